@@ -1,0 +1,94 @@
+<!DOCTYPE node PUBLIC "-//freedesktop//DTD D-BUS Object Introspection 1.0//EN"
+  "http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
+<node>
+  <!--
+    Served at /org/bullpen/Office1. Dictionaries and errors are as for org.bullpen.Office1.Manager.
+    From Resume on, the methods are only for the user: a caller that descends from a session gets
+    NotAllowed.
+  -->
+  <interface name="org.bullpen.Office1.Hive">
+    <!--
+      Calls one of the MCP tools. The arguments and the result are JSON objects, and a refusal is
+      InvalidArgument. A caller that descends from a session speaks as its person. Any other speaks as
+      the user, unless it names a connection, which hive_start then binds to a name.
+      Options: connection (s), a random id; folder (s), from which relative paths start;
+      in_session (b), to wait a few seconds for a session that is only just starting.
+    -->
+    <method name="Call">
+      <arg name="tool" type="s" direction="in"/>
+      <arg name="arguments" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="result" type="s" direction="out"/>
+    </method>
+
+    <!--
+      Returns once the connection's member has unread mail with a later seq, with the latest seq and a
+      line about it. It works only on the private socket, and never returns for a session.
+    -->
+    <method name="AwaitMail">
+      <arg name="connection" type="s" direction="in"/>
+      <arg name="after" type="t" direction="in"/>
+      <arg name="latest" type="t" direction="out"/>
+      <arg name="summary" type="s" direction="out"/>
+    </method>
+
+    <!-- Node and Url (s); Agents, Teams, OpenTasks, Unread and Peers (u); Paused (as). -->
+    <method name="GetStatus">
+      <arg name="status" type="a{sv}" direction="out"/>
+    </method>
+
+    <!--
+      The bearer token with which an HTTP client is this member, whose name nobody can resume without
+      it from then on. A session gets its own.
+    -->
+    <method name="GetToken">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="token" type="s" direction="out"/>
+    </method>
+
+    <!-- Ends the pause of a room or a task. -->
+    <method name="Resume">
+      <arg name="room" type="s" direction="in"/>
+    </method>
+
+    <!-- With its token, its leases and its unread mail. -->
+    <method name="Remove">
+      <arg name="member" type="s" direction="in"/>
+    </method>
+
+    <!-- Deletes every message, team, task and lease. Members and peers stay. -->
+    <method name="Clear"/>
+
+    <!-- This node's name. -->
+    <method name="SetNode">
+      <arg name="name" type="s" direction="in"/>
+    </method>
+
+    <!-- Or changes it. Options: ca (s), the path of the certificates to trust. -->
+    <method name="AddPeer">
+      <arg name="name" type="s" direction="in"/>
+      <arg name="url" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+    </method>
+
+    <method name="RemovePeer">
+      <arg name="name" type="s" direction="in"/>
+    </method>
+
+    <!-- Returns the names that are exposed to that peer now. -->
+    <method name="Expose">
+      <arg name="peer" type="s" direction="in"/>
+      <arg name="add" type="as" direction="in"/>
+      <arg name="remove" type="as" direction="in"/>
+      <arg name="exposed" type="as" direction="out"/>
+    </method>
+
+    <!--
+      Something has been added to a room or a task: Seq (t) and Room (s), and the personas of its
+      Sender (s) and Recipients (as). With no Room, anything else has changed.
+    -->
+    <signal name="Posted">
+      <arg name="event" type="a{sv}"/>
+    </signal>
+  </interface>
+</node>

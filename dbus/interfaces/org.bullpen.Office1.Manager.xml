@@ -1,0 +1,132 @@
+<!DOCTYPE node PUBLIC "-//freedesktop//DTD D-BUS Object Introspection 1.0//EN"
+  "http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
+<node>
+  <!--
+    Served at /org/bullpen/Office1, beside org.freedesktop.DBus.ObjectManager.
+
+    Dictionaries in replies may gain keys: skip those that you do not know. An unknown key in
+    `options` is refused. Errors are org.bullpen.Office1.Error.NoSuchSession, .NoSuchAgent,
+    .NoSuchRun, .NoSuchRequest, .NoSuchDelivery, .NoSuchTerminal, .Ambiguous, .AlreadyAnswered,
+    .NotAllowed, .Busy, .Conflict, .InvalidArgument, .Failed, and .Stopping for a wait that the next
+    daemon can take up.
+  -->
+  <interface name="org.bullpen.Office1.Manager">
+    <!--
+      Pid (u), Version (s), HttpPort (u, 0 with no TCP), ClaudeDir and ConfigDir (s), and the
+      live input skipped since the start: UnknownFields, UnknownLines and BrokenLines (t), with
+      UnknownNames (as). For the text index: IndexedFiles, IndexedUnknownLines, IndexedBrokenLines (t).
+      EnvironmentFault (s) says why the file `environment` sets nothing, if it has a mistake.
+      Supervisor (s) is systemd-user, systemd-system, launchd or empty. HasHooks (b) says whether the
+      plugin is installed, and LongTurnUSec (t) is long_turn_minutes.
+    -->
+    <method name="GetStatus">
+      <arg name="status" type="a{sv}" direction="out"/>
+    </method>
+
+    <!--
+      The live sessions, oldest first, each with the properties of org.bullpen.Office1.Session.
+      Options: all (b: past conversations follow them, latest first; it waits for the text index),
+      limit (u, of past ones; 1,000 unless given, 100,000 at most), folder (s: only those that began
+      in exactly this one) and agent (s, a whole id).
+    -->
+    <method name="ListSessions">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="sessions" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!-- One session, by its id, its name, its agent or a unique start of its id. Live ones come first. -->
+    <method name="FindSession">
+      <arg name="query" type="s" direction="in"/>
+      <arg name="session" type="a{sv}" direction="out"/>
+    </method>
+
+    <!--
+      The observations behind a session's present state, oldest first: TimeUSec (t), Source
+      (registry, transcript, hook or process) and Text (s). For a session that has ended they are
+      its last events, from the source history. `session` is a whole id.
+    -->
+    <method name="Explain">
+      <arg name="session" type="s" direction="in"/>
+      <arg name="observations" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!--
+      The latest events, oldest first, each as in the Event signal. Options: limit (u, 50 unless
+      given, 10,000 at most), before (t, an event's Id, for paging) and session (s, a whole id).
+    -->
+    <method name="ListEvents">
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="events" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!-- Writes the Claude Code plugin. `program` is the absolute path of `bullpen`. -->
+    <method name="InstallHooks">
+      <arg name="program" type="s" direction="in"/>
+      <arg name="folder" type="s" direction="out"/>
+      <arg name="changed" type="b" direction="out"/>
+    </method>
+
+    <method name="UninstallHooks">
+      <arg name="folder" type="s" direction="out"/>
+      <arg name="changed" type="b" direction="out"/>
+    </method>
+
+    <!--
+      The checks of `bullpen doctor` that depend on the daemon's environment. Each has Name, Outcome
+      (ok, failed or note), Detail and Fix (s). It takes a few seconds.
+    -->
+    <method name="Diagnose">
+      <arg name="checks" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!-- Waits, Errors, Finished and Details (b). -->
+    <method name="GetNotifications">
+      <arg name="switches" type="a{sv}" direction="out"/>
+    </method>
+
+    <!-- waits, errors, finished or details. With details off there is a Privacy object. -->
+    <method name="SetNotification">
+      <arg name="kind" type="s" direction="in"/>
+      <arg name="on" type="b" direction="in"/>
+    </method>
+
+    <!--
+      Only on the private socket. Says what the user is looking at, until the next call or the end
+      of the connection. Options: session (s), which then gets no notification, and inbox (b).
+      Either lets a background subagent's request wait.
+    -->
+    <method name="Attend">
+      <arg name="options" type="a{sv}" direction="in"/>
+    </method>
+
+    <!--
+      The daemon ends its agents and terminals, replies, sends Stopping and exits. While an agent is
+      at work, or a shell or a command runs, it refuses with Busy. Options: force (b) ends them
+      anyway, and keep_agents (b) leaves them all to the next daemon. Without keep_agents, hooks and
+      reconnecting clients leave the daemon alone until the user starts it.
+    -->
+    <method name="Stop">
+      <arg name="options" type="a{sv}" direction="in"/>
+    </method>
+
+    <!-- A hook as Claude Code sent it. `payload` is its JSON, or empty when that is over 16 MiB. -->
+    <signal name="Hook">
+      <arg name="event" type="s"/>
+      <arg name="session_id" type="s"/>
+      <arg name="payload" type="s"/>
+    </signal>
+
+    <!--
+      A new line of the history: Id (t), TimeUSec (t), Session (s), Name (s), State (s), and
+      Kind (s) with its Detail (s). A "state" event has the activity or the reason for the wait,
+      a "hook" event has the hook's name, and a "run" event tells of the start or the end of the
+      run whose id is in Run (s). Skip other kinds.
+    -->
+    <signal name="Event">
+      <arg name="event" type="a{sv}"/>
+    </signal>
+
+    <!-- The daemon stops on purpose. Do not start it again unless the user asks. -->
+    <signal name="Stopping"/>
+  </interface>
+</node>

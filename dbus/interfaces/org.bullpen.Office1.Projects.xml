@@ -1,0 +1,48 @@
+<!DOCTYPE node PUBLIC "-//freedesktop//DTD D-BUS Object Introspection 1.0//EN"
+  "http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
+<node>
+  <!--
+    Plans, health and focus, at /org/bullpen/Office1. A folder is any in the project. A session is named as for
+    Manager.FindSession, and an empty one is the one that the caller descends from.
+  -->
+  <interface name="org.bullpen.Office1.Projects">
+    <!--
+      Reads the project now. Both results are JSON, as `bullpen project` prints it.
+      Options: "refresh" (b) also runs the diagnostics command; "change" (s) selects a change for inspection;
+      "session" (s) selects the one that this session is focused on, if it is.
+    -->
+    <method name="Get">
+      <arg name="folder" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="overview" type="s" direction="out"/>
+      <arg name="sources" type="s" direction="out"/>
+    </method>
+    <!-- Watches the project until its Digest is not the known one. Only on the private socket. -->
+    <method name="AwaitChange">
+      <arg name="folder" type="s" direction="in"/>
+      <arg name="known" type="t" direction="in"/>
+      <arg name="digest" type="t" direction="out"/>
+    </method>
+    <!-- The action is status, set, validate or clear. Only set takes an intent. It gives the session's properties. -->
+    <method name="Work">
+      <arg name="session" type="s" direction="in"/>
+      <arg name="action" type="s" direction="in"/>
+      <arg name="intent" type="s" direction="in"/>
+      <arg name="record" type="a{sv}" direction="out"/>
+    </method>
+    <!-- The action is status, set, replace or clear. Set fails with Conflict while another task is focused. -->
+    <method name="Focus">
+      <arg name="session" type="s" direction="in"/>
+      <arg name="action" type="s" direction="in"/>
+      <arg name="change" type="s" direction="in"/>
+      <arg name="task" type="s" direction="in"/>
+      <arg name="record" type="a{sv}" direction="out"/>
+    </method>
+    <!-- Makes a program and its arguments Claude Code's status line. With no words, restores what was there. -->
+    <method name="SetStatusLine">
+      <arg name="words" type="as" direction="in"/>
+      <arg name="file" type="s" direction="out"/>
+      <arg name="changed" type="b" direction="out"/>
+    </method>
+  </interface>
+</node>

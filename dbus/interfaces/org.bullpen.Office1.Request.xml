@@ -1,0 +1,34 @@
+<!DOCTYPE node PUBLIC "-//freedesktop//DTD D-BUS Object Introspection 1.0//EN"
+  "http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
+<node>
+  <!--
+    Something that waits for the user, at /org/bullpen/Office1/request/ID. It never changes, and has
+    the same Id under the next daemon.
+  -->
+  <interface name="org.bullpen.Office1.Request">
+    <property name="Id" type="s" access="read"/>
+    <!-- permission, question or plan; or from the hive, proposal or pause. -->
+    <property name="Kind" type="s" access="read"/>
+    <!-- Who asks, for one that has no Session. -->
+    <property name="From" type="s" access="read"/>
+    <property name="Session" type="s" access="read"/>
+    <!-- The subagent that asks, unless the session itself does. -->
+    <property name="Run" type="s" access="read"/>
+    <property name="Tool" type="s" access="read"/>
+    <!-- One line, which may be cut short. -->
+    <property name="Summary" type="s" access="read"/>
+    <!-- Of Detail: command, diff, markdown or text. Show any other as text. -->
+    <property name="Format" type="s" access="read"/>
+    <!-- Whole, with invisible characters spelled out. -->
+    <property name="Detail" type="s" access="read"/>
+    <!-- The arguments that Detail does not show, one to a line. -->
+    <property name="Notes" type="s" access="read"/>
+    <!-- What AllowAlways grants. Empty if that is not on offer. -->
+    <property name="Always" type="s" access="read"/>
+    <!-- A JSON list of {header, text, multiple, options: [{label, description}]}. -->
+    <property name="Questions" type="s" access="read"/>
+    <!-- chat, hook, channel or hive. A channel has only a preview of a long input. -->
+    <property name="Route" type="s" access="read"/>
+    <property name="TimeUSec" type="t" access="read"/>
+  </interface>
+</node>

@@ -1,0 +1,162 @@
+//! What was said and done, and what it cost.
+
+use std::fmt;
+
+use crate::record::record;
+
+record! {
+    /// One piece of a conversation.
+    Message {
+        /// Where its line starts in the transcript. Several messages may share a line.
+        cursor: u64 = "Cursor",
+        /// Of the [`crate::Delivery`] that it came as, or of the reply that it is a part of.
+        id: String = "Id",
+        time_usec: u64 = "TimeUSec",
+        /// `user`, `assistant` or `system`.
+        role: String = "Role",
+        /// `text`, `thinking`, `tool`, `error` or `notice` (a command, an interruption, a compaction).
+        kind: String = "Kind",
+        /// Empty for a tool call. An assistant's text is Markdown.
+        text: String = "Text",
+        /// The tool call's id. This field and the six after it belong to the kind `tool`.
+        call: String = "Call",
+        tool: String = "Tool",
+        /// `Bash: npm test`.
+        summary: String = "Summary",
+        /// JSON, unless it was clipped.
+        input: String = "Input",
+        result: String = "Result",
+        /// As in [`ToolCall`].
+        status: String = "Status",
+        duration_ms: u64 = "DurationMSec",
+        /// The run that an `Agent` call started, or that a notice is about.
+        run: String = "Run",
+        /// Some text was too long, and its end is left out.
+        clipped: bool = "Clipped",
+    }
+}
+
+record! {
+    ToolCall {
+        id: String = "Id",
+        /// The run that made it, unless the session itself did.
+        run: String = "Run",
+        tool: String = "Tool",
+        summary: String = "Summary",
+        /// `running`, `waiting`, `ok`, `failed`, `denied`, or `interrupted` for one that never got a result.
+        status: String = "Status",
+        time_usec: u64 = "TimeUSec",
+        /// From the call to its result, with any wait for permission.
+        duration_ms: u64 = "DurationMSec",
+    }
+}
+
+record! {
+    /// A file that Claude Code's editing tools changed.
+    ChangedFile {
+        path: String = "Path",
+        edits: u32 = "Edits",
+        added: u32 = "Added",
+        removed: u32 = "Removed",
+        /// The latest edit.
+        time_usec: u64 = "TimeUSec",
+    }
+}
+
+record! {
+    /// A prompt or a reply that has the words searched for.
+    Hit {
+        session: String = "Session",
+        run: String = "Run",
+        title: String = "Title",
+        cwd: String = "Cwd",
+        role: String = "Role",
+        time_usec: u64 = "TimeUSec",
+        /// One line around the match.
+        snippet: String = "Snippet",
+        /// The page before this cursor ends with the message.
+        before: u64 = "Before",
+    }
+}
+
+record! {
+    /// A sum. Of the first four fields, those that it is grouped by are filled.
+    Usage {
+        /// `2026-09-01`.
+        day: String = "Day",
+        /// The folder in which the session began.
+        project: String = "Project",
+        model: String = "Model",
+        session: String = "Session",
+        /// For people: the model's name, or the session's title once that is indexed.
+        label: String = "Label",
+        /// The model's, as `#rrggbb`.
+        color: String = "Color",
+        input: u64 = "Input",
+        output: u64 = "Output",
+        cache_read: u64 = "CacheRead",
+        cache_write: u64 = "CacheWrite",
+        /// Of the tokens that have a price.
+        cost_usd: f64 = "CostUSD",
+        /// Tokens of models that the table lacks.
+        unpriced_tokens: u64 = "UnpricedTokens",
+        replies: u64 = "Replies",
+    }
+}
+
+impl Usage {
+    pub fn cost(&self) -> Cost {
+        let tokens = self.input + self.output + self.cache_read + self.cache_write;
+        Cost { usd: self.cost_usd, tokens, unpriced_tokens: self.unpriced_tokens }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Cost {
+    pub usd: f64,
+    pub tokens: u64,
+    pub unpriced_tokens: u64,
+}
+
+impl Cost {
+    /// `None` when none of the tokens has a price.
+    pub fn known_usd(self) -> Option<f64> {
+        (self.unpriced_tokens == 0 || self.unpriced_tokens < self.tokens).then_some(self.usd)
+    }
+}
+
+/// `$1.20`, `$1.20+` when some tokens have no price, or `unknown` when none has.
+impl fmt::Display for Cost {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let more = if self.unpriced_tokens > 0 { "+" } else { "" };
+        formatter.pad(&match self.known_usd() {
+            None => "unknown".to_owned(),
+            Some(usd) if usd > 0.0 && usd < 0.005 && more.is_empty() => "<$0.01".to_owned(),
+            Some(usd) => format!("${usd:.2}{more}"),
+        })
+    }
+}
+
+record! {
+    /// One row of the model table. Prices are in US dollars for a million tokens.
+    Model {
+        id: String = "Id",
+        name: String = "Name",
+        aliases: Vec<String> = "Aliases",
+        color: String = "Color",
+        context_size: u64 = "ContextSize",
+        input: f64 = "Input",
+        output: f64 = "Output",
+        cache_read: f64 = "CacheRead",
+        cache_write_5m: f64 = "CacheWrite5m",
+        cache_write_1h: f64 = "CacheWrite1h",
+    }
+}
+
+record! {
+    /// How far an index has come with the work that it has now. Both are zero when it has none.
+    Progress {
+        done_bytes: u64 = "DoneBytes",
+        total_bytes: u64 = "TotalBytes",
+    }
+}

@@ -1,0 +1,192 @@
+//! The user's definitions, where more of them come from, and the runs of workflows.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::counted;
+use crate::record::record;
+
+record! {
+    /// An agent, a command, a skill or a workflow.
+    Definition {
+        kind: String = "Kind",
+        name: String = "Name",
+        path: String = "Path",
+        /// `user`, `project` or `plugin`.
+        scope: String = "Scope",
+        description: String = "Description",
+        model: String = "Model",
+        loads: bool = "Loads",
+        /// If it does not load, the first says why.
+        warnings: Vec<String> = "Warnings",
+        /// These two are counted only if that is asked for.
+        uses: u32 = "Uses",
+        cost_usd: f64 = "CostUSD",
+    }
+}
+
+impl Definition {
+    pub fn fits(&self, word: &str) -> bool {
+        [&self.kind, &self.name, &self.description]
+            .iter()
+            .any(|text| text.to_lowercase().contains(&word.to_lowercase()))
+    }
+
+    /// Whether it loads, and how much it has been used.
+    pub fn summary(&self) -> String {
+        match (self.loads, self.uses, self.cost_usd > 0.0) {
+            (false, ..) => "Does not load".to_owned(),
+            (_, 0, _) => "Loads · never used".to_owned(),
+            (_, 1, false) => "Loads · used once".to_owned(),
+            (_, uses, false) => format!("Loads · used {uses} times"),
+            (_, uses, true) => {
+                format!("Loads · {} for ${:.2}", counted(uses.into(), "run"), self.cost_usd)
+            }
+        }
+    }
+}
+
+record! {
+    /// The text of a definition or a settings file.
+    Document {
+        path: String = "Path",
+        text: String = "Text",
+        /// Of the bytes on disk. Empty if there is no such file yet.
+        version: String = "Version",
+        /// Why it cannot be saved, if that is so.
+        read_only: String = "ReadOnly",
+        /// A JSON object: the frontmatter as texts, or all of a JSON file.
+        fields: String = "Fields",
+        body: String = "Body",
+        /// Why its fields cannot be read.
+        fault: String = "Fault",
+        /// A skill's other files.
+        files: Vec<String> = "Files",
+    }
+}
+
+impl Document {
+    pub fn parsed_fields(&self) -> serde_json::Value {
+        serde_json::from_str(&self.fields).unwrap_or_default()
+    }
+}
+
+record! {
+    /// A deletion that can be undone.
+    Removal {
+        id: String = "Id",
+        path: String = "Path",
+        time_usec: u64 = "TimeUSec",
+    }
+}
+
+record! {
+    /// A definition that can be taken: a template, one in a repository, or the update of one.
+    Offer {
+        kind: String = "Kind",
+        name: String = "Name",
+        description: String = "Description",
+        url: String = "Url",
+        commit: String = "Commit",
+        /// Its path in the repository.
+        source: String = "Source",
+        text: String = "Text",
+        /// A skill's other files.
+        files: Vec<String> = "Files",
+        /// The lines that would let it run commands, or act without asking.
+        powers: Vec<String> = "Powers",
+        /// For an update: the copy, how it would change, and whether the user has edited it.
+        path: String = "Path",
+        diff: String = "Diff",
+        is_edited: bool = "IsEdited",
+        /// Why its repository cannot be checked.
+        error: String = "Error",
+    }
+}
+
+record! {
+    /// A source of plugins.
+    Marketplace {
+        name: String = "Name",
+        source: String = "Source",
+    }
+}
+
+record! {
+    /// One that is installed, or that a marketplace has.
+    Plugin {
+        /// `name@marketplace`.
+        id: String = "Id",
+        description: String = "Description",
+        version: String = "Version",
+        /// `available`, `enabled` or `disabled`.
+        state: String = "State",
+        errors: Vec<String> = "Errors",
+    }
+}
+
+record! {
+    /// A workflow at work in a folder.
+    WorkflowRun {
+        id: String = "Id",
+        workflow: String = "Workflow",
+        folder: String = "Folder",
+        input: String = "Input",
+        /// `running`, `completed`, `failed` or `stopped`.
+        state: String = "State",
+        /// A JSON list of [`RunStep`]s.
+        steps: String = "Steps",
+        /// It grows with each change.
+        revision: u32 = "Revision",
+        started_usec: u64 = "StartedUSec",
+    }
+}
+
+impl WorkflowRun {
+    pub fn parsed_steps(&self) -> Vec<RunStep> {
+        serde_json::from_str(&self.steps).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct RunStep {
+    pub agent: String,
+    pub label: String,
+    /// `pending`, or as for the run.
+    pub state: String,
+    pub session: String,
+    /// Its reply, or why it failed.
+    pub output: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Graph {
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Node {
+    pub kind: String,
+    pub name: String,
+    pub path: String,
+    pub loads: bool,
+}
+
+/// Between two places in the list of nodes.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Edge {
+    pub from: usize,
+    pub to: usize,
+    /// `agent`, `skills`, `subagent_type`, `step`, `command` or `mention`.
+    pub how: String,
+}
+
+/// For `Compose`. In frontmatter a key is a field's name, and its value a text. In JSON it is a path
+/// with a dot between its keys. `None` removes it.
+pub type Changes = BTreeMap<String, Option<serde_json::Value>>;

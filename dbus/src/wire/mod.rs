@@ -1,0 +1,25 @@
+//! The values that cross the bus. An empty string or a zero means "none" or "not known".
+//!
+//! A field's name is also its key in the command line's JSON and in the daemon's store, so a
+//! released field is never renamed.
+
+mod aim;
+mod chat;
+mod history;
+pub mod hive;
+mod inbox;
+pub mod library;
+pub mod project;
+mod session;
+mod team;
+mod terminal;
+
+pub use self::aim::*;
+pub use self::chat::*;
+pub use self::history::*;
+pub use self::hive::{HiveStatus, Posted, Task};
+pub use self::inbox::*;
+pub use self::project::Project;
+pub use self::session::*;
+pub use self::team::*;
+pub use self::terminal::*;

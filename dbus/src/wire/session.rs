@@ -1,0 +1,273 @@
+//! Sessions, their states, and the daemon that watches them.
+
+use std::cmp::Ordering;
+use std::fmt;
+
+use zbus::zvariant::{self, OwnedValue, Type, Value};
+
+use crate::Cost;
+use crate::record::{object, record};
+use crate::time_since;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize, Type)]
+#[serde(rename_all = "lowercase")]
+#[zvariant(signature = "s")]
+pub enum State {
+    Thinking,
+    Working,
+    Waiting,
+    Error,
+    Idle,
+    Ended,
+    /// A state that a later daemon has and this client does not.
+    #[default]
+    #[serde(other)]
+    Unknown,
+}
+
+impl State {
+    pub const KNOWN: [Self; 6] =
+        [Self::Thinking, Self::Working, Self::Waiting, Self::Error, Self::Idle, Self::Ended];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Thinking => "thinking",
+            Self::Working => "working",
+            Self::Waiting => "waiting",
+            Self::Error => "error",
+            Self::Idle => "idle",
+            Self::Ended => "ended",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    /// In the middle of a turn.
+    pub fn is_busy(self) -> bool {
+        matches!(self, Self::Thinking | Self::Working | Self::Waiting)
+    }
+
+    pub fn from_name(name: &str) -> Self {
+        Self::KNOWN.into_iter().find(|state| state.as_str() == name).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.as_str())
+    }
+}
+
+impl From<State> for Value<'_> {
+    fn from(state: State) -> Self {
+        state.as_str().into()
+    }
+}
+
+impl TryFrom<OwnedValue> for State {
+    type Error = zvariant::Error;
+
+    fn try_from(value: OwnedValue) -> zvariant::Result<Self> {
+        value.downcast_ref().map(Self::from_name)
+    }
+}
+
+object! {
+    /// One Claude Code conversation.
+    Session = "org.bullpen.Office1.Session" {
+        id: String = "Id",
+        /// What people call it: its agent's name, the name that the user gave it, or its folder's.
+        name: String = "Name",
+        /// Who is drawn for it. Unique among live sessions, and the same after `/clear`. Empty while
+        /// it is idle and its agent's figure shows another session.
+        persona: String = "Persona",
+        state: State = "State",
+        /// The tool call that runs or waits (`Bash: npm test`), or the error.
+        activity: String = "Activity",
+        waiting_for: String = "WaitingFor",
+        /// `permission`, `question`, `plan` or `dialog`.
+        waiting_kind: String = "WaitingKind",
+        title: String = "Title",
+        cwd: String = "Cwd",
+        model: String = "Model",
+        pid: u32 = "Pid",
+        started_usec: u64 = "StartedUSec",
+        /// When the present state began.
+        since_usec: u64 = "SinceUSec",
+        /// When it last changed its state, other than by ending.
+        active_usec: u64 = "ActiveUSec",
+        /// Who runs it: `terminal`, `bullpen` or `script`. Empty if only hooks have shown it.
+        host: String = "Host",
+        /// A sentence on why it is in this state.
+        reason: String = "Reason",
+        /// The id of the agent who owns its folder. A freelancer has none.
+        agent: String = "Agent",
+        /// Where it began, which decides whose it is. `cwd` follows it from there.
+        folder: String = "Folder",
+        /// It was started with `claude --bg`.
+        background: bool = "Background",
+        branch: String = "Branch",
+        /// The skill that this turn uses.
+        skill: String = "Skill",
+        context_tokens: u64 = "ContextTokens",
+        context_size: u64 = "ContextSize",
+        /// Of every kind, with those of its runs.
+        tokens: u64 = "Tokens",
+        cost_usd: f64 = "CostUSD",
+        unpriced_tokens: u64 = "UnpricedTokens",
+        /// These five never hold an argument, a path or an agent's words.
+        phase: String = "Phase",
+        step: String = "Step",
+        cue: String = "Cue",
+        shells: u32 = "Shells",
+        subagents: u32 = "Subagents",
+        /// The root of its [`crate::Project`].
+        project: String = "Project",
+        focus_change: String = "FocusChange",
+        focus_task: String = "FocusTask",
+        focus_label: String = "FocusLabel",
+        /// `open`, `done` or `gone`; empty while its project's files are not known.
+        focus_state: String = "FocusState",
+        /// Of the tasks of that change.
+        focus_done: u32 = "FocusDone",
+        focus_total: u32 = "FocusTotal",
+        goal: String = "Goal",
+        goal_met: bool = "GoalMet",
+        work: String = "Work",
+        work_awaits_validation: bool = "WorkAwaitsValidation",
+        /// What Claude Code last told `bullpen statusline`.
+        reported_cost_usd: f64 = "ReportedCostUSD",
+        five_hour_percent: f64 = "FiveHourPercent",
+        five_hour_reset_usec: u64 = "FiveHourResetUSec",
+        seven_day_percent: f64 = "SevenDayPercent",
+        seven_day_reset_usec: u64 = "SevenDayResetUSec",
+    }
+}
+
+impl Session {
+    pub fn cost(&self) -> Cost {
+        Cost { usd: self.cost_usd, tokens: self.tokens, unpriced_tokens: self.unpriced_tokens }
+    }
+
+    /// One line on what is going on: the reason for a wait, or else the activity.
+    pub fn detail(&self) -> &str {
+        if self.waiting_for.is_empty() { &self.activity } else { &self.waiting_for }
+    }
+
+    /// For `started_usec`, which for a live session is when its process began.
+    pub fn start_word(&self) -> &'static str {
+        if self.state == State::Ended { "Started" } else { "Opened" }
+    }
+
+    pub fn time_in_state(&self) -> String {
+        time_since(self.since_usec)
+    }
+
+    /// The order of every listing: oldest first.
+    pub fn by_age(a: &Self, b: &Self) -> Ordering {
+        (a.started_usec, &a.id).cmp(&(b.started_usec, &b.id))
+    }
+}
+
+record! {
+    /// One line of the history.
+    Event {
+        /// Grows with each event.
+        id: u64 = "Id",
+        time_usec: u64 = "TimeUSec",
+        session: String = "Session",
+        name: String = "Name",
+        /// `state` for a new state or activity, `hook` for a hook, `run` when a run starts or ends.
+        kind: String = "Kind",
+        /// The session's state after the event.
+        state: State = "State",
+        /// [`Session::detail`], the hook's event name, or `Explore started: Find uses`.
+        detail: String = "Detail",
+        run: String = "Run",
+    }
+}
+
+record! {
+    /// One thing that a source said about a session.
+    Observation {
+        time_usec: u64 = "TimeUSec",
+        /// `registry`, `transcript`, `hook`, `process`, or `history` for a session that has ended.
+        source: String = "Source",
+        text: String = "Text",
+    }
+}
+
+record! {
+    Status {
+        pid: u32 = "Pid",
+        version: String = "Version",
+        /// Zero when the daemon could not listen on TCP.
+        http_port: u32 = "HttpPort",
+        /// The Claude Code configuration folder that it observes.
+        claude_dir: String = "ClaudeDir",
+        unknown_fields: u64 = "UnknownFields",
+        unknown_lines: u64 = "UnknownLines",
+        broken_lines: u64 = "BrokenLines",
+        unknown_names: Vec<String> = "UnknownNames",
+        /// Where `agents.yaml` and `config.yaml` are.
+        config_dir: String = "ConfigDir",
+        /// The transcripts in the text index so far, and the lines in them that were skipped.
+        indexed_files: u64 = "IndexedFiles",
+        indexed_unknown_lines: u64 = "IndexedUnknownLines",
+        indexed_broken_lines: u64 = "IndexedBrokenLines",
+        /// `systemd-user`, `systemd-system` or `launchd`, or nothing for a daemon that a command started.
+        supervisor: String = "Supervisor",
+        has_hooks: bool = "HasHooks",
+        /// Why the file `environment` sets nothing, if it has a mistake.
+        environment_fault: String = "EnvironmentFault",
+        /// A turn that takes this long is news when it finishes.
+        long_turn_usec: u64 = "LongTurnUSec",
+    }
+}
+
+record! {
+    /// One line of `bullpen doctor`.
+    Check {
+        name: String = "Name",
+        /// `ok`, `failed`, or `note` for what is missing and may not be needed.
+        outcome: String = "Outcome",
+        detail: String = "Detail",
+        fix: String = "Fix",
+    }
+}
+
+impl Check {
+    pub fn ok(name: &str, detail: impl Into<String>) -> Self {
+        Self { name: name.to_owned(), outcome: "ok".to_owned(), detail: detail.into(), fix: String::new() }
+    }
+
+    pub fn failed(name: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { outcome: "failed".to_owned(), fix: fix.into(), ..Self::ok(name, detail) }
+    }
+
+    pub fn into_note(self) -> Self {
+        if self.has_failed() { Self { outcome: "note".to_owned(), ..self } } else { self }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.outcome == "failed"
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use zbus::zvariant::Str;
+
+    use super::*;
+    use crate::Record;
+
+    #[test]
+    fn a_record_from_a_later_daemon_is_read_as_far_as_it_is_known() {
+        let session = Session { id: "a".into(), state: State::Idle, pid: 7, ..Session::default() };
+        let mut dict = session.to_dict();
+        assert_eq!(Session::from_dict(&dict), session);
+
+        dict.insert("Later".into(), 1u32.into());
+        dict.insert("State".into(), Str::from("dreaming").into());
+        assert_eq!(Session::from_dict(&dict), Session { state: State::Unknown, ..session });
+    }
+}

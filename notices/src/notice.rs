@@ -1,0 +1,100 @@
+//! What a notification says, and offers.
+
+use bullpen_dbus::{Request, Session, short_duration};
+
+/// Desktops cut a body after a few lines, and show no sign of it.
+const MOST_CHARS_SHOWN: usize = 140;
+const MOST_LINES_SHOWN: usize = 3;
+
+pub const ALLOW: &str = "allow ";
+pub const DENY: &str = "deny ";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Kind {
+    #[default]
+    Wait,
+    Error,
+    Finished,
+}
+
+#[derive(Debug, Default)]
+pub struct Notice {
+    pub kind: Kind,
+    pub summary: String,
+    pub body: String,
+    /// The conversation's title, for when nothing else says what it is about.
+    pub context: String,
+    /// The session's, from the fixed vocabulary.
+    pub step: String,
+    /// Each key names its request, so that a click never lands on the next one.
+    pub actions: Vec<(String, &'static str)>,
+}
+
+impl Notice {
+    /// `request` is the session's oldest in the inbox.
+    pub fn of_wait(session: &Session, request: Option<&Request>) -> Self {
+        let needs = match request.map_or(&session.waiting_kind, |request| &request.kind).as_str() {
+            "permission" => "needs permission",
+            "question" => "has a question",
+            "plan" => "has a plan",
+            "proposal" => "proposes steps",
+            "pause" => "had to be paused",
+            _ => "is waiting for you",
+        };
+        let whole = request.and_then(whole_text);
+        let offer = |key, label| {
+            request
+                .filter(|request| request.kind == "permission")
+                .map(|request| (format!("{key}{}", request.id), label))
+        };
+        let wants_context = request.is_none() && session.activity.is_empty() && !session.title.is_empty();
+        Self {
+            kind: Kind::Wait,
+            step: String::new(),
+            summary: format!("{} {needs}", session.name),
+            actions: offer(ALLOW, "Allow")
+                .filter(|_| whole.is_some())
+                .into_iter()
+                .chain(offer(DENY, "Deny"))
+                .collect(),
+            body: whole
+                .unwrap_or_else(|| request.map_or(&session.waiting_for, |request| &request.summary).clone()),
+            context: if wants_context { format!(" in “{}”", session.title) } else { String::new() },
+        }
+    }
+
+    pub fn of_error(session: &Session) -> Self {
+        let summary = format!("{} has stopped with an error", session.name);
+        Self { kind: Kind::Error, summary, body: session.activity.clone(), ..Self::default() }
+    }
+
+    pub fn of_turn(session: &Session, millis: u64) -> Self {
+        let summary = format!("{} has finished, after {}", session.name, short_duration(millis));
+        Self { kind: Kind::Finished, summary, body: session.title.clone(), ..Self::default() }
+    }
+
+    /// For a shared screen. Nothing can be allowed that cannot be read.
+    pub fn discreet(&self) -> Self {
+        Self { kind: self.kind, summary: self.summary.clone(), body: self.step.clone(), ..Self::default() }
+    }
+
+    /// A new title is not worth showing it again.
+    pub fn says_the_same_as(&self, other: &Self) -> bool {
+        self.kind == Kind::Finished
+            || (&self.summary, &self.body, &self.actions) == (&other.summary, &other.body, &other.actions)
+    }
+}
+
+/// All that would be allowed, if a notification has room for that.
+fn whole_text(request: &Request) -> Option<String> {
+    if request.route == "channel"
+        || !matches!(&*request.format, "command" | "text")
+        || request.kind != "permission"
+    {
+        return None;
+    }
+    // The model's own description of a command changes nothing about what runs.
+    let notes = request.notes.lines().filter(|note| !note.starts_with("description: "));
+    let text = notes.fold(format!("{}: {}", request.tool, request.detail), |text, note| text + "\n" + note);
+    (text.chars().count() <= MOST_CHARS_SHOWN && text.lines().count() <= MOST_LINES_SHOWN).then_some(text)
+}
