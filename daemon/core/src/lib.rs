@@ -1,0 +1,35 @@
+//! The rules that turn observations into what each session is doing.
+//!
+//! There is no I/O here, and time is passed in. The sources are late, repeat each other and may
+//! be missing, so each has one job:
+//!
+//! - The registry says which sessions live, and whether each is busy, waiting or idle.
+//! - Hooks and transcripts say with what: the tool call, the question, the error.
+//! - Only for a session that the registry does not list do hooks decide the state too.
+
+mod aim;
+mod evidence;
+pub mod hive;
+mod lifecycle;
+mod observation;
+mod office;
+mod persona;
+mod roster;
+mod runs;
+mod session;
+pub mod specialist;
+mod text;
+mod turn;
+mod view;
+
+pub use aim::{Aim, Focus, Refusal, Shift, Work};
+pub use evidence::{Observation, Source};
+pub use lifecycle::{Goal, Phase, Purpose, Stage};
+pub use observation::*;
+pub use office::{Changes, MAX_LIVE_SESSIONS, Office};
+pub use roster::{Owner, Roster};
+pub use text::one_line;
+pub use view::{RunView, State, View, Wait};
+
+#[cfg(test)]
+mod tests;

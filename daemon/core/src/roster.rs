@@ -1,0 +1,167 @@
+//! Which agent owns a folder, and which figure shows each of an agent's sessions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use crate::persona::Persona;
+use crate::{SessionId, State, View};
+
+/// As much of an agent as the rules need.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Owner {
+    pub id: String,
+    pub name: String,
+    pub folder: String,
+    pub covers_subfolders: bool,
+}
+
+impl Owner {
+    /// Figures count from 1. An agent of one exact folder has those of the freelancers there, so
+    /// that whoever is given a name keeps their face and their desk.
+    pub fn persona(&self, figure: u32) -> String {
+        if self.covers_subfolders {
+            format!("agent:{}:{figure}", self.id)
+        } else {
+            Persona::key_of(&self.folder, figure)
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Roster(pub Vec<Owner>);
+
+impl Roster {
+    /// The longest match wins; then an agent of that exact folder, and then the first listed.
+    pub fn owner(&self, cwd: &str) -> Option<&Owner> {
+        let owns = |owner: &&Owner| {
+            Path::new(cwd)
+                .strip_prefix(&owner.folder)
+                .is_ok_and(|rest| owner.covers_subfolders || rest.as_os_str().is_empty())
+        };
+        let rank = |owner: &&Owner| (Path::new(&owner.folder).components().count(), !owner.covers_subfolders);
+        self.0.iter().rev().filter(owns).max_by_key(rank)
+    }
+
+    /// The agent whom a session is `run_for` comes before the owner of its folder.
+    pub fn owner_of(&self, folder: &str, run_for: Option<&str>) -> Option<&Owner> {
+        self.0.iter().find(|owner| Some(&*owner.id) == run_for).or_else(|| self.owner(folder))
+    }
+
+    fn behind(&self, view: &View) -> Option<&Owner> {
+        self.owner_of(&view.folder, view.agent.as_deref()).filter(|_| !view.is_alone)
+    }
+}
+
+#[derive(Debug)]
+struct Seat {
+    /// The session as it would be shown if it were a freelancer.
+    own: View,
+    /// The agent and the number of the figure that it has.
+    figure: Option<(String, u32)>,
+    shown: Option<View>,
+}
+
+/// An agent is one figure, with a further one only for each session that is busy in parallel.
+#[derive(Debug, Default)]
+pub(crate) struct Seating {
+    roster: Roster,
+    seats: BTreeMap<SessionId, Seat>,
+    roster_changed: bool,
+}
+
+impl Seating {
+    pub fn set_roster(&mut self, roster: Roster) {
+        self.roster_changed = true;
+        self.roster = roster;
+    }
+
+    /// Takes the sessions that have changed, and gives those that look different for it.
+    pub fn seat(&mut self, views: Vec<View>) -> Vec<View> {
+        let mut touched: BTreeSet<SessionId> = BTreeSet::new();
+        if std::mem::take(&mut self.roster_changed) {
+            touched.extend(self.seats.keys().cloned());
+        }
+        let mut agents = BTreeSet::new();
+        let mut changes = Vec::new();
+        let ending: BTreeSet<SessionId> =
+            views.iter().filter(|view| view.state == State::Ended).map(|view| view.id.clone()).collect();
+        let mut gone = BTreeSet::new();
+        for view in views {
+            agents.extend(self.roster.behind(&view).map(|owner| owner.id.clone()));
+            if ending.contains(&view.id) && !gone.contains(&view.id) {
+                // Its last views go out as they come, under the figure that it had.
+                let figure = self.seats.get(&view.id).and_then(|seat| seat.figure.clone());
+                if view.state == State::Ended {
+                    self.seats.remove(&view.id);
+                    gone.insert(view.id.clone());
+                }
+                changes.push(self.dress(view, figure));
+            } else {
+                touched.insert(view.id.clone());
+                let (figure, shown) =
+                    self.seats.remove(&view.id).map_or((None, None), |seat| (seat.figure, seat.shown));
+                self.seats.insert(view.id.clone(), Seat { own: view, figure, shown });
+            }
+        }
+        let seats = touched.iter().filter_map(|id| self.seats.get(id));
+        agents.extend(seats.filter_map(|seat| self.roster.behind(&seat.own)).map(|owner| owner.id.clone()));
+        for agent in agents {
+            touched.extend(self.give_figures(&agent));
+        }
+
+        let mut moved = Vec::new();
+        for id in touched {
+            let Some(seat) = self.seats.get(&id) else { continue };
+            let view = self.dress(seat.own.clone(), seat.figure.clone());
+            if let Some(seat) = self.seats.get_mut(&id).filter(|seat| seat.shown.as_ref() != Some(&view)) {
+                moved.push(seat.shown.insert(view).clone());
+            }
+        }
+        // Whoever gives up a figure does so before another takes it.
+        moved.sort_by_key(|view| (!view.persona.is_empty(), view.persona.clone()));
+        changes.append(&mut moved);
+        changes
+    }
+
+    /// Returns the agent's sessions.
+    fn give_figures(&mut self, agent: &str) -> Vec<SessionId> {
+        let is_theirs = |seat: &&mut Seat| self.roster.behind(&seat.own).is_some_and(|one| one.id == agent);
+        let mut seats: Vec<&mut Seat> = self.seats.values_mut().filter(is_theirs).collect();
+        let is_busy = |seat: &Seat| seat.own.state != State::Idle;
+        let number = |seat: &Seat| seat.figure.as_ref().map(|(_, number)| *number);
+        for seat in &mut seats {
+            let keeps = is_busy(seat) && seat.figure.as_ref().is_some_and(|(of, _)| of == agent);
+            seat.figure.take_if(|_| !keeps);
+        }
+        // The first figure stays with its session, or goes to a newcomer before anyone has to move.
+        // With nobody busy it shows whoever finished last.
+        seats.sort_by_key(|seat| {
+            (!is_busy(seat), number(seat) != Some(1), number(seat), std::cmp::Reverse(seat.own.since))
+        });
+        let mut taken: BTreeSet<u32> = seats.iter().filter_map(|seat| number(seat)).chain([1]).collect();
+        for (place, seat) in seats.iter_mut().enumerate() {
+            if place == 0 {
+                seat.figure = Some((agent.to_owned(), 1));
+            } else if is_busy(seat) && seat.figure.is_none() {
+                seat.figure = (2..).find(|number| taken.insert(*number)).map(|free| (agent.to_owned(), free));
+            }
+        }
+        seats.iter().map(|seat| seat.own.id.clone()).collect()
+    }
+
+    fn dress(&self, view: View, figure: Option<(String, u32)>) -> View {
+        if view.is_alone {
+            // A terminal's name is unique, and a chat's is not.
+            let own = if view.host == "bullpen" { view.id.as_str() } else { &view.name };
+            return View { persona: format!("terminal:{own}"), ..view };
+        }
+        let Some(owner) = self.roster.behind(&view) else { return View { agent: None, ..view } };
+        let number = figure.map(|(_, number)| number);
+        View {
+            agent: Some(owner.id.clone()),
+            name: Persona::numbered(&owner.name, number.unwrap_or(1)),
+            persona: number.map(|number| owner.persona(number)).unwrap_or_default(),
+            ..view
+        }
+    }
+}

@@ -1,0 +1,394 @@
+//! One session: the evidence about it, and the state that follows from it.
+
+use crate::evidence::Evidence;
+use crate::lifecycle::Course;
+use crate::persona::Persona;
+use crate::runs::Runs;
+use crate::turn::Turn;
+use crate::*;
+
+/// The registry is idle for an instant between chained turns, and some 100 ms before the transcript
+/// has the error. A request is closed just before the registry stops waiting.
+pub(crate) const SETTLE_MS: u64 = 300;
+/// A dialog opens within this time of its hook. One that opened later is about something else.
+const DIALOG_LAG_MS: u64 = 1500;
+
+#[derive(Debug)]
+pub(crate) struct Session {
+    id: SessionId,
+    pub persona: Persona,
+    pub process: Option<Process>,
+    /// The process that its hooks were proven to come from.
+    pub claimed: Option<u32>,
+    pub last_heard: Time,
+    pub evidence: Evidence,
+    arrived: Time,
+    pub turn: Turn,
+    course: Course,
+    /// The dialog that it last reported to its terminal.
+    dialog: Option<Wait>,
+    runs: Runs,
+    title: Option<(TitleSource, String)>,
+    model: Option<String>,
+    branch: Option<String>,
+    context: u64,
+    /// The view last given out, which knows since when a state has held.
+    shown: Option<View>,
+    /// Until when a change that may be a flicker is held back.
+    pub held_until: Option<Time>,
+    /// When its host last said that it has nothing more to do, which is then no flicker.
+    pub at_rest: Option<Time>,
+}
+
+impl Session {
+    pub fn new(id: SessionId, persona: Persona, now: Time) -> Self {
+        Self {
+            id,
+            persona,
+            process: None,
+            claimed: None,
+            last_heard: now,
+            evidence: Evidence::default(),
+            arrived: now,
+            turn: Turn::default(),
+            course: Course::default(),
+            dialog: None,
+            runs: Runs::default(),
+            title: None,
+            model: None,
+            branch: None,
+            context: 0,
+            shown: None,
+            held_until: None,
+            at_rest: None,
+        }
+    }
+
+    /// All those that news is compared with.
+    pub fn times(&mut self) -> impl Iterator<Item = &mut Time> {
+        let own =
+            [&mut self.held_until, &mut self.at_rest].into_iter().flatten().chain([&mut self.last_heard]);
+        own.chain(self.turn.times()).chain(self.course.times()).chain(self.runs.times())
+    }
+
+    pub fn set_process(&mut self, process: Process, now: Time) {
+        // A time in the future is from before the clock was set back, and so older than any other.
+        let [started, since] = [process.started, process.status_since]
+            .map(|time| if time > now { Time::default() } else { time });
+        if self.process.as_ref().is_none_or(|known| known.started != process.started) {
+            // What a resumed conversation was doing in an earlier process is over.
+            self.turn.work(started);
+            self.turn.end(started, 0);
+            self.runs.cut_off(started);
+            self.course.end_shells(started);
+            self.dialog = None;
+        }
+        if process.status == Status::Idle {
+            self.course.rest(since);
+            if !process.has_shells {
+                self.course.end_shells(since);
+            }
+        }
+        if self
+            .process
+            .as_ref()
+            .is_none_or(|known| (known.status, known.status_since) != (process.status, process.status_since))
+        {
+            self.evidence.note_entry(&process);
+            match process.status {
+                Status::Idle => self.turn.end(since, 0),
+                Status::Busy => self.turn.work(since),
+                Status::Waiting(_) => {}
+            }
+            if !matches!(process.status, Status::Waiting(_)) {
+                self.turn.answer_all(since);
+            }
+        }
+        self.process = Some(process);
+    }
+
+    pub fn claim(&mut self, claim: Claim, now: Time) {
+        let text = match claim {
+            Claim::Proven(pid) => format!("hooks come from process {}", self.claimed.insert(pid)),
+            Claim::Refused(pid) => {
+                format!("a hook's claim to process {pid} was refused: it does not descend from it")
+            }
+        };
+        self.evidence.note(now, Source::Process, text);
+    }
+
+    pub fn hold(&mut self, hold: Hold) {
+        let is_still_shown = |process: &Process| {
+            matches!(process.status, Status::Waiting(kind) if explains(&hold.call, kind))
+                && process.status_since.0 < hold.asked.0 + DIALOG_LAG_MS
+        };
+        if !hold.again || self.process.as_ref().is_none_or(is_still_shown) {
+            let fact = Fact::Asked { call: hold.call.clone(), by: hold.by.clone() };
+            self.evidence.note_fact(hold.asked, Source::Hook, &fact);
+            self.turn.hold(hold);
+        }
+    }
+
+    pub fn report(&mut self, report: Report, now: Time) {
+        self.dialog = None;
+        let text = match report {
+            Report::Working => "it works".to_owned(),
+            Report::AtRest => "it is at rest".to_owned(),
+            Report::Blocked(wait) => format!("it waits for {}", self.dialog.insert(wait).what),
+            Report::Failed(message) => {
+                return self.observe(now, Source::Terminal, Fact::TurnFailed { message });
+            }
+        };
+        self.evidence.note(now, Source::Terminal, text);
+    }
+
+    pub fn observe(&mut self, at: Time, source: Source, fact: Fact) {
+        self.evidence.note_fact(at, source, &fact);
+        self.last_heard = self.last_heard.max(at);
+        match fact {
+            Fact::SessionStarted | Fact::SessionEnded => {}
+            Fact::Prompted => {
+                self.turn.act(at);
+                self.course.begin(at);
+            }
+            Fact::CallOpened { id, call, running } => self.turn.open(at, id, call, running),
+            Fact::CallClosed { id, failed } => {
+                self.turn.close(id.clone()).inspect(|call| self.course.finish_call(at, &id, call));
+                failed.then(|| self.course.fail_call(&id));
+            }
+            Fact::ShellStarted(id) => self.course.start_shell(at, id),
+            Fact::Replying => self.course.reply(at),
+            Fact::Interrupted => self.course.interrupt(at),
+            Fact::Goal(goal) => self
+                .course
+                .set_goal(at, goal.map(|goal| Goal { condition: one_line(&goal.condition), ..goal })),
+            Fact::Asked { call, by } => self.turn.ask(at, call, by),
+            Fact::Answered(call) => self.turn.answer(&call),
+            Fact::TurnEnded { background_agents } => self.turn.end(at, background_agents),
+            Fact::TurnFailed { message } => self.turn.fail(at, one_line(&message)),
+            Fact::Model(model) => self.model = Some(one_line(&model)),
+            Fact::Branch(branch) => self.branch = Some(one_line(&branch)),
+            Fact::Context(tokens) => self.context = tokens,
+            Fact::Skill(skill) => self.turn.use_skill(at, one_line(&skill)),
+            Fact::Run(id, fact) => {
+                if matches!(fact, RunFact::Ended(_)) {
+                    self.turn.drop_questions_of(&id, at);
+                    self.course.end_shell(id.clone());
+                }
+                self.runs.observe(id, at, fact);
+            }
+            Fact::Titled(source, title) => {
+                let title = one_line(&title);
+                if !title.is_empty() && self.title.as_ref().is_none_or(|(best, _)| *best <= source) {
+                    self.title = Some((source, title));
+                }
+            }
+        }
+    }
+
+    /// The view, if it differs from the one last given out and has settled.
+    pub fn take_change(&mut self, now: Time) -> Option<View> {
+        let view = self.view(now);
+        let held_until = self.held_until.take().unwrap_or(Time(now.0 + SETTLE_MS));
+        let is_vouched_for =
+            view.state == State::Idle && self.at_rest.is_some_and(|at| now.0 < at.0 + SETTLE_MS);
+        if self.may_be_flicker(&view) && now < held_until && !is_vouched_for {
+            self.held_until = Some(held_until);
+            return None;
+        }
+        // The registry stays busy for as long as any subagent works.
+        if self.process.is_some() && matches!(view.state, State::Idle | State::Error) && view.since <= now {
+            self.runs.cut_off(view.since);
+        }
+        (self.shown.as_ref() != Some(&view)).then(|| self.shown.insert(view).clone())
+    }
+
+    pub fn take_run_changes(&mut self) -> Vec<RunView> {
+        let waiting = matches!(self.status(), Status::Waiting(_));
+        self.runs.take_changes(&self.id, |run| waiting && self.turn.is_asked_by(run))
+    }
+
+    fn may_be_flicker(&self, view: &View) -> bool {
+        let (Some(shown), Some(_)) = (&self.shown, &self.process) else { return false };
+        match view.state {
+            State::Idle => shown.state != State::Idle,
+            State::Waiting => {
+                shown.since == view.since && shown.activity.is_some() && view.activity.is_none()
+            }
+            _ => false,
+        }
+    }
+
+    /// Its last views: the idleness that was held back, if any, and the end.
+    pub fn into_last_views(mut self, reason: &'static str, now: Time) -> Changes {
+        let last = self.view(now);
+        let ended = View {
+            state: State::Ended,
+            activity: None,
+            wait: None,
+            skill: None,
+            since: now,
+            reason,
+            stage: None,
+            shells: 0,
+            subagents: 0,
+            ..last.clone()
+        };
+        let held = (self.held_until.is_some() && last.state == State::Idle).then_some(last);
+        self.runs.cut_off(now);
+        Changes { sessions: held.into_iter().chain([ended]).collect(), runs: self.take_run_changes() }
+    }
+
+    fn status(&self) -> Status {
+        match &self.process {
+            Some(_) if self.held_back_since().is_some() => Status::Waiting(WaitKind::Permission),
+            Some(process) => process.status,
+            None if self.turn.is_asking() => Status::Waiting(WaitKind::Permission),
+            None if self.turn.is_in_progress() => Status::Busy,
+            None => Status::Idle,
+        }
+    }
+
+    /// The one wait that the registry does not know of.
+    fn held_back_since(&self) -> Option<Time> {
+        self.turn
+            .held_back_since()
+            .filter(|_| self.process.as_ref().is_some_and(|one| one.status == Status::Busy))
+    }
+
+    fn crash(&self) -> Option<&String> {
+        match &self.process.as_ref()?.host {
+            Host::Bullpen { crash, .. } => crash.as_ref(),
+            _ => None,
+        }
+    }
+
+    fn doing(&self) -> (State, Option<String>, Option<Wait>) {
+        if let Some(last_words) = self.crash() {
+            return (State::Error, Some(one_line(last_words)), None);
+        }
+        match self.status() {
+            Status::Waiting(kind) => {
+                let mut calls = self.turn.waiting_calls();
+                calls.retain(|call| explains(call, kind));
+                let reported = self.dialog.as_ref().filter(|dialog| dialog.kind == kind);
+                let (activity, wait) = match (&calls[..], reported) {
+                    ([call], _) => (Some(call.summary()), Wait { kind: call.asks, what: call.request() }),
+                    (_, Some(dialog)) => (Some(dialog.what.clone()), dialog.clone()),
+                    ([], None) => (None, Wait { kind, what: unnamed_request(kind).to_owned() }),
+                    _ => {
+                        let requests: Vec<String> = calls.iter().map(|call| call.request()).collect();
+                        let what = one_line(&format!("One of {}: {}", calls.len(), requests.join(" · ")));
+                        (Some(what.clone()), Wait { kind, what })
+                    }
+                };
+                (State::Waiting, activity, Some(wait))
+            }
+            Status::Busy => match (self.turn.running_calls().next(), self.turn.background_agents()) {
+                (Some(call), _) => (State::Working, Some(call.summary()), None),
+                (None, 0) => (State::Thinking, None, None),
+                (None, count) => (State::Working, Some(format!("Agent: {count} in the background")), None),
+            },
+            Status::Idle => match self.turn.failure() {
+                Some((_, message)) => (State::Error, Some(message.clone()), None),
+                None => (State::Idle, None, None),
+            },
+        }
+    }
+
+    /// The registry's own time is preferred, since it still holds after the daemon restarts.
+    fn since(&self, state: State, now: Time) -> Time {
+        match (&self.process, &self.shown) {
+            (Some(process), _) if !matches!(state, State::Thinking | State::Working) => {
+                self.held_back_since().unwrap_or(process.status_since)
+            }
+            (_, Some(shown)) if shown.state == state => shown.since,
+            _ => now,
+        }
+    }
+
+    fn reason(&self, state: State) -> &'static str {
+        match (state, self.process.is_some()) {
+            _ if self.crash().is_some() => "Its process has crashed. The next message resumes it.",
+            _ if self.held_back_since().is_some() => "A subagent's request is in the inbox.",
+            (State::Waiting, true) => "The registry says that it waits.",
+            (State::Working, true) if self.turn.running_calls().next().is_none() => {
+                "The registry says that it is busy, and its turn ended with subagents at work."
+            }
+            (State::Working, true) => "The registry says that it is busy, and a call is open.",
+            (State::Thinking, true) => "The registry says that it is busy, and no call is open.",
+            (State::Error, true) => "The registry says that it is idle, and its last turn failed.",
+            (_, true) => "The registry says that it is idle.",
+            (State::Waiting, false) => "It is not in the registry, and its hooks show an open request.",
+            (State::Working, false) => "It is not in the registry, and its hooks show an open call.",
+            (State::Thinking, false) => {
+                "It is not in the registry, and its hooks show a turn with no open call."
+            }
+            (State::Error, false) => {
+                "It is not in the registry, and its hooks show that its last turn failed."
+            }
+            (_, false) => "It is not in the registry, and its hooks show no turn under way.",
+        }
+    }
+
+    fn view(&self, now: Time) -> View {
+        let (state, activity, wait) = self.doing();
+        let process = self.process.as_ref();
+        let chosen_name = process.and_then(|process| process.name.as_deref()).map(one_line);
+        let (host, since) = (process.map(|process| &process.host), self.since(state, now));
+        let alone = if let Some(Host::Bullpen { alone, .. }) = host { alone.clone() } else { None };
+        let running = || self.turn.running_calls().filter(|_| state == State::Working);
+        let is_at_rest = process.is_some() && matches!(state, State::Idle | State::Error);
+        // A command may have begun before the part of the transcript that was read.
+        let background_shells =
+            self.course.background_shells().max(process.is_some_and(|one| one.has_shells).into());
+        View {
+            stage: Some(self.course.stage(state, wait.as_ref(), running().next_back())),
+            goal: self.course.goal().cloned(),
+            shells: background_shells + running().filter(|call| call.is_shell).count(),
+            subagents: if is_at_rest { 0 } else { self.runs.count_under_way() },
+            id: self.id.clone(),
+            is_alone: alone.is_some() || matches!(host, Some(Host::Worker | Host::Specialist)),
+            name: alone
+                .or(chosen_name)
+                .filter(|name| !name.is_empty())
+                .unwrap_or_else(|| self.persona.name()),
+            persona: self.persona.key(),
+            agent: if let Some(Host::Bullpen { agent, .. }) = host { agent.clone() } else { None },
+            host: host.map_or("", Host::as_str),
+            folder: self.persona.cwd.clone(),
+            state,
+            activity,
+            wait,
+            title: self.title.as_ref().map(|(_, title)| title.clone()),
+            cwd: process.map_or(&self.persona.cwd, |process| &process.cwd).clone(),
+            model: self.model.clone(),
+            pid: process.map(|process| process.pid).or(self.claimed).filter(|_| self.crash().is_none()),
+            started: process.map_or(self.arrived, |process| process.started),
+            since,
+            active: since,
+            reason: self.reason(state),
+            background: process.is_some_and(|process| process.background),
+            branch: self.branch.clone(),
+            skill: self.turn.skill().filter(|_| self.status() != Status::Idle).map(str::to_owned),
+            context: self.context,
+        }
+    }
+}
+
+/// Whether `call` can be what the registry's kind of wait is about.
+fn explains(call: &Call, kind: WaitKind) -> bool {
+    match kind {
+        WaitKind::Dialog => false,
+        WaitKind::Permission => true,
+        WaitKind::Question | WaitKind::Plan => call.asks == kind,
+    }
+}
+
+fn unnamed_request(kind: WaitKind) -> &'static str {
+    match kind {
+        WaitKind::Dialog => "An open dialog",
+        WaitKind::Permission | WaitKind::Plan => "A permission prompt",
+        WaitKind::Question => "An answer to a question",
+    }
+}

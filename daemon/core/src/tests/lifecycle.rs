@@ -1,0 +1,91 @@
+use proptest::prelude::*;
+
+use super::*;
+
+fn begun(id: &str, purpose: Purpose) -> Fact {
+    Fact::CallOpened { id: id.into(), call: bash(id).for_purpose(purpose, true), running: true }
+}
+
+fn busy() -> Scene {
+    let mut scene = Scene::default();
+    scene.register(1, "a", Status::Busy);
+    scene
+}
+
+fn stage(scene: &Scene) -> (Phase, &'static str) {
+    scene.view("a").stage.map(|stage| (stage.phase, stage.step)).unwrap()
+}
+
+#[test]
+fn the_newest_running_call_shows_and_a_finished_one_moves_on_at_once() {
+    let mut scene = busy();
+    for (fact, wanted, shells) in [
+        (Fact::Prompted, (Phase::Understanding, "reading the request"), 0),
+        (begun("edit", Purpose::Changes), (Phase::Working, "applying changes"), 1),
+        (begun("test", Purpose::Checks), (Phase::Assuring, "running checks"), 2),
+        (opened("queued"), (Phase::Assuring, "running checks"), 2),
+        (closed("queued"), (Phase::Assuring, "running checks"), 2),
+        (closed("test"), (Phase::Working, "applying changes"), 1),
+        (closed("edit"), (Phase::Working, "reviewing applied changes"), 0),
+        (begun("note", Purpose::Learns), (Phase::Learning, "recording what it learned"), 1),
+        (
+            Fact::CallClosed { id: "note".into(), failed: true },
+            (Phase::Understanding, "recovering from a failure"),
+            0,
+        ),
+        (closed("note"), (Phase::Understanding, "recovering from a failure"), 0),
+        (Fact::Replying, (Phase::Answering, "writing its reply"), 0),
+    ] {
+        scene.hook("a", fact.clone());
+        assert_eq!((stage(&scene), scene.view("a").shells), (wanted, shells), "{fact:?}");
+    }
+    scene.register(1, "a", Status::Idle);
+    assert_eq!(stage(&scene).0, Phase::Listening);
+    scene.register(1, "a", Status::Busy);
+    assert_eq!(stage(&scene), (Phase::Understanding, "reading the request"));
+}
+
+#[test]
+fn a_command_in_the_background_counts_until_it_ends_or_the_registry_has_none() {
+    let mut scene = busy();
+    for id in ["x", "y", "x"] {
+        scene.hook("a", Fact::ShellStarted(run_id(id)));
+    }
+    assert_eq!(scene.view("a").shells, 2);
+    scene.hook("a", Fact::Run(run_id("x"), RunFact::Ended(Outcome::Completed)));
+    scene.hook("a", Fact::ShellStarted(run_id("x")));
+    assert_eq!((scene.view("a").shells, scene.view("a").subagents), (1, 0));
+    scene.register(1, "a", Status::Idle);
+    assert_eq!(scene.view("a").shells, 0);
+}
+
+#[test]
+fn a_goal_that_is_met_lasts_until_the_next_prompt() {
+    let (mut scene, goal) = (busy(), |is_met| Some(Goal { condition: "green".into(), is_met }));
+    for (fact, wanted) in [
+        (Fact::Goal(goal(false)), goal(false)),
+        (Fact::Prompted, goal(false)),
+        (Fact::Goal(goal(true)), goal(true)),
+        (Fact::Prompted, None),
+    ] {
+        scene.hook("a", fact);
+        assert_eq!(scene.view("a").goal, wanted);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn it_is_aborted_if_no_prompt_followed_the_interruption_in_whatever_order_they_are_told(
+        interrupts in prop::collection::vec(any::<bool>(), 6),
+        order in Just(Vec::from_iter(0..12usize)).prop_shuffle(),
+    ) {
+        let mut scene = Scene::default();
+        scene.register(1, "a", Status::Idle);
+        for index in order.into_iter().map(|index| index % 6) {
+            scene.line("a", Time(100 + index as u64), if interrupts[index] { Fact::Interrupted } else { Fact::Prompted });
+        }
+        prop_assert_eq!(stage(&scene).0, if interrupts[5] { Phase::Aborted } else { Phase::Listening });
+    }
+}

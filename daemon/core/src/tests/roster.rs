@@ -1,0 +1,96 @@
+use std::collections::HashSet;
+
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use super::*;
+
+fn owner(name: &str, folder: &str, covers_subfolders: bool) -> Owner {
+    Owner { id: name.to_lowercase(), name: name.into(), folder: folder.into(), covers_subfolders }
+}
+
+#[test]
+fn the_longest_match_wins_and_only_whole_names_match() {
+    let roster = Roster(vec![
+        owner("All", "/w", true),
+        owner("App", "/w/app/", true),
+        owner("Twin", "/w/app", true),
+        owner("Exact", "/w/app/ui", false),
+    ]);
+    for (cwd, name) in [
+        ("/w/app", Some("App")),
+        ("/w/apple", Some("All")),
+        ("/w/app/ui", Some("Exact")),
+        ("/w/app/ui/deep", Some("App")),
+        ("/code", None),
+        ("", None),
+    ] {
+        assert_eq!(roster.owner(cwd).map(|owner| &*owner.name), name, "{cwd}");
+    }
+}
+
+#[test]
+fn a_second_figure_stands_only_while_two_sessions_are_busy() {
+    let mut scene = Scene::default();
+    scene.office.set_roster(Roster(vec![owner("Ada", "/code", true)]));
+    for (pid, session, status, figures) in [
+        (1, "a", Status::Idle, vec!["a Ada"]),
+        (2, "b", Status::Busy, vec!["b Ada"]),
+        (1, "a", PROMPT, vec!["a Ada 2", "b Ada"]),
+        (2, "b", Status::Idle, vec!["a Ada"]),
+        (1, "a", Status::Idle, vec!["a Ada"]),
+    ] {
+        scene.register(pid, session, status);
+        let drawn = scene.views.values().filter(|view| !view.persona.is_empty());
+        assert_eq!(drawn.map(|view| format!("{} {}", view.id, view.name)).collect::<Vec<_>>(), figures);
+    }
+}
+
+#[test]
+fn a_freelancer_who_is_given_a_name_is_the_same_figure() {
+    let mut scene = Scene::default();
+    scene.register(1, "a", Status::Busy);
+    let before = scene.view("a").clone();
+    scene.office.set_roster(Roster(vec![owner("Ada", "/code/api", false)]));
+    scene.collect();
+    assert_eq!(*scene.view("a"), View { name: "Ada".into(), agent: Some("ada".into()), ..before.clone() });
+    scene.office.set_roster(Roster::default());
+    scene.collect();
+    assert_eq!(*scene.view("a"), before);
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn an_agent_has_a_figure_for_each_busy_session_and_never_none(
+        steps in prop::collection::vec(
+            (0..5u32, select(vec![None, Some(Status::Idle), Some(Status::Busy), Some(PROMPT)]), 0..6usize),
+            0..30,
+        ),
+    ) {
+        let owners = [owner("Ada", "/w", true), owner("Bo", "/w/b", false)];
+        let (mut scene, mut roster) = (Scene::default(), Roster::default());
+        for (pid, status, hired) in steps {
+            if hired <= owners.len() {
+                roster = Roster(owners[..hired].to_vec());
+                scene.office.set_roster(roster.clone());
+            }
+            match status {
+                Some(status) => scene.register_in(["/w/a", "/w/b"][pid as usize % 2], pid, &pid.to_string(), status),
+                None => scene.exit(pid),
+            }
+            let live = || scene.views.values().filter(|view| view.state != State::Ended);
+            let mut personas = HashSet::new();
+            prop_assert!(live().all(|view| view.persona.is_empty() || personas.insert(&view.persona)));
+            prop_assert!(live().all(|view| view.agent.as_ref() == roster.owner(&view.folder).map(|one| &one.id)));
+            for owner in &roster.0 {
+                let theirs = || live().filter(|view| view.agent.as_ref() == Some(&owner.id));
+                let busy = theirs().filter(|view| view.state != State::Idle).count();
+                let drawn = theirs().filter(|view| !view.persona.is_empty()).count();
+                prop_assert_eq!(drawn, busy.max(theirs().count().min(1)));
+                prop_assert!(drawn == 0 || personas.contains(&owner.persona(1)));
+            }
+        }
+    }
+}

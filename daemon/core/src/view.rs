@@ -1,0 +1,75 @@
+//! What the rules conclude.
+
+use crate::{Assignment, Goal, Outcome, RunId, SessionId, Stage, Time, WaitKind};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    Thinking,
+    Working,
+    Waiting,
+    Error,
+    Idle,
+    Ended,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Wait {
+    pub kind: WaitKind,
+    /// Never empty.
+    pub what: String,
+}
+
+/// A session as it is shown.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct View {
+    pub id: SessionId,
+    pub name: String,
+    /// Empty while it has no figure.
+    pub persona: String,
+    pub agent: Option<String>,
+    pub state: State,
+    pub activity: Option<String>,
+    /// Present exactly while the state is `Waiting`.
+    pub wait: Option<Wait>,
+    pub title: Option<String>,
+    /// The folder in which it was first seen, which decides whose it is.
+    pub folder: String,
+    pub cwd: String,
+    pub model: Option<String>,
+    pub pid: Option<u32>,
+    pub started: Time,
+    pub since: Time,
+    /// When it last changed its state, other than by ending.
+    pub active: Time,
+    /// Empty if only hooks have shown it.
+    pub host: &'static str,
+    /// It is no agent's, whoever has its folder.
+    pub is_alone: bool,
+    /// Why it is in this state.
+    pub reason: &'static str,
+    pub background: bool,
+    pub branch: Option<String>,
+    pub skill: Option<String>,
+    pub context: u64,
+    /// It has none once it has ended.
+    pub stage: Option<Stage>,
+    pub goal: Option<Goal>,
+    pub shells: usize,
+    pub subagents: usize,
+}
+
+/// A subagent as it is shown.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RunView {
+    pub id: RunId,
+    pub session: SessionId,
+    pub assignment: Assignment,
+    /// Tells apart the runs of one specialist that are under way at once. It counts from 1.
+    pub number: u32,
+    pub state: State,
+    pub activity: Option<String>,
+    /// Present exactly when the state is `Ended`.
+    pub outcome: Option<(Time, Outcome)>,
+    pub model: Option<String>,
+    pub started: Time,
+}
