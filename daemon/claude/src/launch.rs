@@ -1,0 +1,198 @@
+//! Running the `claude` program.
+
+use std::cmp::Reverse;
+use std::env;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use bullpen_core::SessionId;
+
+use crate::json::Object;
+
+/// The oldest that chat is known to work with. 2.1.300 does not tell of background work, which an
+/// idle process would then be closed with.
+pub const OLDEST_VERSION: [u32; 3] = [2, 1, 340];
+/// The one that the tests run.
+const NEWEST_TESTED_VERSION: [u32; 3] = [2, 1, 358];
+
+/// Where its installers put it, for a daemon whose `PATH` is a service's.
+const USUAL_FOLDERS: [&str; 5] = [".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin"];
+/// It has a folder for each version of Node.
+const NVM_FOLDER: &str = ".nvm/versions/node";
+
+/// What a session sets for its own children. One that inherits these takes itself for a part of
+/// that session, and may write no transcript.
+const SESSION_MARKERS: &[&str] = &[
+    "AI_AGENT",
+    "CLAUDECODE",
+    "CLAUDE_PID",
+    "CLAUDE_PROJECT_DIR",
+    "CLAUDE_PLUGIN_ROOT",
+    "CLAUDE_PLUGIN_DATA",
+    "CLAUDE_ENV_FILE",
+    "CLAUDE_EFFORT",
+    "CLAUDE_JOB_DIR",
+    "CLAUDE_CODE_ENTRYPOINT",
+    "CLAUDE_CODE_EXECPATH",
+    "CLAUDE_CODE_PERSONS_COREDUMP_FILTER",
+    "CLAUDE_CODE_SSE_PORT",
+    "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
+    "TMUX",
+    "TMUX_PANE",
+];
+const MARKER_PREFIXES: [&str; 4] =
+    ["CLAUDE_CODE_CHILD_", "CLAUDE_CODE_SESSION_", "CLAUDE_CODE_MESSAGING_", "CLAUDE_BG_"];
+
+/// `BULLPEN_CLAUDE`, or else the first that is on `PATH` or in a usual place.
+pub fn find() -> Result<PathBuf, String> {
+    let name = env::var_os("BULLPEN_CLAUDE").filter(|name| !name.is_empty()).unwrap_or("claude".into());
+    let usual = env::home_dir().into_iter().flat_map(|home| usual_folders(&home));
+    let mut places: Vec<PathBuf> =
+        env::split_paths(&env::var_os("PATH").unwrap_or_default()).chain(usual).collect();
+    places.iter_mut().for_each(|folder| folder.push(&name));
+    places.dedup();
+    places.iter().find(|place| place.is_absolute() && place.is_file()).cloned().ok_or_else(|| {
+        let places: Vec<_> = places.iter().map(|place| place.to_string_lossy()).collect();
+        format!(
+            "cannot find Claude Code at {}; install it, or set BULLPEN_CLAUDE to its path and run `bullpen setup`",
+            places.join(", ")
+        )
+    })
+}
+
+fn usual_folders(home: &Path) -> Vec<PathBuf> {
+    let mut nodes = Vec::from_iter(home.join(NVM_FOLDER).read_dir().into_iter().flatten().flatten());
+    nodes.sort_by_key(|node| {
+        Reverse(version_numbers(node.file_name().to_string_lossy().trim_start_matches('v')))
+    });
+    let fixed = USUAL_FOLDERS.map(|folder| home.join(folder));
+    fixed.into_iter().chain(nodes.iter().map(|node| node.path().join("bin"))).collect()
+}
+
+fn version_numbers(version: &str) -> Vec<u32> {
+    version.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
+}
+
+/// A command that carries no trace of a session in which the daemon may have been started.
+pub fn command(program: &Path) -> Command {
+    let mut command = Command::new(program);
+    for (name, _) in env::vars_os().filter(|(name, _)| is_marker(name)) {
+        command.env_remove(name);
+    }
+    command
+}
+
+pub fn is_marker(variable: &OsStr) -> bool {
+    let name = variable.to_string_lossy();
+    SESSION_MARKERS.contains(&&*name) || MARKER_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Takes what `claude --version` prints.
+pub fn check_version(printed: &str) -> Result<(), String> {
+    let version = printed.split_whitespace().next().unwrap_or_default();
+    let numbers = version_numbers(version);
+    let oldest = dotted(OLDEST_VERSION);
+    match numbers.len() {
+        ..3 => {
+            Err("it does not tell a version of Claude Code; set BULLPEN_CLAUDE to the right program"
+                .to_owned())
+        }
+        _ if numbers[..] < OLDEST_VERSION[..] => {
+            Err(format!("it is version {version}, and chat needs {oldest} or later; run `claude update`"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// The newest version that was tested, if the one that is `printed` is newer still.
+pub fn untested_beyond(printed: &str) -> Option<String> {
+    let numbers = version_numbers(printed.split_whitespace().next()?);
+    (numbers[..] > NEWEST_TESTED_VERSION[..]).then(|| dotted(NEWEST_TESTED_VERSION))
+}
+
+fn dotted(version: [u32; 3]) -> String {
+    version.map(|number| number.to_string()).join(".")
+}
+
+pub const LOGIN_QUERY: [&str; 2] = ["auth", "status"];
+
+/// Takes what [`LOGIN_QUERY`] prints.
+pub fn is_logged_out(printed: &str) -> bool {
+    Object::parse(printed).and_then(|status| status.get("loggedIn")) == Some(false)
+}
+
+/// A process that speaks [`crate::stream`].
+pub struct Chat<'a> {
+    pub session: &'a SessionId,
+    /// A session with no transcript cannot be resumed, and one with a transcript cannot be started.
+    pub resumes: bool,
+    pub mode: &'a str,
+    pub model: &'a str,
+    /// The definition to run as, if any. Claude Code would take an unknown name without a word.
+    pub specialist: &'a str,
+    /// A file with text for the system prompt.
+    pub instructions: Option<PathBuf>,
+    /// Whether it may be switched to `bypassPermissions` later. As root, it would not start.
+    pub may_allow_all: bool,
+}
+
+impl Chat<'_> {
+    pub fn add_to(&self, command: &mut Command) {
+        command.env("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1");
+        command.args(["-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose"]);
+        command.args([
+            "--include-partial-messages",
+            "--permission-prompt-tool=stdio",
+            "--replay-user-messages",
+        ]);
+        command.arg(format!("--{}={}", if self.resumes { "resume" } else { "session-id" }, self.session));
+        // A resumed session has neither its last mode nor, unless told, any new instructions.
+        command.args([&format!("--permission-mode={}", self.mode), "--system-prompt-snapshot=off"]);
+        command.args((!self.model.is_empty()).then(|| format!("--model={}", self.model)));
+        command.args((!self.specialist.is_empty()).then(|| format!("--agent={}", self.specialist)));
+        let instructions = self.instructions.iter().map(OsString::from);
+        command.args(instructions.flat_map(|file| ["--append-system-prompt-file".into(), file]));
+        command.args(self.may_allow_all.then_some("--allow-dangerously-skip-permissions"));
+    }
+}
+
+/// Claude Code's own interface, for a terminal. What is empty is left to its settings.
+#[derive(Default)]
+pub struct Interactive<'a> {
+    /// `Some("")` opens its picker.
+    pub resumes: Option<&'a str>,
+    pub specialist: &'a str,
+    pub mode: &'a str,
+    pub model: &'a str,
+    pub instructions: &'a str,
+}
+
+impl Interactive<'_> {
+    pub fn arguments(&self) -> Vec<String> {
+        let options = [
+            ("agent", self.specialist),
+            ("permission-mode", self.mode),
+            ("model", self.model),
+            ("append-system-prompt", self.instructions),
+            ("resume", self.resumes.unwrap_or_default()),
+        ];
+        let given = options.into_iter().filter(|(_, value)| !value.is_empty());
+        let picker = (self.resumes == Some("")).then(|| "--resume".to_owned());
+        given.map(|(name, value)| format!("--{name}={value}")).chain(picker).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_are_compared_as_numbers() {
+        assert!(
+            ["2.1.358 (Claude Code)", "2.10.0", "10.0.0-beta"].map(check_version).iter().all(Result::is_ok)
+        );
+        assert!(check_version("2.1.99 (Claude Code)").unwrap_err().contains("claude update"));
+        assert!(["", "usage: ls"].map(check_version).iter().all(Result::is_err));
+    }
+}

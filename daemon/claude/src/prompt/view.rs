@@ -1,0 +1,154 @@
+//! A prompt as a person has to see it: every part of the input, with nothing in it that hides.
+
+use std::path::Path;
+use std::time::Duration;
+
+use bullpen_core::WaitKind;
+use serde_json::{Map, Value};
+use similar::TextDiff;
+
+use super::Prompt;
+use crate::read_small_file;
+
+/// After this long, a diff is still right and no longer the shortest.
+const DIFF_PATIENCE: Duration = Duration::from_millis(200);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Command,
+    Diff,
+    Markdown,
+    Text,
+}
+
+impl Format {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Command => "command",
+            Self::Diff => "diff",
+            Self::Markdown => "markdown",
+            Self::Text => "text",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct View {
+    pub format: Format,
+    pub detail: String,
+    /// The arguments that the detail does not show, one to a line.
+    pub notes: String,
+}
+
+impl Prompt {
+    /// It may block, since a diff reads the file that is to be changed.
+    pub fn view(&self) -> View {
+        let mut rest = self.input.clone();
+        let (format, detail) = match (self.call.asks(), &*self.tool) {
+            (WaitKind::Question, _) if !self.questions.is_empty() => {
+                rest.clear();
+                let asked: Vec<&str> = self.questions.iter().map(|question| &*question.text).collect();
+                (Format::Text, asked.join("\n"))
+            }
+            (WaitKind::Plan, _) => {
+                rest.shift_remove("planFilePath");
+                (Format::Markdown, take(&mut rest, "plan").unwrap_or_default())
+            }
+            (_, "Bash") if let Some(command) = take(&mut rest, "command") => (Format::Command, command),
+            (_, "Edit" | "Write") if let Some(diff) = self.diff(&mut rest) => (Format::Diff, diff),
+            _ => (Format::Text, lines(&std::mem::take(&mut rest))),
+        };
+        rest.retain(|_, value| *value != false);
+        View { format, detail: visible(&detail), notes: visible(&lines(&rest)) }
+    }
+
+    /// Against the file where the edit fits it, and else of the edit's own texts.
+    fn diff(&self, input: &mut Map<String, Value>) -> Option<String> {
+        let file = Path::new(&self.cwd).join(input.get("file_path")?.as_str()?);
+        let present = read_small_file(&file);
+        let (before, after) = match (take(input, "content"), present) {
+            (Some(content), Ok(present)) => (present, content),
+            (Some(content), Err(_)) => {
+                file.exists().then(|| input.insert("replaces".into(), "a file that cannot be shown".into()));
+                (String::new(), content)
+            }
+            (None, present) => {
+                let (old, new) = (take(input, "old_string")?, take(input, "new_string").unwrap_or_default());
+                let times = if input.get("replace_all") == Some(&true.into()) { usize::MAX } else { 1 };
+                match present.ok().filter(|present| !old.is_empty() && present.contains(&old)) {
+                    Some(present) => (present.clone(), present.replacen(&old, &new, times)),
+                    None => (old, new),
+                }
+            }
+        };
+        let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&before, &after);
+        Some(diff.unified_diff().missing_newline_hint(false).to_string())
+    }
+}
+
+fn take(input: &mut Map<String, Value>, key: &str) -> Option<String> {
+    let text = input.get(key)?.as_str()?.to_owned();
+    input.shift_remove(key);
+    Some(text)
+}
+
+fn lines(arguments: &Map<String, Value>) -> String {
+    let line = |(name, value): (&String, &Value)| match value.as_str() {
+        Some(text) => format!("{name}: {text}"),
+        None => format!("{name}: {value}"),
+    };
+    arguments.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+/// Spells out the characters that take no room or move others, with which one command could read as another.
+pub(super) fn visible(text: &str) -> String {
+    let hides = |c: char| {
+        (c.is_control() && !matches!(c, '\n' | '\t'))
+            || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
+    };
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "␍\n").trim_end_matches('\n').chars() {
+        if hides(c) { shown.extend(c.escape_unicode()) } else { shown.push(c) }
+    }
+    shown
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::prompt::prompt;
+
+    fn view(tool: &str, input: Value) -> (Format, String, String) {
+        let View { format, detail, notes } = prompt(tool, input, json!([])).view();
+        (format, detail, notes)
+    }
+
+    #[test]
+    fn nothing_of_a_command_is_hidden() {
+        let input = json!({"command": "ls\rrm\u{202e} x\n\u{1b}[2J", "dangerouslyDisableSandbox": true, "quiet": false});
+        let shown =
+            ("ls\\u{d}rm\\u{202e} x\n\\u{1b}[2J".to_owned(), "dangerouslyDisableSandbox: true".to_owned());
+        assert_eq!(view("Bash", input), (Format::Command, shown.0, shown.1));
+        assert_eq!(view("Bash", json!({"command": ["ls"]})).1, r#"command: ["ls"]"#);
+    }
+
+    #[test]
+    fn an_edit_is_shown_against_its_file() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, "a\nb\na\n").unwrap();
+        let edit =
+            json!({"file_path": file.path(), "old_string": "a", "new_string": "c", "replace_all": true});
+        assert_eq!(view("Edit", edit).1, "@@ -1,3 +1,3 @@\n-a\n+c\n b\n-a\n+c");
+        assert_eq!(
+            view("Write", json!({"file_path": file.path(), "content": "a\n"})).1,
+            "@@ -1,3 +1 @@\n a\n-b\n-a"
+        );
+        let elsewhere = json!({"file_path": "/none", "old_string": "x", "new_string": "y"});
+        assert_eq!(
+            view("Edit", elsewhere),
+            (Format::Diff, "@@ -1 +1 @@\n-x\n+y".into(), "file_path: /none".into())
+        );
+    }
+}

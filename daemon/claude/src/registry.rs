@@ -1,0 +1,137 @@
+//! The live-session registry: `sessions/<pid>.json` for each running Claude Code.
+//!
+//! A file outlives a `kill -9`, so the caller has to check that its process still runs.
+
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use bullpen_core::{Host, Process, SessionId, Status, Time, WaitKind};
+
+use crate::json::Object;
+use crate::{Skipped, read_small_file};
+
+/// A later time is nonsense, and would overflow on its way to the store.
+const YEAR_9999_MILLIS: u64 = 253_370_764_800_000;
+
+#[rustfmt::skip]
+const KNOWN_FIELDS: &[&str] = &[
+    "asksForConvertedSkills", "cwd", "entrypoint", "formerNames", "jobId", "kind",
+    "messagingSocketPath", "name", "nameSince", "nameSource", "peerFeatures", "peerProtocol", "pid",
+    "pidDomain", "procStart", "promptedAt", "sessionId", "sessionSince", "spare", "startedAt", "status",
+    "statusUpdatedAt", "tmux", "unwatched", "updatedAt", "version", "waitingFor",
+];
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    pub process: Process,
+    /// On Linux, the start time in `/proc/<pid>/stat`. It tells a reused pid from the original.
+    pub start_ticks: Option<u64>,
+    /// A background process started ahead of need, and nobody's session yet.
+    pub spare: bool,
+    /// Where it takes [messages from outside](crate::outside).
+    pub socket: Option<PathBuf>,
+}
+
+/// The `*.key` files beside the entries are secrets, and are never opened.
+pub fn is_entry(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
+}
+
+/// `Ok(None)` is a file that says nothing: it is broken, or is yet to be written. The same file
+/// always gives the same entry, or reading it again would look like a new wait.
+pub fn read(path: &Path, skipped: &mut Skipped) -> io::Result<Option<Entry>> {
+    let text = match read_small_file(path) {
+        Err(error) if error.kind() == ErrorKind::InvalidInput => return Ok(None),
+        text => text?,
+    };
+    let entry = parse(&text, path.metadata()?.modified()?.into(), skipped);
+    skipped.broken_lines += u64::from(entry.is_none() && !text.is_empty());
+    Ok(entry)
+}
+
+fn parse(json: &str, modified: Time, skipped: &mut Skipped) -> Option<Entry> {
+    // Claude Code overwrites the file and then truncates it, so the old text's end may trail.
+    let file = Object::parse_start(json)?;
+    skipped.note_fields(&file, KNOWN_FIELDS);
+    let time = |key| file.get(key).filter(|millis| *millis < YEAR_9999_MILLIS).map(Time);
+    let started = time("startedAt").unwrap_or_default();
+    let process = Process {
+        pid: file.get("pid")?,
+        session: SessionId::new(&file.text("sessionId")?)?,
+        cwd: file.text("cwd").unwrap_or_default().into_owned(),
+        name: file
+            .text("name")
+            .filter(|name| file.is("nameSource", "user") && !is_of_branch(name))
+            .map(String::from),
+        started,
+        status: status(&file),
+        status_since: time("statusUpdatedAt").unwrap_or(modified),
+        background: file.is("kind", "bg"),
+        has_shells: file.is("status", "shell"),
+        host: if file.string("entrypoint").starts_with("sdk") { Host::Script } else { Host::Terminal },
+    };
+    let start_ticks = file.text("procStart").and_then(|ticks| ticks.parse().ok());
+    Some(Entry { process, start_ticks, spare: file.flag("spare"), socket: file.get("messagingSocketPath") })
+}
+
+/// `/branch` makes a name of the first prompt and `(Branch)` or `(Branch 2)`, and marks it as the user's.
+fn is_of_branch(name: &str) -> bool {
+    name.rsplit_once(" (Branch")
+        .is_some_and(|(_, end)| end.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()) == ")")
+}
+
+fn status(file: &Object<'_>) -> Status {
+    match file.text("status").as_deref() {
+        Some("busy") => Status::Busy,
+        Some("waiting") => Status::Waiting(match file.text("waitingFor").as_deref() {
+            Some("input needed") => WaitKind::Question,
+            Some("dialog open") => WaitKind::Dialog,
+            _ => WaitKind::Permission,
+        }),
+        // No status yet, `idle`, or `shell`: the turn is over and a background command runs.
+        _ => Status::Idle,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const WAITING: &str = r#"{"pid":19,"sessionId":"s-1","cwd":"/w","startedAt":5,"procStart":"899",
+        "name":"w-59","nameSource":"derived","status":"waiting","waitingFor":"input needed",
+        "statusUpdatedAt":9,"later":1}"#;
+
+    #[test]
+    fn an_entry_is_read_even_in_the_middle_of_being_overwritten() {
+        let mut skipped = Skipped::default();
+        let entry = parse(&format!("{WAITING}prompt\"}}"), Time(20), &mut skipped).unwrap();
+        let process = Process {
+            pid: 19,
+            session: SessionId::new("s-1").unwrap(),
+            cwd: "/w".into(),
+            name: None,
+            started: Time(5),
+            status: Status::Waiting(WaitKind::Question),
+            status_since: Time(9),
+            background: false,
+            has_shells: false,
+            host: Host::Terminal,
+        };
+        assert_eq!(entry, Entry { process, start_ticks: Some(899), spare: false, socket: None });
+        assert_eq!(skipped.unknown_fields, 1);
+    }
+
+    #[test]
+    fn a_time_that_is_missing_or_absurd_is_the_files_own() {
+        for time in ["null", "-1", "\"9\"", "18446744073709551615"] {
+            let json = WAITING.replace("UpdatedAt\":9", &format!("UpdatedAt\":{time}"));
+            let entry = parse(&json, Time(20), &mut Skipped::default()).unwrap();
+            assert_eq!(entry.process.status_since, Time(20));
+        }
+    }
+
+    #[test]
+    fn a_session_id_that_could_name_another_file_is_refused() {
+        assert_eq!(parse(&WAITING.replace("s-1", "../x"), Time(20), &mut Skipped::default()), None);
+    }
+}

@@ -1,0 +1,56 @@
+//! The lines that Claude Code takes.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::prompt::{Answer, Prompt};
+
+/// It is stored as JSON, so a name here is never changed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    pub media_type: String,
+    pub base64: String,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Control<'a> {
+    /// Answered with a [`super::Greeting`], at any time.
+    Greet,
+    /// Messages that wait their turn are withdrawn too.
+    Interrupt,
+    /// The message with this id, if it still waits its turn.
+    Withdraw(&'a str),
+    Mode(&'a str),
+    Model(&'a str),
+}
+
+/// Claude Code ignores a message whose `id` it has had before.
+pub fn message(id: &str, text: &str, images: &[Image]) -> Vec<u8> {
+    let image = |Image { media_type, base64 }: &Image| json!({"type": "image", "source": {"type": "base64", "media_type": media_type, "data": base64}});
+    // The API refuses an empty text block.
+    let words = (!text.trim().is_empty()).then(|| json!({"type": "text", "text": text}));
+    let content: Value =
+        if images.is_empty() { text.into() } else { images.iter().map(image).chain(words).collect() };
+    line(&json!({"type": "user", "uuid": id, "message": {"role": "user", "content": content}}))
+}
+
+pub fn control(id: &str, control: Control<'_>) -> Vec<u8> {
+    let request = match control {
+        Control::Greet => json!({"subtype": "initialize"}),
+        Control::Interrupt => json!({"subtype": "interrupt", "cancel_queued": true}),
+        Control::Withdraw(id) => json!({"subtype": "cancel_async_message", "message_uuid": id}),
+        Control::Mode(mode) => json!({"subtype": "set_permission_mode", "mode": mode}),
+        Control::Model(model) => json!({"subtype": "set_model", "model": model}),
+    };
+    line(&json!({"type": "control_request", "request_id": id, "request": request}))
+}
+
+/// A second answer to one request is ignored.
+pub fn answer(request: &str, prompt: &Prompt, answer: &Answer) -> Vec<u8> {
+    let response = json!({"subtype": "success", "request_id": request, "response": prompt.decision(answer)});
+    line(&json!({"type": "control_response", "response": response}))
+}
+
+fn line(value: &Value) -> Vec<u8> {
+    format!("{value}\n").into_bytes()
+}

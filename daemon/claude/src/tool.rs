@@ -1,0 +1,98 @@
+//! What a tool's input says about the call.
+
+use std::path::Path;
+
+use bullpen_core::{Assignment, Call, Fact, RunId, WaitKind};
+
+use crate::json::Object;
+use crate::purpose;
+
+/// In order of preference. Tools that we have never seen tend to use the same words.
+const TARGET_KEYS: &[&str] =
+    &["pattern", "query", "url", "skill", "description", "subject", "to", "path", "prompt"];
+const FILE_KEYS: &[&str] = &["file_path", "notebook_path"];
+
+/// A file under `cwd` is named relative to it.
+pub(crate) fn call(name: &str, input: &Object<'_>, cwd: &str) -> Call {
+    let first = |keys: &[&str]| keys.iter().find_map(|key| input.text(key));
+    match name {
+        "AskUserQuestion" => {
+            let question = input.objects("questions").first().and_then(|first| first.text("question"));
+            Call::new(name, &question.unwrap_or_default(), WaitKind::Question)
+        }
+        "ExitPlanMode" => Call::new(name, "", WaitKind::Plan),
+        _ => {
+            let target = match first(FILE_KEYS) {
+                Some(file) => relative(&file, cwd).to_owned().into(),
+                // On one line, whatever follows a comment would read as a part of it.
+                None if let Some(command) = input.text("command") => {
+                    command.trim().replace('\n', " ⏎ ").into()
+                }
+                None => first(TARGET_KEYS).unwrap_or_default(),
+            };
+            let is_shell = name == "Bash";
+            let purpose = match edited_file(name, input) {
+                Some(file) => purpose::of_edit(&file),
+                None if is_shell => purpose::of_command(&input.string("command")),
+                None => purpose::of_tool(name),
+            };
+            Call::new(&display_name(name), &target, WaitKind::Permission).for_purpose(purpose, is_shell)
+        }
+    }
+}
+
+pub(crate) fn skill(name: &str, input: &Object<'_>) -> Option<String> {
+    input.text("skill").filter(|_| name == "Skill").map(|skill| skill.trim_start_matches('/').to_owned())
+}
+
+/// Whom a call of a specialist calls, and what for.
+pub(crate) fn assignment(name: &str, input: &Object<'_>) -> Option<Assignment> {
+    matches!(name, "Agent" | "Task").then(|| Assignment {
+        specialist: input.text("subagent_type").map_or("general-purpose".to_owned(), String::from),
+        description: input.string("description"),
+        ..Assignment::default()
+    })
+}
+
+/// From a tool's own account of its result.
+pub(crate) fn started_shell(details: &Object<'_>) -> Option<Fact> {
+    RunId::new(&details.text("backgroundTaskId")?).map(Fact::ShellStarted)
+}
+
+pub(crate) fn edited_file(name: &str, input: &Object<'_>) -> Option<String> {
+    let edits = matches!(name, "Edit" | "MultiEdit" | "NotebookEdit" | "Write");
+    FILE_KEYS.iter().filter(|_| edits).find_map(|key| input.text(key)).map(String::from)
+}
+
+fn relative<'a>(file: &'a str, cwd: &str) -> &'a str {
+    Path::new(file).strip_prefix(cwd).ok().and_then(Path::to_str).unwrap_or(file)
+}
+
+fn display_name(name: &str) -> String {
+    match name.strip_prefix("mcp__") {
+        Some(server_and_tool) => server_and_tool.replacen("__", ".", 1),
+        None if name == "Task" => "Agent".to_owned(),
+        None => name.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_tool_is_summed_up_by_what_it_works_on() {
+        for (name, input, summary) in [
+            ("Bash", r#"{"description":"Test","command":"npm\n  test"}"#, "Bash: npm ⏎ test"),
+            ("Edit", r#"{"file_path":"/w/app/src/a.ts"}"#, "Edit: src/a.ts"),
+            ("Read", r#"{"file_path":"/w/apple/a.ts"}"#, "Read: /w/apple/a.ts"),
+            ("Grep", r#"{"path":"src","pattern":"todo"}"#, "Grep: todo"),
+            ("Task", r#"{"prompt":"Look","description":"Find uses"}"#, "Agent: Find uses"),
+            ("AskUserQuestion", r#"{"questions":[{"question":"Red?"}]}"#, "AskUserQuestion: Red?"),
+            ("mcp__db__run", r#"{"query":"select 1"}"#, "db.run: select 1"),
+            ("Later", r#"{"command":["not","text"]}"#, "Later"),
+        ] {
+            assert_eq!(call(name, &Object::parse(input).unwrap(), "/w/app").summary(), summary);
+        }
+    }
+}

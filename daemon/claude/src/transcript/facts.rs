@@ -1,0 +1,190 @@
+//! What a line says about the present state of a session, or of one of its runs.
+
+use std::collections::BTreeMap;
+
+use bullpen_core::{Call, Fact, Outcome, RunFact, RunId, Time, TitleSource, WaitKind};
+
+use super::line::{CallStatus, Ending, Item, Line};
+use crate::{purpose, tool};
+
+/// What the lines so far leave for the next one.
+#[derive(Debug, Default)]
+pub(super) struct Context {
+    /// Not every line has its own.
+    cwd: String,
+    /// The id that we gave to the `!` command that runs.
+    shell: Option<String>,
+    /// The calls whose results are still to come, each with the time of its line.
+    pub open: BTreeMap<String, Option<Time>>,
+}
+
+impl Context {
+    pub fn of_session(&mut self, line: Line<'_>) -> Vec<Fact> {
+        if line.is_sidechain() {
+            return Vec::new();
+        }
+        self.note(&line);
+        let (time, mut facts) = (line.time(), Vec::from_iter(line.branch().map(Fact::Branch)));
+        for item in line.items {
+            match item {
+                Item::Prompt(text) => {
+                    facts.extend([Fact::Prompted, Fact::Titled(TitleSource::LastPrompt, text)])
+                }
+                Item::TypedSkill { name, .. } => facts.extend([Fact::Prompted, Fact::Skill(name)]),
+                Item::Woken { .. } => facts.push(Fact::Prompted),
+                Item::Shell(command) => {
+                    let id = self.shell.insert(line.fields.string("uuid")).clone();
+                    facts.push(Fact::CallOpened {
+                        id,
+                        call: Call::new("Bash", &command, WaitKind::Permission)
+                            .for_purpose(purpose::of_command(&command), true),
+                        running: true,
+                    });
+                }
+                Item::ShellOutput(_) => {
+                    facts.extend(self.shell.take().map(|id| Fact::CallClosed { id, failed: false }))
+                }
+                Item::Interrupted => {
+                    facts.extend([Fact::TurnEnded { background_agents: 0 }, Fact::Interrupted])
+                }
+                Item::Reply { model, context, ending } => {
+                    facts.extend((ending == Ending::Yes).then_some(Fact::Replying));
+                    facts.extend(model.map(|model| Fact::Model(model.into_owned())));
+                    facts.extend((context > 0).then_some(Fact::Context(context)));
+                    facts.extend(line.fields.text("attributionSkill").map(|skill| Fact::Skill(skill.into())));
+                }
+                Item::Error(message) => facts.push(Fact::TurnFailed { message }),
+                Item::Call { id, name, input, started } => {
+                    facts.push(Fact::CallOpened {
+                        id,
+                        call: tool::call(&name, &input, &self.cwd),
+                        running: started,
+                    });
+                    facts.extend(tool::skill(&name, &input).map(Fact::Skill));
+                }
+                Item::Result(result) => {
+                    facts.extend(
+                        result.completed_run().map(|run| Fact::Run(run, RunFact::Ended(Outcome::Completed))),
+                    );
+                    facts.extend(tool::started_shell(&result.details));
+                    facts.push(Fact::CallClosed { id: result.id, failed: result.status != CallStatus::Ok });
+                }
+                Item::Declined(id) => facts.push(Fact::CallClosed { id, failed: true }),
+                Item::TurnEnded { background_agents } => facts.push(Fact::TurnEnded { background_agents }),
+                Item::Compacted { context } => facts.extend(context.map(Fact::Context)),
+                Item::Title(source, title) => facts.push(Fact::Titled(source, title)),
+                Item::RunEnded(run, outcome) => facts.push(Fact::Run(run, RunFact::Ended(outcome))),
+                Item::Goal(goal) => facts.push(Fact::Goal(goal)),
+                // A call that this very request led to may be in the file before it.
+                Item::Requested => {
+                    let earlier = self.open.iter().filter(|(_, began)| began.is_some() && **began < time);
+                    facts.extend(earlier.map(|(id, _)| Fact::CallClosed { id: id.clone(), failed: false }));
+                }
+                Item::Notice(_) | Item::Text(_) | Item::Thinking(_) => {}
+            }
+        }
+        facts
+    }
+
+    pub fn of_run(&mut self, run: &RunId, line: Line<'_>) -> Vec<Fact> {
+        self.note(&line);
+        let mut facts = Vec::new();
+        for item in line.items {
+            match item {
+                Item::Prompt(_) | Item::TypedSkill { .. } | Item::Woken { .. } => facts.push(RunFact::Worked),
+                Item::Reply { model, ending, .. } => {
+                    facts.extend(model.map(|model| RunFact::Model(model.into_owned())));
+                    let last = ending == Ending::Yes;
+                    facts.push(if last { RunFact::Ended(Outcome::Completed) } else { RunFact::Worked });
+                }
+                Item::Call { id, name, input, .. } => {
+                    facts.push(RunFact::CallOpened { id, call: tool::call(&name, &input, &self.cwd) });
+                }
+                Item::Result(result) => facts.push(RunFact::CallClosed { id: result.id }),
+                Item::Declined(id) => facts.push(RunFact::CallClosed { id }),
+                Item::Error(_) => facts.push(RunFact::Ended(Outcome::Failed)),
+                Item::Interrupted => facts.push(RunFact::Ended(Outcome::Killed)),
+                _ => {}
+            }
+        }
+        facts.into_iter().map(|fact| Fact::Run(run.clone(), fact)).collect()
+    }
+
+    fn note(&mut self, line: &Line<'_>) {
+        if let Some(cwd) = line.fields.text("cwd") {
+            self.cwd = cwd.into_owned();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::Skipped;
+
+    fn facts(line: &str) -> Vec<Fact> {
+        let mut skipped = Skipped::default();
+        let facts = Context::default().of_session(Line::parse(line, &mut skipped));
+        assert_eq!(skipped, Skipped::default());
+        facts
+    }
+
+    fn said(content: serde_json::Value) -> Vec<Fact> {
+        facts(&json!({"type": "user", "message": {"content": content}}).to_string())
+    }
+
+    #[test]
+    fn half_an_emoji_costs_no_line() {
+        let result = r#"{"type":"user","message":{"content":[{"tool_use_id":"t","content":"cut \ud83d"}]}}"#;
+        assert_eq!(facts(result), [Fact::CallClosed { id: "t".into(), failed: false }]);
+        let title = facts(r#"{"type":"ai-title","aiTitle":"cut \ud83d"}"#);
+        assert!(matches!(&title[..], [Fact::Titled(_, text)] if text.starts_with("cut \u{fffd}")));
+    }
+
+    #[test]
+    fn only_the_users_own_words_are_a_prompt_and_a_title() {
+        let notice = "<ide_opened_file>a.ts</ide_opened_file>";
+        for content in [
+            json!("go"),
+            json!("<pasted_content id=\"bf05\">\ngo\n</pasted_content id=\"bf05\">"),
+            json!([{"text": "go"}]),
+            json!([{"text": notice}, {"text": "go"}]),
+            json!(format!("{notice}\ngo")),
+        ] {
+            assert_eq!(said(content), [Fact::Prompted, Fact::Titled(TitleSource::LastPrompt, "go".into())]);
+        }
+        for flag in ["isMeta", "isSidechain", "isCompactSummary"] {
+            assert_eq!(
+                facts(&json!({"type": "user", flag: true, "message": {"content": "go"}}).to_string()),
+                []
+            );
+        }
+        for text in
+            [notice, "<command-name>/model</command-name>", "<local-command-stdout>ok</local-command-stdout>"]
+        {
+            assert_eq!(said(json!(text)), [], "{text}");
+        }
+        assert_eq!(
+            said(json!("<task-notification><task-id>a</task-id></task-notification>")),
+            [Fact::Prompted]
+        );
+        assert_eq!(
+            said(json!("<command-message>hi</command-message>\n<command-name>/hi</command-name>")),
+            [Fact::Prompted, Fact::Skill("hi".into())]
+        );
+    }
+
+    #[test]
+    fn what_is_not_understood_is_counted() {
+        let mut skipped = Skipped::default();
+        for line in
+            [r#"{"type":"later"}"#, "{}", "not json", "[1]", "", "\r", r#"{"type":"system","later":1}"#]
+        {
+            assert!(Line::parse(line, &mut skipped).items.is_empty());
+        }
+        let unknown_names = ["later".to_owned()].into();
+        assert_eq!(skipped, Skipped { unknown_fields: 1, unknown_lines: 2, broken_lines: 2, unknown_names });
+    }
+}

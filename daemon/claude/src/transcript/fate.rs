@@ -1,0 +1,61 @@
+//! What has become of a message that was sent to a session.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+use super::line::{Ending, Item, Line};
+use super::lines::Lines;
+use crate::Skipped;
+use crate::json::Object;
+use crate::stream::TurnEnd;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Fate {
+    /// It is in the conversation.
+    pub arrived: bool,
+    /// How the turn that it started or joined has ended.
+    pub end: Option<TurnEnd>,
+}
+
+/// `from` is the length that the transcript had when the message was sent.
+pub fn fate(transcript: &Path, from: u64, id: &str) -> io::Result<Fate> {
+    let (mut fate, mut reply) = (Fate::default(), String::new());
+    Lines::open(transcript)?.forwards(from, u64::MAX, |_, bytes| {
+        if fate.end.is_some() || !(fate.arrived || bytes.contains_str(id)) {
+            return;
+        }
+        let text = bytes.to_str_lossy();
+        let line = Line::parse(&text, &mut Skipped::default());
+        fate.arrived |= line.message_id().is_some_and(|own| own == id);
+        let mut is_last = false;
+        for item in line.items.iter().filter(|_| fate.arrived && !line.is_sidechain()) {
+            match item {
+                Item::Reply { ending, .. } => is_last = *ending == Ending::Yes,
+                Item::Text(said) => {
+                    reply = said.to_string();
+                    fate.end = is_last.then(|| TurnEnd::Replied(reply.clone()));
+                }
+                Item::TurnEnded { .. } => fate.end = Some(TurnEnd::Replied(reply.clone())),
+                Item::Interrupted => fate.end = Some(TurnEnd::Interrupted),
+                Item::Error(error) => fate.end = Some(TurnEnd::Failed(error.clone())),
+                _ => {}
+            }
+        }
+    })?;
+    Ok(fate)
+}
+
+/// A process that is killed early leaves only its bookkeeping. Claude Code will neither resume such
+/// a session nor start another with its id.
+pub fn has_messages(transcript: &Path) -> io::Result<bool> {
+    for line in BufReader::new(File::open(transcript)?).split(b'\n') {
+        let is_message = |line: Object<'_>| line.is("type", "user") || line.is("type", "assistant");
+        if Object::parse(&line?.to_str_lossy()).is_some_and(is_message) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,384 @@
+//! What one line of a transcript means.
+
+use std::borrow::Cow;
+
+use bullpen_core::{Goal, Outcome, RunId, Time, TitleSource};
+
+use super::user_text::{self, INTERRUPTION};
+use crate::Skipped;
+use crate::json::Object;
+use crate::outside::{self, Arrival};
+
+/// Types that say nothing that we show.
+#[rustfmt::skip]
+const PASSED_TYPES: &[&str] = &[
+    "agent-name", "api-request-blob", "api-request-route", "api-request-shape",
+    "atis-latch", "cost-state", "file-history-delta", "file-history-snapshot", "mode",
+    "permission-mode", "progress", "tools-used",
+];
+
+/// The fields of the types that make up the conversation.
+#[rustfmt::skip]
+const KNOWN_FIELDS: &[&str] = &[
+    "agentId", "aiTitle", "apiBlockIndex", "apiErrorParams", "apiErrorStatus", "apiErrorType",
+    "attributionAgent", "attributionMcpServer", "attributionMcpTool", "attributionSkill", "brief", "call",
+    "commandOutcome", "commandRun", "compactMetadata", "content", "contextUsage",
+    "customTitle", "cwd", "declinedCalls", "durationMs", "effort", "entrypoint", "error", "explicit",
+    "failedHookErrorIndexes", "failedResponseHadNoToolCall", "feedbackTyped", "forkedFrom", "gitBranch",
+    "hasOutput", "holdsPersonsWords", "hookAdditionalContext", "hookCount", "hookErrors", "hookInfos",
+    "imagePasteIds", "input", "interruptedByCancel", "interruptedBySystem", "interruptedMessageId", "isApiErrorMessage",
+    "isCompactSummary", "isMeta", "isSidechain", "isVisibleInTranscriptOnly", "joinedNoticeLengths",
+    "joinedNoticeOwn", "joinedNoticeRunIds", "lastPrompt", "lastRowUuid", "leafUuid", "level",
+    "logicalParentUuid", "madeBy", "mcpCallNotReadOnly", "message", "messageCount", "name", "noCommandRan", "origin", "parentUuid",
+    "pendingBackgroundAgentCount", "perTurnEffort", "permissionDecision", "permissionMode",
+    "preventContinuation", "preventedContinuation", "promptCacheRequested", "promptHookNotice", "promptId",
+    "promptSource", "promptUuid",
+    "queueSkipAttachments", "queueSkipSlashCommands",
+    "queueTranscriptOnly", "repeatsCompactSummary", "requestId", "requestRef",
+    "requestSessionId", "requestedModel", "rowSource", "sandboxed", "sentAtMs", "serverClassifierRequest",
+    "sessionId", "sessionKind", "session_id", "slug", "sourceToolAssistantUUID", "sourceToolUseID",
+    "stopReason", "submitUuid", "subtype", "summarizedTurnPromptUuids", "summary", "tag", "thinkingDisplay",
+    "thinkingDurationMs", "thinkingMetadata", "timestamp", "todos", "toolCallEnded",
+    "toolDenialBeforeRun", "toolDenialByPerson", "toolDenialKind", "toolInputStreamMs", "toolLimits",
+    "toolRefusal", "toolResultFileRefusal", "toolResultForClaude", "toolResultParts",
+    "toolResultScreened", "toolResultWriteKind", "toolUseID", "toolUseId", "toolUseResult",
+    "turnAttributionKey", "turnCompanion", "turnOrigin", "turnPosition", "turnPromptId", "type", "userFeedback", "userType",
+    "uuid", "version",
+];
+
+/// What older versions log for a call that the user refused.
+const REFUSAL: &str = "The user doesn't want to proceed";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    User,
+    Assistant,
+    System,
+}
+
+impl Role {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::User => "user",
+            Self::Assistant => "assistant",
+            Self::System => "system",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CallStatus {
+    Ok,
+    Failed,
+    Denied,
+    Interrupted,
+}
+
+impl CallStatus {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Ok => "ok",
+            Self::Failed => "failed",
+            Self::Denied => "denied",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}
+
+/// Whether a reply ends the turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    No,
+    /// Older versions give no reason for stopping. A text is then the end, unless a call follows.
+    IfNothingFollows,
+    Yes,
+}
+
+#[derive(Debug)]
+pub(super) enum Item<'a> {
+    /// The user's own words, or a subagent's brief.
+    Prompt(String),
+    TypedSkill {
+        name: String,
+        typed: String,
+    },
+    /// A turn that nobody typed begins, as when a background task reports back.
+    Woken {
+        summary: String,
+        run: Option<RunId>,
+    },
+    /// A built-in command, or its output.
+    Notice(String),
+    /// A `!` command.
+    Shell(String),
+    ShellOutput(String),
+    Interrupted,
+    /// The model is asked for its next reply, so every call is over. The result of a quick one may not be
+    /// written until that reply begins.
+    Requested,
+    /// Comes before the items of a line of the model's.
+    Reply {
+        model: Option<Cow<'a, str>>,
+        context: u64,
+        ending: Ending,
+    },
+    Text(Cow<'a, str>),
+    Thinking(Cow<'a, str>),
+    Error(String),
+    /// `started` marks a second report of a call, written when it begins to run.
+    Call {
+        id: String,
+        name: Cow<'a, str>,
+        input: Object<'a>,
+        started: bool,
+    },
+    Result(ToolResult<'a>),
+    Declined(String),
+    TurnEnded {
+        background_agents: usize,
+    },
+    Compacted {
+        context: Option<u64>,
+    },
+    Title(TitleSource, String),
+    RunEnded(RunId, Outcome),
+    Goal(Option<Goal>),
+}
+
+#[derive(Debug)]
+pub(super) struct ToolResult<'a> {
+    pub id: String,
+    pub status: CallStatus,
+    block: Object<'a>,
+    /// The tool's own account. It is empty where that is a string.
+    pub details: Object<'a>,
+}
+
+impl ToolResult<'_> {
+    pub fn text(&self) -> String {
+        texts(&self.block, &self.block.objects("content")).join("\n")
+    }
+
+    /// The run that the call started.
+    pub fn run(&self) -> Option<RunId> {
+        RunId::new(&self.details.text("agentId")?)
+    }
+
+    /// The run that the call waited for, as it does unless that is in the background.
+    pub fn completed_run(&self) -> Option<RunId> {
+        self.run().filter(|_| self.details.is("status", "completed"))
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Line<'a> {
+    pub fields: Object<'a>,
+    pub items: Vec<Item<'a>>,
+}
+
+impl<'a> Line<'a> {
+    pub fn parse(text: &'a str, skipped: &mut Skipped) -> Self {
+        // An editor may have put a byte order mark before the first line.
+        let Some(line) = Object::parse(text.trim_start_matches('\u{feff}')) else {
+            skipped.broken_lines += u64::from(!text.trim().is_empty());
+            return Self::default();
+        };
+        let title = |source, key| line.text(key).map(|title| Item::Title(source, title.into_owned()));
+        let kind = line.text("type").unwrap_or_default();
+        let items = match kind.as_ref() {
+            "user" => user(&line),
+            "assistant" => assistant(&line),
+            "system" => Vec::from_iter(system(&line)),
+            "api-request" => {
+                let source = line.string("querySource");
+                Vec::from_iter(
+                    (source.starts_with("repl_main_thread") || source == "sdk").then_some(Item::Requested),
+                )
+            }
+            "call-started" => Vec::from_iter(call(&line, "toolUseId", true)),
+            "declined-call" => vec![Item::Declined(line.object("call").string("id"))],
+            "custom-title" => Vec::from_iter(title(TitleSource::Chosen, "customTitle")),
+            "ai-title" => Vec::from_iter(title(TitleSource::Generated, "aiTitle")),
+            "summary" => Vec::from_iter(title(TitleSource::Summary, "summary")),
+            "last-prompt" => Vec::from_iter(title(TitleSource::LastPrompt, "lastPrompt")),
+            "attachment" => {
+                let attachment = line.object("attachment");
+                Vec::from_iter(queued(&attachment).or_else(|| goal(&attachment)))
+            }
+            "queue-operation" if line.is("operation", "enqueue") => {
+                Vec::from_iter(user_text::run_end(&line.string("content")))
+            }
+            other => {
+                if other != "queue-operation" && !PASSED_TYPES.contains(&other) {
+                    skipped.note_line(other);
+                }
+                return Self::default();
+            }
+        };
+        if !matches!(kind.as_ref(), "attachment" | "queue-operation" | "api-request") {
+            skipped.note_fields(&line, KNOWN_FIELDS);
+        }
+        Self { fields: line, items }
+    }
+
+    pub fn time(&self) -> Option<Time> {
+        parse_time(&self.fields.text("timestamp")?)
+    }
+
+    /// The id under which the message in this line was sent, or the id of the reply that it is a part of.
+    pub fn message_id(&self) -> Option<String> {
+        let (line, message) = (&self.fields, self.fields.object("message"));
+        let (arrival, own) = match &*line.text("type")? {
+            "assistant" => return message.get("id"),
+            "user" => (arrival(line, &texts(&message, &message.objects("content"))), line.get("uuid")),
+            "attachment" => {
+                let attachment = line.object("attachment");
+                (arrival(&attachment, &queued_texts(&attachment)), attachment.get("source_uuid"))
+            }
+            _ => (None, line.get("submitUuid")),
+        };
+        arrival.map_or(own, |arrival| arrival.ours)
+    }
+
+    /// `HEAD` is what is logged outside a repository too.
+    pub fn branch(&self) -> Option<String> {
+        self.fields.text("gitBranch").map(|name| if name == "HEAD" { String::new() } else { name.into() })
+    }
+
+    /// It is a subagent's. Older versions wrote those into the session's own file.
+    pub fn is_sidechain(&self) -> bool {
+        self.fields.flag("isSidechain")
+    }
+}
+
+pub(crate) fn parse_time(text: &str) -> Option<Time> {
+    text.parse::<jiff::Timestamp>().ok()?.as_millisecond().try_into().ok().map(Time)
+}
+
+fn user<'a>(line: &Object<'a>) -> Vec<Item<'a>> {
+    let message = line.object("message");
+    let blocks = message.objects("content");
+    if blocks.iter().any(|block| block.has("tool_use_id")) {
+        return blocks.into_iter().filter_map(|block| result(line, block)).collect();
+    }
+    if line.flag("isCompactSummary") {
+        return Vec::new();
+    }
+    let texts = texts(&message, &blocks);
+    if let Some(arrival) = arrival(line, &texts) {
+        return vec![arrival.into()];
+    }
+    let item = classify(&texts);
+    Vec::from_iter(item.filter(|item| !line.flag("isMeta") || matches!(item, Item::Woken { .. })))
+}
+
+fn result<'a>(line: &Object<'a>, block: Object<'a>) -> Option<Item<'a>> {
+    let id = block.text("tool_use_id")?.into_owned();
+    let mut result = ToolResult { id, status: CallStatus::Ok, block, details: line.object("toolUseResult") };
+    if result.block.flag("is_error") {
+        result.status = match result.text() {
+            // Esc in the middle of a call is logged in the words of a refusal.
+            _ if line.is("toolCallEnded", "stopped_during_run") => CallStatus::Interrupted,
+            text if text.starts_with(INTERRUPTION) => CallStatus::Interrupted,
+            text if text.starts_with(REFUSAL) || line.has("toolDenialKind") => CallStatus::Denied,
+            _ => CallStatus::Failed,
+        };
+    }
+    Some(Item::Result(result))
+}
+
+/// A message that was sent in the middle of a turn.
+fn queued(attachment: &Object<'_>) -> Option<Item<'static>> {
+    let texts = attachment.is("type", "queued_command").then(|| queued_texts(attachment))?;
+    arrival(attachment, &texts)
+        .map(Item::from)
+        .or_else(|| classify(&texts).filter(|_| !attachment.flag("isMeta")))
+}
+
+/// A sentinel marks what the user did: it sets a goal, or with `met` clears it. Any other is a verdict.
+fn goal(attachment: &Object<'_>) -> Option<Item<'static>> {
+    attachment.is("type", "goal_status").then(|| {
+        let is_met = attachment.flag("met");
+        let is_over = attachment.flag("failed") || is_met && attachment.flag("sentinel");
+        Item::Goal((!is_over).then(|| Goal { condition: attachment.string("condition"), is_met }))
+    })
+}
+
+fn queued_texts<'a>(attachment: &Object<'a>) -> Vec<Cow<'a, str>> {
+    attachment
+        .text("prompt")
+        .map_or_else(|| texts(attachment, &attachment.objects("prompt")), |text| vec![text])
+}
+
+fn arrival(holder: &Object<'_>, texts: &[Cow<'_, str>]) -> Option<Arrival> {
+    outside::arrival(&holder.object("origin"), texts.first().map_or("", AsRef::as_ref))
+}
+
+impl From<Arrival> for Item<'_> {
+    fn from(Arrival { ours, sender, text }: Arrival) -> Self {
+        match ours {
+            Some(id) if id.starts_with(outside::HIVE_MARK) => Self::Woken { summary: text, run: None },
+            Some(_) => Self::Prompt(text),
+            None => Self::Woken { summary: format!("From {sender}: {text}"), run: None },
+        }
+    }
+}
+
+fn assistant<'a>(line: &Object<'a>) -> Vec<Item<'a>> {
+    let message = line.object("message");
+    let blocks = message.objects("content");
+    if line.flag("isApiErrorMessage") {
+        let text = texts(&message, &blocks).into_iter().next();
+        return vec![Item::Error(text.map_or("API error".to_owned(), String::from))];
+    }
+    let usage = message.object("usage");
+    let prompt = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
+    let reply = Item::Reply {
+        model: message.text("model").filter(|model| model != "<synthetic>"),
+        context: prompt.iter().filter_map(|key| usage.get::<u32>(key)).map(u64::from).sum(),
+        ending: match message.text("stop_reason").as_deref() {
+            Some("end_turn" | "stop_sequence" | "refusal") => Ending::Yes,
+            None if blocks.last().is_none_or(|last| last.has("text")) => Ending::IfNothingFollows,
+            _ => Ending::No,
+        },
+    };
+    let items = blocks.iter().filter_map(|block| match block.text("type").as_deref() {
+        Some("tool_use") => call(block, "id", false),
+        Some("thinking") => block.text("thinking").map(Item::Thinking),
+        _ => block.text("text").map(Item::Text),
+    });
+    [reply].into_iter().chain(message.text("content").map(Item::Text)).chain(items).collect()
+}
+
+fn system(line: &Object<'_>) -> Option<Item<'static>> {
+    match line.text("subtype")?.as_ref() {
+        "turn_duration" => {
+            Some(Item::TurnEnded { background_agents: line.get("pendingBackgroundAgentCount").unwrap_or(0) })
+        }
+        "compact_boundary" => Some(Item::Compacted {
+            context: line.object("compactMetadata").get::<u32>("postTokens").map(u64::from),
+        }),
+        "local_command" => classify(&[line.text("content")?]).filter(|item| matches!(item, Item::Notice(_))),
+        _ => None,
+    }
+}
+
+fn call<'a>(call: &Object<'a>, id_key: &str, started: bool) -> Option<Item<'a>> {
+    Some(Item::Call {
+        id: call.text(id_key)?.into_owned(),
+        name: call.text("name")?,
+        input: call.object("input"),
+        started,
+    })
+}
+
+fn classify(texts: &[Cow<'_, str>]) -> Option<Item<'static>> {
+    user_text::classify(&texts.iter().map(AsRef::as_ref).collect::<Vec<&str>>())
+}
+
+/// Content is a string, or a list of blocks.
+fn texts<'a>(holder: &Object<'a>, blocks: &[Object<'a>]) -> Vec<Cow<'a, str>> {
+    let of_block =
+        |block: &Object<'a>| block.text("text").or(block.is("type", "image").then_some("[Image]".into()));
+    holder.text("content").into_iter().chain(blocks.iter().filter_map(of_block)).collect()
+}

@@ -1,0 +1,168 @@
+//! A conversation as messages, read from its end backwards.
+//!
+//! A result comes after its call, so it is met first and kept until the call is. A page does not
+//! end while one is kept, and so no call is ever parted from its result.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+use bullpen_core::{RunId, Time};
+
+use super::line::{CallStatus, Item, Line, Role};
+use super::lines::Lines;
+use crate::{Skipped, tool};
+
+const MAX_TEXT_BYTES: usize = 256 << 10;
+/// Of a call's input, and of its result.
+const MAX_TOOL_BYTES: usize = 32 << 10;
+const MAX_PAGE_BYTES: usize = 8 << 20;
+/// A result whose call is not found within this many further messages has none.
+const MAX_OVERRUN: usize = 100;
+
+/// Where a thread's lines are.
+#[derive(Debug, Clone)]
+pub enum Place {
+    Session(PathBuf),
+    Run(PathBuf),
+    /// Among its session's lines. Those that name no run are its own within `span`.
+    Inline {
+        path: PathBuf,
+        run: String,
+        span: std::ops::Range<u64>,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Message {
+    pub offset: u64,
+    /// Of the prompt, or of the reply that it is a part of.
+    pub id: String,
+    pub time: Option<Time>,
+    pub role: Role,
+    pub body: Body,
+    pub run: Option<RunId>,
+    pub clipped: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Body {
+    Text(String),
+    Thinking(String),
+    Error(String),
+    Notice(String),
+    Tool { id: String, tool: String, summary: String, input: String, end: Option<End> },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct End {
+    pub time: Option<Time>,
+    pub status: CallStatus,
+    pub result: String,
+}
+
+/// Returns about `limit` messages whose lines start before `before`, oldest first, and whether
+/// any come before those.
+pub fn read(place: &Place, before: u64, limit: usize) -> io::Result<(Vec<Message>, bool)> {
+    let (Place::Session(path) | Place::Run(path) | Place::Inline { path, .. }) = place;
+    let mut page = Page::default();
+    let mut more = false;
+    Lines::open(path)?.backwards(before, |offset, bytes| {
+        let text = bytes.to_str_lossy();
+        let line = Line::parse(&text, &mut Skipped::default());
+        let belongs = match place {
+            Place::Session(_) => !line.is_sidechain(),
+            Place::Run(_) => true,
+            Place::Inline { run, span, .. } => {
+                line.is_sidechain()
+                    && line.fields.text("agentId").map_or(span.contains(&offset), |id| id == *run)
+            }
+        };
+        if belongs && page.is_full(limit) {
+            let mut beyond = Page::default();
+            beyond.add(offset, &line);
+            more = !beyond.messages.is_empty();
+        } else if belongs {
+            page.add(offset, &line);
+        }
+        !more
+    })?;
+    page.messages.reverse();
+    Ok((page.messages, more))
+}
+
+#[derive(Default)]
+struct Page {
+    /// Latest first.
+    messages: Vec<Message>,
+    /// By the id of the call. Each has the run that it started, and whether it was clipped.
+    ends: HashMap<String, (End, Option<RunId>, bool)>,
+    bytes: usize,
+}
+
+impl Page {
+    fn is_full(&self, limit: usize) -> bool {
+        let count = self.messages.len();
+        let enough = count >= limit || (count > 0 && self.bytes >= MAX_PAGE_BYTES);
+        enough && (self.ends.is_empty() || count >= limit + MAX_OVERRUN || self.bytes >= 2 * MAX_PAGE_BYTES)
+    }
+
+    fn add(&mut self, offset: u64, line: &Line<'_>) {
+        let time = line.time();
+        for item in line.items.iter().rev() {
+            let (mut run, mut clipped) = (None, false);
+            let mut keep = |text: &str, most: usize| {
+                clipped |= text.len() > most;
+                self.bytes += text.len().min(most);
+                clip(text, most).to_owned()
+            };
+            let mut text = |text: &str| keep(text, MAX_TEXT_BYTES);
+            let (role, body) = match item {
+                Item::Text(said) | Item::Thinking(said) if said.trim().is_empty() => continue,
+                Item::Notice(said) | Item::ShellOutput(said) if said.is_empty() => continue,
+                Item::Prompt(said) | Item::TypedSkill { typed: said, .. } => {
+                    (Role::User, Body::Text(text(said)))
+                }
+                Item::Text(said) => (Role::Assistant, Body::Text(text(said))),
+                Item::Thinking(thought) => (Role::Assistant, Body::Thinking(text(thought))),
+                Item::Error(error) => (Role::Assistant, Body::Error(text(error))),
+                Item::Shell(command) => (Role::System, Body::Notice(text(&format!("! {command}")))),
+                Item::Notice(notice) | Item::ShellOutput(notice) => {
+                    (Role::System, Body::Notice(text(&strip_ansi_escapes::strip_str(notice))))
+                }
+                Item::Woken { summary, run: task } => {
+                    run.clone_from(task);
+                    (Role::System, Body::Notice(text(summary)))
+                }
+                Item::Interrupted => (Role::System, Body::Notice("Interrupted".to_owned())),
+                Item::Compacted { .. } => {
+                    (Role::System, Body::Notice("The conversation was compacted".to_owned()))
+                }
+                Item::Call { id, name, input, started: false } => {
+                    let call = tool::call(name, input, &line.fields.string("cwd"));
+                    let input = keep(&input.to_json(), MAX_TOOL_BYTES);
+                    let end = self.ends.remove(id).map(|(end, started, long)| {
+                        (run, clipped) = (started, clipped || long);
+                        end
+                    });
+                    let (tool, summary) = (call.tool().to_owned(), call.summary());
+                    (Role::Assistant, Body::Tool { id: id.clone(), tool, summary, input, end })
+                }
+                Item::Result(result) => {
+                    let end =
+                        End { time, status: result.status, result: keep(&result.text(), MAX_TOOL_BYTES) };
+                    self.ends.insert(result.id.clone(), (end, result.run(), clipped));
+                    continue;
+                }
+                _ => continue,
+            };
+            let id = line.message_id().unwrap_or_default();
+            self.messages.push(Message { offset, id, time, role, body, run, clipped });
+        }
+    }
+}
+
+pub(super) fn clip(text: &str, most: usize) -> &str {
+    &text[..text.floor_char_boundary(most)]
+}
