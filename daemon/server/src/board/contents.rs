@@ -1,0 +1,191 @@
+//! The live objects. Each has one writer, and is completed here with what the others know: a
+//! session with its cost and its aim, an agent with its session's state.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use bullpen_claude::Skipped;
+use bullpen_claude::models::Models;
+use bullpen_core::Roster;
+use bullpen_dbus::project::{Overview, Widget};
+use bullpen_dbus::{Agent, Object, Problem, Run, Session, State};
+use zbus::zvariant::OwnedObjectPath;
+
+use super::Update;
+use super::outlook::Outlook;
+use crate::index::Spending;
+use crate::wire;
+
+#[derive(Default)]
+pub struct Contents {
+    sessions: HashMap<String, Session>,
+    runs: HashMap<String, Run>,
+    /// In the order in which they claim a folder.
+    agents: Vec<Agent>,
+    problems: Vec<Problem>,
+    /// All the other kinds, which are shown as they are.
+    passing: HashMap<OwnedObjectPath, Object>,
+    /// The session of each agent's own chat.
+    conversations: HashMap<String, String>,
+    /// Of each live session.
+    spending: HashMap<String, Spending>,
+    pub outlook: Outlook,
+    pub models: Arc<Models>,
+    pub skipped: Skipped,
+}
+
+impl Contents {
+    pub fn objects(&self) -> impl Iterator<Item = Object> {
+        let sessions = self.sessions.values().cloned().map(Object::Session);
+        let runs = self.runs.values().cloned().map(Object::Run);
+        sessions.chain(runs).chain(self.team()).chain(self.passing.values().cloned())
+    }
+
+    pub fn session(&self, id: &str) -> Option<&Session> {
+        self.sessions.get(id)
+    }
+
+    pub fn session_of(&self, pid: u32) -> Option<String> {
+        self.sessions.values().find(|session| session.pid == pid).map(|session| session.id.clone())
+    }
+
+    pub fn agent(&self, id: &str) -> Option<&Agent> {
+        self.agents.iter().find(|agent| agent.id == id)
+    }
+
+    pub fn withdraw(&mut self, path: OwnedObjectPath) -> Vec<Update> {
+        Vec::from_iter(self.passing.remove(&path).map(|_| Update::Gone(path)))
+    }
+
+    pub fn set_conversation(&mut self, agent: &str, session: Option<&str>) -> Vec<Update> {
+        match session {
+            Some(session) => self.conversations.insert(agent.to_owned(), session.to_owned()),
+            None => self.conversations.remove(agent),
+        };
+        self.seat_agents().into_iter().map(|agent| Update::Object(Object::Agent(agent).into())).collect()
+    }
+
+    pub fn is_live(&self, session: &str) -> bool {
+        self.sessions.contains_key(session)
+    }
+
+    pub fn roster(&self) -> Roster {
+        Roster(self.agents.iter().map(wire::owner).collect())
+    }
+
+    pub fn show(&mut self, mut object: Object) -> Vec<Update> {
+        let nothing = Spending::default();
+        let changed = match &mut object {
+            Object::Session(session) => {
+                wire::price_session(
+                    session,
+                    self.spending.get(&session.id).unwrap_or(&nothing),
+                    &self.models,
+                );
+                self.outlook.complete(session);
+                if session.state == State::Ended {
+                    self.spending.remove(&session.id);
+                }
+                keep(&mut self.sessions, &session.id, session, session.state)
+            }
+            Object::Run(run) => {
+                let spending = self.spending.get(&run.session).unwrap_or(&nothing);
+                wire::price_run(run, spending.cost(Some(&run.id), &self.models));
+                keep(&mut self.runs, &run.id, run, run.state)
+            }
+            passing if passing.has_ended() => self.passing.remove(&passing.path()).is_some(),
+            passing => self.passing.insert(passing.path(), passing.clone()).as_ref() != Some(passing),
+        };
+        let mut updates = Vec::from_iter(changed.then(|| Update::Object(object.into())));
+        updates
+            .extend(self.seat_agents().into_iter().map(|agent| Update::Object(Object::Agent(agent).into())));
+        updates
+    }
+
+    pub fn set_spending(&mut self, session: &str, spending: Spending) -> Vec<Update> {
+        if !self.is_live(session) {
+            return Vec::new();
+        }
+        self.spending.insert(session.to_owned(), spending);
+        self.show_again(|id| id == session)
+    }
+
+    pub fn set_project(&mut self, project: &Arc<Overview>, is_shown: bool) -> Vec<Update> {
+        let (root, object) = (project.root.clone(), Object::Project(project.in_brief()));
+        let mut updates = if is_shown { self.show(object) } else { self.withdraw(object.path()) };
+        self.outlook.projects.remove(&root);
+        self.outlook.projects.extend(is_shown.then(|| (root.clone(), project.clone())));
+        let focused = self.sessions.values().filter(|session| session.project == root && session.has_focus());
+        let focused = Vec::from_iter(focused.map(|session| session.id.clone()));
+        updates.extend(self.show_again(|id| focused.iter().any(|one| one == id)));
+        updates
+    }
+
+    /// It is none for a session that is not live.
+    pub fn widgets(&self, id: &str, chosen: Option<&str>) -> Vec<Widget> {
+        let Some(session) = self.sessions.get(id) else { return Vec::new() };
+        let waiting = self.sessions.values().filter(|other| other.state == State::Waiting && other.id != id);
+        let project = self.outlook.projects.get(&session.project).cloned().unwrap_or_default();
+        project.widgets(session, chosen, waiting.count())
+    }
+
+    pub fn set_team(
+        &mut self,
+        agents: Vec<Agent>,
+        problems: Vec<Problem>,
+        models: Arc<Models>,
+    ) -> Vec<Update> {
+        let before: Vec<Object> = self.team().collect();
+        (self.agents, self.problems, self.models) = (agents, problems, models);
+        self.seat_agents();
+        let after: Vec<Object> = self.team().collect();
+        let paths: Vec<_> = after.iter().map(Object::path).collect();
+        let gone = before.iter().map(Object::path).filter(|path| !paths.contains(path)).map(Update::Gone);
+        let changed = after.into_iter().filter(|object| !before.contains(object));
+        gone.chain(changed.map(|object| Update::Object(object.into())))
+            .chain(self.show_again(|_| true))
+            .collect()
+    }
+
+    fn team(&self) -> impl Iterator<Item = Object> {
+        self.agents
+            .iter()
+            .cloned()
+            .map(Object::Agent)
+            .chain(self.problems.iter().cloned().map(Object::Problem))
+    }
+
+    pub fn show_again(&mut self, is_affected: impl Fn(&str) -> bool) -> Vec<Update> {
+        let sessions =
+            self.sessions.values().filter(|session| is_affected(&session.id)).cloned().map(Object::Session);
+        let runs = self.runs.values().filter(|run| is_affected(&run.session)).cloned().map(Object::Run);
+        let objects: Vec<Object> = sessions.chain(runs).collect();
+        objects.into_iter().flat_map(|object| self.show(object)).collect()
+    }
+
+    /// Gives each agent the session that its figure shows, and returns those who changed.
+    fn seat_agents(&mut self) -> Vec<Agent> {
+        let owned = self.sessions.values().filter(|session| !session.agent.is_empty());
+        let by_figure: HashMap<_, _> =
+            owned.map(|session| ((&session.agent, &session.persona), session)).collect();
+        let mut changed = Vec::new();
+        for agent in &mut self.agents {
+            let shown = by_figure.get(&(&agent.id, &agent.persona));
+            let (session, state) =
+                shown.map_or((String::new(), State::Idle), |shown| (shown.id.clone(), shown.state));
+            let conversation = self.conversations.get(&agent.id).cloned().unwrap_or_default();
+            if (&agent.session, agent.state, &agent.conversation) != (&session, state, &conversation) {
+                (agent.session, agent.state, agent.conversation) = (session, state, conversation);
+                changed.push(agent.clone());
+            }
+        }
+        changed
+    }
+}
+
+/// Returns whether there is anything new to tell.
+fn keep<T: Clone + PartialEq>(live: &mut HashMap<String, T>, id: &str, record: &T, state: State) -> bool {
+    let before =
+        if state == State::Ended { live.remove(id) } else { live.insert(id.to_owned(), record.clone()) };
+    before.as_ref() != Some(record)
+}

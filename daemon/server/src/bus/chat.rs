@@ -1,0 +1,128 @@
+//! `org.bullpen.Office1.Chat`. Its members are described in the interface XML.
+
+use bullpen_core::MAX_LIVE_SESSIONS;
+use bullpen_dbus::{Dict, Error, Record};
+use zbus::Connection;
+use zbus::message::Header;
+use zbus::object_server::SignalEmitter;
+
+use super::client::Client;
+use super::dicts;
+use super::options::Options;
+use crate::chat::{Content, checked_mode};
+use crate::daemon::{Daemon, off_thread};
+
+const FOLLOWING: &str = "follow ";
+
+pub struct Chat(pub Daemon, pub Client);
+
+#[zbus::interface(name = "org.bullpen.Office1.Chat", introspection_docs = false)]
+impl Chat {
+    #[zbus(out_args("chat"))]
+    async fn get_chat(&self, who: String) -> Result<(Dict,), Error> {
+        Ok((self.0.chat(&who).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("delivery"))]
+    async fn send(&self, who: String, text: String, options: Dict) -> Result<(Dict,), Error> {
+        let mut options = Options(options);
+        let (id, images) = (options.take("id")?, options.take("images")?.unwrap_or_default());
+        options.finish()?;
+        let content = off_thread(|| Content::new(text, images)).await??;
+        Ok((self.0.send(&who, id, content).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("delivery"))]
+    async fn get_delivery(&self, query: String) -> Result<(Dict,), Error> {
+        Ok((self.0.delivery(&query).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("delivery"))]
+    async fn resend(&self, query: String) -> Result<(Dict,), Error> {
+        Ok((self.0.resend(&query).await?.to_dict(),))
+    }
+
+    async fn discard(&self, query: String) -> Result<(), Error> {
+        self.0.discard(&query).await
+    }
+
+    async fn interrupt(&self, who: String) -> Result<(), Error> {
+        self.0.interrupt(&who).await
+    }
+
+    async fn stop(&self, who: String) -> Result<(), Error> {
+        self.0.stop_chat(&who).await
+    }
+
+    async fn reset(&self, agent: String) -> Result<(), Error> {
+        self.0.resume(self.0.find_agent(&agent).await?, None).await
+    }
+
+    #[zbus(out_args("chat"))]
+    async fn resume(&self, agent: String, session: String) -> Result<(Dict,), Error> {
+        let (agent, session) = (self.0.find_agent(&agent).await?, self.0.find_session(&session).await?);
+        self.0.resume(agent.clone(), Some(session)).await?;
+        self.get_chat(agent.id).await
+    }
+
+    #[zbus(out_args("agent"))]
+    async fn set_mode(
+        &self,
+        query: String,
+        mode: String,
+        options: Dict,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Dict,), Error> {
+        let mut options = Options(options);
+        let confirmed = options.take("confirmed")?.unwrap_or(false);
+        options.finish()?;
+        self.1.user(&self.0, bus, &call).await?;
+        let agent = self.0.find_agent(&query).await?;
+        self.0.set_mode(agent.clone(), checked_mode(&mode, confirmed)?).await?;
+        Ok((self.0.find_agent(&agent.id).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("agent"))]
+    async fn set_model(&self, query: String, model: String) -> Result<(Dict,), Error> {
+        let agent = self.0.find_agent(&query).await?;
+        self.0.set_model(agent.clone(), &model).await?;
+        Ok((self.0.find_agent(&agent.id).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("commands"))]
+    async fn list_commands(&self, who: String) -> Result<(Vec<Dict>,), Error> {
+        Ok(dicts(&self.0.commands(&who).await?))
+    }
+
+    fn follow(
+        &self,
+        sessions: Vec<String>,
+        #[zbus(signal_emitter)] emitter: SignalEmitter<'_>,
+    ) -> Result<(), Error> {
+        let peer = self.1.peer()?;
+        if sessions.len() > MAX_LIVE_SESSIONS {
+            return Err(Error::InvalidArgument(format!(
+                "{MAX_LIVE_SESSIONS} sessions may be followed at most"
+            )));
+        }
+        peer.end_tasks(|name| {
+            name.strip_prefix(FOLLOWING).is_some_and(|id| sessions.iter().all(|one| one != id))
+        });
+        for session in sessions {
+            let (mut follower, emitter) = (self.0.chats.streams().follow(&session), emitter.to_owned());
+            peer.spawn(format!("{FOLLOWING}{session}"), async move {
+                while let Some(deltas) = follower.next().await {
+                    for delta in deltas {
+                        Self::delta(&emitter, delta.to_dict()).await?;
+                    }
+                }
+                Ok(())
+            });
+        }
+        Ok(())
+    }
+
+    #[zbus(signal)]
+    async fn delta(emitter: &SignalEmitter<'_>, delta: Dict) -> zbus::Result<()>;
+}

@@ -1,0 +1,119 @@
+//! The other end of a connection: who it is, and what it has asked to be sent.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use bullpen_dbus::Error;
+use parking_lot::Mutex;
+use tokio::sync::watch;
+use tokio::task::AbortHandle;
+use zbus::Connection;
+use zbus::fdo::DBusProxy;
+use zbus::message::Header;
+
+use crate::daemon::Daemon;
+use crate::inbox::Source;
+use crate::process;
+
+/// On the session bus there is none, since one connection serves everybody.
+#[derive(Clone, Default)]
+pub struct Client(Option<Arc<Peer>>);
+
+pub struct Peer {
+    pub number: u64,
+    pub pid: Option<u32>,
+    /// It has no use for the objects and their signals.
+    pub is_channel: AtomicBool,
+    has_left: watch::Sender<bool>,
+    /// Each sends it something, under a name by which it can be replaced.
+    tasks: Mutex<HashMap<String, AbortHandle>>,
+}
+
+impl Client {
+    pub fn on_socket(pid: Option<u32>) -> Self {
+        static COUNT: AtomicU64 = AtomicU64::new(0);
+        let number = COUNT.fetch_add(1, Relaxed);
+        Self(Some(Arc::new(Peer {
+            number,
+            pid,
+            is_channel: false.into(),
+            has_left: watch::Sender::new(false),
+            tasks: Mutex::default(),
+        })))
+    }
+
+    pub fn peer(&self) -> Result<&Peer, Error> {
+        let refusal =
+            || Error::InvalidArgument("this call works only on the daemon's private socket".to_owned());
+        self.0.as_deref().ok_or_else(refusal)
+    }
+
+    pub fn wants_signals(&self) -> bool {
+        self.0.as_ref().is_none_or(|peer| !peer.is_channel.load(Relaxed))
+    }
+
+    pub fn leave(&self, daemon: &Daemon) {
+        let Some(peer) = &self.0 else { return };
+        peer.has_left.send_replace(true);
+        peer.end_tasks(|_| true);
+        daemon.presence.set(peer.number, None);
+        daemon.chats.channels().close(peer.number);
+    }
+
+    pub async fn pid(&self, bus: &Connection, call: &Header<'_>) -> Result<Option<u32>, Error> {
+        Ok(match (&self.0, call.sender()) {
+            (Some(peer), _) => peer.pid,
+            (None, Some(sender)) => {
+                DBusProxy::new(bus).await?.get_connection_unix_process_id(sender.clone().into()).await.ok()
+            }
+            (None, None) => None,
+        })
+    }
+
+    /// For what only the user may do.
+    pub async fn user(&self, daemon: &Daemon, bus: &Connection, call: &Header<'_>) -> Result<Source, Error> {
+        let pid = self.pid(bus, call).await?;
+        daemon.observer.fresh_entries().await;
+        let refusal = |reason: &str| Error::NotAllowed(format!("only the user may do this, and {reason}"));
+        if daemon.caller(pid).is_agent {
+            return Err(refusal("this call comes from inside a Claude Code session"));
+        }
+        let pid = pid
+            .filter(|pid| process::is_running(*pid, None))
+            .ok_or_else(|| refusal("the caller has gone"))?;
+        let is_over_ssh =
+            || process::lineage(pid).filter_map(process::name).any(|name| name.starts_with("sshd"));
+        let name = match process::name(pid).as_deref() {
+            Some("bullpen-office") => "window",
+            Some("bullpen") if is_over_ssh() => "ssh",
+            Some("bullpen") => "command line",
+            other => other.unwrap_or("bus"),
+        }
+        .to_owned();
+        Ok(Source { name, pid })
+    }
+}
+
+impl Peer {
+    /// Gives up a wait when the peer has gone, or the daemon stops.
+    pub async fn while_here<T>(&self, wait: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        let mut has_left = self.has_left.subscribe();
+        tokio::select! {
+            outcome = wait => outcome,
+            _ = has_left.wait_for(|has_left| *has_left) => Err(Error::Stopping("the daemon is stopping".to_owned())),
+        }
+    }
+
+    /// It ends with the connection. One that still runs under this name is left to it.
+    pub fn spawn(&self, name: String, task: impl Future<Output = zbus::Result<()>> + Send + 'static) {
+        let mut tasks = self.tasks.lock();
+        tasks.retain(|_, task| !task.is_finished());
+        tasks.entry(name).or_insert_with(|| tokio::spawn(task).abort_handle());
+    }
+
+    pub fn end_tasks(&self, is_unwanted: impl Fn(&str) -> bool) {
+        let mut tasks = self.tasks.lock();
+        tasks.extract_if(|name, _| is_unwanted(name)).for_each(|(_, task)| task.abort());
+    }
+}

@@ -1,0 +1,138 @@
+//! `org.bullpen.Office1.History`. Its members are described in the interface XML.
+
+use bullpen_dbus::{Dict, Error, Record};
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use zbus::object_server::SignalEmitter;
+
+use super::dicts;
+use super::options::Options;
+use crate::daemon::Daemon;
+use crate::index::{Grouping, Scope, UsageQuery, search_query};
+use crate::lookup::session_id;
+use crate::wire;
+
+const MAX_SEARCH_BYTES: usize = 1000;
+
+pub struct History(pub Daemon);
+
+#[zbus::interface(name = "org.bullpen.Office1.History", introspection_docs = false)]
+impl History {
+    #[zbus(out_args("messages", "before"))]
+    async fn get_transcript(&self, session: String, options: Dict) -> Result<(Vec<Dict>, u64), Error> {
+        let mut options = Options(options);
+        let (run, before, limit) = (options.take("run")?, options.take("before")?, options.limit(50, 1000)?);
+        options.finish()?;
+        let page = self.0.transcript(session_id(&session)?, run, before, limit).await?;
+        Ok((dicts(&page.messages).0, page.before.unwrap_or_default()))
+    }
+
+    #[zbus(out_args("calls"))]
+    async fn list_tool_calls(&self, session: String, options: Dict) -> Result<(Vec<Dict>,), Error> {
+        let mut options = Options(options);
+        let (run, limit) = (options.take("run")?, options.limit(200, 10_000)?);
+        options.finish()?;
+        Ok(dicts(&self.0.tool_calls(session_id(&session)?, run, limit).await?))
+    }
+
+    #[zbus(out_args("files"))]
+    async fn list_changed_files(&self, session: String, options: Dict) -> Result<(Vec<Dict>,), Error> {
+        let mut options = Options(options);
+        let run: Option<String> = options.take("run")?;
+        options.finish()?;
+        let scope = Scope::Session(session_id(&session)?);
+        Ok(dicts(
+            &self
+                .0
+                .indexes
+                .catalog
+                .ask(scope, move |catalog| catalog.changed_files(&session, run.as_deref()))
+                .await?,
+        ))
+    }
+
+    #[zbus(out_args("hits"))]
+    async fn search(&self, words: String, options: Dict) -> Result<(Vec<Dict>,), Error> {
+        let mut options = Options(options);
+        let limit = options.limit(20, 1000)?;
+        options.finish()?;
+        if words.len() > MAX_SEARCH_BYTES {
+            return Err(Error::InvalidArgument(format!(
+                "a search may be {MAX_SEARCH_BYTES} bytes long at most"
+            )));
+        }
+        let query =
+            search_query(&words).ok_or(Error::InvalidArgument("give a word to search for".to_owned()))?;
+        Ok(dicts(
+            &self
+                .0
+                .indexes
+                .catalog
+                .ask(Scope::All, move |catalog| catalog.search(&words, &query, limit))
+                .await?,
+        ))
+    }
+
+    #[zbus(out_args("totals", "rows"))]
+    async fn get_usage(&self, by: Vec<String>, options: Dict) -> Result<(Dict, Vec<Dict>), Error> {
+        let mut options = Options(options);
+        let query = UsageQuery {
+            by: grouping(&by)?,
+            days: day(options.take("since")?, Date::MIN)?..=day(options.take("until")?, Date::MAX)?,
+            zone: zone(options.take("time_zone")?)?,
+            session: options.take("session")?,
+            run: options.take("run")?,
+        };
+        options.finish()?;
+        if query.days.is_empty() {
+            return Err(Error::InvalidArgument("the first day comes after the last".to_owned()));
+        }
+        let (totals, rows) = self.0.usage(query).await?;
+        Ok((totals.to_dict(), dicts(&rows).0))
+    }
+
+    #[zbus(out_args("models"))]
+    async fn list_models(&self) -> Result<(Vec<Dict>,), Error> {
+        self.0.team.reload().await?;
+        Ok(dicts(&self.0.board.models().all().iter().map(wire::model).collect::<Vec<_>>()))
+    }
+
+    #[zbus(out_args("progress"))]
+    fn get_progress(&self, index: &str) -> Result<(Dict,), Error> {
+        match index {
+            "usage" => Ok((self.0.indexes.ledger.progress().to_dict(),)),
+            "text" => Ok((self.0.indexes.catalog.progress().to_dict(),)),
+            _ => Err(Error::InvalidArgument(format!("\"{index}\" is not an index: give usage or text"))),
+        }
+    }
+
+    #[zbus(signal)]
+    pub async fn transcript_changed(emitter: &SignalEmitter<'_>, session: &str) -> zbus::Result<()>;
+}
+
+fn grouping(by: &[String]) -> Result<Grouping, Error> {
+    by.iter().try_fold(Grouping::default(), |grouping, key| match key.as_str() {
+        "day" => Ok(Grouping { day: true, ..grouping }),
+        "project" => Ok(Grouping { project: true, ..grouping }),
+        "model" => Ok(Grouping { model: true, ..grouping }),
+        "session" => Ok(Grouping { session: true, ..grouping }),
+        _ => Err(Error::InvalidArgument(format!(
+            "cannot sum by \"{key}\": give day, project, model or session"
+        ))),
+    })
+}
+
+fn day(text: Option<String>, default: Date) -> Result<Date, Error> {
+    let Some(text) = text else { return Ok(default) };
+    text.trim()
+        .parse()
+        .map_err(|_| Error::InvalidArgument(format!("\"{text}\" is not a day: write one as 2026-09-01")))
+}
+
+fn zone(name: Option<String>) -> Result<TimeZone, Error> {
+    let Some(name) = name else { return Ok(TimeZone::system()) };
+    let zone = TimeZone::get(&name).or_else(|_| TimeZone::posix(&name));
+    zone.map_err(|_| {
+        Error::InvalidArgument(format!("\"{name}\" is not a time zone: write one as Europe/Lisbon"))
+    })
+}

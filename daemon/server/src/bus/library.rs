@@ -1,0 +1,292 @@
+//! `org.bullpen.Office1.Library`. Its members are described in the interface XML.
+
+use std::path::PathBuf;
+
+use bullpen_dbus::{Dict, Error, Record};
+use zbus::Connection;
+use zbus::message::Header;
+
+use super::client::Client;
+use super::dicts;
+use super::options::Options;
+use crate::daemon::Daemon;
+use crate::library;
+
+pub struct Library(pub Daemon, pub Client);
+
+#[zbus::interface(name = "org.bullpen.Office1.Library", introspection_docs = false)]
+impl Library {
+    #[zbus(out_args("definitions"))]
+    async fn list(&self, options: Dict) -> Result<(Vec<Dict>,), Error> {
+        let mut options = Options(options);
+        let folder = options.take_whole_folder()?;
+        let uses = options.take("uses")?.unwrap_or(false);
+        options.finish()?;
+        Ok(dicts(&self.0.definitions(folder, uses).await?))
+    }
+
+    #[zbus(out_args("folders"))]
+    async fn list_projects(&self) -> Result<(Vec<String>,), Error> {
+        Ok((self.0.projects().await?,))
+    }
+
+    #[zbus(out_args("graph"))]
+    async fn get_graph(&self, options: Dict) -> Result<String, Error> {
+        let folder = only_folder(options)?;
+        self.0.library.graph(folder).await
+    }
+
+    #[zbus(out_args("digest"))]
+    async fn await_change(&self, known: u64, options: Dict) -> Result<u64, Error> {
+        let folder = only_folder(options)?;
+        self.1.peer()?.while_here(self.0.library.await_change(folder, known)).await
+    }
+
+    #[zbus(out_args("document"))]
+    async fn read(&self, path: String) -> Result<(Dict,), Error> {
+        Ok((self.0.library.read(path).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("document"))]
+    async fn read_settings(&self, scope: String, options: Dict) -> Result<(Dict,), Error> {
+        let folder = only_folder(options)?;
+        Ok((self.0.library.read_settings(scope, folder).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("document"))]
+    async fn compose(
+        &self,
+        path: String,
+        text: String,
+        changes: String,
+        options: Dict,
+    ) -> Result<(Dict,), Error> {
+        let mut options = Options(options);
+        let body = options.take("body")?;
+        options.finish()?;
+        Ok((self.0.library.compose(path, text, changes, body).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("document"))]
+    async fn save(
+        &self,
+        path: String,
+        version: String,
+        text: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Dict,), Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        Ok((self.0.library.save(path, version, text).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("path"))]
+    async fn create(
+        &self,
+        kind: String,
+        name: String,
+        options: Dict,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<String, Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        let mut options = Options(options);
+        let folder = options.take_whole_folder()?;
+        let template = options.take("template")?;
+        let copy = options.take("copy")?;
+        options.finish()?;
+        self.0.library.create(kind, name, folder, template, copy).await
+    }
+
+    #[zbus(out_args("new_path"))]
+    async fn rename(
+        &self,
+        path: String,
+        name: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<String, Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        self.0.library.rename(path, name).await
+    }
+
+    #[zbus(out_args("removal"))]
+    async fn remove(
+        &self,
+        path: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Dict,), Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        Ok((self.0.library.remove(path).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("removals"))]
+    async fn list_removals(&self) -> Result<(Vec<Dict>,), Error> {
+        Ok(dicts(&self.0.library.removals().await?))
+    }
+
+    #[zbus(out_args("path"))]
+    async fn restore(
+        &self,
+        removal: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<String, Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        self.0.library.restore(removal).await
+    }
+
+    #[zbus(out_args("offers"))]
+    fn list_templates(&self) -> (Vec<Dict>,) {
+        dicts(&library::templates())
+    }
+
+    #[zbus(out_args("offers"))]
+    async fn fetch(
+        &self,
+        url: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Vec<Dict>,), Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        Ok(dicts(&self.0.library.fetch(url).await?))
+    }
+
+    #[zbus(out_args("offers"))]
+    async fn list_updates(
+        &self,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Vec<Dict>,), Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        Ok(dicts(&self.0.library.updates().await?))
+    }
+
+    #[zbus(out_args("path"))]
+    async fn import(
+        &self,
+        url: String,
+        commit: String,
+        source: String,
+        options: Dict,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<String, Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        let mut options = Options(options);
+        let folder = options.take_whole_folder()?;
+        let path = options.take("path")?;
+        let confirmed = options.take("confirmed")?.unwrap_or(false);
+        let overwrite = options.take("overwrite")?.unwrap_or(false);
+        options.finish()?;
+        self.0
+            .library
+            .import(library::Taking { url, commit, source, folder, path, confirmed, overwrite })
+            .await
+    }
+
+    #[zbus(out_args("marketplaces"))]
+    async fn list_marketplaces(&self) -> Result<(Vec<Dict>,), Error> {
+        Ok(dicts(&library::marketplaces().await?))
+    }
+
+    #[zbus(out_args("message"))]
+    async fn change_marketplace(
+        &self,
+        action: String,
+        which: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<String, Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        library::change_marketplace(&action, &which).await
+    }
+
+    #[zbus(out_args("plugins"))]
+    async fn list_plugins(&self) -> Result<(Vec<Dict>,), Error> {
+        Ok(dicts(&library::plugins().await?))
+    }
+
+    #[zbus(out_args("contents"))]
+    async fn describe_plugin(&self, plugin: String) -> Result<(Vec<String>,), Error> {
+        Ok((self.0.library.describe_plugin(&plugin).await?,))
+    }
+
+    #[zbus(out_args("message"))]
+    async fn change_plugin(
+        &self,
+        action: String,
+        plugin: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<String, Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        library::change_plugin(&action, &plugin).await
+    }
+
+    #[zbus(out_args("session"))]
+    async fn open_test_chat(
+        &self,
+        agent: String,
+        options: Dict,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<String, Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        let folder = only_folder(options)?;
+        self.0.open_test_chat(agent, folder).await
+    }
+
+    #[zbus(out_args("run"))]
+    async fn start_workflow(
+        &self,
+        path: String,
+        folder: String,
+        input: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Dict,), Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        Ok((self.0.start_workflow(path, folder, input).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("runs"))]
+    async fn list_workflow_runs(&self) -> Result<(Vec<Dict>,), Error> {
+        Ok(dicts(&self.0.library.runs().await?))
+    }
+
+    #[zbus(out_args("later"))]
+    async fn await_workflow_run(&self, run: String, revision: u32) -> Result<(Dict,), Error> {
+        Ok((self.1.peer()?.while_here(self.0.library.await_run(&run, revision)).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("stopped"))]
+    async fn stop_workflow(
+        &self,
+        run: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Dict,), Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        Ok((self.0.stop_workflow(&run).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("retried"))]
+    async fn retry_workflow(
+        &self,
+        run: String,
+        step: u32,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Dict,), Error> {
+        self.1.user(&self.0, bus, &call).await?;
+        Ok((self.0.retry_workflow(&run, step as usize).await?.to_dict(),))
+    }
+}
+
+fn only_folder(options: Dict) -> Result<Option<PathBuf>, Error> {
+    let mut options = Options(options);
+    let folder = options.take_whole_folder()?;
+    options.finish().map(|()| folder)
+}

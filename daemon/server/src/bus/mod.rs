@@ -1,0 +1,82 @@
+//! `org.bullpen.Office1`, served alike on the session bus and to each peer on the private socket.
+
+mod channel;
+mod chat;
+mod client;
+mod history;
+mod hive;
+mod inbox;
+mod library;
+mod manager;
+mod options;
+mod peer;
+mod projects;
+mod publisher;
+mod team;
+mod terminals;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use bullpen_dbus::{BUS_NAME, Dict, Error, Record};
+use zbus::connection::Builder;
+use zbus::fdo::RequestNameFlags;
+
+use self::client::Client;
+use self::history::History;
+use self::manager::Manager;
+pub use self::peer::serve_peers;
+use self::publisher::{Parting, Publisher};
+use self::team::Team;
+use crate::daemon::Daemon;
+use crate::notifications;
+
+/// How long the session bus, or the notification server on it, may take to answer.
+const BUS_PATIENCE: Duration = Duration::from_secs(5);
+const FIRST_RETRY: Duration = Duration::from_millis(200);
+const SLOWEST_RETRY: Duration = Duration::from_mins(1);
+
+pub async fn join_session_bus(daemon: Daemon) -> Result<Publisher> {
+    let joining =
+        Publisher::connect(Builder::session()?.method_timeout(BUS_PATIENCE), daemon, Client::default());
+    let mut publisher = tokio::time::timeout(BUS_PATIENCE, joining).await.context("it does not answer")??;
+    tokio::time::timeout(BUS_PATIENCE, publisher.publish()).await.context("it does not read")??;
+    // The name comes last, so that whoever waits for it finds the objects.
+    let claim = publisher.connection().request_name_with_flags(BUS_NAME, RequestNameFlags::DoNotQueue.into());
+    if let Err(error) = claim.await {
+        tracing::warn!("cannot own {BUS_NAME} on the session bus: {error}");
+    }
+    Ok(publisher)
+}
+
+/// Serves and notifies there until the daemon stops. A bus that goes is joined again when it is back.
+pub async fn stay_on_session_bus(mut publisher: Publisher, daemon: Daemon) {
+    loop {
+        let notifier = tokio::spawn(notifications::run(publisher.connection().clone(), daemon.clone()));
+        if publisher.run(std::future::pending::<()>()).await == Parting::DaemonStops {
+            return drop(notifier.await);
+        }
+        notifier.abort();
+        tracing::warn!("lost the session bus, and notifications with it, until it is back");
+        let mut pause = FIRST_RETRY;
+        publisher = loop {
+            tokio::time::sleep(pause).await;
+            match join_session_bus(daemon.clone()).await {
+                Ok(publisher) => break publisher,
+                Err(_) => pause = SLOWEST_RETRY.min(pause * 3 / 2),
+            }
+        };
+    }
+}
+
+fn dicts<T: Record>(records: &[T]) -> (Vec<Dict>,) {
+    (records.iter().map(Record::to_dict).collect(),)
+}
+
+fn check_program(program: &str) -> Result<(), Error> {
+    if Path::new(program).is_absolute() && Path::new(program).is_file() {
+        return Ok(());
+    }
+    Err(Error::InvalidArgument(format!("{program} is not the absolute path of a program")))
+}

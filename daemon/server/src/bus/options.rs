@@ -1,0 +1,42 @@
+//! The `a{sv}` that ends most calls. An option that nobody takes is refused.
+
+use std::path::PathBuf;
+
+use bullpen_dbus::{DAEMON_IS_OLDER, Dict, Error};
+use zbus::zvariant::{OwnedValue, Type};
+
+use crate::folder;
+
+pub struct Options(pub Dict);
+
+impl Options {
+    pub fn take<T: TryFrom<OwnedValue> + Type>(&mut self, key: &str) -> Result<Option<T>, Error> {
+        let mistyped =
+            |_| Error::InvalidArgument(format!("the option \"{key}\" must have the type {}", T::SIGNATURE));
+        self.0.remove(key).map(|value| T::try_from(value).map_err(mistyped)).transpose()
+    }
+
+    /// It may start with `~`, since a caller on another machine does not know this home.
+    pub fn take_folder(&mut self) -> Result<Option<String>, Error> {
+        Ok(self.take("folder")?.map(|folder: String| folder::whole(&folder).unwrap_or(folder)))
+    }
+
+    pub fn take_whole_folder(&mut self) -> Result<Option<PathBuf>, Error> {
+        let whole =
+            |folder: String| folder::whole(&folder).map(PathBuf::from).map_err(Error::InvalidArgument);
+        self.take("folder")?.map(whole).transpose()
+    }
+
+    pub fn limit(&mut self, default: u32, most: u32) -> Result<u32, Error> {
+        match self.take("limit")?.unwrap_or(default) {
+            limit if limit <= most => Ok(limit),
+            _ => Err(Error::InvalidArgument(format!("the limit may be {most} at most"))),
+        }
+    }
+
+    pub fn finish(self) -> Result<(), Error> {
+        self.0.keys().next().map_or(Ok(()), |key| {
+            Err(Error::InvalidArgument(format!("unknown option \"{key}\"; {DAEMON_IS_OLDER}")))
+        })
+    }
+}

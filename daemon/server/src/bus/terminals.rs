@@ -1,0 +1,255 @@
+//! `org.bullpen.Office1.Terminals`. Its members are described in the interface XML.
+
+use std::time::Duration;
+
+use bullpen_dbus::{Dict, Error, Record, Terminal};
+use bullpen_screen::{Key, Scroll};
+use zbus::Connection;
+use zbus::message::Header;
+
+use super::client::Client;
+use super::dicts;
+use super::options::Options;
+use crate::daemon::Daemon;
+use crate::terminal::{Caller, Conversation, Environment, Handle, Setup, Until, View, checked_size};
+
+const DEFAULT_COLUMNS: u32 = 120;
+const DEFAULT_ROWS: u32 = 30;
+/// On the session bus nothing tells that a caller has gone, and most give up after 25 seconds.
+const BUS_WAIT: Duration = Duration::from_secs(20);
+
+pub struct Terminals(pub Daemon, pub Client);
+
+#[zbus::interface(name = "org.bullpen.Office1.Terminals", introspection_docs = false)]
+impl Terminals {
+    #[zbus(out_args("terminals"))]
+    fn list(&self, options: Dict) -> Result<(Vec<Dict>,), Error> {
+        let mut options = Options(options);
+        let all = options.take("all")?.unwrap_or(false);
+        options.finish()?;
+        Ok(dicts(&self.0.terminals.list(all)))
+    }
+
+    #[zbus(out_args("terminal"))]
+    fn find(&self, query: String) -> Result<(Dict,), Error> {
+        Ok((self.0.terminals.find(&query)?.terminal().to_dict(),))
+    }
+
+    #[zbus(out_args("terminal"))]
+    async fn start(
+        &self,
+        name: String,
+        command: String,
+        options: Dict,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Dict,), Error> {
+        let mut options = Options(options);
+        let (cwd, worker) =
+            (options.take("cwd")?.unwrap_or("~".to_owned()), options.take("worker")?.unwrap_or(false));
+        let (wanted, setup) =
+            (Terminal { name, command, cwd, worker, ..Terminal::default() }, setup(options)?);
+        let caller = self.starter(bus, &call).await?;
+        Ok((self.0.start_command(caller, wanted, setup).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("terminal"))]
+    async fn open(
+        &self,
+        program: String,
+        folder: String,
+        options: Dict,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Dict,), Error> {
+        self.starter(bus, &call).await?.may_open()?;
+        let mut options = Options(options);
+        let terminal = match &*program {
+            "shell" => self.0.open_shell(folder, setup(options)?).await?,
+            "claude" => {
+                self.0
+                    .open_claude(folder, options.take("specialist")?.unwrap_or_default(), setup(options)?)
+                    .await?
+            }
+            _ => return Err(not_one_of("the program", "shell or claude")),
+        };
+        Ok((terminal.to_dict(),))
+    }
+
+    #[zbus(out_args("terminal"))]
+    async fn open_for(
+        &self,
+        who: String,
+        conversation: String,
+        options: Dict,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Dict,), Error> {
+        self.starter(bus, &call).await?.may_open()?;
+        let conversation = match &*conversation {
+            "continue" => Conversation::Continue,
+            "pick" => Conversation::Pick,
+            "new" => Conversation::New,
+            _ => return Err(not_one_of("the conversation", "continue, pick or new")),
+        };
+        Ok((self.0.open_for(&who, conversation, setup(Options(options))?).await?.to_dict(),))
+    }
+
+    async fn close(
+        &self,
+        terminal: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(), Error> {
+        let handle = self.0.terminals.find(&terminal)?;
+        self.0.may_close(&self.caller(bus, &call).await?, &handle)?;
+        self.0.terminals.close(&handle).await
+    }
+
+    async fn close_commands(
+        &self,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(), Error> {
+        self.0.close_commands(&self.caller(bus, &call).await?).await
+    }
+
+    async fn write(
+        &self,
+        terminal: String,
+        bytes: Vec<u8>,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(), Error> {
+        self.to_act_on(&terminal, bus, &call).await?.write(bytes).await
+    }
+
+    async fn send_text(
+        &self,
+        terminal: String,
+        text: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(), Error> {
+        self.to_act_on(&terminal, bus, &call).await?.send_text(text).await
+    }
+
+    async fn send_key(
+        &self,
+        terminal: String,
+        key: String,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(), Error> {
+        self.to_act_on(&terminal, bus, &call).await?.send_key(&key).await
+    }
+
+    #[zbus(out_args("keys"))]
+    fn list_keys(&self) -> (Vec<String>,) {
+        (Key::names(),)
+    }
+
+    async fn resize(
+        &self,
+        terminal: String,
+        columns: u32,
+        rows: u32,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(), Error> {
+        let (handle, size) = (self.to_act_on(&terminal, bus, &call).await?, checked_size(columns, rows)?);
+        handle.check_running()?;
+        handle.work(move |engine| engine.resize(size)).await
+    }
+
+    #[zbus(out_args("output"))]
+    async fn read(&self, terminal: String, cursor: u64, options: Dict) -> Result<(Dict,), Error> {
+        let mut options = Options(options);
+        let with_scrollback = options.take("scrollback")?.unwrap_or(true);
+        options.finish()?;
+        let handle = self.0.terminals.find(&terminal)?;
+        Ok((self.1.peer()?.while_here(handle.read(cursor, with_scrollback)).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("screen", "terminal"))]
+    async fn get_screen(&self, terminal: String, options: Dict) -> Result<(Dict, Dict), Error> {
+        let mut options = Options(options);
+        let (until, view) = (until(&mut options)?, view(&mut options)?);
+        let limit = options.take("timeout_usec")?.map_or(Duration::MAX, Duration::from_micros);
+        options.finish()?;
+        let handle = self.0.terminals.find(&terminal)?;
+        let screen = match self.1.peer() {
+            Ok(peer) => peer.while_here(self.0.look(&handle, until, limit, view)).await?,
+            Err(_) => self.0.look(&handle, until, limit.min(BUS_WAIT), view).await?,
+        };
+        Ok((screen.to_dict(), handle.terminal().to_dict()))
+    }
+
+    #[zbus(out_args("text"))]
+    async fn get_reply(&self, terminal: String) -> Result<(String,), Error> {
+        Ok((self.0.last_reply(&self.0.terminals.find(&terminal)?).await?.replace('\0', "\u{fffd}"),))
+    }
+
+    #[zbus(out_args("changes", "digest"))]
+    async fn list_folder_changes(&self, terminal: String, known: u64) -> Result<(Vec<Dict>, u64), Error> {
+        let handle = self.0.terminals.find(&terminal)?;
+        let (changes, digest) = match known {
+            0 => handle.folder_changes(0).await?,
+            _ => self.1.peer()?.while_here(handle.folder_changes(known)).await?,
+        };
+        Ok((dicts(&changes).0, digest))
+    }
+}
+
+impl Terminals {
+    async fn caller(&self, bus: &Connection, call: &Header<'_>) -> Result<Caller, Error> {
+        Ok(self.0.caller(self.1.pid(bus, call).await?))
+    }
+
+    /// A session that has only just begun is known as the one that started the terminal.
+    async fn starter(&self, bus: &Connection, call: &Header<'_>) -> Result<Caller, Error> {
+        self.0.observer.fresh_entries().await;
+        self.caller(bus, call).await
+    }
+
+    async fn to_act_on(&self, terminal: &str, bus: &Connection, call: &Header<'_>) -> Result<Handle, Error> {
+        let handle = self.0.terminals.find(terminal)?;
+        self.caller(bus, call).await?.may_act(&handle)?;
+        Ok(handle)
+    }
+}
+
+fn setup(mut options: Options) -> Result<Setup, Error> {
+    let size = checked_size(
+        options.take("columns")?.unwrap_or(DEFAULT_COLUMNS),
+        options.take("rows")?.unwrap_or(DEFAULT_ROWS),
+    )?;
+    let environment = Environment::new(options.take("environment")?)?;
+    options.finish().map(|()| Setup { size, environment })
+}
+
+fn until(options: &mut Options) -> Result<Until, Error> {
+    match (options.take::<String>("until")?.as_deref(), options.take::<String>("text")?) {
+        (None, None) => Ok(Until::Now),
+        (None, Some(pattern)) => Until::text(&pattern),
+        (Some("stable"), None) => Ok(Until::Stable),
+        (Some("exit"), None) => Ok(Until::Exit),
+        (Some("rest"), None) => Ok(Until::Rest),
+        _ => Err(not_one_of("\"until\"", "stable, exit or rest, and come without \"text\"")),
+    }
+}
+
+fn view(options: &mut Options) -> Result<View, Error> {
+    match (options.take::<String>("scroll")?.as_deref(), options.take("scrollback")?.unwrap_or(false)) {
+        (None, true) => Ok(View::WithScrollback),
+        (None | Some("bottom"), false) => Ok(View::Scrolled(Scroll::Bottom)),
+        (Some("up"), false) => Ok(View::Scrolled(Scroll::Up)),
+        (Some("down"), false) => Ok(View::Scrolled(Scroll::Down)),
+        (Some("top"), false) => Ok(View::Scrolled(Scroll::Top)),
+        _ => Err(not_one_of("\"scroll\"", "up, down, top or bottom, and come without \"scrollback\"")),
+    }
+}
+
+fn not_one_of(what: &str, choices: &str) -> Error {
+    Error::InvalidArgument(format!("{what} has to be {choices}"))
+}

@@ -1,0 +1,204 @@
+//! One Claude Code process, and what its output has said so far.
+//!
+//! A new daemon reads the output again from the last checkpoint, so whatever a line causes has to
+//! be harmless the second time. Requests are only noted here, and put in the inbox once the reading
+//! has caught up, by when those that were answered long ago have closed again.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::{fs, io};
+
+use bullpen_claude::prompt::Prompt;
+use bullpen_claude::stream::{self, Greeting, Output, Progress, TurnEnd};
+use bullpen_core::Time;
+use bullpen_keeper::Folder;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use tokio::time::Instant;
+
+use super::Context;
+use crate::clock::now;
+use crate::supervise::Kept;
+
+/// Bounds the spool, and what a new daemon has to read again, in a turn that goes on for hours.
+const CHECKPOINT_BYTES: u64 = 1 << 20;
+const CHECKPOINT: &str = "checkpoint.json";
+const SETTINGS: &str = "settings.json";
+
+/// All that the output up to `offset` has said that still counts.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Checkpoint {
+    pub offset: u64,
+    pub session: String,
+    pub mode: String,
+    pub busy: bool,
+    /// The messages that the turn under way has taken.
+    pub started: Vec<String>,
+}
+
+/// What the process and its agent last agreed on.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub mode: String,
+    pub model: String,
+    pub instructions: String,
+}
+
+pub struct Child {
+    pub kept: Kept,
+    pub state: Checkpoint,
+    pub settings: Settings,
+    pub started: Time,
+    pub idle_since: Instant,
+    /// By the id of the request, each with when it was asked.
+    pub prompts: HashMap<String, (Prompt, Time)>,
+    /// The id of the control request that is being waited for, and then its response.
+    pub awaited: Option<(String, Option<Result<Greeting, String>>)>,
+    /// The turn has ended since this was last taken, perhaps with an error.
+    pub ended: Option<Option<String>>,
+    clock: Option<Time>,
+    cwd: String,
+    is_writing: bool,
+    saved_offset: u64,
+}
+
+impl Child {
+    /// Before the keeper starts, so that any daemon which finds it knows what it is.
+    pub fn prepare(folder: &Folder, session: &str, settings: &Settings) -> io::Result<Option<PathBuf>> {
+        fs::create_dir_all(&folder.0)?;
+        let state =
+            Checkpoint { session: session.to_owned(), mode: settings.mode.clone(), ..Checkpoint::default() };
+        save(folder, CHECKPOINT, &state)?;
+        save(folder, SETTINGS, settings)?;
+        let file = (!settings.instructions.is_empty()).then(|| folder.0.join("instructions"));
+        file.iter().try_for_each(|file| fs::write(file, &settings.instructions))?;
+        Ok(file)
+    }
+
+    pub fn open(
+        folder: Folder,
+        cwd: String,
+        keep: impl FnOnce(Folder, u64) -> io::Result<Kept>,
+    ) -> io::Result<Self> {
+        let (state, settings): (Checkpoint, _) = (load(&folder, CHECKPOINT), load(&folder, SETTINGS));
+        Ok(Self {
+            kept: keep(folder, state.offset)?,
+            saved_offset: state.offset,
+            state,
+            settings,
+            started: now(),
+            idle_since: Instant::now(),
+            prompts: HashMap::new(),
+            awaited: None,
+            ended: None,
+            clock: None,
+            cwd,
+            is_writing: false,
+        })
+    }
+
+    pub fn agree(&mut self, change: impl FnOnce(&mut Settings)) {
+        change(&mut self.settings);
+        if let Err(error) = save(&self.kept.folder, SETTINGS, &self.settings) {
+            tracing::warn!("cannot write to {}: {error}", self.kept.folder.0.display());
+        }
+    }
+
+    /// Takes the lines that are there now.
+    pub async fn read(&mut self, context: &Context) -> io::Result<()> {
+        for line in self.kept.read()?.split(|byte| *byte == b'\n') {
+            for output in stream::read(line, &self.cwd) {
+                self.take(output, context).await;
+            }
+        }
+        self.state.offset = self.kept.offset();
+        let unsaved = self.state.offset - self.saved_offset;
+        let is_due = unsaved >= CHECKPOINT_BYTES || (unsaved > 0 && !self.state.busy);
+        if is_due && self.prompts.is_empty() && !self.is_writing {
+            // With no room for it, the last checkpoint still holds.
+            if save(&self.kept.folder, CHECKPOINT, &self.state).is_ok() {
+                self.saved_offset = self.state.offset;
+                let _ = self.kept.tidy(|key| context.outbox.entry(key).is_some());
+            }
+        }
+        Ok(())
+    }
+
+    async fn take(&mut self, output: Output, Context { outbox, streams, observer, .. }: &Context) {
+        let session = &self.state.session;
+        match output {
+            Output::Session(next) if next.as_str() != session => {
+                streams.close(session);
+                self.state.session = next.to_string();
+            }
+            Output::Session(_) => {}
+            Output::Busy(busy) => (self.state.busy, self.idle_since) = (busy, Instant::now()),
+            Output::Clock(time) => self.clock = Some(time),
+            Output::Mode(mode) => self.state.mode = mode,
+            Output::Progress(id, Progress::Started) => {
+                if outbox.entry(&id).is_some_and(|entry| entry.delivery.state != "delivered") {
+                    outbox.set_state(&id, "delivered").await;
+                }
+                self.state.started.push(id);
+            }
+            // The end of the turn says more.
+            Output::Progress(id, _) if self.state.started.contains(&id) => {}
+            // The conversation had it already.
+            Output::Progress(id, Progress::Completed) => {
+                outbox.finish(&id, TurnEnd::Replied(String::new())).await
+            }
+            Output::Progress(id, Progress::Cancelled) => {
+                outbox.set_undelivered(&id, STOPPED.to_owned()).await
+            }
+            Output::ReplyBegan => {
+                streams.end_reply(session, false);
+                self.is_writing = true;
+            }
+            Output::Text(block, text) => {
+                let is_for_the_user = !block.thinking;
+                if streams.write(session, block, &text) && is_for_the_user {
+                    bullpen_core::SessionId::new(session)
+                        .into_iter()
+                        .for_each(|session| observer.note_reply(session));
+                }
+            }
+            Output::ReplyEnded => {
+                streams.end_reply(session, true);
+                self.is_writing = false;
+            }
+            Output::TurnEnded(end) => {
+                streams.end_turn(session);
+                self.is_writing = false;
+                self.ended = Some(if let TurnEnd::Failed(error) = &end { Some(error.clone()) } else { None });
+                for id in std::mem::take(&mut self.state.started) {
+                    outbox.finish(&id, end.clone()).await;
+                }
+            }
+            Output::Asked(id, prompt) => {
+                drop(self.prompts.insert(id, (*prompt, self.clock.unwrap_or_else(now))))
+            }
+            Output::Closed(id) => drop(self.prompts.remove(&id)),
+            Output::Response(id, response) => {
+                if let Some((_, slot)) = self.awaited.as_mut().filter(|(awaited, _)| *awaited == id) {
+                    *slot = Some(response);
+                }
+            }
+        }
+    }
+}
+
+pub const STOPPED: &str = "it was stopped before it read this";
+
+fn save(folder: &Folder, name: &str, value: &impl Serialize) -> io::Result<()> {
+    folder.replace(&folder.0.join(name), &serde_json::to_vec(value)?)
+}
+
+/// Only a power cut leaves one unreadable, and then no process is left to go with it.
+fn load<T: DeserializeOwned + Default>(folder: &Folder, name: &str) -> T {
+    fs::read(folder.0.join(name))
+        .ok()
+        .and_then(|bytes| serde_json::from_slice(&bytes).ok())
+        .unwrap_or_default()
+}

@@ -1,0 +1,159 @@
+//! The messages that the daemon has accepted. Each is on disk before its sender is told so, and
+//! stays there until its turn has ended or the user discards it.
+
+use std::sync::Arc;
+
+use bullpen_claude::stream::TurnEnd;
+use bullpen_dbus::{Delivery, Error, Object};
+use parking_lot::Mutex;
+use rusqlite::{Connection, params};
+use serde::{Deserialize, Serialize};
+
+use super::content::Content;
+use crate::board::Board;
+use crate::database::{Json, Shared};
+use crate::lookup::choose;
+
+/// Of a text, in what every client is sent.
+const SHOWN_BYTES: usize = 16 << 10;
+/// For a sender that comes back to ask what became of one.
+const KEPT_ENDED: u32 = 1000;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Entry {
+    pub delivery: Delivery,
+    /// `None` for a session that somebody else runs.
+    pub chat: Option<String>,
+    /// The transcript's length when it was accepted.
+    pub offset: u64,
+    /// The process that crashed with it unread.
+    pub crashed_under: Option<u32>,
+}
+
+#[derive(Clone)]
+pub struct Outbox {
+    database: Shared,
+    board: Board,
+    /// Those that have not ended, oldest first.
+    open: Arc<Mutex<Vec<Entry>>>,
+}
+
+impl Outbox {
+    pub async fn load(database: Shared, board: Board) -> Result<Self, Error> {
+        let open = database.run(|messages| entries(messages, "ended = ? ORDER BY rowid", [false])).await?;
+        open.iter().for_each(|entry| board.show(Object::Delivery(entry.delivery.clone())));
+        Ok(Self { database, board, open: Arc::new(Mutex::new(open)) })
+    }
+
+    pub async fn add(&self, mut entry: Entry, content: Content) -> Result<Delivery, Error> {
+        entry.delivery.text = content.text[..content.text.floor_char_boundary(SHOWN_BYTES)].to_owned();
+        entry.delivery.images = content.images.len() as u32;
+        let row = entry.clone();
+        let add = move |messages: &Connection| {
+            let (all, id) = (messages.unchecked_transaction()?, &row.delivery.id);
+            all.execute("INSERT INTO deliveries VALUES (?, false, ?)", params![id, Json(&row)])?;
+            all.execute(
+                "INSERT INTO contents VALUES (?,?,?)",
+                params![id, content.text, Json(content.images)],
+            )?;
+            all.execute(
+                "DELETE FROM deliveries WHERE ended AND rowid < (SELECT max(rowid) FROM deliveries) - ?",
+                [KEPT_ENDED],
+            )?;
+            all.commit()
+        };
+        self.database.run(add).await?;
+        self.board.show(Object::Delivery(entry.delivery.clone()));
+        self.open.lock().push(entry.clone());
+        Ok(entry.delivery)
+    }
+
+    pub fn open(&self) -> Vec<Entry> {
+        self.open.lock().clone()
+    }
+
+    /// `None` once it has ended.
+    pub fn entry(&self, id: &str) -> Option<Entry> {
+        self.open.lock().iter().find(|entry| entry.delivery.id == id).cloned()
+    }
+
+    /// Those that are this chat's to see to.
+    pub fn under_way(&self, chat: &str) -> Vec<Entry> {
+        let is_ours =
+            |entry: &&Entry| entry.chat.as_deref() == Some(chat) && entry.delivery.state != "undelivered";
+        self.open.lock().iter().filter(is_ours).cloned().collect()
+    }
+
+    /// By its id, or a unique start of that.
+    pub async fn find(&self, query: &str) -> Result<Option<Delivery>, Error> {
+        let start = query.to_owned();
+        let found =
+            self.database.run(|messages| entries(messages, "instr(id, ?) = 1 LIMIT 100", [start])).await?;
+        Ok(choose(query, "messages", &found, &[&|_| true])?.map(|entry| entry.delivery.clone()))
+    }
+
+    pub async fn content(&self, id: &str) -> Result<Content, Error> {
+        let (sql, id) = ("SELECT text, images FROM contents WHERE id = ?", id.to_owned());
+        let (text, Json(images)) =
+            self.database.run(|messages| messages.query_row(sql, [id], |row| row.try_into())).await?;
+        Ok(Content { text, images })
+    }
+
+    pub async fn set_state(&self, id: &str, state: &str) {
+        self.change(id, |entry| entry.delivery.state = state.to_owned()).await;
+    }
+
+    pub async fn set_undelivered(&self, id: &str, reason: String) {
+        self.change(id, |entry| {
+            (entry.delivery.state, entry.delivery.error) = ("undelivered".to_owned(), reason)
+        })
+        .await;
+    }
+
+    pub async fn finish(&self, id: &str, end: TurnEnd) {
+        let (state, reply, error) = match end {
+            TurnEnd::Replied(reply) => ("answered", reply, String::new()),
+            TurnEnd::Interrupted => ("interrupted", String::new(), String::new()),
+            TurnEnd::Failed(error) => ("failed", String::new(), error),
+        };
+        let finish = |Entry { delivery, .. }: &mut Entry| {
+            (delivery.state, delivery.reply, delivery.error) = (state.to_owned(), reply, error);
+        };
+        self.change(id, finish).await;
+    }
+
+    /// One that has ended stays as it is, so old output may be read again.
+    pub async fn change(&self, id: &str, change: impl FnOnce(&mut Entry)) {
+        let Some(mut entry) = self.entry(id) else { return };
+        change(&mut entry);
+        let (row, ended) = (entry.clone(), entry.delivery.has_ended());
+        let save = move |messages: &Connection| {
+            let (all, id) = (messages.unchecked_transaction()?, &row.delivery.id);
+            all.execute(
+                "UPDATE deliveries SET ended = ?, record = ? WHERE id = ? AND NOT ended",
+                params![ended, Json(&row), id],
+            )?;
+            all.execute(
+                "UPDATE contents SET images = '[]' WHERE ? AND images != '[]' AND id = ?",
+                params![ended, id],
+            )?;
+            all.commit()
+        };
+        if let Err(error) = self.database.run(save).await {
+            tracing::warn!("{}", error.message());
+        }
+        let mut open = self.open.lock();
+        let Some(place) = open.iter().position(|known| known.delivery.id == id) else { return };
+        self.board.show(Object::Delivery(entry.delivery.clone()));
+        if ended { drop(open.remove(place)) } else { open[place] = entry }
+    }
+}
+
+fn entries(
+    messages: &Connection,
+    filter: &str,
+    parameters: impl rusqlite::Params,
+) -> rusqlite::Result<Vec<Entry>> {
+    let mut query = messages.prepare_cached(&format!("SELECT record FROM deliveries WHERE {filter}"))?;
+    query.query_map(parameters, |row| row.get(0).map(|Json(entry)| entry))?.collect()
+}

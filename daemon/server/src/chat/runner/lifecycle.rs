@@ -1,0 +1,267 @@
+//! A chat's process: how it starts, is found again, and ends.
+
+use std::io::ErrorKind;
+use std::path::Path;
+use std::time::Duration;
+
+use bullpen_claude::launch;
+use bullpen_claude::registry::Entry;
+use bullpen_claude::stream::{Control, TurnEnd};
+use bullpen_dbus::Error;
+use bullpen_keeper::{Exit, Folder};
+use tokio::time::Instant;
+
+use super::{Runner, warn};
+use crate::chat::child::{Child, STOPPED};
+use crate::chat::record::{Crash, Record, new_id};
+use crate::chat::{outbox, program};
+use crate::clock::{now, now_usec};
+use crate::daemon::failed;
+use crate::lookup::session_id;
+use crate::process;
+use crate::supervise::{self, Kept};
+
+/// For an interrupted turn to be written down before its process is ended.
+const WIND_DOWN: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(20);
+
+impl Runner {
+    pub(super) async fn adopt(&mut self) -> Result<(), Error> {
+        let folder = self.keeper_folder();
+        match Child::open(folder.clone(), self.record().folder, Kept::adopt) {
+            Ok(child) => self.child = Some(child),
+            // There is none, or its daemon died before it had started.
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                for entry in self.under_way() {
+                    self.settle(entry, false, None).await;
+                }
+                supervise::remove(&folder);
+                return Ok(());
+            }
+            Err(error) => {
+                return Err(Error::Failed(format!(
+                    "cannot adopt the agent in {}: {error}",
+                    folder.0.display()
+                )));
+            }
+        }
+        self.read_until(program::PATIENCE, |child| !child.kept.is_behind()).await;
+        if self.child.as_ref().is_some_and(|child| child.kept.is_over()) {
+            self.bury().await;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn ensure_running(&mut self) -> Result<(), Error> {
+        let settings = self.wanted_settings();
+        if let Some(child) = &self.child {
+            let is_going = child.kept.is_over() || child.kept.was_told_to_end();
+            let is_outdated = child.settings.instructions != settings.instructions;
+            if !is_going && (!is_outdated || self.has_work().await) {
+                return Ok(());
+            }
+            self.close().await;
+        }
+        if self.context.is_hollow(&self.record().session).await {
+            self.update(|record| record.session = new_id()).await?;
+        }
+        let Record { folder: cwd, session, specialist, .. } = self.record();
+        if !Path::new(&cwd).is_dir() {
+            return Err(Error::Failed(format!(
+                "the folder {cwd} is gone; bring it back, or add an agent for another"
+            )));
+        }
+        let program = program::usable().await?;
+        if let Some(other) = self.rival(&self.context.observer.fresh_entries().await) {
+            return Err(Error::Busy(format!(
+                "process {other} has just opened this conversation; send it again"
+            )));
+        }
+        let folder = self.keeper_folder();
+        let mut command = launch::command(&program);
+        let chat = launch::Chat {
+            session: &session_id(&session)?,
+            resumes: self.context.transcript(&session).await.is_some(),
+            mode: &settings.mode,
+            model: &settings.model,
+            specialist: &specialist.unwrap_or_default(),
+            instructions: Child::prepare(&folder, &session, &settings).map_err(failed)?,
+            may_allow_all: !rustix::process::geteuid().is_root(),
+        };
+        chat.add_to(command.current_dir(&cwd));
+        let child = Child::open(folder.clone(), cwd.clone(), |folder, _| Kept::start(folder, &command));
+        self.child = Some(child.inspect_err(|_| supervise::remove(&folder)).map_err(failed)?);
+
+        let ready = match self.control(Control::Greet).await {
+            Ok(greeting) if greeting.seems_logged_out => program::check_login(&program, &cwd).await,
+            greeting => greeting.map(drop),
+        };
+        if ready.is_err() {
+            self.running()?.kept.end();
+            self.close().await;
+        }
+        ready
+    }
+
+    /// Ends the turn, the process, and all that it started. A crash is forgotten.
+    pub async fn stop(&mut self) -> Result<(), Error> {
+        if self.is_busy() && self.control_within(Control::Interrupt, WIND_DOWN).await.is_ok() {
+            self.read_until(WIND_DOWN, |child| !child.state.busy).await;
+        }
+        self.close().await;
+        for outbox::Entry { delivery, .. } in self.under_way() {
+            self.context.outbox.set_undelivered(&delivery.id, STOPPED.to_owned()).await;
+        }
+        self.update(|record| record.crash = None).await
+    }
+
+    pub async fn stop_if_unused(&mut self) -> Result<(), Error> {
+        if self.has_work().await {
+            return Err(Error::Busy(
+                "it is at work in chat, or has a command running there; wait, or stop it".to_owned(),
+            ));
+        }
+        self.stop().await
+    }
+
+    /// To another conversation, or with none to a new one. Only the user's word cuts off a turn.
+    pub async fn switch(
+        &mut self,
+        session: Option<String>,
+        folder: String,
+        force: bool,
+    ) -> Result<(), Error> {
+        if session.as_ref() != Some(&self.record().session) {
+            if !force && self.has_work().await {
+                return Err(Error::Busy(
+                    "its agent is at work in another conversation, or has a command running there; wait, or stop that one".to_owned(),
+                ));
+            }
+            self.stop().await?;
+            let session = session.unwrap_or_else(new_id);
+            self.update(|record| (record.session, record.folder) = (session, folder)).await?;
+        }
+        self.update(|record| record.chosen_usec = now_usec()).await
+    }
+
+    /// A turn, or background commands and scheduled prompts, which would end with the process.
+    async fn has_work(&mut self) -> bool {
+        self.is_busy()
+            || self.control(Control::Greet).await.is_ok_and(|greeting| greeting.has_work)
+            || self.is_busy()
+    }
+
+    pub(super) async fn close_if_unused(&mut self) {
+        if self.has_work().await {
+            self.child.iter_mut().for_each(|child| child.idle_since = Instant::now());
+        } else {
+            self.close().await;
+        }
+    }
+
+    /// Claude Code lets two processes write one conversation, so ours ends when the user opens it.
+    pub(super) async fn give_way(&mut self) {
+        let is_shown = self.child.is_some() || self.record.borrow().crash.is_some();
+        if is_shown && self.rival(&self.context.observer.entries.borrow()).is_some() {
+            self.stop().await.unwrap_or_else(warn);
+        }
+    }
+
+    fn rival(&self, entries: &[Entry]) -> Option<u32> {
+        let session = &self.record.borrow().session;
+        let keeper = || self.child.as_ref()?.kept.folder.pids().map(|(keeper, _)| keeper);
+        let is_ours = |pid: u32| keeper().is_some_and(|keeper| process::descends_from(pid, keeper));
+        let mut holders: Vec<_> = entries
+            .iter()
+            .map(|entry| &entry.process)
+            .filter(|one| one.session.as_str() == session)
+            .collect();
+        holders.sort_by_key(|holder| holder.started);
+        // A later one under our keeper was started by the agent itself.
+        let ours = holders.iter().position(|holder| is_ours(holder.pid));
+        let others = holders.iter().enumerate().filter(|(place, _)| Some(*place) != ours);
+        others.map(|(_, holder)| holder.pid).find(|pid| process::is_running(*pid, None))
+    }
+
+    async fn close(&mut self) {
+        let Some(child) = &self.child else { return };
+        if !child.kept.is_over() {
+            child.kept.end();
+        }
+        self.read_until(supervise::ENDING, |_| false).await;
+        self.bury().await;
+    }
+
+    /// Settles all that the child leaves, and only then removes its folder.
+    pub(super) async fn bury(&mut self) {
+        let Some(child) = self.child.take() else { return };
+        let (folder, was_wanted) = (&child.kept.folder, child.kept.was_told_to_end());
+        let (exit, pid) = (folder.exit(), folder.pids().map_or(0, |(_, pid)| pid));
+        self.asked.clear();
+        self.answers.shutdown().await;
+        self.context.streams.close(&child.state.session);
+        if exit.is_none() {
+            self.await_orphan(pid).await;
+        }
+        // With no exit on record the keeper went too, as in a reboot, and that is news only in mid-turn.
+        let has_crashed = !was_wanted && (child.state.busy || exit.is_some_and(|exit| exit != Exit::Code(0)));
+        let crash = has_crashed.then(|| Crash {
+            pid,
+            millis: now().0,
+            last_words: supervise::last_words(&child.kept.folder),
+        });
+        let note = |record: &mut Record| {
+            (record.running, record.crash) = (None, crash);
+            record.exit = exit.filter(|_| !was_wanted).map(|exit| exit.to_string()).unwrap_or_default();
+        };
+        self.update(note).await.unwrap_or_else(warn);
+        for entry in self.under_way() {
+            let was_posted = child.kept.was_posted(&entry.delivery.id);
+            self.settle(entry, was_posted, (!was_wanted).then_some(pid)).await;
+        }
+        supervise::remove(folder);
+    }
+
+    /// A child whose keeper was killed is on its way out, and may still write.
+    async fn await_orphan(&self, pid: u32) {
+        let deadline = Instant::now() + WIND_DOWN;
+        let is_listed =
+            || self.context.observer.entries.borrow().iter().any(|entry| entry.process.pid == pid);
+        while is_listed() && Instant::now() < deadline {
+            tokio::time::sleep(POLL).await;
+        }
+    }
+
+    /// Only the transcript tells whether a process that has gone took a message in. `crashed` is that
+    /// process, unless it was told to end.
+    async fn settle(&self, entry: outbox::Entry, was_posted: bool, crashed: Option<u32>) {
+        let (outbox, id, session) = (&self.context.outbox, &entry.delivery.id, self.record().session);
+        let offset = if session == entry.delivery.session { entry.offset } else { 0 };
+        let fate = self.context.fate(&session, offset, id).await;
+        let cut_off = || {
+            TurnEnd::Failed(
+                "Claude Code crashed before it had replied; the next message resumes it".to_owned(),
+            )
+        };
+        match (fate.arrived, crashed) {
+            (true, None) => outbox.finish(id, fate.end.unwrap_or(TurnEnd::Interrupted)).await,
+            (true, Some(_)) => outbox.finish(id, fate.end.unwrap_or_else(cut_off)).await,
+            (false, _) if !was_posted && entry.delivery.state == "queued" => {}
+            (false, None) => outbox.set_undelivered(id, STOPPED.to_owned()).await,
+            (false, Some(pid)) if entry.crashed_under.is_some_and(|earlier| earlier != pid) => {
+                outbox.set_undelivered(id, "Claude Code crashed twice before it read this".to_owned()).await;
+            }
+            (false, Some(_)) => {
+                outbox
+                    .change(id, |entry| {
+                        (entry.delivery.state, entry.crashed_under) = ("queued".to_owned(), crashed)
+                    })
+                    .await;
+            }
+        }
+    }
+
+    fn keeper_folder(&self) -> Folder {
+        Folder(self.context.keepers.join(&self.record.borrow().id))
+    }
+}

@@ -1,0 +1,283 @@
+//! The task behind one chat. It does one thing at a time, and reads its child's output all the while.
+
+mod lifecycle;
+mod settings;
+
+use std::collections::HashMap;
+use std::future::pending;
+use std::time::Duration;
+
+use bullpen_claude::stream::{self, Control, Greeting};
+use bullpen_core::SessionId;
+use bullpen_dbus::{Delivery, Error};
+use futures_util::future::BoxFuture;
+use tokio::sync::{mpsc, watch};
+use tokio::task::{AbortHandle, JoinSet};
+use tokio::time::{Instant, sleep_until, timeout_at};
+
+use super::child::Child;
+use super::content::Content;
+use super::outbox::Entry;
+use super::record::{Record, Running, new_id};
+use super::{Context, program};
+use crate::clock::now_usec;
+use crate::daemon::failed;
+use crate::inbox::{Asking, Route};
+use crate::supervise::{self, DISK_RETRY};
+
+pub type Job = Box<dyn for<'a> FnOnce(&'a mut Runner) -> BoxFuture<'a, ()> + Send>;
+
+pub struct Runner {
+    context: Context,
+    record: watch::Sender<Record>,
+    child: Option<Child>,
+    /// The prompts that are in the inbox, by the id of their request.
+    asked: HashMap<String, AbortHandle>,
+    /// Each gives the line that answers one.
+    answers: JoinSet<Option<Vec<u8>>>,
+}
+
+impl Runner {
+    /// Returns once the board shows all that a child from before has said.
+    pub async fn start(context: Context, record: watch::Sender<Record>) -> Result<Self, Error> {
+        let mut runner =
+            Self { context, record, child: None, asked: HashMap::new(), answers: JoinSet::new() };
+        runner.adopt().await?;
+        Ok(runner)
+    }
+
+    pub async fn run(mut self, mut jobs: mpsc::UnboundedReceiver<Job>) {
+        let (mut team, mut entries) = (self.context.team.timing(), self.context.observer.entries.clone());
+        team.mark_changed();
+        entries.mark_changed();
+        self.post_queued().await;
+        loop {
+            let idle = self
+                .child
+                .as_ref()
+                .filter(|_| !self.is_busy())
+                .map(|child| child.idle_since + team.borrow().idle);
+            tokio::select! {
+                job = jobs.recv() => match job {
+                    Some(job) => job(&mut self).await,
+                    None => return,
+                },
+                () = news(&mut self.child) => self.read().await,
+                Some(done) = self.answers.join_next() => if let Ok(Some(line)) = done { self.pass_on(&line).await },
+                Ok(()) = team.changed() => self.follow_agent().await.unwrap_or_else(warn),
+                Ok(()) = entries.changed() => self.give_way().await,
+                () = sleep_until(idle.unwrap_or_else(Instant::now)), if idle.is_some() => self.close_if_unused().await,
+            }
+            if self.child.as_ref().is_some_and(|child| child.kept.is_over()) {
+                self.bury().await;
+                self.post_queued().await;
+            }
+        }
+    }
+
+    pub async fn send(&mut self, id: String, content: Content) -> Result<Delivery, Error> {
+        if let Some(accepted) = self.context.outbox.find(&id).await? {
+            return Ok(accepted);
+        }
+        self.ensure_running().await?;
+        self.update(|record| record.chosen_usec = now_usec()).await?;
+        let Record { id: chat, agent, session, .. } = self.record();
+        let offset = self.context.transcript(&session).await.map_or(0, |(_, length)| length);
+        let delivery = super::queued(id, session, agent, "own");
+        let delivery = self
+            .context
+            .outbox
+            .add(Entry { delivery, chat: Some(chat), offset, crashed_under: None }, content)
+            .await?;
+        self.post_queued().await;
+        Ok(delivery)
+    }
+
+    pub async fn interrupt(&mut self) -> Result<(), Error> {
+        if self.is_busy() { self.control(Control::Interrupt).await.map(drop) } else { Ok(()) }
+    }
+
+    /// It is `undelivered` afterwards, unless it was read meanwhile.
+    pub async fn withdraw(&mut self, id: String) -> Result<(), Error> {
+        self.control(Control::Withdraw(&id)).await.map(drop)
+    }
+
+    pub async fn greet(&mut self) -> Result<Greeting, Error> {
+        self.ensure_running().await?;
+        self.control(Control::Greet).await
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.child.as_ref().is_some_and(|child| child.state.busy) || !self.under_way().is_empty()
+    }
+
+    fn record(&self) -> Record {
+        self.record.borrow().clone()
+    }
+
+    fn under_way(&self) -> Vec<Entry> {
+        self.context.outbox.under_way(&self.record.borrow().id)
+    }
+
+    /// What is shown follows the change even if the disk does not.
+    async fn update(&mut self, change: impl FnOnce(&mut Record)) -> Result<(), Error> {
+        let (before, mut record) = (self.record(), self.record());
+        change(&mut record);
+        if record == before {
+            return Ok(());
+        }
+        let saved = record.save(&self.context.database).await;
+        self.record.send_replace(record.clone());
+        before
+            .agent
+            .iter()
+            .filter(|_| before.agent != record.agent)
+            .for_each(|agent| self.context.board.set_conversation(agent, None));
+        record
+            .agent
+            .iter()
+            .for_each(|agent| self.context.board.set_conversation(agent, Some(&record.session)));
+        if record.shown() != before.shown() {
+            self.context.observer.host(record.id.clone(), record.shown()).await;
+        }
+        saved
+    }
+
+    /// Hands the child every accepted message that it has not been handed yet.
+    async fn post_queued(&mut self) {
+        for Entry { delivery, .. } in
+            self.under_way().into_iter().filter(|entry| entry.delivery.state == "queued")
+        {
+            if let Err(error) = self.post(&delivery.id).await {
+                self.context.outbox.set_undelivered(&delivery.id, error.message()).await;
+            }
+        }
+    }
+
+    async fn post(&mut self, id: &str) -> Result<(), Error> {
+        if self.child.as_ref().is_some_and(|child| child.kept.was_posted(id)) {
+            return Ok(());
+        }
+        self.ensure_running().await?;
+        let Content { text, images } = self.context.outbox.content(id).await?;
+        self.running()?.kept.post(id, &stream::message(id, &text, &images)).map_err(failed)
+    }
+
+    /// The user has been told that the answer is in, so a full disk only delays it.
+    async fn pass_on(&mut self, answer: &[u8]) {
+        while let Some(Err(error)) = self.child.as_mut().map(|child| child.kept.post("answer", answer)) {
+            if error.kind() != std::io::ErrorKind::StorageFull {
+                return tracing::warn!("cannot pass on an answer: {error}");
+            }
+            tokio::time::sleep(DISK_RETRY).await;
+        }
+    }
+
+    async fn control(&mut self, control: Control<'_>) -> Result<Greeting, Error> {
+        self.control_within(control, program::PATIENCE).await
+    }
+
+    async fn control_within(&mut self, control: Control<'_>, patience: Duration) -> Result<Greeting, Error> {
+        let (id, child) = (new_id(), self.running()?);
+        child.kept.post("control", &stream::control(&id, control)).map_err(failed)?;
+        child.awaited = Some((id, None));
+        self.read_until(patience, |child| {
+            child.awaited.as_ref().is_some_and(|(_, response)| response.is_some())
+        })
+        .await;
+        let child = self.running()?;
+        match child.awaited.take().and_then(|(_, response)| response) {
+            Some(response) => {
+                response.map_err(|reason| Error::Failed(format!("Claude Code refused: {reason}")))
+            }
+            None if child.kept.is_over() => Err(Error::Failed(format!(
+                "Claude Code exited: {}",
+                bullpen_core::one_line(&supervise::last_words(&child.kept.folder))
+            ))),
+            None => {
+                Err(Error::Failed("Claude Code does not answer; `bullpen agent stop` ends it".to_owned()))
+            }
+        }
+    }
+
+    /// Or until the child is over, or the time is up.
+    async fn read_until(&mut self, patience: Duration, is_done: impl Fn(&Child) -> bool) {
+        let deadline = Instant::now() + patience;
+        while self.child.as_ref().is_some_and(|child| !is_done(child) && !child.kept.is_over())
+            && timeout_at(deadline, news(&mut self.child)).await.is_ok()
+        {
+            self.read().await;
+        }
+    }
+
+    async fn read(&mut self) {
+        let Some(child) = &mut self.child else { return };
+        if let Err(error) = child.read(&self.context).await {
+            tracing::warn!("cannot read {}: {error}", child.kept.folder.output().display());
+            return tokio::time::sleep(DISK_RETRY).await;
+        }
+        if child.kept.is_behind() {
+            return;
+        }
+        if let Some((failed, session)) =
+            child.ended.take_if(|_| !child.state.busy).zip(SessionId::new(&child.state.session))
+        {
+            self.context.observer.note_rest(session, failed);
+        }
+        let is_known = {
+            let record = self.record.borrow();
+            record.running.is_some() && record.session == child.state.session
+        };
+        if !is_known && let Some((keeper, pid)) = child.kept.folder.pids() {
+            let (session, running) =
+                (child.state.session.clone(), Running { keeper, pid, started: child.started });
+            let note = |record: &mut Record| {
+                (record.running, record.crash) = (Some(running), None);
+                if !session.is_empty() {
+                    record.session = session;
+                }
+            };
+            self.update(note).await.unwrap_or_else(warn);
+        }
+        self.follow_process().await;
+        self.show_prompts().await;
+    }
+
+    async fn show_prompts(&mut self) {
+        let Some(child) = self.child.as_ref().filter(|child| !child.kept.is_over()) else { return };
+        self.asked.extract_if(|id, _| !child.prompts.contains_key(id)).for_each(|(_, task)| task.abort());
+        for (id, (prompt, asked)) in &child.prompts {
+            let Some(session) = SessionId::new(&child.state.session).filter(|_| !self.asked.contains_key(id))
+            else {
+                continue;
+            };
+            self.context.observer.note_prompt(session.clone(), prompt);
+            let asking = Asking {
+                name: id.clone(),
+                session,
+                prompt: prompt.clone(),
+                route: Route::Chat,
+                asked: *asked,
+            };
+            let (mut pending, request, prompt) =
+                (self.context.inbox.ask(asking).await, id.clone(), prompt.clone());
+            let answering = async move { Some(stream::answer(&request, &prompt, &pending.answer().await?)) };
+            self.asked.insert(id.clone(), self.answers.spawn(answering));
+        }
+    }
+
+    fn running(&mut self) -> Result<&mut Child, Error> {
+        self.child.as_mut().ok_or_else(|| Error::Failed("its process has ended".to_owned()))
+    }
+}
+
+async fn news(child: &mut Option<Child>) {
+    match child {
+        Some(child) => child.kept.news().await,
+        None => pending().await,
+    }
+}
+
+fn warn(error: Error) {
+    tracing::warn!("{}", error.message());
+}

@@ -1,0 +1,208 @@
+//! Who is in the hive, and whom a name or a role stands for.
+
+use anyhow::{Context, Result, ensure};
+use bullpen_core::hive::MemberId;
+use bullpen_core::one_line;
+use bullpen_dbus::hive::{self, MOST_NAME_CHARS, RESERVED_CHARS};
+use rusqlite::{Params, params};
+use unicode_normalization::UnicodeNormalization;
+
+use super::work::{Work, choices};
+use crate::database::Json;
+
+/// Stands for a member that is not exposed.
+pub const HIDDEN: &str = "someone";
+
+#[derive(Clone)]
+pub struct Member {
+    pub id: MemberId,
+    pub name: String,
+    /// `user`, `agent`, `freelancer`, `client` or `remote`.
+    pub kind: String,
+    pub persona: Option<String>,
+    pub pid: u32,
+    pub has_chosen_name: bool,
+    pub has_joined: bool,
+    pub roles: Vec<String>,
+    pub token: Option<String>,
+}
+
+impl Member {
+    /// Of a member that is on another.
+    pub fn node(&self) -> Option<&str> {
+        self.name.split_once('@').map(|(_, node)| node)
+    }
+}
+
+pub fn fold(name: &str) -> String {
+    name.trim().nfkc().collect::<String>().to_lowercase()
+}
+
+pub fn checked_name(name: &str) -> Result<String> {
+    let name = one_line(name);
+    hive::check_name(&name.nfkc().collect::<String>()).map_err(anyhow::Error::msg)?;
+    ensure!(fold(&name) != HIDDEN, "the name {HIDDEN} is reserved; choose another");
+    Ok(name)
+}
+
+impl Work<'_> {
+    pub fn members_where(&self, filter: &str, parameters: impl Params) -> Result<Vec<Member>> {
+        let columns = "id, name, kind, persona, pid, has_chosen_name, has_joined, roles, token";
+        self.rows(&format!("SELECT {columns} FROM members WHERE {filter}"), parameters, |row| {
+            let (id, name, kind, persona, pid, has_chosen_name, has_joined, Json(roles), token) =
+                row.try_into()?;
+            Ok(Member { id, name, kind, persona, pid, has_chosen_name, has_joined, roles, token })
+        })
+    }
+
+    pub fn member(&self, id: MemberId) -> Result<Member> {
+        self.members_where("id = ?", [id])?.pop().context("there is no such member")
+    }
+
+    pub fn named(&self, name: &str) -> Result<Option<Member>> {
+        Ok(self.members_where("folded = ?", [fold(name)])?.pop())
+    }
+
+    pub fn name(&self, id: MemberId) -> String {
+        self.value("SELECT name FROM members WHERE id = ?", [id]).ok().flatten().unwrap_or(HIDDEN.to_owned())
+    }
+
+    pub fn names<'a>(&self, ids: impl IntoIterator<Item = &'a MemberId>) -> Vec<String> {
+        ids.into_iter().map(|id| self.name(*id)).collect()
+    }
+
+    /// A freelancer who has left without ever using the hive is not.
+    fn is_listed(&self, member: &Member) -> bool {
+        member.has_joined || self.office.person(member.persona.as_deref()).is_some()
+    }
+
+    pub fn local_members(&self) -> Result<Vec<Member>> {
+        let all = self.members_where("folded NOT NULL AND kind != 'remote' ORDER BY folded", [])?;
+        Ok(all.into_iter().filter(|member| self.is_listed(member)).collect())
+    }
+
+    pub fn local_named(&self, name: &str) -> Result<Option<Member>> {
+        Ok(self.named(name)?.filter(|member| member.node().is_none() && self.is_listed(member)))
+    }
+
+    pub fn describe(&self, member: &Member) -> Result<hive::Member> {
+        let person = self.office.person(member.persona.as_deref());
+        let state = match person {
+            Some(person) => person.state().as_str(),
+            None if member.kind == "user" => "",
+            None if self.is_connected(member.id)? => "online",
+            None => "offline",
+        };
+        let mut roles = member.roles.clone();
+        let desk_role = person.and_then(|person| Some(person.agent.as_ref()?.role.clone()));
+        roles.extend(desk_role.filter(|role| !member.roles.contains(role)));
+        Ok(hive::Member {
+            name: member.name.clone(),
+            kind: member.kind.clone(),
+            state: state.to_owned(),
+            roles,
+            desk: person
+                .map(|person| person.name.clone())
+                .filter(|desk| *desk != member.name)
+                .unwrap_or_default(),
+            you: false,
+        })
+    }
+
+    /// Takes `bob`, `role:backend` or `bob@node`.
+    pub fn find(&self, sender: &Member, address: &str) -> Result<Member> {
+        let address = fold(address);
+        let address = address.trim_start_matches('@');
+        let name = match (address.strip_prefix("role:"), address.split_once('@')) {
+            (Some(role), _) => return self.with_role(sender, role.trim()),
+            (_, Some((name, node))) if node != self.node()? => return self.find_remote(sender, name, node),
+            (_, Some((name, _))) => name,
+            _ => address,
+        };
+        if let Some(member) = self.local_named(name)? {
+            return Ok(member);
+        }
+        if let Some(person) = self.office.0.iter().find(|person| fold(&person.name) == name)
+            && let Some(member) = self.members_where("persona = ?", [&person.persona])?.pop()
+        {
+            return Ok(member);
+        }
+        let names = choices(self.local_members()?.into_iter().map(|member| member.name));
+        anyhow::bail!("nobody here is called \"{}\"; the members are: {names}", one_line(name))
+    }
+
+    /// Another than the sender, then one who is there, then the one with the fewest tasks.
+    fn with_role(&self, sender: &Member, role: &str) -> Result<Member> {
+        let (mut fitting, mut roles, tasks) =
+            (Vec::new(), std::collections::BTreeSet::new(), self.open_tasks()?);
+        for member in self.local_members()? {
+            let described = self.describe(&member)?;
+            if described.roles.iter().any(|own| own == role) {
+                let load = tasks.iter().filter(|open| open.task.members().contains(&member.id)).count();
+                fitting.push(((member.id == sender.id, described.state == "offline", load), member));
+            }
+            roles.extend(described.roles);
+        }
+        let best = fitting.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, member)| member);
+        best.with_context(|| {
+            format!("nobody has the role \"{}\"; the roles are: {}", one_line(role), choices(roles))
+        })
+    }
+
+    pub fn add_member(&self, name: &str, kind: &str, persona: Option<&str>) -> Result<Member> {
+        self.effects().has_changed_members = true;
+        let sql = "INSERT INTO members (name, folded, kind, persona) VALUES (?,?,?,?)";
+        self.member(self.insert(sql, params![name, fold(name), kind, persona])?)
+    }
+
+    pub fn rename(&self, member: MemberId, name: &str) -> Result<()> {
+        self.effects().has_changed_members = true;
+        self.run("UPDATE members SET name = ?, folded = ? WHERE id = ?", params![name, fold(name), member])
+            .map(drop)
+    }
+
+    /// Gives everyone in the office a member, which goes by their name there.
+    pub fn enrol(&self) -> Result<()> {
+        for person in &self.office.0 {
+            let kind = if person.agent.is_some() { "agent" } else { "freelancer" };
+            let plain =
+                person.name.nfkc().take(MOST_NAME_CHARS - 4).collect::<String>().replace(RESERVED_CHARS, "-");
+            let wanted = checked_name(&plain).unwrap_or(kind.to_owned());
+            let Some(member) = self.members_where("persona = ?", [&person.persona])?.pop() else {
+                self.add_member(&self.make_room_for(&wanted, None)?, kind, Some(&person.persona))?;
+                continue;
+            };
+            self.run("UPDATE members SET kind = ?1 WHERE id = ?2 AND kind != ?1", params![kind, member.id])?;
+            if !member.has_chosen_name || person.agent.is_some() {
+                let name = self.make_room_for(&wanted, Some(member.id))?;
+                (name != member.name).then(|| self.rename(member.id, &name)).transpose()?;
+            }
+        }
+        self.announce_rosters()?;
+        Ok(())
+    }
+
+    /// The name, or that with a number if it is taken. Someone who has left the office, and had it
+    /// only from there, gives it up.
+    pub fn make_room_for(&self, wanted: &str, member: Option<MemberId>) -> Result<String> {
+        let free = |keeper: Option<MemberId>| {
+            let mut names = (2..).map(|number| format!("{wanted} {number}"));
+            loop {
+                let name = names.next().unwrap_or_default();
+                if self.named(&name)?.is_none_or(|holder| Some(holder.id) == keeper) {
+                    return anyhow::Ok(name);
+                }
+            }
+        };
+        match self.named(wanted)?.filter(|holder| Some(holder.id) != member) {
+            None => {}
+            Some(Member { id, persona: Some(persona), has_chosen_name: false, .. })
+                if self.office.person(Some(&persona)).is_none() =>
+            {
+                self.rename(id, &free(None)?)?
+            }
+            Some(_) => return free(member),
+        }
+        Ok(wanted.to_owned())
+    }
+}

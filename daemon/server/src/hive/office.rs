@@ -1,0 +1,74 @@
+//! The office's agents and freelancers, who are members without registering.
+
+use bullpen_dbus::{Agent, Session, Snapshot, State};
+
+#[derive(Default)]
+pub struct Office(pub Vec<Person>);
+
+pub struct Person {
+    /// The key of its first figure. It outlasts `/clear`, and a freelancer who is made an agent keeps it.
+    pub persona: String,
+    pub name: String,
+    pub agent: Option<Agent>,
+    pub sessions: Vec<Session>,
+}
+
+impl Office {
+    pub fn of(Snapshot { agents, sessions, .. }: Snapshot) -> Self {
+        let at_desk = |agent: Agent| Person {
+            persona: agent.persona.clone(),
+            name: agent.name.clone(),
+            agent: Some(agent),
+            sessions: Vec::new(),
+        };
+        let mut people = Vec::from_iter(agents.into_iter().map(at_desk));
+        for session in sessions {
+            let is_theirs = |person: &&mut Person| match &person.agent {
+                Some(agent) => agent.id == session.agent && !session.persona.starts_with("terminal:"),
+                None => person.persona == session.persona,
+            };
+            match people.iter_mut().find(is_theirs) {
+                Some(person) => person.sessions.push(session),
+                None => people.push(Person {
+                    persona: session.persona.clone(),
+                    name: session.name.clone(),
+                    agent: None,
+                    sessions: vec![session],
+                }),
+            }
+        }
+        Self(people)
+    }
+
+    pub fn person(&self, persona: Option<&str>) -> Option<&Person> {
+        self.0.iter().find(|person| Some(&*person.persona) == persona)
+    }
+
+    pub fn of_process(&self, pid: u32) -> Option<(&Person, &Session)> {
+        self.0.iter().find_map(|person| Some((person, person.sessions.iter().find(|one| one.pid == pid)?)))
+    }
+
+    pub fn has_the_people_of(&self, other: &Self) -> bool {
+        self.0.iter().map(Person::likeness).eq(other.0.iter().map(Person::likeness))
+    }
+}
+
+impl Person {
+    fn likeness(&self) -> (&str, &str, Option<&str>) {
+        (&self.persona, &self.name, self.agent.as_ref().map(|agent| &*agent.role))
+    }
+
+    pub fn state(&self) -> State {
+        match &self.agent {
+            Some(agent) => agent.state,
+            None => self.sessions.last().map_or(State::Idle, |session| session.state),
+        }
+    }
+
+    /// The one whose process last spoke in the hive, or else the one that was active last. A script
+    /// that has never spoken there is left to its own work.
+    pub fn listener(&self, pid: u32) -> Option<&Session> {
+        let willing = self.sessions.iter().filter(|session| session.pid == pid || session.host != "script");
+        willing.max_by_key(|session| (session.pid == pid, session.active_usec))
+    }
+}

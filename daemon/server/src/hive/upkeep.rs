@@ -1,0 +1,102 @@
+//! What the user does to the hive as a whole.
+
+use anyhow::{Context, ensure};
+use bullpen_core::hive::{Act, USER};
+use bullpen_dbus::{Error, HiveStatus};
+use rusqlite::params;
+
+use super::members::checked_name;
+use super::work::choices;
+use super::{Hive, Speaker};
+use crate::http::new_token;
+
+impl Hive {
+    pub async fn status(&self) -> Result<HiveStatus, Error> {
+        self.work(|work| {
+            let count = |source: &str| {
+                anyhow::Ok(work.value(&format!("SELECT count(*) FROM {source}"), [])?.unwrap_or(0))
+            };
+            Ok(HiveStatus {
+                node: work.node()?,
+                agents: work.local_members()?.iter().filter(|member| member.id != USER).count() as u32,
+                teams: count("rooms WHERE kind = 'team'")?,
+                open_tasks: count("tasks WHERE is_open = true")?,
+                unread: work.unread_count(USER)?,
+                paused: work.values("SELECT id FROM rooms WHERE paused", [])?,
+                peers: count("peers")?,
+                url: String::new(),
+            })
+        })
+        .await
+    }
+
+    pub async fn token(&self, speaker: Speaker, name: String) -> Result<String, Error> {
+        self.work(move |work| {
+            let member = match speaker {
+                Speaker::User => work.client_named(&checked_name(&name)?)?,
+                _ => work.start(&speaker, Some(&*name).filter(|name| !name.is_empty()), None)?,
+            };
+            let token = member.token.map_or_else(new_token, Ok)?;
+            work.run(
+                "UPDATE members SET token = ?, has_joined = true WHERE id = ?",
+                params![token, member.id],
+            )?;
+            work.seat(bullpen_dbus::hive::LOBBY, &work.member(member.id)?)?;
+            work.unbind(member.id).map(|()| token)
+        })
+        .await
+    }
+
+    pub async fn resume(&self, query: String) -> Result<(), Error> {
+        self.work(move |work| work.resume(&work.find_room(&work.member(USER)?, &query)?.id)).await
+    }
+
+    /// Its name stays on what it has said.
+    pub async fn remove(&self, name: String) -> Result<(), Error> {
+        self.work(move |work| {
+            let names = || work.local_members().into_iter().flatten().map(|member| member.name);
+            let member = work.local_named(&name)?;
+            let member = member.with_context(|| {
+                format!("nobody is called \"{name}\"; the members are: {}", choices(names()))
+            })?;
+            ensure!(member.id != USER, "the user cannot be removed");
+            let tasks =
+                work.open_tasks()?.into_iter().filter(|open| open.task.members().contains(&member.id));
+            let tasks = Vec::from_iter(tasks.map(|open| open.id));
+            ensure!(
+                tasks.is_empty(),
+                "{} has open tasks: {}; `bullpen hive cancel ID` ends one",
+                member.name,
+                choices(tasks)
+            );
+            for table in ["mail", "leases", "calls"] {
+                work.run(&format!("DELETE FROM {table} WHERE member = ?"), [member.id])?;
+            }
+            work.run("DELETE FROM seats WHERE member = ? AND room NOT LIKE 'dm-%'", [member.id])?;
+            work.run(
+                "UPDATE members SET folded = NULL, persona = NULL, token = NULL, push = NULL WHERE id = ?",
+                [member.id],
+            )?;
+            work.unbind(member.id)
+        })
+        .await
+    }
+
+    /// A seq is never used again, so every cursor stays right.
+    pub async fn clear(&self) -> Result<(), Error> {
+        self.work(|work| {
+            // So that their copies on other nodes end too.
+            for record in work.open_tasks()?.into_iter().filter(|record| record.home().is_none()) {
+                work.act(&work.member(USER)?, record, Act::Cancel, "The hive was cleared.".to_owned())?;
+            }
+            let rooms = ["rooms WHERE id != 'lobby'", "seats WHERE room != 'lobby'"];
+            for rows in ["events", "mail", "artifacts", "tasks", "leases", "calls"].into_iter().chain(rooms) {
+                work.run(&format!("DELETE FROM {rows}"), [])?;
+            }
+            work.run("UPDATE members SET push = NULL", [])?;
+            work.run("UPDATE rooms SET latest = 0", [])?;
+            work.resume(bullpen_dbus::hive::LOBBY)
+        })
+        .await
+    }
+}

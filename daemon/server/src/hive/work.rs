@@ -1,0 +1,116 @@
+//! One transaction. Each file of the hive adds the methods for its own tables.
+
+use std::cell::{RefCell, RefMut};
+use std::collections::HashMap;
+
+use anyhow::Result;
+use bullpen_core::Shift;
+use bullpen_core::hive::MemberId;
+use bullpen_dbus::Posted;
+use rusqlite::types::FromSql;
+use rusqlite::{Connection, OptionalExtension, Params, Row};
+
+use super::identity::Connections;
+use super::office::Office;
+use crate::aim::Aims;
+use crate::clock::now_usec;
+
+/// What is told once the transaction is on disk.
+#[derive(Default)]
+pub struct Effects {
+    pub mail: HashMap<MemberId, u64>,
+    pub posted: Vec<Posted>,
+    /// Each with its session.
+    pub shifts: Vec<(String, Shift)>,
+    pub has_changed_members: bool,
+    /// Or pauses.
+    pub has_changed_tasks: bool,
+    pub has_outbound: bool,
+}
+
+pub struct Work<'a> {
+    database: &'a Connection,
+    pub office: &'a Office,
+    pub connections: &'a Connections,
+    pub aims: &'a Aims,
+    pub now_usec: u64,
+    effects: RefCell<Effects>,
+}
+
+impl<'a> Work<'a> {
+    pub fn new(
+        database: &'a Connection,
+        office: &'a Office,
+        connections: &'a Connections,
+        aims: &'a Aims,
+    ) -> Self {
+        Self { database, office, connections, aims, now_usec: now_usec(), effects: RefCell::default() }
+    }
+
+    pub fn effects(&self) -> RefMut<'_, Effects> {
+        self.effects.borrow_mut()
+    }
+
+    pub fn take_effects(&self) -> Effects {
+        self.effects.take()
+    }
+
+    /// Returns how many rows it changed.
+    pub fn run(&self, sql: &str, parameters: impl Params) -> Result<usize> {
+        Ok(self.database.prepare_cached(sql)?.execute(parameters)?)
+    }
+
+    /// Returns the new row's id.
+    pub fn insert(&self, sql: &str, parameters: impl Params) -> Result<i64> {
+        Ok(self.database.prepare_cached(sql)?.insert(parameters)?)
+    }
+
+    pub fn value<T: FromSql>(&self, sql: &str, parameters: impl Params) -> Result<Option<T>> {
+        Ok(self.database.prepare_cached(sql)?.query_row(parameters, |row| row.get(0)).optional()?)
+    }
+
+    pub fn values<T: FromSql>(&self, sql: &str, parameters: impl Params) -> Result<Vec<T>> {
+        self.rows(sql, parameters, |row| row.get(0))
+    }
+
+    pub fn rows<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self
+            .database
+            .prepare_cached(sql)?
+            .query_map(parameters, read)?
+            .collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn statement(&self, sql: &str) -> Result<rusqlite::CachedStatement<'_>> {
+        Ok(self.database.prepare_cached(sql)?)
+    }
+
+    pub fn setting(&self, key: &str) -> Result<Option<String>> {
+        self.value("SELECT value FROM settings WHERE key = ?", [key])
+    }
+
+    /// Short, since agents write it again and again.
+    pub fn new_room_id(&self) -> Result<String> {
+        loop {
+            let id = format!("{:08x}", uuid::Uuid::new_v4().as_fields().0);
+            if self.value::<bool>("SELECT true FROM rooms WHERE id = ?", [&id])?.is_none() {
+                return Ok(id);
+            }
+        }
+    }
+}
+
+/// For the end of a refusal that says what would be valid.
+pub fn choices(names: impl IntoIterator<Item = String>) -> String {
+    const MOST_NAMED: usize = 30;
+    let mut names = Vec::from_iter(names);
+    let left_out = names.len().saturating_sub(MOST_NAMED);
+    names.truncate(MOST_NAMED);
+    names.extend((left_out > 0).then(|| format!("and {left_out} more")));
+    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
+}

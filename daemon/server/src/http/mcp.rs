@@ -1,0 +1,157 @@
+//! MCP as Streamable HTTP.
+//!
+//! `rmcp` serves each POST by itself, with no state. A session is only its random id, which
+//! `hive_start` binds to a name in the database, so it outlasts the daemon.
+
+use std::borrow::Cow;
+use std::convert::Infallible;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{ConnectInfo, Request, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::sse::{Event, Sse};
+use axum::response::{IntoResponse, Response};
+use axum::routing::post;
+use bullpen_dbus::hive::{INSTRUCTIONS, mail_notice, tools};
+use futures_util::{StreamExt, stream};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverRequestMethod,
+    DiscoverResult, Implementation, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
+    ServerCapabilities, ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+use serde_json::json;
+
+use super::Caller;
+use crate::daemon::Daemon;
+use crate::hive::Speaker;
+
+const SESSION_HEADER: &str = "mcp-session-id";
+/// Far past a message's limit, so that one which is too long gets the tool's own error.
+const MOST_BODY_BYTES: usize = 32 << 20;
+/// Between notifications, so that a burst of mail is told once.
+const NOTICE_PAUSE: Duration = Duration::from_millis(100);
+
+#[derive(Clone)]
+struct Server {
+    daemon: Daemon,
+    service: StreamableHttpService<Tools, NeverSessionManager>,
+}
+
+pub fn router(daemon: Daemon) -> Router {
+    // The guard checks the Host, and only where that means something.
+    let config =
+        StreamableHttpServerConfig::default().disable_allowed_hosts().with_legacy_session_mode(false);
+    let config = config.with_json_response(true).with_max_request_body_bytes(MOST_BODY_BYTES);
+    let served = daemon.clone();
+    let service = StreamableHttpService::new(move || Ok(Tools(served.clone())), Arc::default(), config);
+    Router::new().route("/mcp", post(take).get(listen).delete(leave)).with_state(Server { daemon, service })
+}
+
+/// Who speaks, and the id of their session: a new one, if they bring none.
+async fn identify(daemon: &Daemon, parts: &Parts) -> (Speaker, String) {
+    let given =
+        parts.headers.get(SESSION_HEADER).and_then(|id| uuid::Uuid::try_parse_ascii(id.as_bytes()).ok());
+    let id = given.unwrap_or_else(uuid::Uuid::new_v4).to_string();
+    let known = match (parts.extensions.get::<Speaker>(), parts.extensions.get::<ConnectInfo<Caller>>()) {
+        (None, Some(ConnectInfo(Caller(pid)))) => daemon.session_speaker(*pid, false).await,
+        (bearer, _) => bearer.cloned(),
+    };
+    (known.unwrap_or_else(|| Speaker::Connection { id: id.clone(), pid: 0 }), id)
+}
+
+async fn take(State(server): State<Server>, request: Request) -> Response {
+    let (mut parts, body) = request.into_parts();
+    let (speaker, session) = identify(&server.daemon, &parts).await;
+    parts.extensions.insert(speaker);
+    let mut response = server.service.handle(Request::from_parts(parts, body)).await.into_response();
+    response.headers_mut().extend(
+        HeaderValue::try_from(session).map(|id| (axum::http::HeaderName::from_static(SESSION_HEADER), id)),
+    );
+    response
+}
+
+async fn listen(State(Server { daemon, .. }): State<Server>, parts: Parts) -> Response {
+    let (speaker, _) = identify(&daemon, &parts).await;
+    let presence = daemon.hive.keep_present(&speaker);
+    let notices = stream::unfold((0, presence), move |(after, presence)| {
+        let (hive, speaker) = (daemon.hive.clone(), speaker.clone());
+        async move {
+            tokio::time::sleep(if after == 0 { Duration::ZERO } else { NOTICE_PAUSE }).await;
+            let (latest, summary) = hive.await_mail(speaker, after).await.ok()?;
+            let (method, params) = mail_notice(&summary);
+            let notice = json!({"jsonrpc": "2.0", "method": method, "params": params});
+            Some((Event::default().data(notice.to_string()), (latest, presence)))
+        }
+    });
+    Sse::new(stream::iter([Event::default().comment("")]).chain(notices).map(Ok::<_, Infallible>))
+        .into_response()
+}
+
+async fn leave(State(Server { daemon, .. }): State<Server>, parts: Parts) -> StatusCode {
+    match daemon.hive.disconnect(identify(&daemon, &parts).await.1).await {
+        Ok(()) => StatusCode::OK,
+        Err(_) => StatusCode::INTERNAL_SERVER_ERROR,
+    }
+}
+
+struct Tools(Daemon);
+
+impl ServerHandler for Tools {
+    fn get_info(&self) -> ServerConfig {
+        let mut capabilities = ServerCapabilities::default();
+        (capabilities.tools, capabilities.logging) = (Some(Default::default()), Some(Default::default()));
+        let identity = Implementation::new("bullpen", env!("CARGO_PKG_VERSION"));
+        ServerConfig::new(capabilities).with_server_info(identity).with_instructions(INSTRUCTIONS)
+    }
+
+    /// The next revision, which begins with `discover`, has no sessions to bind a name to.
+    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
+        ProtocolVersion::known_up_to(&ProtocolVersion::V_2025_11_25).into()
+    }
+
+    async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
+        Err(ErrorData::method_not_found::<DiscoverRequestMethod>())
+    }
+
+    /// There is only the one notice.
+    #[expect(deprecated, reason = "the revisions that are served have it")]
+    async fn set_level(
+        &self,
+        _: rmcp::model::SetLevelRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<(), ErrorData> {
+        Ok(())
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools()))
+    }
+
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let speaker =
+            context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<Speaker>().cloned());
+        let speaker = speaker.ok_or_else(|| ErrorData::internal_error("the call has no speaker", None))?;
+        let calling = self.0.call_tool(speaker, &call.name, call.arguments.unwrap_or_default(), None);
+        Ok(match context.ct.run_until_cancelled(calling).await {
+            Some(Ok(result)) => CallToolResult::success(vec![ContentBlock::text(result)]),
+            Some(Err(error)) => CallToolResult::error(vec![ContentBlock::text(error.message())]),
+            None => CallToolResult::error(vec![ContentBlock::text("the call was cancelled")]),
+        }
+        .into())
+    }
+}

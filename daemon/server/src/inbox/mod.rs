@@ -1,0 +1,279 @@
+//! Everything that waits for the user, by whichever route it came.
+//!
+//! - An answer comes only from [`Inbox::answer`], and is on disk before Claude Code hears it.
+//!   Whatever else happens to a request, it just closes.
+//! - A request's id is made from its prompt's own name, so a new daemon gives it the same one, and
+//!   finds the answer that the last one had no time to pass on.
+
+mod held;
+mod log;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bullpen_claude::prompt::{Answer, Prompt};
+use bullpen_core::{SessionId, Time};
+use bullpen_dbus::{Choice, Decision, Error, Object, Paths, Question, Request, State, time_since};
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use self::log::Log;
+use crate::board::Board;
+use crate::clock::now_usec;
+use crate::daemon::off_thread;
+use crate::lookup::choose;
+use crate::wire::usec;
+
+/// A hook that has lost its daemon looks for the next ten times a second.
+const HOOKS_RETURN: Duration = Duration::from_millis(400);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Route {
+    Chat,
+    Hook,
+    Channel,
+}
+
+pub struct Asking {
+    /// The same for as long as the prompt lasts, and never again.
+    pub name: String,
+    pub session: SessionId,
+    pub prompt: Prompt,
+    pub route: Route,
+    pub asked: Time,
+}
+
+/// Where an answer came from.
+pub struct Source {
+    pub name: String,
+    pub pid: u32,
+}
+
+struct Open {
+    request: Request,
+    prompt: Prompt,
+    route: Route,
+    reply: oneshot::Sender<Answer>,
+}
+
+#[derive(Clone)]
+pub struct Inbox {
+    board: Board,
+    log: Log,
+    open: Arc<Mutex<HashMap<String, Open>>>,
+    /// Held from choosing a request until its decision is on record.
+    deciding: Arc<tokio::sync::Mutex<()>>,
+    started: Instant,
+}
+
+/// A request's place in the inbox, which it leaves when this is dropped.
+pub struct Pending {
+    inbox: Inbox,
+    id: String,
+    answer: oneshot::Receiver<Answer>,
+    /// What to record if it leaves with no answer.
+    outcome: &'static str,
+}
+
+impl Inbox {
+    pub fn open(paths: &Paths, board: Board) -> anyhow::Result<Self> {
+        let log = Log::open(&paths.decisions())?;
+        Ok(Self { board, log, open: Arc::default(), deciding: Arc::default(), started: Instant::now() })
+    }
+
+    pub async fn ask(&self, asking: Asking) -> Pending {
+        let (reply, answer) = oneshot::channel();
+        let (id, outcome) =
+            (id_of(&asking.name), if asking.route == Route::Chat { "cancelled" } else { "closed" });
+        let pending = Pending { inbox: self.clone(), id: id.clone(), answer, outcome };
+        if let Some(answer) = self.earlier_answer(&asking.name).await {
+            let _ = reply.send(answer);
+        } else if let Ok((request, asking)) = off_thread(move || (request(id, &asking), asking)).await {
+            self.show(Open { request, prompt: asking.prompt, route: asking.route, reply });
+        }
+        pending
+    }
+
+    async fn earlier_answer(&self, name: &str) -> Option<Answer> {
+        self.log.answer_to(id_of(name)).await.ok().flatten()
+    }
+
+    /// A hook and a channel tell of the same prompts, and the hook tells more.
+    fn show(&self, new: Open) {
+        let mut open = self.open.lock();
+        let is_twin = |other: &Open, route| {
+            other.route == route
+                && (&other.request.session, &other.request.tool) == (&new.request.session, &new.request.tool)
+        };
+        if new.route == Route::Channel && open.values().any(|other| is_twin(other, Route::Hook)) {
+            return;
+        }
+        for (_, twin) in
+            open.extract_if(|_, other| new.route == Route::Hook && is_twin(other, Route::Channel))
+        {
+            self.board.withdraw(&Object::Request(twin.request));
+        }
+        self.board.show(Object::Request(new.request.clone()));
+        open.insert(new.request.id.clone(), new);
+    }
+
+    /// Oldest first.
+    pub async fn requests(&self) -> Vec<Request> {
+        self.await_hooks().await;
+        self.board.snapshot().requests
+    }
+
+    /// Just after a start, the hooks that the last daemon held are still on their way back.
+    async fn await_hooks(&self) {
+        if self.started.elapsed() < HOOKS_RETURN {
+            let sessions = self.board.snapshot().sessions;
+            if sessions.iter().any(|session| session.state == State::Waiting && session.host != "bullpen") {
+                tokio::time::sleep_until(self.started + HOOKS_RETURN).await;
+            }
+        }
+    }
+
+    pub async fn answer(&self, query: &str, answer: Answer, source: Source) -> Result<Decision, Error> {
+        self.await_hooks().await;
+        let _deciding = self.deciding.lock().await;
+        let Some((request, prompt)) = self.find(query)? else {
+            return Err(self.explain_absence(query).await?);
+        };
+        let answer = prompt.check(answer).map_err(Error::InvalidArgument)?;
+        let decision = self.put_on_record(&request, &answer, source).await?;
+        if let Some(open) = self.take(&request.id) {
+            let _ = open.reply.send(answer);
+        }
+        Ok(decision)
+    }
+
+    pub async fn put_on_record(
+        &self,
+        request: &Request,
+        answer: &Answer,
+        source: Source,
+    ) -> Result<Decision, Error> {
+        let (outcome, detail) = match answer {
+            Answer::Allow => ("allowed", String::new()),
+            Answer::Always => ("always", request.always.clone()),
+            Answer::Deny(reason) => ("denied", reason.clone()),
+            Answer::Choices(choices) => ("answered", choices.join("; ")),
+        };
+        let decision = Decision { detail, ..self.decision(request, outcome, source) };
+        self.log.add(decision.clone(), Some(answer.clone())).await.map(|()| decision)
+    }
+
+    pub async fn decisions(&self, session: Option<String>, limit: u32) -> Result<Vec<Decision>, Error> {
+        let _deciding = self.deciding.lock().await;
+        self.log.list(String::new(), session, limit).await
+    }
+
+    fn find(&self, query: &str) -> Result<Option<(Request, Prompt)>, Error> {
+        let open = self.open.lock();
+        let all: Vec<&Open> = open.values().collect();
+        let found = choose(query, "requests", &all, &[&|open| open.request.id.starts_with(query)])?;
+        Ok(found.map(|open| (open.request.clone(), open.prompt.clone())))
+    }
+
+    async fn explain_absence(&self, query: &str) -> Result<Error, Error> {
+        let Some(earlier) = self.log.list(query.to_owned(), None, 1).await?.pop() else {
+            return Ok(Error::NoSuchRequest(format!(
+                "no request has the id \"{query}\"; `bullpen inbox` lists them"
+            )));
+        };
+        let how = match &*earlier.outcome {
+            "closed" => "already answered or cancelled in its terminal".to_owned(),
+            "cancelled" => "cancelled with its turn".to_owned(),
+            "released" => "left to its terminal, where it has to be answered,".to_owned(),
+            "always" => format!("already allowed ({})", earlier.source),
+            outcome => format!("already {outcome} ({})", earlier.source),
+        };
+        Ok(Error::AlreadyAnswered(format!("that request was {how} {} ago", time_since(earlier.time_usec))))
+    }
+
+    fn decision(&self, request: &Request, outcome: &str, source: Source) -> Decision {
+        Decision {
+            id: request.id.clone(),
+            kind: request.kind.clone(),
+            session: request.session.clone(),
+            name: self.board.session(&request.session).map_or(request.from.clone(), |session| session.name),
+            tool: request.tool.clone(),
+            summary: request.summary.clone(),
+            outcome: outcome.to_owned(),
+            detail: String::new(),
+            source: source.name,
+            pid: source.pid,
+            time_usec: now_usec(),
+        }
+    }
+
+    fn take(&self, id: &str) -> Option<Open> {
+        let open = self.open.lock().remove(id)?;
+        self.board.withdraw(&Object::Request(open.request.clone()));
+        Some(open)
+    }
+}
+
+impl Pending {
+    /// `None` if another route has the same prompt.
+    pub async fn answer(&mut self) -> Option<Answer> {
+        (&mut self.answer).await.ok()
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        let Some(open) = self.inbox.take(&self.id) else { return };
+        let name = if open.route == Route::Chat { "chat" } else { "terminal" }.to_owned();
+        let (inbox, decision) =
+            (self.inbox.clone(), self.inbox.decision(&open.request, self.outcome, Source { name, pid: 0 }));
+        // A runtime that is going down drops this unrun, and rightly: the prompt is still open.
+        tokio::spawn(async move {
+            let _deciding = inbox.deciding.lock().await;
+            if let Err(error) = inbox.log.add(decision, None).await {
+                tracing::warn!("{}", error.message());
+            }
+        });
+    }
+}
+
+pub fn id_of(name: &str) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()))
+}
+
+fn request(id: String, Asking { session, prompt, route, asked, .. }: &Asking) -> Request {
+    let choice = |(label, description): &(String, String)| Choice {
+        label: label.clone(),
+        description: description.clone(),
+    };
+    let questions = prompt.questions.iter().map(|question| Question {
+        header: question.header.clone(),
+        text: question.text.clone(),
+        multiple: question.multiple,
+        options: question.options.iter().map(choice).collect(),
+    });
+    let view = prompt.view();
+    let route = match route {
+        Route::Chat => "chat",
+        Route::Hook => "hook",
+        Route::Channel => "channel",
+    };
+    Request {
+        id,
+        kind: prompt.call.asks().as_str().to_owned(),
+        from: String::new(),
+        session: session.to_string(),
+        run: prompt.run.as_ref().map(ToString::to_string).unwrap_or_default(),
+        tool: prompt.call.tool().to_owned(),
+        summary: prompt.call.request(),
+        format: view.format.as_str().to_owned(),
+        detail: view.detail,
+        notes: view.notes,
+        always: prompt.always().unwrap_or_default().to_owned(),
+        questions: serde_json::to_string(&questions.collect::<Vec<_>>()).unwrap_or_default(),
+        route: route.to_owned(),
+        time_usec: usec(*asked),
+    }
+}

@@ -1,0 +1,193 @@
+//! A stranger's repository. It is read from git's own objects and never checked out, so no hook or
+//! filter of it runs, and no link of it is followed.
+
+use std::io::{BufRead, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use bullpen_core::one_line;
+
+const FETCH_PATIENCE: Duration = Duration::from_mins(5);
+/// A branch's name may have slashes, so a link does not show where the folder begins.
+const MOST_BRANCH_PARTS: usize = 4;
+
+/// One reading of a link.
+#[derive(Debug, PartialEq)]
+pub struct Source {
+    pub repository: String,
+    pub reference: String,
+    /// The folder or the file that is meant. Empty for all.
+    pub within: String,
+}
+
+pub struct File {
+    pub path: String,
+    pub bytes: u64,
+    pub is_executable: bool,
+    object: String,
+}
+
+pub struct Repository(PathBuf);
+
+/// Takes a git URL or a path, with any folder after a `#`; `owner/name` on GitHub; or the web address of a
+/// folder or a file on GitHub or GitLab.
+pub fn sources(link: &str) -> Vec<Source> {
+    let (link, fragment) = link.trim().split_once('#').unwrap_or((link.trim(), ""));
+    let is_short =
+        link.matches('/').count() == 1 && !link.contains(':') && link.starts_with(char::is_alphanumeric);
+    let link = match link.trim_end_matches('/') {
+        link if is_short => format!("https://github.com/{link}"),
+        link if link.starts_with("github.com/") || link.starts_with("gitlab.com/") => {
+            format!("https://{link}")
+        }
+        link => link.to_owned(),
+    };
+    let web = link.split('?').next().filter(|_| link.starts_with("http")).unwrap_or_default();
+    // An owner or a repository may itself be called tree or blob.
+    let mark_at = |(at, _)| {
+        let mut marks = ["/-/tree/", "/-/blob/", "/tree/", "/blob/"].into_iter();
+        marks.find(|mark| web[at..].starts_with(mark)).map(|mark| (at, mark))
+    };
+    let Some((at, mark)) = web.match_indices('/').skip(4).find_map(mark_at) else {
+        let within =
+            if fragment == "readme" { "" } else { fragment.trim_start_matches("./").trim_matches('/') }
+                .to_owned();
+        return vec![Source {
+            repository: if web.is_empty() { link } else { web.trim_end_matches('/').to_owned() },
+            reference: "HEAD".to_owned(),
+            within,
+        }];
+    };
+    let rest = percent_encoding::percent_decode_str(&web[at + mark.len()..]).decode_utf8_lossy();
+    let parts = Vec::from_iter(rest.split('/'));
+    let reading = |count: usize| Source {
+        repository: web[..at].to_owned(),
+        reference: parts[..count].join("/"),
+        within: parts[count..].join("/"),
+    };
+    (1..=parts.len().min(MOST_BRANCH_PARTS)).map(reading).collect()
+}
+
+impl Repository {
+    pub fn of(clones: &Path, link: &str) -> Self {
+        let repository = sources(link).pop().map(|source| source.repository).unwrap_or_default();
+        Self(clones.join(super::documents::version_of(repository.as_bytes())))
+    }
+
+    fn git(&self) -> Command {
+        let mut git = Command::new("git");
+        git.arg("--git-dir").arg(&self.0).args(["-c", "protocol.ext.allow=never", "-c", "gc.auto=0"]);
+        git.env("GIT_TERMINAL_PROMPT", "0").current_dir("/").stdin(Stdio::null());
+        git
+    }
+
+    async fn run(&self, arguments: &[&str]) -> Result<String> {
+        let mut git = tokio::process::Command::from(self.git());
+        // With no terminal of its own, ssh cannot ask for anything either.
+        let running = bullpen_dbus::in_new_session(git.args(arguments).kill_on_drop(true)).output();
+        let output = tokio::time::timeout(FETCH_PATIENCE, running)
+            .await
+            .context("git took too long")?
+            .context("cannot run git")?;
+        ensure!(
+            output.status.success(),
+            "{}",
+            one_line(&String::from_utf8_lossy(&output.stderr)).trim_start_matches("fatal: ")
+        );
+        Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    }
+
+    /// Returns the commit, and the folder that the link means.
+    pub async fn fetch(&self, link: &str) -> Result<(String, String)> {
+        std::fs::create_dir_all(&self.0)?;
+        self.run(&["init", "--quiet", "--bare", "--template="]).await?;
+        let mut failure = None;
+        for Source { repository, reference, within } in sources(link) {
+            match self
+                .run(&["fetch", "--quiet", "--depth=1", "--no-tags", "--", &repository, &reference])
+                .await
+            {
+                Ok(_) => return Ok((self.run(&["rev-parse", "FETCH_HEAD^{commit}"]).await?, within)),
+                Err(error) => drop(failure.get_or_insert(error)),
+            }
+        }
+        Err(failure.context("that is no link")?.context("cannot fetch it"))
+    }
+
+    /// Plain files only, and none that Claude Code would take for a plugin's manifest.
+    pub fn files(&self, commit: &str) -> Result<Vec<File>> {
+        ensure!(commit.len() >= 40 && commit.chars().all(|c| c.is_ascii_hexdigit()), "that is no commit");
+        let listed = self.git().args(["ls-tree", "-r", "-l", "-z", commit]).output()?;
+        ensure!(listed.status.success(), "that commit has not been fetched");
+        let read = |line: &[u8]| {
+            let (details, path) = str::from_utf8(line).ok()?.split_once('\t')?;
+            let [mode @ ("100644" | "100755"), _, object, bytes] =
+                Vec::from_iter(details.split_whitespace())[..]
+            else {
+                return None;
+            };
+            let is_safe = |part: &str| {
+                !["", ".", "..", ".git", ".claude-plugin"].contains(&&*part.to_lowercase())
+                    && !part.contains(char::is_control)
+            };
+            let file = File {
+                path: path.to_owned(),
+                bytes: bytes.parse().ok()?,
+                is_executable: mode == "100755",
+                object: object.to_owned(),
+            };
+            path.split('/').all(is_safe).then_some(file)
+        };
+        Ok(listed.stdout.split(|byte| *byte == 0).filter_map(read).collect())
+    }
+
+    pub fn contents(&self, files: &[&File]) -> Result<Vec<Vec<u8>>> {
+        let mut git =
+            self.git().args(["cat-file", "--batch"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (mut questions, answers) = git.stdin.take().zip(git.stdout.take()).context("git has no pipes")?;
+        let mut answers = std::io::BufReader::new(answers);
+        let mut read = |file: &&File| {
+            questions.write_all(format!("{}\n", file.object).as_bytes())?;
+            let mut bytes = vec![0; file.bytes as usize];
+            answers
+                .skip_until(b'\n')
+                .and_then(|_| answers.read_exact(&mut bytes))
+                .and_then(|()| answers.skip_until(b'\n'))?;
+            Ok(bytes)
+        };
+        let contents = files.iter().map(&mut read).collect();
+        drop(questions);
+        git.wait()?;
+        contents
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::sources;
+
+    #[test]
+    fn a_link_gives_its_repository_branch_and_folder() {
+        for (link, wanted) in [
+            ("me/kit", "https://github.com/me/kit HEAD "),
+            (" github.com/me/tree/?tab=readme-ov-file#readme", "https://github.com/me/tree HEAD "),
+            (
+                "https://github.com/me/tree/tree/main/my%20skills/",
+                "https://github.com/me/tree main my skills|https://github.com/me/tree main/my skills ",
+            ),
+            (
+                "https://gitlab.com/a/b/c/-/blob/v1/x.md?plain=1#L3",
+                "https://gitlab.com/a/b/c v1 x.md|https://gitlab.com/a/b/c v1/x.md ",
+            ),
+            ("git@host:me/kit.git#./skills/", "git@host:me/kit.git HEAD skills"),
+            ("/srv/a/b/c/tree/x", "/srv/a/b/c/tree/x HEAD "),
+        ] {
+            let readings = sources(link)
+                .into_iter()
+                .map(|one| format!("{} {} {}", one.repository, one.reference, one.within));
+            assert_eq!(Vec::from_iter(readings).join("|"), wanted);
+        }
+    }
+}

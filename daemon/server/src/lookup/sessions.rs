@@ -1,0 +1,173 @@
+//! Live sessions and past conversations.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use bullpen_core::{SessionId, one_line};
+use bullpen_dbus::{Error, Observation, Session};
+
+use super::{Fits, choose, session_id};
+use crate::daemon::{Daemon, failed};
+use crate::index::Scope;
+use crate::wire;
+
+pub const MAX_PAST_SESSIONS: u32 = 100_000;
+const EXPLAINING_EVENTS: u32 = 12;
+
+pub struct SessionFilter {
+    pub folder: Option<String>,
+    pub agent: Option<String>,
+}
+
+impl SessionFilter {
+    fn admits(&self, session: &Session) -> bool {
+        self.folder.as_ref().is_none_or(|folder| Path::new(folder) == Path::new(&session.folder))
+            && self.agent.as_ref().is_none_or(|agent| *agent == session.agent)
+    }
+}
+
+impl Daemon {
+    /// The live ones, oldest first, and then up to `past` others, latest first.
+    pub async fn sessions(&self, filter: &SessionFilter, past: Option<u32>) -> Result<Vec<Session>, Error> {
+        let mut ended = if past.is_some() { self.past_sessions(None).await? } else { Vec::new() };
+        let mut sessions = self.live_sessions().await;
+        ended.retain(|ended| filter.admits(ended) && sessions.iter().all(|live| live.id != ended.id));
+        ended.truncate(past.unwrap_or_default() as usize);
+        sessions.retain(|session| filter.admits(session));
+        if past.is_some() {
+            sessions.append(&mut self.priced(ended, Scope::All).await?);
+        }
+        Ok(sessions)
+    }
+
+    /// A whole id settles it. After that a live session comes before one that ended, and a name
+    /// before a part of an id. Many sessions have ended under one name, so there the latest counts.
+    pub async fn find_session(&self, query: &str) -> Result<Session, Error> {
+        let live = self.live_sessions().await;
+        let agents = self.board.snapshot().agents;
+        let agent = agents
+            .iter()
+            .find(|agent| agent.id == query || agent.name.to_lowercase() == query.to_lowercase());
+        let is_whole: Fits<'_, Session> = &|session| session.id == query;
+        let begins: Fits<'_, Session> = &|session| session.id.starts_with(query);
+        let is_agents: Fits<'_, Session> = &|session| agent.is_some_and(|agent| agent.session == session.id);
+        if let Some(session) =
+            choose(query, "sessions", &live, &[is_whole, is_agents, &|session| session.name == query])?
+        {
+            return Ok(session.clone());
+        }
+        let mut found = match SessionId::new(query) {
+            Some(id) => self.past_sessions(Some(id)).await?.pop(),
+            None => None,
+        };
+        if found.is_none() {
+            if let Some(session) = choose(query, "sessions", &live, &[begins])? {
+                return Ok(session.clone());
+            }
+            let past = self.past_sessions(None).await?;
+            let named = past.iter().find(|session| {
+                session.name == query || agent.is_some_and(|agent| agent.id == session.agent)
+            });
+            found = named
+                .map_or_else(|| choose(query, "sessions", &past, &[begins]), |named| Ok(Some(named)))?
+                .cloned();
+        }
+        let Some(session) = found else {
+            return Err(Error::NoSuchSession(match agent {
+                Some(agent) => format!("{} has had no session yet", agent.name),
+                None => format!("no session has the id or name \"{query}\""),
+            }));
+        };
+        let scope = Scope::Session(session_id(&session.id)?);
+        Ok(self.priced(vec![session], scope).await?.remove(0))
+    }
+
+    pub async fn explain(&self, session: &str) -> Result<Vec<Observation>, Error> {
+        let id = session_id(session)?;
+        if let Some(observations) = self.observer.explain(id.clone()).await {
+            return Ok(observations.into_iter().map(wire::observation).collect());
+        }
+        if self.past_sessions(Some(id.clone())).await?.is_empty() {
+            return Err(Error::NoSuchSession(format!("no session has the id \"{session}\"")));
+        }
+        let events =
+            self.store.run(move |store| store.events(Some(id.as_str()), None, EXPLAINING_EVENTS)).await;
+        let observations = events.map_err(failed)?.into_iter().map(|event| {
+            let what = if event.kind == "state" { event.state.as_str() } else { &event.kind };
+            let text = format!("{what}: {}", event.detail).trim_end_matches([':', ' ']).to_owned();
+            Observation { time_usec: event.time_usec, source: "history".to_owned(), text }
+        });
+        Ok(observations.collect())
+    }
+
+    /// With their cost up to the last line, unless the ledger is too busy for that.
+    async fn live_sessions(&self) -> Vec<Session> {
+        self.indexes.ledger.ask_briefly(Scope::AsIs, |_| Ok(())).await;
+        self.board.snapshot().sessions
+    }
+
+    /// Those that the daemon saw end and those that have a transcript, latest first. Each belongs to
+    /// whoever owns its folder now, so an agent has the history from before it was made.
+    async fn past_sessions(&self, only: Option<SessionId>) -> Result<Vec<Session>, Error> {
+        let (scope, id) =
+            (only.clone().map_or(Scope::All, Scope::Session), only.as_ref().map(SessionId::to_string));
+        let written =
+            self.indexes.catalog.ask(scope, move |catalog| catalog.conversations(id.as_deref())).await?;
+        let seen = self.store.run(move |store| match only {
+            Some(id) => store.session(id.as_str()).map(Vec::from_iter),
+            None => store.ended_sessions(MAX_PAST_SESSIONS),
+        });
+        let mut all: HashMap<String, Session> =
+            written.into_iter().map(|session| (session.id.clone(), session)).collect();
+        for seen in seen.await.map_err(failed)? {
+            let session = match all.remove(&seen.id) {
+                Some(written) => merged(seen, written),
+                None => seen,
+            };
+            all.insert(session.id.clone(), session);
+        }
+
+        let roster = self.board.roster();
+        let mut sessions: Vec<Session> = all.into_values().collect();
+        for session in &mut sessions {
+            let run_for = (session.host == "bullpen").then_some(&*session.agent);
+            let owner = roster.owner_of(&session.folder, run_for);
+            if let Some(owner) = owner {
+                session.name.clone_from(&owner.name);
+            } else if session.name.is_empty() || !session.agent.is_empty() {
+                let folder = Path::new(&session.folder).file_name().unwrap_or("Claude".as_ref());
+                session.name = one_line(&folder.to_string_lossy());
+            }
+            session.agent = owner.map(|owner| owner.id.clone()).unwrap_or_default();
+        }
+        sessions.sort_by(|a, b| (b.since_usec, &b.id).cmp(&(a.since_usec, &a.id)));
+        Ok(sessions)
+    }
+
+    async fn priced(&self, sessions: Vec<Session>, scope: Scope) -> Result<Vec<Session>, Error> {
+        let models = self.board.models();
+        let priced = self.indexes.ledger.ask(scope, move |ledger| {
+            let mut sessions = sessions.clone();
+            for session in &mut sessions {
+                wire::price_session(session, &ledger.spending(&session.id)?, &models);
+            }
+            Ok(sessions)
+        });
+        priced.await
+    }
+}
+
+/// The transcript knows what was said, even after the daemon last looked. The daemon knows how it ended.
+fn merged(seen: Session, written: Session) -> Session {
+    let either = |written: String, seen: String| if written.is_empty() { seen } else { written };
+    Session {
+        title: either(written.title, seen.title),
+        folder: either(written.folder, seen.folder),
+        model: either(written.model, seen.model),
+        branch: either(written.branch, seen.branch),
+        started_usec: written.started_usec,
+        context_tokens: written.context_tokens,
+        since_usec: seen.since_usec.max(written.since_usec),
+        ..seen
+    }
+}

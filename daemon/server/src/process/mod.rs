@@ -1,0 +1,83 @@
+//! What the system tells about other processes. Linux and macOS each have a file.
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
+
+use std::collections::HashSet;
+use std::io;
+use std::os::fd::OwnedFd;
+
+use rustix::process::Pid;
+use tokio::io::Interest;
+use tokio::io::unix::AsyncFd;
+use tokio::net::UnixStream;
+use tokio::runtime::Handle;
+use tokio::task::AbortHandle;
+
+/// Ends the climb if pids are reused under it.
+const MAX_GENERATIONS: usize = 1024;
+
+/// `start_ticks`, if given, must match too, since a pid is reused.
+pub fn is_running(pid: u32, start_ticks: Option<u64>) -> bool {
+    system::is_running(pid, start_ticks)
+}
+
+/// Whether `ancestor` started `pid`, directly or through others.
+pub fn descends_from(pid: u32, ancestor: u32) -> bool {
+    lineage(pid).skip(1).any(|parent| parent == ancestor)
+}
+
+/// The process and its ancestors, short of the first process, from which all descend.
+pub fn lineage(pid: u32) -> impl Iterator<Item = u32> {
+    std::iter::successors(Some(pid), |pid| system::parent(*pid))
+        .take(MAX_GENERATIONS)
+        .take_while(|pid| *pid > 1)
+}
+
+/// As far as the next of the `sessions`. What that one runs in is not this one's own.
+pub fn own_lineage(pid: u32, sessions: &HashSet<u32>) -> impl Iterator<Item = u32> {
+    lineage(pid).take_while(move |one| *one == pid || !sessions.contains(one))
+}
+
+/// The name of its program, as far as the system keeps it.
+pub fn name(pid: u32) -> Option<String> {
+    system::name(pid).map(|name| bullpen_core::one_line(&name))
+}
+
+/// The process at the other end of a socket, as the kernel tells it.
+pub fn of_peer(stream: &UnixStream) -> Option<u32> {
+    stream.peer_cred().ok()?.pid()?.try_into().ok()
+}
+
+pub fn is_peer_our_user(stream: &UnixStream) -> bool {
+    system::peer_user(stream) == Some(rustix::process::geteuid().as_raw())
+}
+
+/// Calls back when a process exits, unless it is dropped first.
+pub struct ExitWatch(AbortHandle);
+
+impl ExitWatch {
+    pub fn new(pid: u32, runtime: &Handle, on_exit: impl FnOnce() + Send + 'static) -> io::Result<Self> {
+        let descriptor: OwnedFd = system::readable_on_exit(to_pid(pid).ok_or(io::ErrorKind::InvalidInput)?)?;
+        let _runtime = runtime.enter();
+        // SAFETY: an `OwnedFd` is one open descriptor for as long as it lives.
+        let descriptor = unsafe { AsyncFd::register_with_interest(descriptor, Interest::READABLE) }?;
+        let task = runtime.spawn(async move {
+            if descriptor.readable().await.is_ok() {
+                on_exit();
+            }
+        });
+        Ok(Self(task.abort_handle()))
+    }
+}
+
+impl Drop for ExitWatch {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+fn to_pid(pid: u32) -> Option<Pid> {
+    Pid::from_raw(pid.try_into().ok()?)
+}

@@ -1,0 +1,79 @@
+//! Readiness, the status line, the watchdog and the keepers' scopes. Without systemd, these do nothing.
+
+use bullpen_dbus::{Snapshot, State};
+use sd_notify::NotifyState;
+use zbus::zvariant::Value;
+
+use super::Supervisor;
+use crate::board::{Board, Update};
+use crate::observe::Observer;
+
+pub fn report_ready(observer: Observer, board: Board) {
+    report(NotifyState::Ready);
+    if std::env::var_os("NOTIFY_SOCKET").is_some() {
+        tokio::spawn(report_status(board));
+    }
+    let Some(limit) = sd_notify::watchdog_enabled() else { return };
+    tokio::spawn(async move {
+        // Going through the observer proves that both threads still turn.
+        while observer.ping().await {
+            report(NotifyState::Watchdog);
+            tokio::time::sleep(limit / 2).await;
+        }
+    });
+}
+
+pub fn report_stopping() {
+    report(NotifyState::Stopping);
+}
+
+async fn report_status(board: Board) {
+    let (mut feed, mut reported) = (board.feed(), String::new());
+    loop {
+        let status = describe(&board.snapshot());
+        if status != reported {
+            report(NotifyState::Status(&status));
+            reported = status;
+        }
+        while !matches!(feed.next().await, Update::Object(_) | Update::Gone(_) | Update::Snapshot(_)) {}
+        // A snapshot for each change would cost a busy office more than the line is worth.
+        tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        feed = board.feed();
+    }
+}
+
+fn describe(Snapshot { sessions, terminals, .. }: &Snapshot) -> String {
+    let waiting = sessions.iter().filter(|session| session.state == State::Waiting).count();
+    format!("Sessions: {} ({waiting} waiting). Terminals: {}.", sessions.len(), terminals.len())
+}
+
+fn report(state: NotifyState<'_>) {
+    if let Err(error) = sd_notify::notify(&[state]) {
+        tracing::warn!("cannot reach systemd: {error}");
+    }
+}
+
+/// The name of a scope for a new keeper, if there is a manager to ask for one.
+pub fn new_scope_name() -> Option<String> {
+    let name = || format!("bullpen-keeper-{}.scope", uuid::Uuid::new_v4().simple());
+    (Supervisor::present() == Some(Supervisor::SystemdUser)).then(name)
+}
+
+/// When memory runs out, systemd then ends one agent and no more. A keeper that gets no scope runs
+/// in the daemon's own.
+pub async fn move_to_scope(name: String, keeper: u32, description: String) {
+    let properties = vec![
+        ("Description", Value::from(description)),
+        ("PIDs", vec![keeper].into()),
+        ("CollectMode", "inactive-or-failed".into()),
+    ];
+    let arguments = (name, "fail", properties, Vec::<(&str, Vec<(&str, Value<'_>)>)>::new());
+    let (service, interface) = ("org.freedesktop.systemd1", "org.freedesktop.systemd1.Manager");
+    let moving = async {
+        let (bus, path) = (zbus::Connection::session().await?, "/org/freedesktop/systemd1");
+        bus.call_method(Some(service), path, Some(interface), "StartTransientUnit", &arguments).await
+    };
+    if let Err(error) = moving.await {
+        tracing::warn!("cannot give a keeper a scope of its own: {error}");
+    }
+}

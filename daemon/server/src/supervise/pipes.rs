@@ -1,0 +1,118 @@
+//! A child on pipes: letters in, and lines out.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::process::Command;
+
+use bullpen_keeper::{Folder, RING_FOR_LETTER, RING_TO_END};
+
+use super::{News, ring};
+
+/// Keeps one busy child from holding up the others.
+const READ_BYTES: usize = 256 << 10;
+
+pub struct Kept {
+    pub folder: Folder,
+    news: News,
+    spool: File,
+    /// Where the unfinished line starts, and as much of it as has been read.
+    offset: u64,
+    unfinished: Vec<u8>,
+    /// The last read did not reach the end.
+    is_behind: bool,
+    last_letter: u64,
+}
+
+impl Kept {
+    pub fn start(folder: Folder, child: &Command) -> io::Result<Self> {
+        super::spawn(&folder, None, child)?;
+        Self::adopt(folder, 0)
+    }
+
+    /// The output is read from `offset` on.
+    pub fn adopt(folder: Folder, offset: u64) -> io::Result<Self> {
+        let news = News::open(&folder)?;
+        let spool =
+            File::options().read(true).write(true).create(true).truncate(false).open(folder.output())?;
+        let last_letter = folder.letters()?.last().map_or(0, |letter| letter.number);
+        let kept = Self { folder, news, spool, offset, unfinished: Vec::new(), is_behind: true, last_letter };
+        // The last daemon may have died between a letter or a decision and the bell.
+        ring(&kept.folder, &[if kept.was_told_to_end() { RING_TO_END } else { RING_FOR_LETTER }]);
+        Ok(kept)
+    }
+
+    /// Returns when there may be more to read, or the keeper has gone. It is safe to cancel.
+    pub async fn news(&mut self) {
+        if self.is_behind {
+            return tokio::task::yield_now().await;
+        }
+        self.news.next().await;
+        self.is_behind = true;
+    }
+
+    /// The next whole lines, each with its line end.
+    pub fn read(&mut self) -> io::Result<Vec<u8>> {
+        let held = self.unfinished.len();
+        self.spool.seek(SeekFrom::Start(self.offset + held as u64))?;
+        let count = (&self.spool).take(READ_BYTES as u64).read_to_end(&mut self.unfinished)?;
+        self.is_behind = count == READ_BYTES;
+        let Some(last) = self.unfinished[held..].iter().rposition(|byte| *byte == b'\n') else {
+            return Ok(Vec::new());
+        };
+        let rest = self.unfinished.split_off(held + last + 1);
+        let lines = std::mem::replace(&mut self.unfinished, rest);
+        self.offset += lines.len() as u64;
+        Ok(lines)
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    pub fn is_behind(&self) -> bool {
+        self.is_behind
+    }
+
+    /// The keeper has gone, and all of the output has been read.
+    pub fn is_over(&self) -> bool {
+        self.news.has_ended() && !self.is_behind
+    }
+
+    /// Once this returns, the child gets `bytes` whatever becomes of the daemon.
+    pub fn post(&mut self, key: &str, bytes: &[u8]) -> io::Result<()> {
+        self.last_letter += 1;
+        self.folder.replace(&self.folder.letter(self.last_letter, key), bytes)?;
+        ring(&self.folder, &[RING_FOR_LETTER]);
+        Ok(())
+    }
+
+    pub fn was_posted(&self, key: &str) -> bool {
+        self.folder.letters().is_ok_and(|letters| letters.iter().any(|letter| letter.key == key))
+    }
+
+    /// Frees the output that has been read, and forgets the letters that nobody will ask about.
+    pub fn tidy(&self, is_wanted: impl Fn(&str) -> bool) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{FallocateFlags, fallocate};
+            // A file system without holes keeps the bytes until the process ends.
+            let _ = fallocate(
+                &self.spool,
+                FallocateFlags::PUNCH_HOLE | FallocateFlags::KEEP_SIZE,
+                0,
+                self.offset,
+            );
+        }
+        let done =
+            self.folder.letters()?.into_iter().filter(|letter| letter.passed_on && !is_wanted(&letter.key));
+        done.into_iter().try_for_each(|letter| fs::remove_file(letter.path))
+    }
+
+    pub fn end(&self) {
+        super::end(&self.folder);
+    }
+
+    pub fn was_told_to_end(&self) -> bool {
+        super::was_told_to_end(&self.folder)
+    }
+}

@@ -1,0 +1,103 @@
+//! Who makes a call, and which terminals they may touch. It guards against accidents: a process can
+//! always shed its ancestors.
+
+use bullpen_dbus::{Error, Terminal};
+
+use super::handle::Handle;
+use crate::daemon::Daemon;
+use crate::process;
+
+#[derive(Default)]
+pub struct Caller {
+    pub is_agent: bool,
+    /// The id and the pid of the Claude Code session that it acts for.
+    pub(super) session: Option<(String, u32)>,
+    /// The one of ours that it runs in.
+    terminal: Option<Handle>,
+}
+
+impl Daemon {
+    pub fn caller(&self, pid: Option<u32>) -> Caller {
+        let mut caller = Caller::default();
+        // The daemon opens the window, and may itself have been started from a session.
+        for pid in pid.into_iter().flat_map(process::lineage).take_while(|pid| *pid != std::process::id()) {
+            let registered = || {
+                let entries = self.observer.entries.borrow();
+                entries
+                    .iter()
+                    .find(|entry| entry.process.pid == pid)
+                    .map(|entry| entry.process.session.to_string())
+            };
+            caller.session =
+                caller.session.or_else(|| Some((registered().or_else(|| self.board.session_of(pid))?, pid)));
+            caller.is_agent |= caller.session.is_some() || self.chats.is_keeper(pid);
+            caller.terminal = self.terminals.of_process(pid);
+            if let Some(record) = caller.terminal.as_ref().map(Handle::record) {
+                caller.is_agent |= record.runs_an_agent();
+                let inherited = Some((record.terminal.orchestrator, record.orchestrator_pid));
+                caller.session =
+                    caller.session.or(inherited.filter(|(id, _)| !id.is_empty() && !record.terminal.worker));
+                break;
+            }
+        }
+        caller
+    }
+
+    /// As [`Caller::may_act`], and any agent may also clear away a worker that nobody drives.
+    pub fn may_close(&self, caller: &Caller, handle: &Handle) -> Result<(), Error> {
+        let terminal = handle.terminal();
+        let is_orphan = !terminal.orchestrator.is_empty() && !self.board.is_live(&terminal.orchestrator);
+        if terminal.kind == "command"
+            && caller.may_start().is_ok()
+            && !caller.is_in(handle)
+            && (is_orphan || !terminal.is_running())
+        {
+            return Ok(());
+        }
+        caller.may_act(handle)
+    }
+}
+
+impl Caller {
+    pub fn session_pid(&self) -> Option<u32> {
+        self.session.as_ref().map(|(_, pid)| *pid)
+    }
+
+    fn is_in(&self, handle: &Handle) -> bool {
+        self.terminal.as_ref().is_some_and(|own| own.is(handle))
+    }
+
+    pub fn may_act(&self, handle: &Handle) -> Result<(), Error> {
+        let Terminal { name, kind, worker, orchestrator, .. } = handle.terminal();
+        let is_orchestrator = self.session.as_ref().is_some_and(|(id, _)| *id == orchestrator);
+        let whose = match &*kind {
+            _ if !self.is_agent => return Ok(()),
+            _ if self.is_in(handle) => "its own",
+            _ if self.may_start().is_err() => "somebody else's",
+            "shell" => "the user's",
+            "command" if !worker || is_orchestrator => return Ok(()),
+            _ => "another agent's",
+        };
+        Err(Error::NotAllowed(format!("an agent may not act on {name}, which is {whose} terminal")))
+    }
+
+    pub fn may_start(&self) -> Result<(), Error> {
+        match self.terminal.as_ref().map(Handle::terminal).filter(|own| own.worker) {
+            Some(Terminal { name, .. }) => Err(Error::NotAllowed(format!(
+                "{name} is a worker, and a worker starts no terminals; use your own tools, or ask your orchestrator"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// A person's terminal is out of the agents' reach, so none may open one.
+    pub fn may_open(&self) -> Result<(), Error> {
+        self.may_start()?;
+        match self.is_agent {
+            true => Err(Error::NotAllowed(
+                "only the user opens these; an agent uses `bullpen sess start`".to_owned(),
+            )),
+            false => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Which Claude Code session runs in which terminal, and which one started it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use bullpen_core::{Process, Time};
+
+use super::Terminals;
+use super::handle::Handle;
+use super::record::Record;
+use crate::process;
+
+pub async fn run(terminals: Terminals) {
+    let mut entries = terminals.observer.entries.clone();
+    // A process stays where it is, so its ancestors are read once.
+    let mut homes: BTreeMap<(u32, Time), Option<Handle>> = BTreeMap::new();
+    loop {
+        let running = terminals.those(|record| record.terminal.is_running());
+        let processes: Vec<Process> = match running.is_empty() {
+            true => Vec::new(),
+            false => entries.borrow_and_update().iter().map(|entry| entry.process.clone()).collect(),
+        };
+        let pids: HashSet<u32> = processes.iter().map(|one| one.pid).collect();
+        homes.retain(|(pid, _), _| pids.contains(pid));
+        for &Process { pid, started, .. } in &processes {
+            let mut own = process::own_lineage(pid, &pids);
+            homes.entry((pid, started)).or_insert_with(|| own.find_map(|pid| terminals.of_process(pid)));
+        }
+        for handle in running {
+            let is_here =
+                |one: &&Process| homes[&(one.pid, one.started)].as_ref().is_some_and(|home| home.is(&handle));
+            let record = handle.record();
+            let inside = processes.iter().filter(is_here).max_by_key(|one| one.started).cloned();
+            let outside = processes.iter().find(|one| one.pid == record.orchestrator_pid).cloned();
+            if linked(record.clone(), inside.as_ref(), outside.as_ref()) != record {
+                let relink = handle.work(move |engine| {
+                    if inside.is_none() && record.session_pid != 0 {
+                        engine.screen().forget_status();
+                    }
+                    engine
+                        .change(|record| *record = linked(record.clone(), inside.as_ref(), outside.as_ref()));
+                });
+                let _ = relink.await;
+            }
+        }
+        if entries.changed().await.is_err() {
+            return;
+        }
+    }
+}
+
+fn linked(mut record: Record, inside: Option<&Process>, orchestrator: Option<&Process>) -> Record {
+    let terminal = &mut record.terminal;
+    (record.session_pid, record.orchestrator_pid) =
+        (inside.map_or(0, |one| one.pid), orchestrator.map_or(0, |one| one.pid));
+    if let Some(inside) = inside {
+        terminal.session = inside.session.to_string();
+        terminal.worker |= terminal.kind == "command";
+    }
+    if let Some(orchestrator) = orchestrator {
+        terminal.orchestrator = orchestrator.session.to_string();
+    }
+    record
+}

@@ -1,0 +1,48 @@
+//! What is known of a terminal apart from its screen. It is the file `record.json` in its folder.
+
+use std::{fs, io};
+
+use bullpen_dbus::Terminal;
+use bullpen_keeper::Folder;
+use bullpen_screen::Size;
+use serde::{Deserialize, Serialize};
+
+const FILE: &str = "record.json";
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    #[serde(flatten)]
+    pub terminal: Terminal,
+    pub keeper: u32,
+    /// The processes behind the two sessions, while they run. `/clear` changes a session's id.
+    pub session_pid: u32,
+    pub orchestrator_pid: u32,
+    /// An agent started it, so what runs in it does not speak for the user.
+    pub by_agent: bool,
+    /// So viewers get that title, and none that the program sets.
+    pub has_sessions_title: bool,
+}
+
+impl Record {
+    pub fn load(folder: &Folder) -> io::Result<Self> {
+        Ok(serde_json::from_slice(&fs::read(folder.0.join(FILE))?)?)
+    }
+
+    pub fn save(&self, folder: &Folder) -> io::Result<()> {
+        folder.replace(&folder.0.join(FILE), &serde_json::to_vec(self)?)
+    }
+
+    pub fn size(&self) -> Size {
+        Size { columns: self.terminal.columns as u16, rows: self.terminal.rows as u16 }
+    }
+
+    pub fn runs_an_agent(&self) -> bool {
+        self.by_agent || self.terminal.worker || self.terminal.kind == "claude"
+    }
+
+    /// Whether `pid` is its keeper or its program.
+    pub fn has_process(&self, pid: u32) -> bool {
+        self.terminal.is_running() && [self.keeper, self.terminal.pid].contains(&pid)
+    }
+}
