@@ -1,0 +1,170 @@
+//! `bullpen agent`.
+
+use anyhow::Result;
+use bullpen_dbus::{ALLOW_ALL, Agent, Client, Mode, Options};
+
+use crate::arguments::{Agent as Action, Format, NewAgent, OneAgent};
+use crate::output::{PLAIN, RED, absolute, print, printable, printable_lines, short_id, short_path};
+use crate::status::warn_of_problems;
+use crate::table::Column::Text;
+use crate::table::{self, Cell};
+use crate::{json, terminals};
+
+pub async fn run(client: &Client, action: Action) -> Result<()> {
+    const TEXT: Format = Format { json: false };
+    let in_folder =
+        |agent: Agent, news: &str| (format!("{} {news} {}.", agent.name, short_path(&agent.cwd)), agent);
+
+    let (format, (news, agent)) = match action {
+        Action::List(format) => return list(client, format).await,
+        Action::Status(options) => return status(client, options).await,
+        Action::Commands(options) => return commands(client, options).await,
+        Action::Interrupt { agent } => {
+            client.interrupt(&agent).await?;
+            return Ok(print("Its turn is over.")?);
+        }
+        Action::Stop { agent } => {
+            client.stop_chat(&agent).await?;
+            return Ok(print("Stopped. The next message resumes its conversation.")?);
+        }
+        Action::Terminal(options) => return terminals::open_for(client, options).await,
+        Action::Chat { agent, force } => return terminals::back_to_chat(client, &agent, force).await,
+        Action::Add(new) => (new.format, in_folder(add(client, new).await?, "now works in")),
+        Action::Rename { agent, name, format } => {
+            (format, in_folder(client.rename_agent(&agent, &name).await?, "is now the name of the agent in"))
+        }
+        Action::Star { agent } => {
+            (TEXT, in_folder(client.star_agent(&agent, true).await?, "has a star, and works in"))
+        }
+        Action::Unstar { agent } => {
+            (TEXT, in_folder(client.star_agent(&agent, false).await?, "has no star, and works in"))
+        }
+        Action::Remove { agent } => (
+            TEXT,
+            in_folder(
+                client.remove_agent(&agent).await?,
+                "is removed. The conversations stay in the history of",
+            ),
+        ),
+        Action::Reset { agent } => {
+            client.reset(&agent).await?;
+            (TEXT, in_folder(client.find_agent(&agent).await?, "has a new conversation in"))
+        }
+        Action::Resume { agent, session } => {
+            let session = short_id(&client.resume(&agent, &session).await?.session);
+            (TEXT, in_folder(client.find_agent(&agent).await?, &format!("goes on with {session} in")))
+        }
+        Action::Mode { agent, mode, yes, format } => {
+            let agent = match mode {
+                Some(mode) => client.set_mode(&agent, &mode, yes).await?,
+                None => client.find_agent(&agent).await?,
+            };
+            let effect = Mode::named(&agent.permission_mode).map_or("", |mode| mode.effect);
+            (format, (format!("{}: {}. {effect}.", agent.name, Mode::name_of(&agent.permission_mode)), agent))
+        }
+        Action::Model { agent, model, format } => {
+            let known = client.models().await?;
+            if let Some(model) = model.as_ref().filter(|model| {
+                known.iter().all(|one| !model.contains(&one.id) && !one.aliases.contains(model))
+            }) {
+                eprintln!(
+                    "warning: {} is not in `bullpen models`, so the next message may fail",
+                    printable(model)
+                );
+            }
+            let agent = match model {
+                Some(model) => client.set_model(&agent, &model).await?,
+                None => client.find_agent(&agent).await?,
+            };
+            (
+                format,
+                (
+                    format!(
+                        "{}: {}",
+                        agent.name,
+                        if agent.model.is_empty() { "default" } else { &agent.model }
+                    ),
+                    agent,
+                ),
+            )
+        }
+    };
+    if format.json { json::print(&json::record(&agent)) } else { Ok(print(printable(&news))?) }
+}
+
+async fn add(
+    client: &Client,
+    NewAgent { name, folder, role, room, mode, yes, resume, worktree, .. }: NewAgent,
+) -> Result<Agent> {
+    let options = Options::default().with_some("role", role).with_some("room", room).with_some("mode", mode);
+    let options = options.with("confirmed", yes).with_some("resume", resume).with("worktree", worktree);
+    Ok(client.add_agent(&name, &absolute(&folder)?, options).await?)
+}
+
+async fn status(client: &Client, OneAgent { agent, format }: OneAgent) -> Result<()> {
+    let chat = client.chat(&agent).await?;
+    if format.json {
+        return json::print(&json::record(&chat));
+    }
+    print(match &*chat.route {
+        "own" => format!("Its process runs, with the conversation {}.", chat.session),
+        "terminal" => format!("A message goes to the terminal that has {}.", chat.session),
+        "resume" => format!("The next message resumes {}.", chat.session),
+        _ => "The next message begins a conversation.".to_owned(),
+    })?;
+    if !chat.exit.is_empty() {
+        print(format_args!("Its last process ended with {}.", chat.exit))?;
+    }
+    Ok(printable_lines(&chat.last_words).lines().try_for_each(|line| print(format_args!("  {line}")))?)
+}
+
+async fn commands(client: &Client, OneAgent { agent, format }: OneAgent) -> Result<()> {
+    let commands = client.commands(&agent).await?;
+    if format.json {
+        return json::print(&json::list(&commands));
+    }
+    let rows =
+        commands.into_iter().map(|one| [format!("/{}", one.name), one.hint, one.description].map(Into::into));
+    Ok(table::print(&[Text("COMMAND", 32), Text("ARGUMENTS", 28), Text("DESCRIPTION", 70)], rows)?)
+}
+
+async fn list(client: &Client, format: Format) -> Result<()> {
+    let agents = client.agents().await?;
+    warn_of_problems(client).await?;
+    if format.json {
+        return json::print(&json::list(&agents));
+    }
+    if agents.is_empty() {
+        let file = short_path(&format!("{}/agents.yaml", client.status().await?.config_dir));
+        return Ok(print(format_args!(
+            "No agents. Run `bullpen agent add NAME DIR`, or edit {}.",
+            printable(&file)
+        ))?);
+    }
+    let columns = [
+        Text("ID", 24),
+        Text("NAME", 26),
+        Text("STATE", 8),
+        Text("SESSION", 8),
+        Text("MODE", 10),
+        Text("ROLE", 8),
+        Text("ROOM", 12),
+        Text("FOLDER", usize::MAX),
+    ];
+    let rows = agents.into_iter().map(
+        |Agent { id, name, starred, state, session, role, room, cwd, permission_mode: mode, .. }| {
+            let name = if starred { format!("{name} ★") } else { name };
+            [
+                id.into(),
+                name.into(),
+                Cell::state(state),
+                short_id(&session).into(),
+                Cell(Mode::name_of(&mode).to_owned(), if mode == ALLOW_ALL { RED } else { PLAIN }),
+                role.into(),
+                room.into(),
+                short_path(&cwd).into(),
+            ]
+        },
+    );
+    Ok(table::print(&columns, rows)?)
+}

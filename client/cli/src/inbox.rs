@@ -1,0 +1,238 @@
+//! `bullpen inbox`, `allow`, `deny`, `answer` and `decisions`.
+
+use anyhow::{Context, Result, ensure};
+use bullpen_dbus::{
+    Change, Client, Decision, Mirror, Object, Options, Question, Request, Session, State, time_since,
+};
+use serde_json::{Value, json};
+
+use crate::arguments::{Answer, Decisions, Format, Inbox};
+use crate::json;
+use crate::output::{
+    BOLD, DIM, GREEN, PLAIN, RED, day_and_time, paint, print, printable, printable_lines, short_id,
+};
+use crate::table;
+use crate::table::Column::{Number, Text};
+
+pub async fn list(client: &Client, Inbox { id, follow, format }: Inbox) -> Result<()> {
+    let mut requests = client.requests().await?;
+    let mut mirror = Mirror::open(&client.0).await?;
+    let sessions = mirror.snapshot().sessions;
+    if follow {
+        mirror.during(client.attend(Options::default().with("inbox", true))).await?;
+        return print_as_they_come(mirror, format).await;
+    }
+    if let Some(id) = id {
+        requests.retain(|request| request.id.starts_with(&id));
+        ensure!(requests.len() < 2, "\"{id}\" fits {} requests; give more of the id", requests.len());
+        let request =
+            requests.first().with_context(|| format!("no request in the inbox has the id \"{id}\""))?;
+        return if format.json { json::print(&to_json(request)) } else { print_whole(request, &sessions) };
+    }
+    if format.json {
+        return json::print(&requests.iter().map(to_json).collect());
+    }
+    let columns = [Text("ID", 8), Text("FROM", 24), Text("KIND", 10), Number("FOR"), Text("REQUEST", 90)];
+    let row = |one: &Request| {
+        [
+            short_id(&one.id),
+            name_of(one, &sessions),
+            one.kind.clone(),
+            time_since(one.time_usec),
+            one.summary.clone(),
+        ]
+        .map(Into::into)
+    };
+    match requests.is_empty() {
+        true => print("The inbox is empty.")?,
+        false => table::print(&columns, requests.iter().map(row))?,
+    }
+    let is_elsewhere = |session: &&Session| {
+        session.state == State::Waiting && requests.iter().all(|one| one.session != session.id)
+    };
+    for session in sessions.iter().filter(is_elsewhere) {
+        print(paint(
+            &printable(&format!("{} waits in its terminal: {}", session.name, session.detail())),
+            DIM,
+        ))?;
+    }
+    Ok(())
+}
+
+async fn print_as_they_come(mut mirror: Mirror, format: Format) -> Result<()> {
+    let mut requests = mirror.snapshot().requests;
+    loop {
+        for request in requests.drain(..) {
+            if format.json {
+                print(to_json(&request))?
+            } else {
+                print_whole(&request, &mirror.snapshot().sessions)?
+            }
+        }
+        match mirror.next().await.context("lost the daemon")? {
+            Change::Updated(Object::Request(request)) => requests.push(request),
+            Change::Stopping => return Ok(()),
+            _ => {}
+        }
+    }
+}
+
+fn print_whole(request: &Request, sessions: &[Session]) -> Result<()> {
+    let (id, questions) = (short_id(&request.id), request.parsed_questions());
+    let about = if request.tool.is_empty() { &request.summary } else { &request.tool };
+    let heading = format!("{id}  {}, {}: {about}", name_of(request, sessions), request.kind);
+    print(paint(&printable(&heading), BOLD))?;
+    for line in printable_lines(&request.detail).lines().filter(|_| questions.is_empty()) {
+        let style = match (&*request.format, line.chars().next()) {
+            ("diff", Some('+')) => GREEN,
+            ("diff", Some('-')) => RED,
+            _ => PLAIN,
+        };
+        print(format_args!("  {}", paint(line, style)))?;
+    }
+    for question @ Question { text, multiple, options, .. } in &questions {
+        print(format_args!("  {}{}", printable(text), if *multiple { " (any number)" } else { "" }))?;
+        for (number, option) in (1..).zip(options) {
+            let mark = if is_numbered(question) { format!("{number}.") } else { "-".to_owned() };
+            print(format_args!(
+                "    {mark} {}  {}",
+                printable(&option.label),
+                paint(&printable(&option.description), DIM)
+            ))?;
+        }
+    }
+    printable_lines(&request.notes)
+        .lines()
+        .try_for_each(|note| print(format_args!("  {}", paint(note, DIM))))?;
+    match questions.is_empty() {
+        true => print(format_args!("bullpen allow {id}"))?,
+        false => print(format_args!("bullpen answer {id} CHOICE…"))?,
+    }
+    if !request.always.is_empty() {
+        print(format_args!(
+            "bullpen allow {id} --always  {}",
+            paint(&format!("# {}", printable(&request.always)), DIM)
+        ))?;
+    }
+    Ok(print(format_args!("bullpen deny {id} -m WHY"))?)
+}
+
+fn to_json(request: &Request) -> Value {
+    json::joined(json::record(request), json!({"questions": request.parsed_questions()}))
+}
+
+fn name_of(request: &Request, sessions: &[Session]) -> String {
+    match sessions.iter().find(|session| session.id == request.session) {
+        Some(session) => session.name.clone(),
+        None if request.session.is_empty() => request.from.clone(),
+        None => short_id(&request.session),
+    }
+}
+
+pub async fn answer(client: &Client, Answer { id, choices, text, format }: Answer) -> Result<()> {
+    let request = client.requests().await?.into_iter().find(|request| request.id.starts_with(&id) && !text);
+    let questions = request.map(|request| request.parsed_questions()).unwrap_or_default();
+    let spell_out = |(place, choice): (usize, &String)| {
+        questions
+            .get(if questions.len() == 1 { 0 } else { place })
+            .map_or(Ok(choice.clone()), |question| labels(question, choice))
+    };
+    let choices: Vec<String> = choices.iter().enumerate().map(spell_out).collect::<Result<_>>()?;
+    report(&client.answer(&id, &choices).await?, format)
+}
+
+/// An option by its label or its number, or several with commas. Other words are free text.
+fn labels(question: &Question, choice: &str) -> Result<String> {
+    let label = |typed: &str| {
+        let named =
+            question.options.iter().find(|option| option.label.to_lowercase() == typed.trim().to_lowercase());
+        let numbered =
+            || question.options.get(number(typed)?.checked_sub(1)?).filter(|_| is_numbered(question));
+        named.or_else(numbered).map(|option| option.label.clone())
+    };
+    let several = || choice.split(',').map(label).collect::<Option<Vec<_>>>().filter(|_| question.multiple);
+    let chosen = label(choice).or_else(|| Some(several()?.join(", ")));
+    ensure!(
+        chosen.is_some() || choice.split(',').any(|part| number(part).is_none()),
+        "{choice} is no option of \"{}\"; with --text it is sent as it is",
+        question.text
+    );
+    Ok(chosen.unwrap_or(choice.to_owned()))
+}
+
+/// Where a label is a number, a number is never a place in the list.
+fn is_numbered(question: &Question) -> bool {
+    question.options.iter().all(|option| number(&option.label).is_none())
+}
+
+fn number(text: &str) -> Option<usize> {
+    text.trim().parse().ok()
+}
+
+pub fn report(decision: &Decision, format: Format) -> Result<()> {
+    if format.json {
+        return json::print(&json::record(decision));
+    }
+    let Decision { summary, detail, .. } = decision;
+    Ok(print(printable(&match &*decision.outcome {
+        "always" => format!("Allowed: {summary}. {detail}."),
+        "answered" => format!("Answered: {detail}"),
+        "denied" => format!("Denied: {summary}"),
+        _ => format!("Allowed: {summary}"),
+    }))?)
+}
+
+pub async fn decisions(client: &Client, Decisions { session, limit, format }: Decisions) -> Result<()> {
+    let session = match session {
+        Some(query) => Some(client.find_session(&query).await?.id),
+        None => None,
+    };
+    let decisions =
+        client.decisions(Options::default().with("limit", limit).with_some("session", session)).await?;
+    if format.json {
+        return json::print(&json::list(&decisions));
+    }
+    if decisions.is_empty() {
+        return Ok(print("Nothing has been decided yet.")?);
+    }
+    let columns = [
+        Text("WHEN", 16),
+        Text("SESSION", 8),
+        Text("NAME", 20),
+        Text("OUTCOME", 9),
+        Text("FROM", 16),
+        Text("REQUEST", 50),
+        Text("DETAIL", 50),
+    ];
+    let rows = decisions.into_iter().map(
+        |Decision { time_usec, session, name, outcome, source, summary, detail, .. }| {
+            [day_and_time(time_usec), short_id(&session), name, outcome, source, summary, detail]
+                .map(Into::into)
+        },
+    );
+    Ok(table::print(&columns, rows)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use bullpen_dbus::Choice;
+
+    use super::*;
+
+    #[test]
+    fn a_number_is_never_taken_for_another_option() {
+        let asking = |options: [&str; 3]| {
+            let options = options.map(|label| Choice { label: label.into(), ..Choice::default() }).into();
+            Question { options, multiple: true, ..Question::default() }
+        };
+        let (counts, colours) = (asking(["2", "1", "4"]), asking(["Red", "Green", "Blue"]));
+        assert_eq!(labels(&counts, "1").unwrap(), "1");
+        assert_eq!(labels(&colours, "1, blue").unwrap(), "Red, Blue");
+        assert_eq!(labels(&colours, "3 of each").unwrap(), "3 of each");
+        assert!(
+            [(&counts, "3"), (&colours, "1,9"), (&colours, "0")]
+                .iter()
+                .all(|(question, typed)| labels(question, typed).is_err())
+        );
+    }
+}

@@ -1,0 +1,128 @@
+//! `bullpen library import` and `update`.
+
+use anyhow::{Result, bail, ensure};
+use bullpen_dbus::Error;
+use bullpen_dbus::library::Offer;
+
+use super::Shelf;
+use crate::arguments::{Consent, Format};
+use crate::output::{BOLD, absolute, paint, print, printable, printable_lines, short_path};
+use crate::progress::spin;
+use crate::table::Column::Text;
+use crate::{host, json, table};
+
+/// The names, and whether all are meant.
+type Choice<'a> = (&'a [String], bool);
+
+pub fn list(offers: &[Offer], format: Format) -> Result<()> {
+    if format.json {
+        return json::print(&json::list(offers));
+    }
+    let row = |one: &Offer| {
+        [&*one.kind, &one.name, if one.powers.is_empty() { "" } else { "yes" }, &one.description]
+            .map(Into::into)
+    };
+    Ok(table::print(
+        &[Text("KIND", 7), Text("NAME", 40), Text("NEEDS --yes", 11), Text("ABOUT", 90)],
+        offers.iter().map(row),
+    )?)
+}
+
+/// A path here, with any `#folder`, as the daemon needs it.
+pub fn whole(link: &str) -> Result<String> {
+    let (path, folder) = link.split_at(link.find('#').unwrap_or(link.len()));
+    let is_local = host::remote().is_none() && std::path::Path::new(path).exists();
+    Ok(if is_local { absolute(path.as_ref())? + folder } else { link.to_owned() })
+}
+
+pub async fn import(
+    shelf: &Shelf,
+    url: &str,
+    choice: Choice<'_>,
+    preview: bool,
+    consent: Consent,
+    format: Format,
+) -> Result<()> {
+    let offers = spin("Fetching", shelf.client.fetch_offers(&whole(url)?)).await?;
+    ensure!(!offers.is_empty(), "there is no agent, command or skill there");
+    if choice == (&[], false) {
+        return list(&offers, format);
+    }
+    let chosen = choose(&offers, choice)?;
+    if !preview {
+        return take(shelf, &chosen, &consent).await;
+    }
+    chosen.iter().try_for_each(|one| {
+        print_whole(&[std::slice::from_ref(&one.source), &one.files].concat().join(", "), &one.text)
+    })
+}
+
+pub async fn update(shelf: &Shelf, choice: Choice<'_>, consent: Consent, format: Format) -> Result<()> {
+    let all = spin("Fetching", shelf.client.updates()).await?;
+    if format.json && choice == (&[], false) {
+        return json::print(&json::list(&all));
+    }
+    let (updates, failures): (Vec<_>, Vec<_>) = all.into_iter().partition(|one| one.error.is_empty());
+    failures.iter().for_each(|one| {
+        eprintln!("warning: {}", printable(&format!("{}: {}", short_path(&one.path), one.error)))
+    });
+    match choice {
+        ([], _) if updates.is_empty() => Ok(print("There are no updates.")?),
+        ([], false) => updates.iter().try_for_each(|one| {
+            print_whole(
+                &format!(
+                    "{} {}{}",
+                    one.kind,
+                    one.name,
+                    if one.is_edited { ", which you have edited" } else { "" }
+                ),
+                &one.diff,
+            )
+        }),
+        _ => take(shelf, &choose(&updates, choice)?, &consent).await,
+    }
+}
+
+fn print_whole(heading: &str, text: &str) -> Result<()> {
+    Ok(print(format_args!("{}\n{}", paint(&printable(heading), BOLD), printable_lines(text)))?)
+}
+
+/// By name, or by the path in the repository.
+fn choose<'a>(offers: &'a [Offer], (names, all): Choice<'_>) -> Result<Vec<&'a Offer>> {
+    let fits = |offer: &Offer, name: &String| [&offer.name, &offer.source].contains(&name);
+    if let Some(unknown) = names.iter().find(|name| offers.iter().all(|offer| !fits(offer, name))) {
+        bail!("there is nothing to take for {unknown}; leave out the names to see what there is");
+    }
+    Ok(offers.iter().filter(|offer| all || names.iter().any(|name| fits(offer, name))).collect())
+}
+
+/// Nothing is copied until all that needs it is confirmed.
+async fn take(shelf: &Shelf, offers: &[&Offer], consent: &Consent) -> Result<()> {
+    let powerful = Vec::from_iter(offers.iter().filter(|offer| !offer.powers.is_empty() && !consent.yes));
+    powerful
+        .iter()
+        .try_for_each(|offer| print_whole(&format!("{} brings:", offer.name), &offer.powers.join("\n")))?;
+    ensure!(
+        powerful.is_empty(),
+        "those lines let it run commands or act without asking; confirm them with --yes"
+    );
+    let mut conflicts = Vec::new();
+    for Offer { url, commit, source, path, .. } in offers {
+        let options = shelf.target().with("confirmed", consent.yes).with("overwrite", consent.force);
+        match shelf
+            .client
+            .import(
+                url,
+                commit,
+                source,
+                options.with_some("path", Some(path.clone()).filter(|path| !path.is_empty())),
+            )
+            .await
+        {
+            Err(Error::Conflict(conflict)) => conflicts.push(conflict),
+            outcome => print(printable(&format!("Wrote {}.", short_path(&outcome?))))?,
+        }
+    }
+    ensure!(conflicts.is_empty(), "{}; --force overwrites", conflicts.join("; "));
+    Ok(())
+}

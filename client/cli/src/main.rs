@@ -1,0 +1,158 @@
+//! `bullpen`, the command line. It is a D-Bus client like any other.
+
+mod agents;
+mod aim;
+mod arguments;
+mod attach;
+mod daemon;
+mod doctor;
+mod events;
+mod hive;
+mod hook;
+mod host;
+mod inbox;
+mod json;
+mod library;
+mod manual;
+mod mcp;
+mod notifications;
+mod observe;
+mod output;
+mod progress;
+mod project;
+mod remote;
+mod search;
+mod send;
+mod sessions;
+mod setup;
+mod show;
+mod specialists;
+mod status;
+mod status_line;
+mod table;
+mod terminals;
+mod transcript;
+mod usage;
+mod wait;
+
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::arguments::{Allow, Arguments, Command, Deny, Logs, Machine};
+use crate::host::{start, start_as_user};
+
+fn main() -> ExitCode {
+    // Before the parser, whose exit status 2 would tell Claude Code to block the tool call.
+    if std::env::args_os().nth(1).is_some_and(|command| command == "hook") {
+        hook::forward(std::env::args_os().skip(2).collect());
+        return ExitCode::SUCCESS;
+    }
+    let outcome = match arguments::parse() {
+        // Always for this machine, whatever `BULLPEN_HOST` says.
+        Ok(Arguments { command: Command::Machine(Machine::Statusline(line)), .. })
+            if line.action.is_none() =>
+        {
+            status_line::print_line(line)
+        }
+        Ok(Arguments { command, host }) => {
+            host::choose(&host.unwrap_or_default()).and_then(|()| run(command))
+        }
+        Err(error) => arguments::explain(&error),
+    };
+    match outcome {
+        Err(error) if !is_broken_pipe(&error) => {
+            eprintln!("error: {}", output::printable(&output::describe(&error)));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        match command {
+            Command::Machine(command) => run_on_machine(command).await,
+            Command::Completions { shell } => manual::print_completions(shell),
+            Command::Manual { folder } => manual::write_pages(&folder),
+            Command::Bridge(options) => remote::bridge(options).await,
+            Command::Open => daemon::open(&[], "`bullpen sessions` lists the sessions here").await,
+            Command::Mcp { name } => mcp::serve(name).await,
+            Command::Hive(action) => hive::run(action).await,
+            Command::Library(options) => library::run(options).await,
+            Command::Plugin(action) => library::plugins::run(action).await,
+            Command::Peer(action) => hive::peers::run(action).await,
+            Command::Send(options) => send::send(options).await,
+            Command::Outbox(options) => send::outbox(&start().await?, options).await,
+            Command::Inbox(options) => inbox::list(&start().await?, options).await,
+            Command::Allow(Allow { id, always, format }) => {
+                inbox::report(&start_as_user().await?.allow(&id, always).await?, format)
+            }
+            Command::Deny(Deny { id, message, format }) => {
+                inbox::report(&start_as_user().await?.deny(&id, &message.unwrap_or_default()).await?, format)
+            }
+            Command::Answer(options) => inbox::answer(&start_as_user().await?, options).await,
+            Command::Decisions(options) => inbox::decisions(&start().await?, options).await,
+            Command::Status(format) => status::status(&start().await?, format).await,
+            Command::Sessions(options) => sessions::list(&start().await?, options).await,
+            Command::History(options) => sessions::history(&start().await?, options).await,
+            Command::Explain(options) => show::explain(&start().await?, options).await,
+            Command::Show(options) => show::show(&start().await?, options).await,
+            Command::Transcript(options) => transcript::print_page(&start().await?, options).await,
+            Command::Search(options) => search::search(&start().await?, options).await,
+            Command::Usage(options) => usage::report(&start().await?, options).await,
+            Command::Models(format) => usage::models(&start().await?, format).await,
+            Command::Project(options) => project::show(options).await,
+            Command::Work(options) => aim::work(&start().await?, options).await,
+            Command::Focus(options) => aim::focus(&start().await?, options).await,
+            Command::Privacy { switch, format } => {
+                notifications::privacy(&start().await?, switch, format).await
+            }
+            Command::Agent(action) if action.sets_mode() => {
+                agents::run(&start_as_user().await?, action).await
+            }
+            Command::Agent(action) => agents::run(&start().await?, action).await,
+            Command::Terminal(options) => terminals::open(&start().await?, options).await,
+            Command::Attach(options) => attach::attach(&options.name, options.leaving.detach_key).await,
+            Command::Sess(action) => terminals::sess(&start().await?, action).await,
+            Command::Act(action) => terminals::act(&start().await?, action).await,
+            Command::Obs(action) => observe::run(action).await,
+            Command::Specialists(options) => specialists::list(&start().await?, options).await,
+            Command::Runs(options) => specialists::runs(&start().await?, options).await,
+            Command::Events(options) => events::list(&start().await?, options).await,
+            Command::Wait(options) => wait::wait(&start().await?, options).await,
+            Command::Notifications(options) => notifications::run(&start().await?, options).await,
+            Command::Hook { event } => {
+                hook::forward(event.into_iter().collect());
+                Ok(())
+            }
+        }
+    })
+}
+
+async fn run_on_machine(command: Machine) -> Result<()> {
+    if let Some(ssh) = host::remote() {
+        let goes_on = matches!(command, Machine::Run | Machine::Logs(Logs { follow: true, .. }));
+        return remote::run_there(ssh, goes_on).await;
+    }
+    match command {
+        Machine::Setup { no_open } => setup::everything(!no_open).await,
+        Machine::Doctor(format) => doctor::run(format).await,
+        Machine::Uninstall { force } => setup::uninstall(force).await,
+        Machine::Hooks(action) => setup::hooks(&start().await?, action).await,
+        Machine::Channel(action) => setup::channel(action).await,
+        Machine::Statusline(line) => setup::status_line(&start().await?, line).await,
+        Machine::Service(action) => setup::service::run(action).await,
+        Machine::Start => daemon::start_and_tell().await,
+        Machine::Run => daemon::run(),
+        Machine::Restart => daemon::restart().await,
+        Machine::Stop { force } => daemon::stop(force).await,
+        Machine::Logs(options) => daemon::logs(options),
+    }
+}
+
+/// The reader has all that it wants, as with `bullpen events | head`.
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,198 @@
+//! `bullpen send` and `bullpen outbox`. A message has its id before it is sent, so after any loss of
+//! the daemon it can be sent again, and is still taken only once.
+
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use bullpen_dbus::{
+    Change, Client, Delivery, Error, MAX_MESSAGE_BYTES, Mirror, Object, Paths, Session, State, time_since,
+};
+
+use crate::arguments::{Outbox, OutboxAction, Send};
+use crate::host::{await_restart, start};
+use crate::json;
+use crate::output::{bounded, print, printable, printable_lines, short_id};
+use crate::table;
+use crate::table::Column::{Number, Text};
+
+/// A reply is known a moment before its session is idle, and the next command should see both.
+const STATE_LAG: Duration = Duration::from_millis(500);
+/// Far enough past the limit to keep most of what is refused.
+const MOST_READ_BYTES: usize = 2 * MAX_MESSAGE_BYTES;
+const MOST_TRIES: usize = 10;
+const KEPT_UNSENT: usize = 20;
+
+pub async fn send(options: Send) -> Result<()> {
+    let text = match &options.words[..] {
+        [dash] if dash == "-" => {
+            String::from_utf8(bounded(io::stdin(), MOST_READ_BYTES)?).context("the message is not UTF-8")?
+        }
+        words => words.join(" "),
+    };
+    let (client, accepted) = submit(&options, &text).await.map_err(|error| match keep(&text) {
+        Some(file) => {
+            anyhow!("{} (the message is kept in {})", crate::output::describe(&error), file.display())
+        }
+        None => error,
+    })?;
+    if accepted.route != "own" && text.starts_with('/') {
+        eprintln!("warning: a terminal takes this as words, and runs no command that comes from outside");
+    }
+    if !options.wait {
+        return report(&accepted, options.format.json);
+    }
+    let waiting = wait(client, &accepted.id);
+    let ended = match options.timeout {
+        Some(limit) => match tokio::time::timeout(limit, waiting).await {
+            Ok(ended) => ended?,
+            Err(_) => bail!("no reply within {}s; {}", limit.as_secs_f64(), hindrance(&accepted).await?),
+        },
+        None => waiting.await?,
+    };
+    match &*ended.state {
+        "answered" if options.format.json => json::print(&json::record(&ended)),
+        "answered" => Ok(print(printable_lines(&ended.reply))?),
+        "undelivered" => {
+            bail!("{}; `bullpen outbox resend {}` tries again", ended.error, short_id(&ended.id))
+        }
+        "failed" => bail!("{}", ended.error),
+        "interrupted" => bail!("the turn was interrupted"),
+        state => bail!("the message was {state}"),
+    }
+}
+
+async fn hindrance(delivery: &Delivery) -> Result<String> {
+    let request =
+        start().await?.requests().await?.into_iter().find(|request| request.session == delivery.session);
+    Ok(request.map_or("the message stands".to_owned(), |request| {
+        format!("it waits for you: {} ({})", request.summary, short_id(&request.id))
+    }))
+}
+
+async fn submit(options: &Send, text: &str) -> Result<(Client, Delivery)> {
+    let read = |path: &PathBuf| {
+        fs::File::open(path)
+            .and_then(|file| bounded(file, MOST_READ_BYTES))
+            .with_context(|| format!("cannot read {}", path.display()))
+    };
+    let images: Vec<Vec<u8>> = options.images.iter().map(read).collect::<Result<_>>()?;
+    let (id, images) =
+        (uuid::Uuid::new_v4().to_string(), images.iter().map(Vec::as_slice).collect::<Vec<_>>());
+    for _ in 0..MOST_TRIES {
+        let client = start().await?;
+        match client.send(&options.who, &id, text, &images).await {
+            Err(error) if error.is_disconnection() => {}
+            outcome => return Ok((client, outcome?)),
+        }
+    }
+    bail!("the daemon keeps going away, and may have taken the message; see `bullpen outbox`")
+}
+
+/// Not one that has been read only in part.
+fn keep(text: &str) -> Option<PathBuf> {
+    let folder =
+        Paths::from_env().ok().filter(|_| !text.trim().is_empty() && text.len() < MOST_READ_BYTES)?.unsent();
+    let file = folder.join(format!("{}.txt", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f")));
+    fs::create_dir_all(&folder).and_then(|()| fs::write(&file, text)).ok()?;
+    forget_oldest(&folder);
+    Some(file)
+}
+
+fn forget_oldest(folder: &Path) {
+    let mut files: Vec<PathBuf> =
+        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    files.sort();
+    files.iter().rev().skip(KEPT_UNSENT).for_each(|file| drop(fs::remove_file(file)));
+}
+
+async fn wait(mut client: Client, id: &str) -> Result<Delivery> {
+    loop {
+        client = match follow(&client, id).await {
+            Ok(Some(ended)) => return Ok(ended),
+            Ok(None) => await_restart().await?,
+            Err(error) if error.is_disconnection() => await_restart().await?,
+            Err(error) => return Err(error.into()),
+        };
+    }
+}
+
+/// `None` if the daemon was told to stop.
+async fn follow(client: &Client, id: &str) -> Result<Option<Delivery>, Error> {
+    let is_over = |delivery: &Delivery| delivery.has_ended() || delivery.state == "undelivered";
+    let mut mirror = Mirror::open(&client.0).await?;
+    loop {
+        let delivery = mirror.during(client.delivery(id)).await?;
+        if is_over(&delivery) {
+            let _ = tokio::time::timeout(STATE_LAG, rest(&mut mirror, &delivery.session)).await;
+            return Ok(Some(delivery));
+        }
+        loop {
+            match mirror.next().await {
+                Some(Change::Updated(Object::Delivery(changed))) if changed.id == id && is_over(&changed) => {
+                    break;
+                }
+                Some(Change::Updated(Object::Request(request)))
+                    if request.session == delivery.session && io::stderr().is_terminal() =>
+                {
+                    eprintln!(
+                        "Waiting for you: {}. See `bullpen inbox {}`.",
+                        printable(&request.summary),
+                        short_id(&request.id)
+                    );
+                }
+                Some(Change::Stopping) => return Ok(None),
+                // The next call tells what has become of it, or of the connection.
+                Some(Change::Removed(Object::Delivery(_))) | None => break,
+                Some(_) => {}
+            }
+        }
+    }
+}
+
+async fn rest(mirror: &mut Mirror, id: &str) {
+    let is_at_work =
+        |session: &Session| session.id == id && matches!(session.state, State::Thinking | State::Working);
+    while mirror.snapshot().sessions.iter().any(is_at_work) && mirror.next().await.is_some() {}
+}
+
+fn report(delivery: &Delivery, as_json: bool) -> Result<()> {
+    if as_json {
+        return json::print(&json::record(delivery));
+    }
+    let session = short_id(&delivery.session);
+    Ok(print(match &*delivery.route {
+        "own" => format!("Sent to the session {session}."),
+        _ => format!("Sent to the terminal of {session}. It is in `bullpen outbox` until that has read it."),
+    })?)
+}
+
+pub async fn outbox(client: &Client, Outbox { action, format }: Outbox) -> Result<()> {
+    let deliveries = match action {
+        Some(OutboxAction::Resend { id }) => return report(&client.resend(&id).await?, format.json),
+        Some(OutboxAction::Discard { id }) => return Ok(client.discard(&id).await?),
+        None => Mirror::open(&client.0).await?.snapshot().deliveries,
+    };
+    let unread: Vec<Delivery> =
+        deliveries.into_iter().filter(|delivery| delivery.state != "delivered").collect();
+    if format.json {
+        return json::print(&json::list(&unread));
+    }
+    if unread.is_empty() {
+        return Ok(print("Every message has been read.")?);
+    }
+    let columns = [
+        Text("ID", 8),
+        Text("SESSION", 8),
+        Text("STATE", 11),
+        Number("FOR"),
+        Text("MESSAGE", 40),
+        Text("WHY", 80),
+    ];
+    let rows = unread.into_iter().map(|Delivery { id, session, state, time_usec, text, error, .. }| {
+        [short_id(&id), short_id(&session), state, time_since(time_usec), text, error].map(Into::into)
+    });
+    Ok(table::print(&columns, rows)?)
+}

@@ -1,0 +1,85 @@
+//! `bullpen transcript`.
+
+use std::io;
+
+use anyhow::Result;
+use bullpen_dbus::{Client, Message, short_duration};
+use serde_json::json;
+
+use crate::arguments::Transcript;
+use crate::json;
+use crate::output::{
+    BOLD, DIM, PLAIN, RED, Style, local_time, paint, print, printable, short_id, status_style,
+};
+use crate::show::Subject;
+
+pub async fn print_page(client: &Client, options: Transcript) -> Result<()> {
+    let subject = Subject::find(client, &options.session).await?;
+    let query = subject.options().with("limit", options.limit).with_some("before", options.before);
+    let page = client.transcript(subject.session(), query).await?;
+    if options.format.json {
+        return json::print(&json!({"messages": json::list(&page.messages), "before": page.before}));
+    }
+    if page.messages.is_empty() {
+        return Ok(print("No messages.")?);
+    }
+    if let Some(cursor) = page.before {
+        let hint =
+            format!("Earlier messages: bullpen transcript {} --before {cursor}", short_id(subject.id()));
+        print(format_args!("{}\n", paint(&hint, DIM)))?;
+    }
+    let mut speaker = None;
+    for message in page.messages.iter().filter(|message| options.verbose || message.kind != "thinking") {
+        if message.role != "system" && speaker != Some(&message.role) {
+            let name = match (&*message.role, &subject) {
+                ("user", Subject::Session(_)) => "You",
+                ("user", Subject::Run(..)) => "Caller",
+                _ => "Claude",
+            };
+            let gap = if speaker.replace(&message.role).is_some() { "\n" } else { "" };
+            print(format_args!(
+                "{gap}{}  {}",
+                paint(name, BOLD),
+                paint(&local_time(message.time_usec, "%b %d %R"), DIM)
+            ))?;
+        }
+        print_message(message, options.verbose)?;
+    }
+    Ok(())
+}
+
+fn print_message(message: &Message, verbose: bool) -> io::Result<()> {
+    match message.kind.as_str() {
+        "text" => print_block("  ", &message.text, PLAIN)?,
+        "thinking" => print_block("  ~ ", &message.text, DIM)?,
+        "error" => print_block("  ! ", &message.text, RED)?,
+        "tool" => {
+            let took = if message.duration_ms > 0 {
+                format!(", {}", short_duration(message.duration_ms))
+            } else {
+                String::new()
+            };
+            let run = if message.run.is_empty() {
+                String::new()
+            } else {
+                format!(", run {}", short_id(&message.run))
+            };
+            let status =
+                paint(&printable(&format!("({}{took}{run})", message.status)), status_style(&message.status));
+            print(format_args!("  > {} {status}", printable(&message.summary)))?;
+            if !verbose {
+                return Ok(());
+            }
+            print_block("    < ", &message.input, DIM)?;
+            print_block("    | ", &message.result, DIM)?;
+        }
+        _ => print_block("  * ", &message.text, DIM)?,
+    }
+    if message.clipped { print_block("  ", "[the rest is left out]", DIM) } else { Ok(()) }
+}
+
+fn print_block(margin: &str, text: &str, style: Style) -> io::Result<()> {
+    let lines =
+        text.trim_end().lines().map(|line| format!("{margin}{}", printable(&line.replace('\t', "    "))));
+    lines.into_iter().try_for_each(|line| print(paint(line.trim_end(), style)))
+}
