@@ -1,0 +1,227 @@
+//! The connection to one daemon, kept up on a thread of its own so that the window never blocks.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use bullpen_dbus::{Change, Client, ConnectError, Delta, Error, Host, Mirror, Posted, Snapshot, Start};
+use tokio::sync::{Mutex, Notify, broadcast, mpsc, watch};
+
+/// The pause before each try, which doubles while the daemon stays away.
+const FIRST_RETRY: Duration = Duration::from_millis(250);
+const SLOWEST_RETRY: Duration = Duration::from_secs(4);
+/// Each try is a login there.
+const SLOWEST_SSH_RETRY: Duration = Duration::from_secs(30);
+const NEWS_BACKLOG: usize = 1024;
+
+#[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "a link has one, and that is nearly always up")]
+pub enum Status {
+    Connecting,
+    Up(Client, Snapshot),
+    /// Somebody stopped the daemon, so only the user starts it again.
+    Stopped,
+    Lost(String),
+}
+
+/// What a snapshot does not show.
+#[derive(Debug, Clone)]
+pub enum News {
+    /// Anything may have happened since the last connection.
+    Connected,
+    Event,
+    Transcript(String),
+    Delta(Delta),
+    Posted(Posted),
+}
+
+#[derive(Clone)]
+pub struct Link {
+    pub status: watch::Receiver<Status>,
+    start: mpsc::Sender<()>,
+    closing: Arc<Notify>,
+    host: Host,
+}
+
+/// The link of whichever host a view is on. Work that outlasts a change takes its own with [`ChosenLink::get`].
+#[derive(Clone)]
+pub struct ChosenLink(Rc<RefCell<Link>>);
+
+impl ChosenLink {
+    pub fn new(link: Link) -> Self {
+        Self(Rc::new(RefCell::new(link)))
+    }
+
+    pub fn set(&self, link: Link) {
+        self.0.replace(link);
+    }
+
+    pub fn get(&self) -> Link {
+        self.0.borrow().clone()
+    }
+
+    pub fn client(&self) -> Result<Client> {
+        self.0.borrow().client()
+    }
+}
+
+/// A connection for calls that wait. Dropping the last copy ends them, in the daemon too.
+#[derive(Clone)]
+pub struct Waiting {
+    link: Link,
+    client: Rc<Mutex<Option<Client>>>,
+}
+
+impl Waiting {
+    /// For a call that is safe to repeat. It outwaits any absence of the daemon.
+    pub async fn call<T>(&self, call: impl AsyncFn(Client) -> Result<T, Error>) -> Result<T, Error> {
+        loop {
+            if let Some(client) = self.client().await {
+                match call(client).await {
+                    Err(error) if error.is_disconnection() => {}
+                    outcome => return outcome,
+                }
+            }
+            let _ = self.link.next_client().await;
+        }
+    }
+
+    async fn client(&self) -> Option<Client> {
+        let mut known = self.client.lock().await;
+        if known.as_ref().is_none_or(|client| client.0.is_closed()) && self.link.client().is_ok() {
+            *known = self.link.host.connect_for_waiting(Start::Never).await.ok().map(Client);
+        }
+        known.clone()
+    }
+}
+
+/// Runs sockets and timers on another thread. While the handle is entered, the main loop can await
+/// the daemon's replies like any other future.
+pub fn start_runtime() -> std::io::Result<tokio::runtime::Handle> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let handle = runtime.handle().clone();
+    std::thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
+    Ok(handle)
+}
+
+impl Link {
+    pub fn open(host: Host, first: Start) -> (Self, broadcast::Receiver<News>) {
+        let (status, latest) = watch::channel(Status::Connecting);
+        let (start, start_requests) = mpsc::channel(1);
+        let ((news, heard), closing) = (broadcast::channel(NEWS_BACKLOG), Arc::new(Notify::new()));
+        let (upkeep, closed) = (Upkeep { host: host.clone(), status, news }, closing.clone());
+        tokio::spawn(async move {
+            tokio::select! {
+                () = upkeep.keep_up(first, start_requests) => {}
+                () = closed.notified() => drop(upkeep.status.send_replace(Status::Connecting)),
+            }
+        });
+        (Self { status: latest, start, closing, host }, heard)
+    }
+
+    pub fn close(&self) {
+        self.closing.notify_one();
+    }
+
+    /// The ssh target, or nothing for this machine.
+    pub fn host(&self) -> &str {
+        self.host.name()
+    }
+
+    pub fn client(&self) -> Result<Client> {
+        match (&*self.status.borrow(), self.host()) {
+            (Status::Up(client, _), _) => Ok(client.clone()),
+            (_, "") => bail!("the daemon is not connected"),
+            (_, host) => bail!("the host {host} is not connected"),
+        }
+    }
+
+    /// For a call that lost its daemon. It waits for the next one, but not for ever.
+    pub async fn next_client(&self) -> Result<Client> {
+        tokio::time::sleep(FIRST_RETRY).await;
+        let mut status = self.status.clone();
+        let _ = tokio::time::timeout(
+            2 * SLOWEST_RETRY,
+            status.wait_for(|status| matches!(status, Status::Up(..))),
+        )
+        .await;
+        self.client()
+    }
+
+    pub fn waiting(&self) -> Waiting {
+        Waiting { link: self.clone(), client: Rc::default() }
+    }
+
+    pub fn start_daemon(&self) {
+        // A full queue means that it has been asked already.
+        let _ = self.start.try_send(());
+    }
+}
+
+struct Upkeep {
+    host: Host,
+    status: watch::Sender<Status>,
+    news: broadcast::Sender<News>,
+}
+
+impl Upkeep {
+    async fn keep_up(&self, mut start: Start, mut start_requests: mpsc::Receiver<()>) {
+        let (mut pause, (slowest, closed)) = (
+            FIRST_RETRY,
+            match self.host.name() {
+                "" => (SLOWEST_RETRY, "the connection closed".to_owned()),
+                host => (SLOWEST_SSH_RETRY, format!("the connection to {host} closed")),
+            },
+        );
+        loop {
+            let status = match self.connect(start).await {
+                Ok((client, mirror)) => {
+                    let went_on_purpose = self.follow(&client, mirror).await;
+                    pause = FIRST_RETRY;
+                    start = if went_on_purpose { Start::Never } else { Start::UnlessStopped };
+                    if went_on_purpose { Status::Stopped } else { Status::Lost(closed.clone()) }
+                }
+                Err(ConnectError::Stopped | ConnectError::NotRunning) => Status::Stopped,
+                Err(ConnectError::Refused(_)) if start == Start::Never => Status::Stopped,
+                Err(error) => Status::Lost(error.to_string()),
+            };
+            // The user's wish to start it is for now, and not for whenever a host is back.
+            start = if start == Start::Always { Start::UnlessStopped } else { start };
+            self.status.send_replace(status);
+            match tokio::time::timeout(pause, start_requests.recv()).await {
+                Ok(Some(())) => start = Start::Always,
+                Ok(None) => return,
+                Err(_) => pause = slowest.min(pause * 2),
+            }
+        }
+    }
+
+    async fn connect(&self, start: Start) -> Result<(Client, Mirror), ConnectError> {
+        let connection = self.host.connect(start).await?;
+        let mirror = Mirror::open(&connection).await.map_err(|error| ConnectError::Refused(error.into()))?;
+        Ok((Client(connection), mirror))
+    }
+
+    /// Returns whether the daemon went on purpose.
+    async fn follow(&self, client: &Client, mut mirror: Mirror) -> bool {
+        let show =
+            |mirror: &Mirror| drop(self.status.send_replace(Status::Up(client.clone(), mirror.snapshot())));
+        let tell = |news| drop(self.news.send(news));
+        show(&mirror);
+        tell(News::Connected);
+        loop {
+            match mirror.next().await {
+                Some(Change::Updated(_) | Change::Removed(_)) => show(&mirror),
+                Some(Change::Event(_)) => tell(News::Event),
+                Some(Change::Transcript(session)) => tell(News::Transcript(session)),
+                Some(Change::Delta(delta)) => tell(News::Delta(delta)),
+                Some(Change::Posted(posted)) => tell(News::Posted(posted)),
+                Some(Change::Deliver { .. } | Change::Verdict { .. }) => {}
+                Some(Change::Stopping) => return true,
+                None => return false,
+            }
+        }
+    }
+}

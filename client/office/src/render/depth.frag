@@ -1,0 +1,3 @@
+// The shadow map needs depth alone.
+
+void main() {}

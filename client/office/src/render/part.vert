@@ -1,0 +1,5 @@
+// For parts that are coloured pixel by pixel.
+
+void main() {
+    place();
+}

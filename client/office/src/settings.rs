@@ -1,0 +1,237 @@
+//! What the window keeps: preferences in `window.ini`, and how it was left in `window-state.ini`.
+//! A value that cannot be read has its default, and [`Settings::problem`] names it.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use bullpen_dbus::{Paths, Ssh};
+use bullpen_scene::camera::Camera;
+use bullpen_scene::light::Light;
+use gtk::glib::{self, KeyFile, KeyFileFlags};
+use gtk::prelude::*;
+
+const TERMINAL: &str = "Terminal";
+const OFFICE: &str = "Office";
+const HOSTS: &str = "Hosts";
+const WINDOW: &str = "Window";
+pub const DEFAULT_FONT_POINTS: f64 = 10.0;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Daylight {
+    #[default]
+    Clock,
+    Day,
+    Sunset,
+    Night,
+}
+
+impl Daylight {
+    /// Each with its word in the file and its title.
+    pub const ALL: [(Self, &str, &str); 4] = [
+        (Self::Clock, "clock", "Follow the Clock"),
+        (Self::Day, "day", "Day"),
+        (Self::Sunset, "sunset", "Sunset"),
+        (Self::Night, "night", "Night"),
+    ];
+    /// The clock's light changes in steps of this many minutes, since each one draws everything again.
+    pub const STEP_MINUTES: i32 = 5;
+
+    fn named(word: &str) -> Option<Self> {
+        clap::ValueEnum::from_str(word.trim(), true).ok()
+    }
+
+    pub fn hour(self) -> f32 {
+        match self {
+            Self::Clock => glib::DateTime::now_local().map_or(Light::DAY, |now| {
+                now.hour() as f32 + (now.minute() - now.minute() % Self::STEP_MINUTES) as f32 / 60.0
+            }),
+            Self::Day => Light::DAY,
+            Self::Sunset => Light::SUNSET,
+            Self::Night => Light::NIGHT,
+        }
+    }
+}
+
+/// How the window was left.
+pub struct Layout {
+    pub size: (i32, i32),
+    pub is_maximized: bool,
+    pub shows_sidebar: bool,
+    /// `None` is home.
+    pub camera: Option<Camera>,
+}
+
+pub struct Settings {
+    preferences: Store,
+    state: Store,
+    /// In points. Every change is saved.
+    pub font_size: gtk::Adjustment,
+}
+
+impl Settings {
+    pub fn load(paths: &Paths) -> Rc<Self> {
+        let (preferences, state) = (Store(paths.window_settings()), Store(paths.window_state()));
+        let points =
+            preferences.get(|file| file.double(TERMINAL, "font-size")).filter(|points| points.is_finite());
+        let font_size = gtk::Adjustment::new(DEFAULT_FONT_POINTS, 6.0, 32.0, 1.0, 1.0, 0.0);
+        font_size.set_value(points.unwrap_or(DEFAULT_FONT_POINTS));
+        let saver = preferences.clone();
+        font_size.connect_value_changed(move |size| {
+            saver.change(|file| file.set_double(TERMINAL, "font-size", size.value()));
+        });
+        Rc::new(Self { preferences, state, font_size })
+    }
+
+    /// Why the preferences are neither read nor saved, or else the first line that has no effect.
+    pub fn problem(&self) -> Option<String> {
+        let file = match self.preferences.read() {
+            Ok(file) => file,
+            Err(error) => return Some(format!("{error:#}")),
+        };
+        file.groups().iter().find_map(|group| {
+            let keys = file.keys(group).ok()?;
+            keys.iter()
+                .find_map(|key| Some(format!("window.ini: {key} in [{group}] {}", fault(&file, group, key)?)))
+        })
+    }
+
+    pub fn prefers_terminal(&self) -> bool {
+        self.preferences.get(|file| file.boolean(TERMINAL, "open-first")).unwrap_or(false)
+    }
+
+    pub fn set_prefers_terminal(&self, prefers: bool) {
+        self.preferences.change(|file| file.set_boolean(TERMINAL, "open-first", prefers));
+    }
+
+    pub fn daylight(&self) -> Daylight {
+        let word = self.preferences.get(|file| file.string(OFFICE, "light"));
+        word.and_then(|word| Daylight::named(&word)).unwrap_or_default()
+    }
+
+    pub fn set_daylight(&self, daylight: Daylight) {
+        self.preferences.change(|file| file.set_string(OFFICE, "light", Daylight::ALL[daylight as usize].1));
+    }
+
+    pub fn sidebar_floats(&self) -> bool {
+        self.preferences.get(|file| file.boolean(OFFICE, "floating-sidebar")).unwrap_or(false)
+    }
+
+    pub fn set_sidebar_floats(&self, floats: bool) {
+        self.preferences.change(|file| file.set_boolean(OFFICE, "floating-sidebar", floats));
+    }
+
+    /// The ssh targets, as far as they can be read.
+    pub fn hosts(&self) -> Vec<String> {
+        let listed = self.preferences.get(|file| Ok(listed_hosts(file))).unwrap_or_default();
+        listed.into_iter().filter(|host| Ssh::new(host).is_ok()).collect()
+    }
+
+    pub fn keep_host(&self, host: &str, is_kept: bool) {
+        self.preferences.change(|file| {
+            let others = listed_hosts(file).into_iter().filter(|other| other != host);
+            file.set_value(
+                HOSTS,
+                "ssh",
+                &Vec::from_iter(others.chain(is_kept.then(|| host.to_owned()))).join(";"),
+            );
+        });
+    }
+
+    pub fn offers_setup(&self) -> bool {
+        self.preferences.get(|file| file.boolean(OFFICE, "offer-setup")).unwrap_or(true)
+    }
+
+    pub fn decline_setup(&self) {
+        self.preferences.change(|file| file.set_boolean(OFFICE, "offer-setup", false));
+    }
+
+    pub fn layout(&self) -> Option<Layout> {
+        let file = self.state.read().ok()?;
+        let side = |key| file.integer(WINDOW, key).ok().filter(|pixels| (1..=16384).contains(pixels));
+        let numbers = file.double_list(WINDOW, "camera").unwrap_or_default();
+        let camera = <[f64; 7]>::try_from(numbers).ok().map(|numbers| {
+            let [yaw, pitch, x, y, z, across, up] = numbers.map(|number| number as f32);
+            Camera { yaw, pitch, target: [x, y, z].into(), span: [across, up].into() }
+        });
+        Some(Layout {
+            size: (side("width")?, side("height")?),
+            is_maximized: file.boolean(WINDOW, "maximized").unwrap_or(false),
+            shows_sidebar: file.boolean(WINDOW, "sidebar").unwrap_or(true),
+            camera,
+        })
+    }
+
+    /// Nobody writes this file by hand, so a damaged one is replaced.
+    pub fn set_layout(&self, layout: &Layout) {
+        let file = KeyFile::new();
+        file.set_integer(WINDOW, "width", layout.size.0);
+        file.set_integer(WINDOW, "height", layout.size.1);
+        file.set_boolean(WINDOW, "maximized", layout.is_maximized);
+        file.set_boolean(WINDOW, "sidebar", layout.shows_sidebar);
+        if let Some(Camera { yaw, pitch, target, span }) = layout.camera {
+            let numbers = [yaw, pitch, target.x, target.y, target.z, span.x, span.y];
+            file.set_value(WINDOW, "camera", &numbers.map(|number| number.to_string()).join(";"));
+        }
+        self.state.save(Ok(file));
+    }
+}
+
+fn listed_hosts(file: &KeyFile) -> Vec<String> {
+    let line = file.value(HOSTS, "ssh").unwrap_or_default();
+    line.split([';', ',']).map(str::trim).filter(|host| !host.is_empty()).map(str::to_owned).collect()
+}
+
+fn fault(file: &KeyFile, group: &str, key: &str) -> Option<&'static str> {
+    let (is_fine, fault) = match (group, key) {
+        (OFFICE, "light") => (
+            file.string(group, key).is_ok_and(|word| Daylight::named(&word).is_some()),
+            "must be clock, day, sunset or night",
+        ),
+        (OFFICE, "floating-sidebar" | "offer-setup") | (TERMINAL, "open-first") => {
+            (file.boolean(group, key).is_ok(), "must be true or false")
+        }
+        (TERMINAL, "font-size") => {
+            (file.double(group, key).is_ok_and(f64::is_finite), "must be a number, such as 10.5")
+        }
+        (HOSTS, "ssh") => (
+            listed_hosts(file).iter().all(|host| Ssh::new(host).is_ok()),
+            "must be ssh targets, such as vm;dev@10.0.0.5",
+        ),
+        _ => (false, "is not a setting"),
+    };
+    (!is_fine).then_some(fault)
+}
+
+#[derive(Clone)]
+struct Store(PathBuf);
+
+impl Store {
+    fn read(&self) -> anyhow::Result<KeyFile> {
+        let (file, named) = (KeyFile::new(), |error: &dyn std::fmt::Display| {
+            anyhow::anyhow!("{}: {error}", self.0.display())
+        });
+        match std::fs::read_to_string(&self.0) {
+            Ok(text) => file
+                .load_from_data(text.trim_start_matches('\u{feff}'), KeyFileFlags::KEEP_COMMENTS)
+                .map_err(|error| named(&error))?,
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(named(&error)),
+        }
+        Ok(file)
+    }
+
+    fn get<T>(&self, value: impl FnOnce(&KeyFile) -> Result<T, glib::Error>) -> Option<T> {
+        value(&self.read().ok()?).ok()
+    }
+
+    /// A file that cannot be read is left as it is.
+    fn change(&self, change: impl FnOnce(&KeyFile)) {
+        self.save(self.read().inspect(change));
+    }
+
+    fn save(&self, file: anyhow::Result<KeyFile>) {
+        let saved = file.and_then(|file| Ok(file.save_to_file(&self.0)?));
+        saved.unwrap_or_else(|error| eprintln!("warning: cannot save the window's settings: {error}"));
+    }
+}

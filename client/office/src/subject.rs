@@ -1,0 +1,185 @@
+//! What the Conversation view can show, and what the daemon knows about it.
+
+use anyhow::Result;
+use bullpen_dbus::{Agent, Chat, Client, Options, Report, Run, Session, Specialist, State, Terminal};
+use gtk::glib;
+
+/// Each by its id, or a specialist by its name.
+#[derive(Debug, Clone, PartialEq, Eq, glib::Variant)]
+pub enum Subject {
+    Session(String),
+    Run(String),
+    /// Whichever conversation a message to it would go to.
+    Agent(String),
+    Specialist(String),
+    Terminal(String),
+}
+
+/// The target of the action `win.open`.
+#[derive(Debug, Clone, PartialEq, Eq, glib::Variant)]
+pub struct Place {
+    /// `None`, for a link inside a conversation, is the host of that conversation.
+    pub host: Option<String>,
+    pub subject: Subject,
+    /// The cursor of the page to start at, or zero for the latest.
+    pub before: u64,
+}
+
+impl From<Subject> for Place {
+    fn from(subject: Subject) -> Self {
+        Self { host: None, subject, before: 0 }
+    }
+}
+
+impl Place {
+    pub fn on(host: &str, subject: Subject) -> Self {
+        Self { host: Some(host.to_owned()), subject, before: 0 }
+    }
+
+    pub fn host(&self) -> &str {
+        self.host.as_deref().unwrap_or_default()
+    }
+
+    /// Whichever page of it.
+    pub fn is_at(&self, other: &Self) -> bool {
+        (&self.host, &self.subject) == (&other.host, &other.subject)
+    }
+}
+
+/// A subject, with all that belongs to it. A run has its caller's session.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Topic {
+    pub session: Option<Session>,
+    pub run: Option<(Run, Report)>,
+    pub agent: Option<Agent>,
+    pub specialist: Option<Specialist>,
+    /// Where a message would go. A run and a specialist take none.
+    pub chat: Option<Chat>,
+    /// The subject itself, or else the running one of ours that the conversation is in.
+    pub terminal: Option<Terminal>,
+}
+
+impl Topic {
+    pub async fn load(client: &Client, subject: &Subject) -> Result<Self> {
+        let mut topic = Self::default();
+        match subject {
+            Subject::Session(id) => {
+                topic.add_session(client, client.find_session(id).await?).await?;
+                topic.find_terminal(client, None).await?;
+            }
+            Subject::Terminal(id) => {
+                let terminal = client.find_terminal(id).await?;
+                if let Ok(session) = client.find_session(&terminal.session).await {
+                    topic.add_session(client, session).await?;
+                }
+                topic.terminal = Some(terminal);
+            }
+            Subject::Agent(id) => {
+                let agent = client.find_agent(id).await?;
+                // Whoever clicks a raised hand wants the conversation that waits.
+                let chat =
+                    client.chat(if agent.state == State::Waiting { &agent.session } else { id }).await?;
+                if !chat.session.is_empty() {
+                    topic.session = Some(client.find_session(&chat.session).await?);
+                }
+                topic.chat = Some(chat);
+                topic.find_terminal(client, Some(&agent.id)).await?;
+                topic.agent = Some(agent);
+            }
+            Subject::Run(id) => {
+                let (run, report) = client.find_run(id).await?;
+                // The oldest layouts have runs whose session is gone.
+                topic.session = client.find_session(&run.session).await.ok();
+                topic.run = Some((run, report));
+            }
+            Subject::Specialist(name) => {
+                let all = client.specialists(Options::default()).await?;
+                let unknown = || Specialist { name: name.clone(), ..Specialist::default() };
+                topic.specialist =
+                    Some(all.into_iter().find(|one| one.name == *name).unwrap_or_else(unknown));
+            }
+        }
+        Ok(topic)
+    }
+
+    async fn add_session(&mut self, client: &Client, session: Session) -> Result<()> {
+        if !session.agent.is_empty() {
+            self.agent = Some(client.find_agent(&session.agent).await?);
+        }
+        (self.chat, self.session) = (Some(client.chat(&session.id).await?), Some(session));
+        Ok(())
+    }
+
+    async fn find_terminal(&mut self, client: &Client, agent: Option<&str>) -> Result<()> {
+        let mut running = client.terminals(Options::default()).await?;
+        running.retain(Terminal::is_running);
+        let has_session = |terminal: &&Terminal| {
+            let session = self.session.as_ref().filter(|session| session.id == terminal.session);
+            // A shell goes on after the session in it has ended.
+            session.is_some_and(|session| session.state != State::Ended || terminal.kind == "claude")
+        };
+        let agents = || running.iter().find(|terminal| Some(&*terminal.agent) == agent);
+        self.terminal = running.iter().find(has_session).or_else(agents).cloned();
+        Ok(())
+    }
+
+    pub fn is_in_terminal(&self) -> bool {
+        self.terminal.as_ref().is_some_and(Terminal::is_running)
+    }
+
+    pub fn is_at_work(&self) -> bool {
+        self.session.as_ref().is_some_and(|session| matches!(session.state, State::Thinking | State::Working))
+    }
+
+    pub fn run(&self) -> Option<&Run> {
+        self.run.as_ref().map(|(run, _)| run)
+    }
+
+    /// The transcript that it shows, if it has one.
+    pub fn thread(&self) -> Option<Thread> {
+        match (self.run(), &self.session) {
+            (Some(run), _) => Some(Thread { session: run.session.clone(), run: Some(run.id.clone()) }),
+            (None, session) => Some(Thread { session: session.as_ref()?.id.clone(), run: None }),
+        }
+    }
+
+    /// Whom a message is for: the very conversation that is shown, if there is one.
+    pub fn addressee(&self) -> Option<&str> {
+        self.chat.as_ref()?;
+        self.session.as_ref().map(|session| &*session.id).or(self.agent.as_ref().map(|agent| &*agent.id))
+    }
+
+    pub fn route(&self) -> &str {
+        self.chat.as_ref().map_or("", |chat| &chat.route)
+    }
+
+    /// It is the agent's own conversation, with or without a process.
+    pub fn is_agents_own(&self) -> bool {
+        self.agent
+            .as_ref()
+            .is_some_and(|agent| self.session.as_ref().is_none_or(|one| one.id == agent.conversation))
+    }
+
+    pub fn folder(&self) -> &str {
+        let agents = || self.agent.as_ref().map(|agent| &*agent.cwd);
+        let terminals = || self.terminal.as_ref().map(|terminal| &*terminal.cwd);
+        self.session
+            .as_ref()
+            .map(|session| &*session.folder)
+            .or_else(agents)
+            .or_else(terminals)
+            .unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Thread {
+    pub session: String,
+    pub run: Option<String>,
+}
+
+impl Thread {
+    pub fn options(&self) -> Options {
+        Options::default().with_some("run", self.run.clone())
+    }
+}

@@ -1,0 +1,458 @@
+//! Everyone of one host, from its daemon's sessions, agents, runs and specialists.
+
+use bullpen_dbus::project::Tone;
+use bullpen_dbus::{
+    ALLOW_ALL, Agent, ROOMS, Run, Session, Snapshot, Specialist, State, Terminal, time_since,
+};
+use bullpen_scene::{Color, Look, Member, Mood, Room};
+
+use crate::subject::{Place, Subject};
+use crate::words;
+
+/// Idle for this long, someone goes to the lounge.
+const BREAK_AFTER_USEC: u64 = 5 * 60 * 1_000_000;
+const OUT_OF_REACH: Color = Color(0xB4B4B8);
+
+/// The headings of the Team list, in its order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    Starred,
+    /// The agents of one of [`ROOMS`].
+    Room(usize),
+    Freelancers,
+    /// Coding agents that were started with `sess start`.
+    Workers,
+    Specialists,
+    /// Specialists with no desk, who are not in the office.
+    OnCall,
+}
+
+impl Group {
+    pub fn title(self) -> String {
+        match self {
+            Self::Starred => "Starred".to_owned(),
+            Self::Room(room) => words::title_case(ROOMS[room]),
+            Self::Freelancers => "Freelancers".to_owned(),
+            Self::Workers => "Workers".to_owned(),
+            Self::Specialists => "Specialists".to_owned(),
+            Self::OnCall => "On Call".to_owned(),
+        }
+    }
+
+    fn of(agent: &Agent) -> Self {
+        if agent.starred { Self::Starred } else { Self::Room(room_number(&agent.room)) }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Person {
+    /// Outlasts a session, or a run, so that a person keeps their desk, their row and their looks.
+    pub key: String,
+    /// The ssh target, or nothing for this machine.
+    pub host: String,
+    /// The link to their host is down, so nothing is known of them.
+    pub is_out_of_reach: bool,
+    pub subject: Subject,
+    pub group: Group,
+    pub look: Look,
+    pub name: String,
+    pub state: State,
+    /// What they wait for or are doing, if there is more to say than the state.
+    pub detail: String,
+    pub title: String,
+    pub skill: String,
+    /// Their focus, goal or line of work.
+    pub aim: String,
+    /// Of their project.
+    pub progress: String,
+    pub trouble: String,
+    /// In the fixed vocabulary.
+    pub step: String,
+    pub cue: String,
+    /// Its agent is in the mode Allow all.
+    pub allows_all: bool,
+    /// The live session that they show, or work for.
+    pub session: String,
+    /// Zero when the state has no known beginning.
+    pub since_usec: u64,
+    pub room: Room,
+    /// When they go on a break, if they stay idle.
+    pub break_usec: Option<u64>,
+    /// The key of whoever they work for.
+    pub caller: Option<String>,
+    /// The share of their context that is used.
+    pub context: f32,
+}
+
+impl Person {
+    pub fn of_session(session: &Session, agent: Option<&Agent>) -> Self {
+        let is_agents_own = agent.filter(|agent| agent.session == session.id);
+        // A past conversation has no figure, so it borrows the one that it would have now.
+        let first_in_folder = format!("{}#1", session.folder);
+        let key = words::or(&session.persona, agent.map_or(&first_in_folder, |agent| &agent.persona));
+        Self {
+            key: key.to_owned(),
+            host: String::new(),
+            is_out_of_reach: false,
+            subject: is_agents_own
+                .map_or(Subject::Session(session.id.clone()), |agent| Subject::Agent(agent.id.clone())),
+            group: agent.map_or(Group::Freelancers, Group::of),
+            look: Look::of(key),
+            name: session.name.clone(),
+            state: session.state,
+            detail: session.detail().to_owned(),
+            title: if session.title == session.name { String::new() } else { session.title.clone() },
+            skill: session.skill.clone(),
+            aim: session.aim(),
+            progress: String::new(),
+            trouble: String::new(),
+            step: session.discreet_detail(),
+            cue: session.cue.clone(),
+            allows_all: agent.is_some_and(|agent| agent.permission_mode == ALLOW_ALL),
+            session: session.id.clone(),
+            since_usec: session.since_usec,
+            room: room_named(agent.map_or("", |agent| &agent.room)),
+            break_usec: (session.state == State::Idle && session.since_usec > 0)
+                .then(|| session.since_usec + BREAK_AFTER_USEC),
+            caller: None,
+            context: session.context_tokens as f32
+                / (session.context_size as f32).max(session.context_tokens as f32).max(1.0),
+        }
+    }
+
+    /// An agent with no session.
+    pub fn of_agent(agent: &Agent) -> Self {
+        let session = Session { name: agent.name.clone(), state: State::Idle, ..Session::default() };
+        Self {
+            subject: Subject::Agent(agent.id.clone()),
+            title: words::short_path(&agent.cwd),
+            ..Self::of_session(&session, Some(agent))
+        }
+    }
+
+    /// A specialist with no run.
+    pub fn of_specialist(specialist: &Specialist) -> Self {
+        let key = format!("specialist:{}", specialist.name);
+        let look = Look::of(&key);
+        Self {
+            key,
+            subject: Subject::Specialist(specialist.name.clone()),
+            group: if specialist.has_desk { Group::Specialists } else { Group::OnCall },
+            look: Color::parse(&specialist.color).map_or(look, |color| look.wearing(color)),
+            name: specialist.name.clone(),
+            title: specialist.description.lines().next().unwrap_or_default().to_owned(),
+            room: room_named(&specialist.room),
+            ..Self::of_session(&Session { state: State::Idle, ..Session::default() }, None)
+        }
+    }
+
+    pub fn of_run(run: &Run, caller: &str, specialists: &[Specialist]) -> Self {
+        let defined = specialists.iter().find(|specialist| specialist.name == run.specialist);
+        let colleague =
+            Specialist { name: run.name.clone(), has_desk: true, ..defined.cloned().unwrap_or_default() };
+        let caller = if caller.is_empty() { String::new() } else { format!("For {caller}") };
+        Self {
+            subject: Subject::Run(run.id.clone()),
+            state: run.state,
+            detail: words::joined([&caller, &run.activity]),
+            title: run.description.clone(),
+            session: run.session.clone(),
+            ..Self::of_specialist(&colleague)
+        }
+    }
+
+    /// `session` is there if the worker is Claude Code.
+    pub fn of_worker(terminal: &Terminal, session: Option<&Session>, orchestrator: &str) -> Self {
+        let reported = Session {
+            state: state_of(terminal),
+            activity: terminal.status_message.clone(),
+            ..Session::default()
+        };
+        let (plain, key) =
+            (Self::of_session(session.unwrap_or(&reported), None), format!("terminal:{}", terminal.name));
+        let orchestrator =
+            if orchestrator.is_empty() { String::new() } else { format!("For {orchestrator}") };
+        Self {
+            look: Look::of(&key),
+            key,
+            subject: Subject::Terminal(terminal.id.clone()),
+            group: Group::Workers,
+            name: terminal.name.clone(),
+            detail: words::joined([&orchestrator, &plain.detail]),
+            title: words::or(&plain.title, &terminal.command).to_owned(),
+            ..plain
+        }
+    }
+
+    fn on(self, host: &str) -> Self {
+        Self { key: key_on(host, &self.key), host: host.to_owned(), ..self }
+    }
+
+    fn in_project(self, snapshot: &Snapshot, session: &Session) -> Self {
+        let Some(project) = snapshot.project_of(session) else { return self };
+        let trouble = if project.health_tone == Tone::Bad.as_str() { project.worst_of_health() } else { "" };
+        Self { progress: project.progress.clone(), trouble: trouble.to_owned(), ..self }
+    }
+
+    /// With nothing but their name and fixed words.
+    pub fn discreet(&self) -> Self {
+        let (title, skill, aim) = Default::default();
+        let detail = if self.is_out_of_reach { self.detail.clone() } else { words::capitalised(&self.step) };
+        Self { detail, title, skill, aim, ..self.clone() }
+    }
+
+    /// The detail, or else a step that says more than the state does.
+    pub fn detail_or_step(&self) -> &str {
+        let says_more = self.state == State::Thinking || !self.cue.is_empty();
+        words::or(&self.detail, if says_more { &self.step } else { "" })
+    }
+
+    fn out_of_reach(&self) -> Self {
+        Self {
+            is_out_of_reach: true,
+            look: self.look.wearing(OUT_OF_REACH),
+            state: State::Unknown,
+            detail: "Out of reach".to_owned(),
+            skill: String::new(),
+            since_usec: 0,
+            caller: None,
+            ..self.clone()
+        }
+    }
+
+    pub fn place(&self) -> Place {
+        Place::on(&self.host, self.subject.clone())
+    }
+
+    /// With their host.
+    pub fn full_name(&self) -> String {
+        if self.host.is_empty() { self.name.clone() } else { format!("{} on {}", self.name, self.host) }
+    }
+
+    pub fn spoken_state(&self) -> &str {
+        match self.state {
+            _ if self.is_out_of_reach => "",
+            State::Unknown => "running",
+            state => state.as_str(),
+        }
+    }
+
+    /// What stands beside the name.
+    pub fn badge(&self) -> String {
+        match self.skill.as_str() {
+            "" if self.group == Group::Workers => "Worker".to_owned(),
+            "" => String::new(),
+            skill => format!("using {skill}"),
+        }
+    }
+
+    pub fn is_specialist(&self) -> bool {
+        self.group >= Group::Specialists
+    }
+
+    /// A run's wait is its session's too, and is counted and answered there.
+    pub fn needs_user(&self) -> bool {
+        self.state == State::Waiting && !self.is_specialist()
+    }
+
+    /// One line on what they are doing.
+    pub fn doing(&self) -> String {
+        match self.subject {
+            _ if self.is_out_of_reach => self.detail.clone(),
+            Subject::Specialist(_) if !self.title.is_empty() => self.title.clone(),
+            Subject::Agent(_) if self.session.is_empty() => "Ready".to_owned(),
+            _ if self.state == State::Unknown => words::or(&self.detail, "Running").to_owned(),
+            _ if self.detail.is_empty() => {
+                words::joined([&words::capitalised(self.state.as_str()), self.detail_or_step()])
+            }
+            _ => self.detail.clone(),
+        }
+    }
+
+    /// `40s`, or nothing if that is not known.
+    pub fn age(&self) -> String {
+        if self.since_usec == 0 { String::new() } else { time_since(self.since_usec) }
+    }
+
+    pub fn member(&self, now_usec: u64) -> Member {
+        Member {
+            key: self.key.clone(),
+            look: self.look,
+            mood: self.mood(),
+            room: self.room,
+            is_on_break: self.break_usec.is_some_and(|start| start <= now_usec),
+            caller: self.caller.clone(),
+            context: self.context,
+        }
+    }
+
+    pub fn mood(&self) -> Mood {
+        match self.state {
+            State::Working => Mood::Working,
+            State::Thinking => Mood::Thinking,
+            State::Waiting => Mood::Waiting,
+            State::Error => Mood::Error,
+            State::Idle | State::Ended | State::Unknown => Mood::Idle,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Team {
+    pub host: String,
+    pub is_connected: bool,
+    /// In the order in which they take desks.
+    pub people: Vec<Person>,
+    pub snapshot: Snapshot,
+    pub specialists: Vec<Specialist>,
+}
+
+impl Team {
+    pub fn new(host: &str, snapshot: Snapshot, specialists: Vec<Specialist>) -> Self {
+        let Snapshot { sessions, agents, runs, terminals, .. } = &snapshot;
+        let agent_of = |session: &Session| agents.iter().find(|agent| agent.id == session.agent);
+        let caller_of = |run: &Run| {
+            let parent = runs.iter().find(|parent| parent.id == run.parent).map(|parent| &*parent.name);
+            parent.unwrap_or_else(|| name_of(&snapshot, &run.session))
+        };
+        let live = |id: &str| sessions.iter().find(|session| session.id == id);
+        let workers = || terminals.iter().filter(|terminal| terminal.worker && terminal.is_running());
+        let of_worker = |terminal: &Terminal| {
+            Person::of_worker(terminal, live(&terminal.session), name_of(&snapshot, &terminal.orchestrator))
+        };
+        let with_figure = sessions
+            .iter()
+            .filter(|session| !session.persona.is_empty() && workers().all(|one| one.session != session.id));
+        let everyone = with_figure
+            .map(|session| Person::of_session(session, agent_of(session)).in_project(&snapshot, session))
+            .chain(agents.iter().map(Person::of_agent))
+            .chain(workers().map(of_worker))
+            .chain(runs.iter().map(|run| Person::of_run(run, caller_of(run), &specialists)))
+            .chain(specialists.iter().map(Person::of_specialist))
+            // Most are built in, and every host would list them again.
+            .filter(|person| host.is_empty() || person.group != Group::OnCall)
+            .map(|person| person.on(host));
+        // Someone at work comes before the same person at rest, and stands for both.
+        let mut keys = std::collections::HashSet::new();
+        let people = everyone.filter(|person| keys.insert(person.key.clone())).collect();
+        let mut team = Self { host: host.to_owned(), is_connected: true, people, snapshot, specialists };
+        let callers = Vec::from_iter(
+            team.people.iter().map(|person| team.caller_of(person).map(|caller| caller.key.clone())),
+        );
+        team.people.iter_mut().zip(callers).for_each(|(person, caller)| person.caller = caller);
+        team
+    }
+
+    /// With this machine's daemon gone nobody is shown. Another's people keep their desks, in grey.
+    pub fn disconnected(&self) -> Self {
+        let people = self.people.iter().filter(|_| !self.host.is_empty()).map(Person::out_of_reach).collect();
+        Self { host: self.host.clone(), people, ..Self::default() }
+    }
+
+    /// Nothing says since when an agent with no session has been idle, so that is counted from the first
+    /// team in which it was.
+    pub fn following(mut self, before: &Self, now_usec: u64) -> Self {
+        let has_no_session =
+            |person: &&mut Person| matches!(person.subject, Subject::Agent(_)) && person.session.is_empty();
+        for person in self.people.iter_mut().filter(has_no_session) {
+            let known = before.person(&person.key).and_then(|earlier| earlier.break_usec);
+            person.break_usec = known.or(Some(now_usec + BREAK_AFTER_USEC));
+        }
+        self
+    }
+
+    fn caller_of(&self, person: &Person) -> Option<&Person> {
+        let Snapshot { runs, terminals, .. } = &self.snapshot;
+        let session = match &person.subject {
+            Subject::Run(id) => {
+                let run = runs.iter().find(|run| run.id == *id)?;
+                if let Some(parent) = self.showing(&Subject::Run(run.parent.clone())) {
+                    return Some(parent);
+                }
+                &run.session
+            }
+            Subject::Terminal(id) => &terminals.iter().find(|terminal| terminal.id == *id)?.orchestrator,
+            Subject::Agent(_) | Subject::Session(_) | Subject::Specialist(_) => return None,
+        };
+        self.showing(&Subject::Session(session.clone())).filter(|_| !session.is_empty())
+    }
+
+    pub fn person(&self, key: &str) -> Option<&Person> {
+        self.people.iter().find(|person| person.key == key)
+    }
+
+    /// Whoever shows this subject now.
+    pub fn showing(&self, subject: &Subject) -> Option<&Person> {
+        self.people.iter().find(|person| match subject {
+            Subject::Session(id) => person.session == *id && !person.is_specialist(),
+            Subject::Specialist(name) => person.name == *name && person.is_specialist(),
+            Subject::Terminal(id) if let Some(session) = self.session_in(id) => {
+                person.session == session && !person.is_specialist()
+            }
+            Subject::Agent(_) | Subject::Run(_) | Subject::Terminal(_) => person.subject == *subject,
+        })
+    }
+
+    fn session_in(&self, terminal: &str) -> Option<&str> {
+        let session = &self.snapshot.terminals.iter().find(|one| one.id == terminal)?.session;
+        self.snapshot.sessions.iter().any(|live| live.id == *session).then_some(session)
+    }
+
+    /// `Worker for Ada`, `Started by Ada`, or nothing.
+    pub fn role_of(&self, terminal: &Terminal) -> String {
+        match (terminal.worker, name_of(&self.snapshot, &terminal.orchestrator)) {
+            (true, "") => "Worker".to_owned(),
+            (true, name) => format!("Worker for {name}"),
+            (false, "") => String::new(),
+            (false, name) => format!("Started by {name}"),
+        }
+    }
+
+    /// Whoever has this live session.
+    pub fn person_of(&self, session: &str) -> Option<Person> {
+        if let Some(worker) = self
+            .people
+            .iter()
+            .find(|one| one.group == Group::Workers && one.session == session && !session.is_empty())
+        {
+            return Some(worker.clone());
+        }
+        let session = self.snapshot.sessions.iter().find(|live| live.id == session)?;
+        let agent = self.snapshot.agents.iter().find(|agent| agent.id == session.agent);
+        Some(Person::of_session(session, agent).on(&self.host))
+    }
+}
+
+fn room_number(name: &str) -> usize {
+    ROOMS.iter().position(|room| *room == name).unwrap_or_default()
+}
+
+fn room_named(name: &str) -> Room {
+    Room::WITH_DESKS[room_number(name)]
+}
+
+/// Two hosts may each have somebody with the same persona.
+pub fn key_on(host: &str, persona: &str) -> String {
+    if host.is_empty() { persona.to_owned() } else { format!("{host} {persona}") }
+}
+
+pub fn now_usec() -> u64 {
+    gtk::glib::real_time().unsigned_abs()
+}
+
+/// Of a live session. Empty for any other.
+fn name_of<'a>(snapshot: &'a Snapshot, session: &str) -> &'a str {
+    snapshot.sessions.iter().find(|live| live.id == session).map_or("", |live| &live.name)
+}
+
+/// By what its program reports, which most do not.
+pub fn state_of(terminal: &Terminal) -> State {
+    match &*terminal.status {
+        _ if !terminal.is_running() => State::Ended,
+        "working" => State::Working,
+        "blocked" => State::Waiting,
+        "error" => State::Error,
+        "" => State::Unknown,
+        _ => State::Idle,
+    }
+}

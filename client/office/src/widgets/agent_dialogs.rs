@@ -1,0 +1,136 @@
+//! The form for an agent's name, and the questions before what cannot be undone.
+
+use std::rc::Rc;
+
+use adw::prelude::*;
+use anyhow::Result;
+use bullpen_dbus::{Agent, Client, MODES, Mode};
+use gtk::glib;
+
+use super::parts::ui;
+use crate::link::{ChosenLink, Link};
+use crate::subject::{Place, Subject, Topic};
+use crate::words;
+
+ui! {
+    pub struct Form("agent_form.ui") {
+        window: adw::Window,
+        accept: gtk::Button,
+        fields: gtk::ListBox,
+        name: adw::EntryRow,
+        note: gtk::Label,
+    }
+}
+
+pub fn rename(parent: &gtk::Window, link: Link, topic: &Topic) {
+    let (who, name, note) = match (&topic.agent, &topic.session) {
+        (Some(agent), _) => {
+            (agent.id.clone(), &agent.name, "It keeps its folder and its conversations.".to_owned())
+        }
+        (None, Some(session)) => {
+            let folder = words::short_path(&session.folder);
+            (
+                session.id.clone(),
+                &session.name,
+                format!("It becomes the agent of {folder}, with that folder's history."),
+            )
+        }
+        (None, None) => return,
+    };
+    let form = Form::titled("Rename", "_Rename", &note);
+    form.name.set_text(name);
+    form.present(parent, ChosenLink::new(link), async move |client, name| {
+        Ok(Subject::Agent(client.rename_agent(&who, name).await?.id))
+    });
+}
+
+pub async fn confirm_removal(parent: &gtk::Window, agent: &Agent) -> bool {
+    let body = "Its own process ends, its terminals go on as freelancers, and its conversations stay.";
+    confirm(Some(parent), &format!("Remove {}?", agent.name), body, "_Remove").await
+}
+
+pub async fn confirm_allow_all(from: &impl IsA<gtk::Widget>, name: &str) -> bool {
+    let body = "It will run any command and change any file that you can, and never ask. This lasts until you choose another mode.";
+    confirm(from.root().and_downcast_ref(), &format!("Allow All for {name}?"), body, "_Allow All").await
+}
+
+pub async fn confirm_closing(parent: &gtk::Window, name: &str) -> bool {
+    confirm(
+        Some(parent),
+        &format!("Close the Terminal “{name}”?"),
+        "What runs in it is ended. Its output stays in History.",
+        "C_lose",
+    )
+    .await
+}
+
+pub async fn confirm(parent: Option<&gtk::Window>, heading: &str, body: &str, verb: &str) -> bool {
+    let dialog = adw::MessageDialog::new(parent, Some(heading), Some(body));
+    dialog.add_responses(&[("cancel", "_Cancel"), ("yes", verb)]);
+    dialog.set_response_appearance("yes", adw::ResponseAppearance::Destructive);
+    let (answer, mut answers) = tokio::sync::mpsc::unbounded_channel();
+    dialog.connect_response(None, move |_, response| answer.send(response == "yes").unwrap_or_default());
+    dialog.present();
+    answers.recv().await == Some(true)
+}
+
+/// The one that refuses everything is for `agents.yaml` and scripts.
+pub fn offered_modes() -> impl Iterator<Item = Mode> {
+    MODES.into_iter().filter(|mode| mode.id != "dontAsk")
+}
+
+impl Form {
+    pub fn titled(title: &str, accept: &str, note: &str) -> Self {
+        let form = Self::load();
+        form.window.set_title(Some(title));
+        form.accept.set_label(accept);
+        form.note.set_text(note);
+        form
+    }
+
+    /// It stays open with the daemon's reason until `submit` succeeds, and then shows what that returns.
+    pub fn present<Shown: Into<Option<Subject>>>(
+        self,
+        parent: &gtk::Window,
+        link: ChosenLink,
+        submit: impl AsyncFn(Client, &str) -> Result<Shown> + 'static,
+    ) {
+        let Self { window, accept, name, note, fields } = self;
+        window.set_transient_for(Some(parent));
+        window.present();
+        fields.first_child().inspect(|first| _ = first.grab_focus());
+        // A complaint goes when the user gets on with the form.
+        let (keys, remark, plain) = (gtk::EventControllerKey::new(), note.clone(), note.text());
+        keys.set_propagation_phase(gtk::PropagationPhase::Capture);
+        keys.connect_key_pressed(move |_, _, _, _| {
+            remark.set_text(&plain);
+            remark.set_css_classes(&["dim-label"]);
+            glib::Propagation::Proceed
+        });
+        window.add_controller(keys);
+        let (parent, submit) = (parent.clone(), Rc::new(submit));
+        accept.connect_clicked(move |accept| {
+            let Some(window) = accept.root().and_downcast::<gtk::Window>() else { return };
+            let (parent, link, submit, name, note) =
+                (parent.clone(), link.get(), submit.clone(), name.text(), note.clone());
+            let accept = accept.clone();
+            accept.set_sensitive(false);
+            glib::spawn_future_local(async move {
+                match async { submit(link.client()?, &name).await }.await {
+                    Ok(subject) => {
+                        window.close();
+                        let place = subject.into().map(|subject| Place::on(link.host(), subject));
+                        place.inspect(|place| {
+                            drop(parent.activate_action("win.visit", Some(&place.to_variant())))
+                        });
+                    }
+                    Err(error) => {
+                        accept.set_sensitive(true);
+                        note.set_text(&words::error(&error));
+                        note.set_css_classes(&["error"]);
+                    }
+                }
+            });
+        });
+    }
+}

@@ -1,0 +1,218 @@
+//! Requests, each as a card with all that it asks and the ways to answer it.
+
+pub mod detail;
+mod questions;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use adw::prelude::*;
+use bullpen_dbus::{Client, Decision, Error, Request};
+use gtk::glib;
+
+use self::questions::Questions;
+use super::{avatar, parts};
+use crate::link::Link;
+use crate::team::{Person, Team};
+use crate::words;
+
+/// A card that has just taken another's place does not get the click that was meant for that one.
+const ARMING: Duration = Duration::from_millis(400);
+
+/// A request, and whose it is.
+pub struct Asked<'a> {
+    pub request: &'a Request,
+    pub team: &'a Team,
+    pub link: Link,
+}
+
+impl Asked<'_> {
+    fn key(&self) -> String {
+        format!("{} {}", self.team.host, self.request.id)
+    }
+}
+
+pub struct Cards {
+    pub widget: gtk::Box,
+    /// In a conversation it is plain whose they are, and there is less room.
+    in_inbox: bool,
+    /// What was shown when the daemon went. Its requests come back with the next one.
+    put_aside: RefCell<HashMap<String, gtk::Box>>,
+    shown: RefCell<Vec<(String, gtk::Box)>>,
+    moved: Rc<Cell<Option<Instant>>>,
+}
+
+impl Cards {
+    pub fn new(in_inbox: bool) -> Self {
+        Self {
+            widget: parts::column(10, &[]),
+            in_inbox,
+            put_aside: RefCell::default(),
+            shown: RefCell::default(),
+            moved: Rc::default(),
+        }
+    }
+
+    /// A card that stays keeps what has been typed and ticked in it.
+    pub fn show(&self, requests: &[Asked<'_>], is_connected: bool) {
+        let (mut shown, keys) = (self.shown.borrow_mut(), Vec::from_iter(requests.iter().map(Asked::key)));
+        self.widget.set_visible(!requests.is_empty());
+        if shown.iter().map(|(key, _)| key).eq(&keys) {
+            return;
+        }
+        let gone: HashMap<_, _> = shown.extract_if(.., |(key, _)| !keys.contains(key)).collect();
+        gone.values().for_each(|card| self.widget.remove(card));
+        if !is_connected && !gone.is_empty() {
+            self.put_aside.replace(gone);
+        }
+        for (place, (asked, key)) in requests.iter().zip(keys).enumerate() {
+            if shown.get(place).is_none_or(|(there, _)| *there != key) {
+                let card = self.put_aside.borrow_mut().remove(&key).unwrap_or_else(|| self.card(asked));
+                self.widget.insert_child_after(&card, shown[..place].last().map(|(_, above)| above));
+                shown.insert(place, (key, card));
+            }
+        }
+        self.moved.set(Some(Instant::now()));
+    }
+
+    fn card(&self, Asked { request, team, link }: &Asked<'_>) -> gtk::Box {
+        let card = parts::column(8, &[]);
+        card.set_css_classes(&["card", "request"]);
+        if let Some(person) = team.person_of(&request.session).filter(|_| self.in_inbox) {
+            card.append(&person_button(&person));
+        }
+        let helper = team
+            .snapshot
+            .runs
+            .iter()
+            .find(|run| run.id == request.run)
+            .map(|run| format!(", for {}", run.name));
+        let questions = request.parsed_questions();
+        let title = match (&*request.kind, &*request.format) {
+            ("question", _) => words::counted(questions.len() as u64, "question"),
+            ("plan", _) => "A plan to approve".to_owned(),
+            ("proposal", _) => format!("{} proposes steps", request.from),
+            ("pause", _) => format!("Paused: {}", request.from),
+            (_, "command") => "Run this command".to_owned(),
+            (_, "diff") => request.summary.replacen(':', "", 1),
+            _ => format!("Use {}", request.tool),
+        };
+        card.append(&parts::line(&(title + &helper.unwrap_or_default()), &["heading"]));
+
+        if request.session.is_empty() {
+            let about = parts::prose(&words::joined([&request.summary, &team.host]), &["dim-label"]);
+            about.set_selectable(false);
+            card.append(&about);
+        }
+        let (yes_label, no_label) = match &*request.kind {
+            "plan" => ("Approve", "Keep Planning"),
+            "proposal" => ("Approve", "Reject"),
+            "pause" => ("Resume", "Leave Paused"),
+            _ => ("Allow", "Deny"),
+        };
+
+        let (link, id) = (link.clone(), request.id.clone());
+        let answer = Answerer { link, id, card: card.downgrade(), moved: self.moved.clone() };
+        let reason = gtk::Entry::builder()
+            .placeholder_text("Why not, or what to do instead")
+            .hexpand(true)
+            .width_chars(8)
+            .build();
+        parts::set_spoken(&reason, "Reason for Denying");
+        let deny = parts::button(no_label, &[]);
+        reason.connect_activate(glib::clone!(
+            #[weak]
+            deny,
+            move |_| deny.emit_clicked()
+        ));
+        let why = reason.clone();
+        answer.on_click(&deny, async move |client, id| client.deny(id, &why.text()).await);
+
+        let accept = parts::button(yes_label, &["suggested-action"]);
+        if questions.is_empty() {
+            card.append(&detail::new(request, !self.in_inbox));
+            answer.on_click(&accept, async |client, id| client.allow(id, false).await);
+        } else {
+            accept.set_label("Answer");
+            let form = Questions::new(&questions, &accept);
+            card.append(&detail::bounded(&form.widget, !self.in_inbox));
+            answer.on_click(&accept, async move |client, id| client.answer(id, &form.answers()).await);
+        }
+        let yes = parts::row(6, &[]);
+        if !request.always.is_empty() {
+            let always =
+                parts::button(if request.kind == "plan" { "Approve and Auto-edit" } else { "Always" }, &[]);
+            answer.on_click(&always, async |client, id| client.allow(id, true).await);
+            always.set_tooltip_text(Some(&request.always));
+            if request.kind != "plan" {
+                card.append(&parts::prose(
+                    &format!("Always: {}.", request.always),
+                    &["caption", "dim-label"],
+                ));
+            }
+            yes.append(&always);
+        }
+        yes.append(&accept);
+        yes.set_homogeneous(request.kind != "plan");
+        yes.set_halign(gtk::Align::End);
+        match &*request.kind {
+            "pause" => yes.prepend(&deny),
+            _ => card.append(&parts::row(6, &[reason.upcast_ref(), deny.upcast_ref()])),
+        }
+        card.append(&yes);
+        card
+    }
+}
+
+struct Answerer {
+    link: Link,
+    id: String,
+    card: glib::WeakRef<gtk::Box>,
+    moved: Rc<Cell<Option<Instant>>>,
+}
+
+impl Answerer {
+    fn on_click(
+        &self,
+        button: &gtk::Button,
+        answer: impl AsyncFn(&Client, &str) -> Result<Decision, Error> + 'static,
+    ) {
+        let (link, id, card, answer) =
+            (self.link.clone(), self.id.clone(), self.card.clone(), Rc::new(answer));
+        let moved = self.moved.clone();
+        button.connect_clicked(move |button| {
+            if moved.get().is_some_and(|moved| moved.elapsed() < ARMING) {
+                return;
+            }
+            let (client, id, card, answer) = (link.client(), id.clone(), card.clone(), answer.clone());
+            // The card is about to go, and the keyboard should not land on the next one's buttons.
+            let _ = button.activate_action("win.focus-message", None);
+            parts::attempt(button, async move {
+                let set_sensitive = |on| card.upgrade().iter().for_each(|card| card.set_sensitive(on));
+                set_sensitive(false);
+                let outcome = async { anyhow::Ok(answer(&client?, &id).await?) }.await;
+                outcome.map(drop).inspect_err(|_| set_sensitive(true))
+            });
+        });
+    }
+}
+
+pub fn person_button(person: &Person) -> gtk::Button {
+    let name = gtk::Label::builder()
+        .label(&person.name)
+        .css_classes(["heading"])
+        .ellipsize(gtk::pango::EllipsizeMode::End);
+    let (portrait, title) =
+        (avatar::new(26, person.look), parts::line(&person.title, &["caption", "dim-label"]));
+    let host = parts::host_badge(&person.host);
+    let content = parts::row(
+        8,
+        &[portrait.upcast_ref(), name.build().upcast_ref(), host.upcast_ref(), title.upcast_ref()],
+    );
+    let button = gtk::Button::builder().child(&content).css_classes(["flat", "asker"]).build();
+    parts::set_spoken(&button, &format!("Open {}", person.full_name()));
+    parts::set_opens(&button, person.place());
+    button
+}

@@ -1,0 +1,91 @@
+//! A form for questions: one choice, several, or the user's own words.
+
+use std::rc::Rc;
+
+use adw::prelude::*;
+use bullpen_dbus::Question;
+use gtk::glib::{self, clone};
+
+use crate::widgets::parts::{self, weakly};
+
+struct Field {
+    choices: Vec<(String, gtk::CheckButton)>,
+    own: gtk::Entry,
+    /// Where there is one choice, own words are one of the choices.
+    uses_own: Option<gtk::CheckButton>,
+}
+
+pub struct Questions {
+    pub widget: gtk::Box,
+    fields: Vec<Field>,
+}
+
+impl Questions {
+    /// `accept` works once each has an answer.
+    pub fn new(questions: &[Question], accept: &gtk::Button) -> Rc<Self> {
+        let widget = parts::column(2, &[]);
+        let fields = questions.iter().map(|question| Field::new(question, &widget)).collect();
+        let form = Rc::new(Self { widget, fields });
+        let button = accept.downgrade();
+        let check = move |form: &Rc<Self>| {
+            button.upgrade().iter().for_each(|accept| {
+                accept.set_sensitive(form.answers().iter().all(|answer| !answer.is_empty()))
+            });
+        };
+        check(&form);
+        for Field { choices, own, .. } in &form.fields {
+            choices.iter().for_each(|(_, choice)| _ = choice.connect_toggled(weakly(&form, check.clone())));
+            own.connect_changed(weakly(&form, check.clone()));
+            own.connect_activate(clone!(
+                #[weak]
+                accept,
+                move |_| if accept.is_sensitive() {
+                    accept.emit_clicked();
+                }
+            ));
+        }
+        form
+    }
+
+    pub fn answers(&self) -> Vec<String> {
+        let answer = |Field { choices, own, uses_own }: &Field| {
+            let ticked =
+                choices.iter().filter(|(_, choice)| choice.is_active()).map(|(label, _)| label.clone());
+            let own = Some(own.text().trim().to_owned())
+                .filter(|own| !own.is_empty() && uses_own.as_ref().is_none_or(|it| it.is_active()));
+            ticked.chain(own).collect::<Vec<_>>().join(", ")
+        };
+        self.fields.iter().map(answer).collect()
+    }
+}
+
+impl Field {
+    fn new(question: &Question, column: &gtk::Box) -> Self {
+        column.append(&parts::prose(&question.text, &["question"]));
+        let uses_own = (!question.multiple).then(gtk::CheckButton::new);
+        let choices = question.options.iter().map(|option| {
+            let texts = [(&option.label, &[][..]), (&option.description, &["caption", "dim-label"])].map(
+                |(text, classes)| {
+                    let label = parts::prose(text, classes);
+                    label.set_selectable(false);
+                    label.set_visible(!text.is_empty());
+                    label.upcast::<gtk::Widget>()
+                },
+            );
+            let choice = gtk::CheckButton::builder().child(&parts::column(0, &texts.each_ref())).build();
+            choice.set_group(uses_own.as_ref());
+            parts::set_spoken(&choice, &option.label);
+            column.append(&choice);
+            (option.label.clone(), choice)
+        });
+        let choices = choices.collect();
+        let own =
+            gtk::Entry::builder().placeholder_text("Something else").css_classes(["own-answer"]).build();
+        parts::set_spoken(&own, &format!("Your Own Answer to {}", question.text));
+        if let Some(uses_own) = uses_own.clone() {
+            own.connect_changed(move |_| uses_own.set_active(true));
+        }
+        column.append(&own);
+        Self { choices, own, uses_own }
+    }
+}

@@ -1,0 +1,110 @@
+//! The lines of the Files, Tools and History tabs, each latest first.
+
+use std::path::Path;
+
+use anyhow::Result;
+use bullpen_dbus::{ChangedFile, Client, FolderChange, Options, Session, State, ToolCall, short_duration};
+
+use crate::subject::{Subject, Topic};
+use crate::widgets::line_list::{Line, Mark};
+use crate::widgets::parts::Emptiness;
+use crate::words;
+
+const MOST_LINES: u32 = 1000;
+
+pub const NO_TOOLS: Emptiness<'_> =
+    ("utilities-terminal-symbolic", "No Tools Used", "Each call is listed here, with how it went.");
+
+pub fn no_files(topic: &Topic) -> Emptiness<'static> {
+    let advice = match topic.terminal {
+        Some(_) => "Each file that changes in its folder is listed here.",
+        None => "Each file that it edits or writes is listed here.",
+    };
+    ("text-x-generic-symbolic", "No Files Changed", advice)
+}
+
+pub fn no_history(topic: &Topic) -> Emptiness<'static> {
+    match specialist(topic) {
+        Some(_) => ("document-open-recent-symbolic", "No Runs Yet", "Ask an agent to call this specialist."),
+        None => ("document-open-recent-symbolic", "No Conversations Yet", "Run “claude” in this folder."),
+    }
+}
+
+/// The session's own edits, and what else was `seen` to change in a terminal's folder.
+pub async fn files(client: &Client, topic: &Topic, mut seen: Vec<FolderChange>) -> Result<Vec<Line>> {
+    let edited = match topic.thread() {
+        Some(thread) => client.changed_files(&thread.session, thread.options()).await?,
+        None => Vec::new(),
+    };
+    seen.retain(|change| change.kind == "deleted" || edited.iter().all(|file| file.path != change.path));
+    let line = |path: &str, figure: String, count: &str, time_usec: u64| {
+        let subtitle = match Path::new(path).strip_prefix(topic.folder()).ok().and_then(Path::to_str) {
+            Some(name) if !name.contains('/') => "In the project's folder".to_owned(),
+            Some(path) => path.to_owned(),
+            None => words::short_path(path),
+        };
+        let (mark, title) =
+            (Mark::Icon("text-x-generic-symbolic", "dim-label"), words::file_name(path).to_owned());
+        let when = if time_usec == 0 { String::new() } else { words::when(time_usec) };
+        (time_usec, Line { mark, title, subtitle, figure, note: words::joined([count, &when]), opens: None })
+    };
+    let edits = edited.iter().map(|ChangedFile { path, added, removed, edits, time_usec, .. }| {
+        line(path, format!("+{added} −{removed}"), &words::counted((*edits).into(), "edit"), *time_usec)
+    });
+    let others =
+        seen.iter().map(|change| line(&change.path, words::capitalised(&change.kind), "", change.time_usec));
+    Ok(latest_first(edits.chain(others)))
+}
+
+pub async fn tools(client: &Client, topic: &Topic) -> Result<Vec<Line>> {
+    let Some(thread) = topic.thread() else { return Ok(Vec::new()) };
+    let line = |call: ToolCall| {
+        let is_delegated = !call.run.is_empty() && thread.run.is_none();
+        let status = if call.status == "ok" { "Done".to_owned() } else { words::capitalised(&call.status) };
+        Line {
+            mark: Mark::of_status(&call.status),
+            title: call.summary,
+            subtitle: words::joined([&status, if is_delegated { "by a specialist" } else { "" }]),
+            figure: if call.duration_ms == 0 { String::new() } else { short_duration(call.duration_ms) },
+            note: words::when(call.time_usec),
+            opens: is_delegated.then(|| Subject::Run(call.run).into()),
+        }
+    };
+    let calls = client.tool_calls(&thread.session, thread.options().with("limit", MOST_LINES)).await?;
+    Ok(calls.into_iter().rev().map(line).collect())
+}
+
+/// A specialist's runs, or else the conversations and the finished terminals of an agent or a folder.
+pub async fn history(client: &Client, topic: &Topic) -> Result<Vec<Line>> {
+    let options = Options::default().with("limit", MOST_LINES);
+    if let Some(specialist) = specialist(topic) {
+        let runs = client.runs(options.with("specialist", specialist.to_owned())).await?;
+        return Ok(runs.iter().map(|(run, report)| Line::of_run(run, &report.answer)).collect());
+    }
+    let options = match &topic.agent {
+        Some(agent) => options.with("agent", agent.id.clone()),
+        None => options.with("folder", topic.folder().to_owned()),
+    };
+    let sessions = client.sessions(options.with("all", true)).await?;
+    let mut terminals = client.terminals(Options::default().with("all", true)).await?;
+    terminals.retain(|terminal| {
+        let is_here =
+            terminal.cwd == topic.folder() || sessions.iter().any(|one| one.id == terminal.orchestrator);
+        is_here && !terminal.is_running()
+    });
+    let past = |session: &Session| if session.state == State::Ended { session.since_usec } else { u64::MAX };
+    let conversations = sessions.iter().map(|session| (past(session), Line::of_session(session)));
+    Ok(latest_first(
+        conversations.chain(terminals.iter().map(|one| (one.ended_usec, Line::of_terminal(one)))),
+    ))
+}
+
+fn latest_first(lines: impl Iterator<Item = (u64, Line)>) -> Vec<Line> {
+    let mut lines = Vec::from_iter(lines);
+    lines.sort_by_key(|(time_usec, _)| std::cmp::Reverse(*time_usec));
+    lines.into_iter().map(|(_, line)| line).collect()
+}
+
+fn specialist(topic: &Topic) -> Option<&str> {
+    topic.run().map(|run| &*run.specialist).or(topic.specialist.as_ref().map(|specialist| &*specialist.name))
+}

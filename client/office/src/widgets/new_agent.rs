@@ -1,0 +1,206 @@
+//! The form for a new agent.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use adw::prelude::*;
+use anyhow::bail;
+use anyhow::ensure;
+use bullpen_dbus::{ALLOW_ALL, Options, ROLES, ROOMS, Session};
+use gtk::glib::{self, clone};
+
+use super::agent_dialogs::{Form, confirm_allow_all, offered_modes};
+use super::parts::{self, weakly};
+use crate::hosts::Hosts;
+use crate::link::ChosenLink;
+use crate::loader::Loader;
+use crate::subject::Subject;
+use crate::words;
+
+const STARTS: [&str; 2] = ["A new conversation", "A new git worktree"];
+const MOST_SUGGESTIONS: usize = 8;
+const MOST_CONVERSATIONS: usize = 12;
+
+/// What the folders' history has to offer.
+struct Places {
+    link: ChosenLink,
+    name: adw::EntryRow,
+    folder: adw::EntryRow,
+    suggestions: gtk::MenuButton,
+    start: adw::ComboRow,
+    /// Latest first.
+    sessions: RefCell<Vec<Session>>,
+    /// The ids of those that `start` has after [`STARTS`].
+    offered: RefCell<Vec<String>>,
+}
+
+pub fn present(parent: &gtk::Window, hosts: &Hosts) {
+    let form = Form::titled(
+        "Add Agent",
+        "_Add",
+        "It works in this folder, and owns the terminal sessions that start there.",
+    );
+    let modes: Vec<_> = offered_modes().collect();
+    let (role, room) =
+        (choice("Role", ROLES.map(words::title_case)), choice("Room", ROOMS.map(words::title_case)));
+    let mode = choice("Mode", modes.iter().map(|mode| mode.name.to_owned()));
+    let link = ChosenLink::new(hosts.here());
+    let host = choice("Host", []);
+    let places = Places::new(&form, link.clone(), &host);
+    let loader = Loader::default();
+    loader.start(&places, async |places| places.load().await);
+    hosts.offer_in(&host, &link, move || loader.refresh());
+    form.fields.append(&host);
+    form.fields.append(&places.folder);
+    [&places.start, &role, &room, &mode].into_iter().for_each(|row| form.fields.append(row));
+    form.present(parent, link, async move |client, name| {
+        if places.folder.text().is_empty() {
+            places.folder.grab_focus();
+            bail!("choose the folder that it works in");
+        }
+        let chosen = modes[mode.selected() as usize].id;
+        ensure!(chosen != ALLOW_ALL || confirm_allow_all(&mode, name).await, "choose another mode");
+        let options = Options::default()
+            .with("role", ROLES[role.selected() as usize])
+            .with("room", ROOMS[room.selected() as usize]);
+        let options = options.with("mode", chosen).with("confirmed", true);
+        let options = match places.start.selected() as usize {
+            0 => options.with("fresh", true),
+            1 => options.with("worktree", true),
+            place => options.with_some("resume", places.offered.borrow().get(place - STARTS.len()).cloned()),
+        };
+        Ok(Subject::Agent(client.add_agent(name, &places.folder.text(), options).await?.id))
+    });
+}
+
+pub fn choice(title: &str, options: impl IntoIterator<Item = String>) -> adw::ComboRow {
+    let options = options.into_iter().collect::<gtk::StringList>();
+    // Enter opens it, and does not send its form.
+    adw::ComboRow::builder().title(title).model(&options).receives_default(true).build()
+}
+
+impl Places {
+    fn new(form: &Form, link: ChosenLink, host: &adw::ComboRow) -> Rc<Self> {
+        let suggestions = gtk::MenuButton::builder()
+            .icon_name("document-open-recent-symbolic")
+            .tooltip_text("Recent Folders");
+        let suggestions = suggestions.css_classes(["flat"]).valign(gtk::Align::Center).visible(false).build();
+        parts::set_spoken(&suggestions, "Recent Folders");
+        let (folder, start) =
+            (folder_row(&form.window, host), choice("Start With", STARTS.map(str::to_owned)));
+        folder.add_suffix(&suggestions);
+        let (name, sessions, offered) = (form.name.clone(), RefCell::default(), RefCell::default());
+        let places = Rc::new(Self { link, name, folder, suggestions, start, sessions, offered });
+        places.folder.connect_changed(weakly(&places, |places| places.offer_conversations()));
+        places
+    }
+
+    /// The form works without, and tells of a lost daemon when it is sent.
+    async fn load(self: &Rc<Self>) {
+        let all =
+            async { self.link.client().ok()?.sessions(Options::default().with("all", true)).await.ok() };
+        let mut sessions = all.await.unwrap_or_default();
+        sessions.sort_by_key(|session| std::cmp::Reverse(session.since_usec));
+        self.sessions.replace(sessions);
+        self.offer_folders();
+        self.offer_conversations();
+    }
+
+    fn offer_folders(self: &Rc<Self>) {
+        let mut folders: Vec<String> = Vec::new();
+        for session in self
+            .sessions
+            .borrow()
+            .iter()
+            .filter(|session| session.agent.is_empty() && !session.folder.is_empty())
+        {
+            if folders.len() < MOST_SUGGESTIONS && !folders.contains(&session.folder) {
+                folders.push(session.folder.clone());
+            }
+        }
+        self.suggestions.set_visible(!folders.is_empty());
+        let list = parts::column(0, &[]);
+        for folder in folders {
+            let label =
+                gtk::Label::builder().label(typed_path(&self.link, &folder)).xalign(0.0).max_width_chars(44);
+            let label = label.ellipsize(gtk::pango::EllipsizeMode::Start).css_classes(["body"]).build();
+            let button = gtk::Button::builder().child(&label).css_classes(["flat"]).build();
+            button.connect_clicked(weakly(self, move |places| {
+                places.suggestions.popdown();
+                places.folder.set_text(&typed_path(&places.link, &folder));
+                if places.name.text().is_empty() {
+                    places.name.set_text(&words::capitalised(words::file_name(&folder)));
+                }
+            }));
+            list.append(&button);
+        }
+        self.suggestions.set_popover(Some(&gtk::Popover::builder().child(&list).build()));
+    }
+
+    fn offer_conversations(&self) {
+        let (typed, sessions) =
+            (words::short_path(self.folder.text().trim_end_matches('/')), self.sessions.borrow());
+        let is_there =
+            |session: &&Session| !session.title.is_empty() && words::short_path(&session.folder) == typed;
+        let there: Vec<&Session> = sessions.iter().filter(is_there).take(MOST_CONVERSATIONS).collect();
+        let ids: Vec<String> = there.iter().map(|session| session.id.clone()).collect();
+        let Some(list) =
+            self.start.model().and_downcast::<gtk::StringList>().filter(|_| *self.offered.borrow() != ids)
+        else {
+            return;
+        };
+        let title = |session: &&Session| {
+            format!(
+                "“{}”, {}",
+                session.title.chars().take(32).collect::<String>(),
+                words::when(session.since_usec)
+            )
+        };
+        let titles: Vec<String> = there.iter().map(title).collect();
+        if self.start.selected() as usize >= STARTS.len() {
+            self.start.set_selected(0);
+        }
+        let before = self.offered.replace(ids).len();
+        list.splice(
+            STARTS.len() as u32,
+            before as u32,
+            &titles.iter().map(String::as_str).collect::<Vec<_>>(),
+        );
+    }
+}
+
+/// Another host has another home folder, so its paths stay whole.
+pub fn typed_path(link: &ChosenLink, path: &str) -> String {
+    if link.get().host().is_empty() { words::short_path(path) } else { path.to_owned() }
+}
+
+/// Only this machine's folders can be browsed, and it is the first in `host`.
+pub fn folder_row(window: &adw::Window, host: &adw::ComboRow) -> adw::EntryRow {
+    let row = adw::EntryRow::builder().title("Folder").activates_default(true).build();
+    let browse = parts::icon_button("folder-open-symbolic", "Choose a Folder", &["flat"]);
+    row.add_suffix(&browse);
+    host.bind_property("selected", &browse, "visible").transform_to(|_, place: u32| Some(place == 0)).build();
+    // GTK keeps no reference to a native dialog.
+    let open_chooser = RefCell::new(None);
+    browse.connect_clicked(clone!(
+        #[weak]
+        row,
+        #[weak]
+        window,
+        move |_| {
+            let chooser =
+                gtk::FileChooserNative::builder().title("Choose a Folder").modal(true).transient_for(&window);
+            let chooser = chooser.action(gtk::FileChooserAction::SelectFolder).build();
+            chooser.connect_response(move |chooser, response| {
+                let folder = chooser
+                    .file()
+                    .and_then(|file| file.path())
+                    .filter(|_| response == gtk::ResponseType::Accept);
+                folder.inspect(|folder| row.set_text(&words::short_path(&folder.to_string_lossy())));
+            });
+            chooser.show();
+            open_chooser.replace(Some(chooser));
+        }
+    ));
+    row
+}

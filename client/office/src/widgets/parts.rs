@@ -1,0 +1,230 @@
+//! Small pieces that every view is built from.
+
+use std::rc::Rc;
+
+use adw::prelude::*;
+use bullpen_dbus::State;
+use bullpen_dbus::project::Tone;
+use gtk::glib;
+use gtk::pango::{EllipsizeMode, WrapMode};
+
+use crate::subject::Place;
+
+/// Declares a struct of the objects in a `.ui` file, each under its id, and `load` to build them.
+macro_rules! ui {
+    ($reach:vis struct $name:ident($file:literal) { $($id:ident: $kind:ty,)* }) => {
+        $reach struct $name {
+            $($reach $id: $kind,)*
+        }
+
+        impl $name {
+            fn load() -> Self {
+                let builder = gtk::Builder::from_string(include_str!($file));
+                Self { $($id: builder.object(stringify!($id)).expect(concat!($file, " has ", stringify!($id))),)* }
+            }
+        }
+    };
+}
+pub(super) use ui;
+
+/// One line, which takes the room that is left and never asks for more.
+pub fn line(text: &str, classes: &[&str]) -> gtk::Label {
+    let label = gtk::Label::builder().label(text).css_classes(classes).xalign(0.0);
+    label.ellipsize(EllipsizeMode::End).single_line_mode(true).max_width_chars(1).hexpand(true).build()
+}
+
+/// Text that wraps anywhere, and can be selected.
+pub fn prose(text: &str, classes: &[&str]) -> gtk::Label {
+    let label = gtk::Label::builder().label(text).css_classes(classes).xalign(0.0).yalign(0.0);
+    label.wrap(true).wrap_mode(WrapMode::WordChar).selectable(true).hexpand(true).build()
+}
+
+pub fn caption(text: &str) -> gtk::Label {
+    gtk::Label::builder().label(text).css_classes(["caption", "dim-label", "numeric"]).build()
+}
+
+/// It is hidden for this machine.
+pub fn host_badge(host: &str) -> gtk::Label {
+    let label = gtk::Label::builder().css_classes(["host"]).valign(gtk::Align::Center).max_width_chars(14);
+    let label = label.ellipsize(EllipsizeMode::Middle).build();
+    show_text(&label, host);
+    label
+}
+
+pub fn button(label: &str, classes: &[&str]) -> gtk::Button {
+    gtk::Button::builder().label(label).css_classes(classes).valign(gtk::Align::Center).build()
+}
+
+pub fn icon_button(icon: &str, name: &str, classes: &[&str]) -> gtk::Button {
+    let button = gtk::Button::builder().icon_name(icon).tooltip_text(name).valign(gtk::Align::Center).build();
+    classes.iter().for_each(|class| button.add_css_class(class));
+    set_spoken(&button, name);
+    button
+}
+
+/// Runs a call to the daemon for `widget`, and shows a failure in its window.
+pub fn attempt(widget: &impl IsA<gtk::Widget>, call: impl Future<Output = anyhow::Result<()>> + 'static) {
+    let window = widget.root();
+    glib::spawn_future_local(async move {
+        if let (Err(error), Some(window)) = (call.await, window) {
+            let _ = window.activate_action("win.toast", Some(&crate::words::error(&error).to_variant()));
+        }
+    });
+}
+
+/// A signal handler that does not keep its view alive.
+pub fn weakly<View: 'static, Source>(
+    view: &Rc<View>,
+    handle: impl Fn(&Rc<View>) + 'static,
+) -> impl Fn(&Source) + 'static {
+    let view = Rc::downgrade(view);
+    move |_| view.upgrade().iter().for_each(&handle)
+}
+
+pub fn row(spacing: i32, children: &[&gtk::Widget]) -> gtk::Box {
+    let row = gtk::Box::new(gtk::Orientation::Horizontal, spacing);
+    children.iter().for_each(|child| row.append(*child));
+    row
+}
+
+pub fn column(spacing: i32, children: &[&gtk::Widget]) -> gtk::Box {
+    let column = row(spacing, children);
+    column.set_orientation(gtk::Orientation::Vertical);
+    column
+}
+
+/// For a scroller's child that wraps its text, and has something to focus.
+pub fn viewport(child: &impl IsA<gtk::Widget>) -> gtk::Viewport {
+    gtk::Viewport::builder()
+        .scroll_to_focus(true)
+        .vscroll_policy(gtk::ScrollablePolicy::Natural)
+        .child(child)
+        .build()
+}
+
+pub fn clear(container: &gtk::Box) {
+    while let Some(child) = container.first_child() {
+        container.remove(&child);
+    }
+}
+
+/// Hides a label that has nothing to say. The same text is not set again, since that would drop
+/// what the user has selected in it.
+pub fn show_text(label: &gtk::Label, text: &str) {
+    label.set_visible(!text.is_empty());
+    if label.text() != text {
+        label.set_text(text);
+    }
+}
+
+pub fn set_class(widget: &impl IsA<gtk::Widget>, class: &str, present: bool) {
+    if present { widget.add_css_class(class) } else { widget.remove_css_class(class) }
+}
+
+/// Gives `widget` the one style class that is named after `state`.
+pub fn set_state_class(widget: &impl IsA<gtk::Widget>, state: State) {
+    for other in State::KNOWN {
+        set_class(widget, &format!("is-{other}"), other == state);
+    }
+}
+
+/// `tone` is the name of a [`Tone`].
+pub fn set_tone_class(widget: &impl IsA<gtk::Widget>, tone: &str) {
+    for other in Tone::ALL.map(Tone::as_str) {
+        set_class(widget, &format!("is-{other}"), other == tone);
+    }
+}
+
+/// What a screen reader says.
+pub fn set_spoken(widget: &impl IsA<gtk::Accessible>, text: &str) {
+    widget.update_property(&[gtk::accessible::Property::Label(text)]);
+}
+
+/// Before it is removed or made insensitive, since an entry inside would go on blinking, and GTK would complain.
+pub fn release_focus(widget: &impl IsA<gtk::Widget>) {
+    if let Some(root) =
+        widget.root().filter(|root| root.focus().is_some_and(|focus| focus.is_ancestor(widget)))
+    {
+        root.set_focus(gtk::Widget::NONE);
+    }
+}
+
+pub fn set_opens(button: &impl IsA<gtk::Actionable>, place: impl Into<Place>) {
+    button.set_action_target_value(Some(&place.into().to_variant()));
+    button.set_action_name(Some("win.open"));
+}
+
+pub fn open(from: &impl IsA<gtk::Widget>, place: &Place) {
+    // It fails only for a widget that has left its window.
+    let _ = from.activate_action("win.open", Some(&place.to_variant()));
+}
+
+/// GTK 4.8 reads a stack's hidden pages to screen readers, but not what is hidden inside them.
+pub fn hide_unless_mapped(page: &adw::Bin) {
+    let show = |page: &adw::Bin, shown| page.child().into_iter().for_each(|child| child.set_visible(shown));
+    show(page, page.is_mapped());
+    page.connect_map(move |page| show(page, true));
+    page.connect_unmap(move |page| show(page, false));
+}
+
+/// Stands in for a view that is loading, has nothing to show, or could not be loaded.
+pub struct Placeholder {
+    pub widget: gtk::Box,
+    spinner: gtk::Spinner,
+    page: adw::StatusPage,
+}
+
+/// An icon's name, a title, and what to do next.
+pub type Emptiness<'a> = (&'a str, &'a str, &'a str);
+
+impl Placeholder {
+    pub fn new() -> Self {
+        let spinner = gtk::Spinner::builder().spinning(true).vexpand(true).valign(gtk::Align::Center).build();
+        set_spoken(&spinner, "Loading");
+        let page = adw::StatusPage::builder().css_classes(["compact"]).vexpand(true).visible(false).build();
+        let widget = column(0, &[spinner.upcast_ref(), page.upcast_ref()]);
+        widget.set_hexpand(true);
+        Self { widget, spinner, page }
+    }
+
+    /// `content` is hidden for as long as this is shown.
+    pub fn instead_of(content: &impl IsA<gtk::Widget>) -> Self {
+        let placeholder = Self::new();
+        placeholder
+            .widget
+            .bind_property("visible", content.as_ref(), "visible")
+            .invert_boolean()
+            .sync_create()
+            .build();
+        placeholder
+    }
+
+    pub fn loading(&self) {
+        self.widget.set_visible(true);
+        self.spinner.set_visible(true);
+        self.page.set_visible(false);
+    }
+
+    pub fn empty(&self, (icon, title, advice): Emptiness<'_>) {
+        self.widget.set_visible(true);
+        self.spinner.set_visible(false);
+        self.page.set_visible(true);
+        self.page.set_icon_name(Some(icon));
+        self.page.set_title(title);
+        self.page.set_description(Some(&glib::markup_escape_text(advice)));
+    }
+
+    /// Beside an empty list, which says what to do.
+    pub fn blank(&self) {
+        self.loading();
+        self.spinner.set_visible(false);
+    }
+
+    pub fn failed(&self, error: &anyhow::Error) {
+        self.empty(("dialog-warning-symbolic", "Cannot Load This", &crate::words::error(error)));
+    }
+
+    pub fn hide(&self) {
+        self.widget.set_visible(false);
+    }
+}

@@ -1,0 +1,382 @@
+//! One file, as a form, as its body and as it is.
+//!
+//! Its text is the truth. What is changed in the form waits until the text is next needed, and then the
+//! daemon writes just that into it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use adw::prelude::*;
+use anyhow::Result;
+use bullpen_dbus::library::{Changes, Document};
+use bullpen_dbus::{Client, Options};
+use serde_json::Value;
+
+use super::shelf::{self, Shelf};
+use super::{fields, settings, steps};
+use crate::loader::Loader;
+use crate::widgets::markdown_view::MarkdownView;
+use crate::widgets::parts::{self, weakly};
+use crate::words;
+
+const MOST_PREVIEWED_BYTES: usize = 64 << 10;
+
+#[derive(Clone, Default)]
+struct Draft {
+    saved: Document,
+    /// With the fields and the body that its text has.
+    now: Document,
+    changes: Changes,
+    /// Which of the two buffers has been typed in since.
+    is_body_typed: bool,
+    is_raw_typed: bool,
+}
+
+pub struct Editor {
+    pub widget: gtk::Box,
+    pub shelf: Rc<Shelf>,
+    tabs: gtk::Stack,
+    form: adw::Bin,
+    body: gtk::TextView,
+    preview: RefCell<MarkdownView>,
+    raw: gtk::TextView,
+    buttons: gtk::Box,
+    notice: gtk::Label,
+    conflict: gtk::Box,
+    /// The kind, and the path or a settings scope. A skill's other file has no kind.
+    subject: RefCell<Option<(String, String)>>,
+    /// What it was asked to open, which may not be what it shows.
+    asked: RefCell<Option<(String, String)>>,
+    draft: RefCell<Draft>,
+    /// Unsaved, by host and path.
+    put_aside: RefCell<HashMap<String, Draft>>,
+    key: RefCell<String>,
+    is_filling: Cell<bool>,
+    loader: Loader,
+}
+
+impl Draft {
+    fn is_changed(&self) -> bool {
+        self.now.text != self.saved.text
+            || !self.changes.is_empty()
+            || self.is_body_typed
+            || self.is_raw_typed
+    }
+}
+
+fn text_view(name: &str) -> (gtk::TextView, gtk::ScrolledWindow) {
+    let view = gtk::TextView::builder().monospace(true).wrap_mode(gtk::WrapMode::WordChar).accepts_tab(false);
+    let view = view.left_margin(14).right_margin(14).top_margin(12).bottom_margin(12).build();
+    parts::set_spoken(&view, name);
+    (
+        view.clone(),
+        gtk::ScrolledWindow::builder().hscrollbar_policy(gtk::PolicyType::Never).child(&view).build(),
+    )
+}
+
+fn text_of(view: &gtk::TextView) -> String {
+    let buffer = view.buffer();
+    buffer.text(&buffer.start_iter(), &buffer.end_iter(), true).into()
+}
+
+/// Their text, with the fields and the body that were changed here. `None` if more than those was.
+async fn merged(client: &Client, base: &Document, mine: &Document, theirs: &Document) -> Option<String> {
+    let (old, new) = (base.parsed_fields(), mine.parsed_fields());
+    let keys = old.as_object()?.keys().chain(new.as_object()?.keys()).filter(|key| old[key] != new[key]);
+    let changes = Changes::from_iter(keys.map(|key| (key.clone(), new.get(key).cloned())));
+    let (changes, body) =
+        (serde_json::to_string(&changes).ok()?, (mine.body != base.body).then_some(&mine.body));
+    let onto = async |Document { path, text, .. }: &Document| {
+        let options = Options::default().with_some("body", body.cloned());
+        client.compose(path, text, &changes, options).await.ok().map(|composed| composed.text)
+    };
+    onto(base).await.filter(|text| *text == mine.text)?;
+    onto(theirs).await
+}
+
+impl Editor {
+    pub fn new(shelf: &Rc<Shelf>) -> Rc<Self> {
+        let ((body, body_page), (raw, raw_page), preview) =
+            (text_view("Body"), text_view("Raw Text"), MarkdownView::new(""));
+        let (tabs, form) = (gtk::Stack::builder().vexpand(true).hexpand(true).build(), adw::Bin::new());
+        for (title, page) in [
+            ("Form", shelf::page(&form)),
+            ("Body", body_page),
+            ("Preview", shelf::page(&preview.widget)),
+            ("Raw", raw_page),
+        ] {
+            let page = adw::Bin::builder().child(&page).build();
+            parts::hide_unless_mapped(&page);
+            tabs.add_titled(&page, Some(title), title);
+        }
+        let switcher =
+            gtk::StackSwitcher::builder().stack(&tabs).hexpand(true).halign(gtk::Align::Start).build();
+        let [discard, save, reload, keep] =
+            ["Discard", "Save", "Reload", "Keep Mine"].map(|label| parts::button(label, &[]));
+        save.add_css_class("suggested-action");
+        let (buttons, notice) =
+            (parts::row(6, &[discard.upcast_ref(), save.upcast_ref()]), parts::prose("", &["warnings"]));
+        let conflict = parts::row(
+            6,
+            &[
+                parts::line("The file has changed meanwhile", &["heading"]).upcast_ref(),
+                reload.upcast_ref(),
+                keep.upcast_ref(),
+            ],
+        );
+        conflict.add_css_class("link-banner");
+        let bar = shelf::bar(&[switcher.upcast_ref(), buttons.upcast_ref()]);
+        let widget = parts::column(
+            0,
+            &[bar.upcast_ref(), notice.upcast_ref(), conflict.upcast_ref(), tabs.upcast_ref()],
+        );
+        let (subject, asked, draft, put_aside, key, is_filling, loader) = Default::default();
+        let (shelf, preview) = (shelf.clone(), preview.into());
+        let editor = Rc::new(Self {
+            widget,
+            shelf,
+            tabs,
+            form,
+            body,
+            preview,
+            raw,
+            buttons,
+            notice,
+            conflict,
+            subject,
+            asked,
+            draft,
+            put_aside,
+            key,
+            is_filling,
+            loader,
+        });
+        editor.connect(&save, [&discard, &reload], &keep);
+        editor
+    }
+
+    fn connect(self: &Rc<Self>, save: &gtk::Button, discards: [&gtk::Button; 2], keep: &gtk::Button) {
+        self.body
+            .buffer()
+            .connect_changed(weakly(self, |editor| editor.note(|draft| draft.is_body_typed = true)));
+        self.raw
+            .buffer()
+            .connect_changed(weakly(self, |editor| editor.note(|draft| draft.is_raw_typed = true)));
+        self.tabs.connect_visible_child_notify(weakly(self, |editor| {
+            (!editor.is_filling.get()).then(|| parts::attempt(&editor.widget, editor.clone().settle()));
+        }));
+        save.connect_clicked(weakly(self, |editor| {
+            parts::attempt(&editor.widget, editor.clone().save(false))
+        }));
+        keep.connect_clicked(weakly(self, |editor| {
+            parts::attempt(&editor.widget, editor.clone().save(true))
+        }));
+        for discard in discards {
+            discard.connect_clicked(weakly(self, |editor| {
+                editor.draft.take();
+                editor.reload();
+            }));
+        }
+        let (keys, save) = (gtk::ShortcutController::new(), save.clone());
+        let press = gtk::CallbackAction::new(move |_, _| {
+            gtk::glib::Propagation::from(save.is_sensitive() && save.activate())
+        });
+        keys.add_shortcut(gtk::Shortcut::new(gtk::ShortcutTrigger::parse_string("<Control>s"), Some(press)));
+        // Wherever the keyboard is, for as long as this editor is in sight.
+        keys.set_scope(gtk::ShortcutScope::Global);
+        self.widget.add_controller(keys);
+    }
+
+    fn note(&self, change: impl FnOnce(&mut Draft)) {
+        if !self.is_filling.get() {
+            change(&mut self.draft.borrow_mut());
+            self.buttons.set_sensitive(true);
+        }
+    }
+
+    /// For a form. `None` removes the key.
+    pub fn change(&self, key: &str, value: Option<Value>) {
+        self.note(|draft| drop(draft.changes.insert(key.to_owned(), value)));
+    }
+
+    /// The same, and the form is made anew.
+    pub fn rearrange(self: &Rc<Self>, key: &str, value: Option<Value>) {
+        self.change(key, value);
+        parts::attempt(&self.widget, self.clone().settle());
+    }
+
+    /// With the same subject it only looks at the file again.
+    pub fn open(self: &Rc<Self>, subject: Option<(String, String)>) {
+        if self.asked.replace(subject.clone()) != subject {
+            self.subject.replace(subject);
+        }
+        self.reload();
+    }
+
+    /// One of a skill's files.
+    pub fn open_file(self: &Rc<Self>, path: &str) {
+        let own = self.asked.borrow().clone().filter(|(_, own)| own == path);
+        parts::release_focus(&self.form);
+        self.tabs.set_visible_child_name(if own.is_some() { "Form" } else { "Body" });
+        self.subject.replace(own.or(Some((String::new(), path.to_owned()))));
+        self.reload();
+    }
+
+    fn reload(self: &Rc<Self>) {
+        self.loader.start(self, async |editor| {
+            let outcome = editor.load().await;
+            editor.tabs.set_sensitive(outcome.is_ok());
+            outcome.unwrap_or_else(|error| parts::show_text(&editor.notice, &words::error(&error)));
+        });
+    }
+
+    async fn read(&self) -> Result<Option<Document>> {
+        let (Some((kind, name)), client) = (self.subject.borrow().clone(), self.shelf.link.client()) else {
+            return Ok(None);
+        };
+        Ok(Some(if kind == "settings" {
+            client?.read_settings(&name, self.shelf.options()).await?
+        } else {
+            client?.read_document(&name).await?
+        }))
+    }
+
+    async fn load(self: &Rc<Self>) -> Result<()> {
+        let Some(document) = self.read().await? else { return Ok(()) };
+        let key = format!("{} {}", self.shelf.link.get().host(), document.path);
+        let is_other = *self.key.borrow() != key;
+        if is_other {
+            self.take_typing();
+            let left = self.draft.replace(self.put_aside.borrow_mut().remove(&key).unwrap_or_default());
+            self.put_aside
+                .borrow_mut()
+                .extend(Some((self.key.replace(key), left)).filter(|(_, left)| left.is_changed()));
+        }
+        let Draft { saved, .. } = self.draft.borrow().clone();
+        let is_changed = self.draft.borrow().is_changed();
+        self.conflict.set_visible(is_changed && saved.version != document.version);
+        if !is_changed && saved != document {
+            self.draft.replace(Draft { saved: document.clone(), now: document, ..Draft::default() });
+            self.fill();
+        } else if is_other {
+            self.fill();
+            self.clone().settle().await?;
+        }
+        Ok(())
+    }
+
+    fn take_typing(&self) {
+        let mut draft = self.draft.borrow_mut();
+        draft.is_raw_typed.then(|| draft.now.text = text_of(&self.raw));
+        draft.is_body_typed.then(|| draft.now.body = text_of(&self.body));
+    }
+
+    /// Brings the text up to date with whatever has been changed, and each view with the text.
+    async fn settle(self: Rc<Self>) -> Result<()> {
+        self.take_typing();
+        let draft = self.draft.borrow().clone();
+        if !draft.changes.is_empty() || draft.is_body_typed || draft.is_raw_typed {
+            let (body, changes) =
+                (draft.is_body_typed.then_some(draft.now.body), serde_json::to_string(&draft.changes)?);
+            let client = self.shelf.link.client()?;
+            let now = client
+                .compose(
+                    &draft.saved.path,
+                    &draft.now.text,
+                    &changes,
+                    Options::default().with_some("body", body),
+                )
+                .await?;
+            if self.draft.borrow().saved == draft.saved {
+                self.draft.replace(Draft { saved: draft.saved, now, ..Draft::default() });
+                self.fill();
+            }
+        }
+        if self.tabs.visible_child_name().is_some_and(|tab| tab == "Preview") {
+            let body = &self.draft.borrow().now.body;
+            self.preview.borrow_mut().set(&body[..body.floor_char_boundary(MOST_PREVIEWED_BYTES)]);
+        }
+        Ok(())
+    }
+
+    async fn save(self: Rc<Self>, overwrites: bool) -> Result<()> {
+        self.clone().settle().await?;
+        let Draft { saved, now, .. } = self.draft.borrow().clone();
+        let client = self.shelf.link.client()?;
+        let theirs = if overwrites { self.read().await? } else { None };
+        let (version, text) = match theirs {
+            Some(theirs) => {
+                (theirs.version.clone(), merged(&client, &saved, &now, &theirs).await.unwrap_or(now.text))
+            }
+            None => (saved.version, now.text),
+        };
+        let saved = client.save_document(&saved.path, &version, &text).await?;
+        let mut draft = self.draft.borrow_mut();
+        if draft.saved.path == saved.path {
+            (draft.now, draft.saved) = (saved.clone(), saved);
+            self.conflict.set_visible(false);
+            self.buttons.set_sensitive(draft.is_changed());
+            drop(draft);
+            overwrites.then(|| self.fill());
+        }
+        Ok(())
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.draft.borrow().is_changed()
+    }
+
+    /// In this file, or in one that was open earlier.
+    /// Their paths.
+    pub fn unsaved(&self) -> Vec<String> {
+        let open = self.is_changed().then(|| self.draft.borrow().saved.path.clone());
+        self.put_aside.borrow().values().map(|draft| draft.saved.path.clone()).chain(open).collect()
+    }
+
+    fn fill(self: &Rc<Self>) {
+        let (draft, (kind, _)) =
+            (self.draft.borrow().clone(), self.subject.borrow().clone().unwrap_or_default());
+        let (Draft { saved, now, .. }, fields) = (&draft, draft.now.parsed_fields());
+        self.is_filling.set(true);
+        let (is_json, is_writable) = (matches!(&*kind, "settings" | "workflow"), saved.read_only.is_empty());
+        let form = match &*kind {
+            "settings" => settings::form(self, &fields),
+            "workflow" => steps::form(self, &fields),
+            "" => fields::way_back(self, &self.asked.borrow().clone().unwrap_or_default().1),
+            _ => fields::form(self, &kind, &fields, saved),
+        };
+        form.set_sensitive(is_writable && now.fault.is_empty() || kind.is_empty());
+        parts::release_focus(&self.form);
+        self.form.set_child(Some(&form));
+        for (view, text) in [(&self.body, &now.body), (&self.raw, &now.text)] {
+            (text_of(view) != *text).then(|| view.buffer().set_text(text));
+            view.set_editable(is_writable);
+        }
+        for tab in ["Body", "Preview"].into_iter().filter_map(|tab| self.tabs.child_by_name(tab)) {
+            self.tabs.page(&tab).set_visible(!is_json);
+            (is_json && self.tabs.visible_child() == Some(tab))
+                .then(|| self.tabs.set_visible_child_name("Form"));
+        }
+        let is_previewed = self.tabs.visible_child_name().is_some_and(|tab| tab == "Preview");
+        self.preview.borrow_mut().set(if is_previewed {
+            &now.body[..now.body.floor_char_boundary(MOST_PREVIEWED_BYTES)]
+        } else {
+            ""
+        });
+        parts::show_text(
+            &self.notice,
+            &match (&*saved.read_only, &*now.fault) {
+                ("", "") if kind.is_empty() => {
+                    format!("This is {}. Form leads back.", words::file_name(&saved.path))
+                }
+                ("", "") => String::new(),
+                ("", fault) => format!("{}. Mend it under Raw.", words::capitalised(fault)),
+                (reason, _) => format!("Read-only, since {reason}."),
+            },
+        );
+        self.buttons.set_visible(is_writable);
+        self.buttons.set_sensitive(draft.is_changed());
+        self.is_filling.set(false);
+    }
+}

@@ -1,0 +1,158 @@
+//! The form for a definition's known fields, and the rows that all forms are made of.
+
+use std::rc::Rc;
+
+use adw::prelude::*;
+use bullpen_dbus::library::Document;
+use gtk::glib::markup_escape_text;
+use serde_json::Value;
+
+use super::editor::Editor;
+use crate::widgets::new_agent::choice;
+use crate::widgets::parts::{self, weakly};
+use crate::words;
+
+const UNSET: &str = "Not Set";
+const COLORS: [&str; 8] = ["blue", "green", "purple", "pink", "cyan", "orange", "red", "yellow"];
+
+pub fn form(editor: &Rc<Editor>, kind: &str, fields: &Value, saved: &Document) -> gtk::Box {
+    let text = |key: &str, title: &str| entry(editor, key, title, &fields[key]).upcast::<gtk::Widget>();
+    let pick = |key: &str, title: &str, options: Vec<String>| {
+        picker(editor, key, title, &fields[key], options).upcast()
+    };
+    let words = |words: &[&str]| Vec::from_iter(words.iter().map(|word| (*word).to_owned()));
+    let mut about = vec![
+        text("name", "Name"),
+        long_text(editor, "description", "Description", &fields["description"]).upcast(),
+    ];
+    about.drain(..usize::from(kind == "command"));
+    let mut running =
+        vec![pick("model", "Model", [words(&["inherit"]), editor.shelf.model_names()].concat())];
+    running.extend(match kind {
+        "agent" => [
+            pick("color", "Colour", words(&COLORS)),
+            pick("memory", "Memory", words(&["user", "project", "local"])),
+            text("tools", "Tools (All If Not Set)"),
+            text("skills", "Skills"),
+        ],
+        _ => [
+            pick("context", "Context", words(&["fork"])),
+            pick("agent", "Linked Agent", editor.shelf.agents()),
+            text("argument-hint", "Argument Hint"),
+            text("allowed-tools", "Tools Allowed Without Asking"),
+        ],
+    });
+    let folder = saved.path.trim_end_matches("SKILL.md");
+    let files = Vec::from_iter(
+        saved.files.iter().map(|path| file_row(editor, path.trim_start_matches(folder), path)),
+    );
+    parts::column(18, &[&group("", &about), &group("", &running), &group("Other Files", &files)])
+}
+
+/// In place of a form, for one of a skill's other files.
+pub fn way_back(editor: &Rc<Editor>, skill: &str) -> gtk::Box {
+    parts::column(0, &[&group("", &[file_row(editor, "Back to SKILL.md", skill)])])
+}
+
+fn file_row(editor: &Rc<Editor>, title: &str, path: &str) -> gtk::Widget {
+    let (row, path) = (
+        adw::ActionRow::builder().title(markup_escape_text(title)).activatable(true).build(),
+        path.to_owned(),
+    );
+    row.add_suffix(&gtk::Image::from_icon_name("go-next-symbolic"));
+    row.connect_activated(weakly(editor, move |editor| editor.open_file(&path)));
+    row.upcast()
+}
+
+/// It is hidden if it has no rows.
+pub fn group(title: &str, rows: &[gtk::Widget]) -> gtk::Widget {
+    let group =
+        adw::PreferencesGroup::builder().title(markup_escape_text(title)).visible(!rows.is_empty()).build();
+    rows.iter().for_each(|row| group.add(row));
+    group.upcast()
+}
+
+/// As [`weakly`], for a handler that reads its source.
+pub fn on_edit<View: 'static, Source>(
+    view: &Rc<View>,
+    change: impl Fn(&Rc<View>, &Source) + 'static,
+) -> impl Fn(&Source) + 'static {
+    let view = Rc::downgrade(view);
+    move |source| view.upgrade().iter().for_each(|view| change(view, source))
+}
+
+pub fn shown(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| if value.is_null() { String::new() } else { value.to_string() }, str::to_owned)
+}
+
+fn or_unset(text: &str) -> Option<Value> {
+    (!text.trim().is_empty()).then(|| text.into())
+}
+
+pub fn entry(editor: &Rc<Editor>, key: &str, title: &str, value: &Value) -> adw::EntryRow {
+    let (row, key) = (
+        adw::EntryRow::builder().title(markup_escape_text(title)).text(shown(value)).build(),
+        key.to_owned(),
+    );
+    row.connect_changed(on_edit(editor, move |editor, row: &adw::EntryRow| {
+        editor.change(&key, or_unset(&row.text()))
+    }));
+    row
+}
+
+pub fn long_text(editor: &Rc<Editor>, key: &str, title: &str, value: &Value) -> adw::PreferencesRow {
+    let view = gtk::TextView::builder()
+        .wrap_mode(gtk::WrapMode::WordChar)
+        .accepts_tab(false)
+        .css_classes(["inline"])
+        .build();
+    parts::set_spoken(&view, title);
+    view.buffer().set_text(&shown(value));
+    let key = key.to_owned();
+    view.buffer().connect_changed(on_edit(editor, move |editor, buffer: &gtk::TextBuffer| {
+        editor.change(&key, or_unset(&buffer.text(&buffer.start_iter(), &buffer.end_iter(), true)));
+    }));
+    let scroller = gtk::ScrolledWindow::builder()
+        .hscrollbar_policy(gtk::PolicyType::Never)
+        .min_content_height(64)
+        .child(&view)
+        .build();
+    let content = parts::column(
+        2,
+        &[parts::line(title, &["caption", "dim-label"]).upcast_ref(), scroller.upcast_ref()],
+    );
+    adw::PreferencesRow::builder()
+        .activatable(false)
+        .focusable(false)
+        .css_classes(["long-text"])
+        .child(&content)
+        .build()
+}
+
+/// A value that is none of the options is one more, so that it is not changed by being looked at.
+pub fn options_row(title: &str, present: &str, mut options: Vec<String>) -> (adw::ComboRow, Vec<String>) {
+    let place = options.iter().position(|option| option == present).unwrap_or_else(|| {
+        options.push(present.to_owned());
+        options.len() - 1
+    });
+    let row = choice(title, options.iter().map(|option| words::or(option, UNSET).to_owned()));
+    row.set_selected(place as u32);
+    (row, options)
+}
+
+pub fn picker(
+    editor: &Rc<Editor>,
+    key: &str,
+    title: &str,
+    value: &Value,
+    options: Vec<String>,
+) -> adw::ComboRow {
+    let ((row, options), key) =
+        (options_row(title, &shown(value), [vec![String::new()], options].concat()), key.to_owned());
+    row.connect_selected_notify(on_edit(editor, move |editor, row: &adw::ComboRow| {
+        editor.change(&key, options.get(row.selected() as usize).and_then(|option| or_unset(option)));
+    }));
+    row
+}

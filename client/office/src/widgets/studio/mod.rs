@@ -1,0 +1,235 @@
+//! The Studio: one host's definitions and settings, as a session in one project has them.
+
+mod browser;
+mod dialogs;
+mod editor;
+mod fields;
+mod graph;
+mod list;
+mod offers;
+mod plugins;
+mod runs;
+mod settings;
+mod shelf;
+mod steps;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use adw::prelude::*;
+use anyhow::Result;
+use gtk::glib;
+
+use self::browser::Browser;
+use self::graph::GraphView;
+use self::offers::Offers;
+use self::plugins::Plugins;
+use self::settings::SettingsView;
+use self::shelf::Shelf;
+use super::agent_dialogs::confirm;
+use super::parts::{self, Placeholder, weakly};
+use crate::company::Company;
+use crate::hosts::Hosts;
+use crate::link::{ChosenLink, News};
+use crate::loader::Loader;
+use crate::words;
+
+const NO_PROJECT: &str = "No Project";
+
+pub struct Studio {
+    pub widget: gtk::Box,
+    placeholder: Placeholder,
+    shelf: Rc<Shelf>,
+    tabs: gtk::Stack,
+    project: gtk::DropDown,
+    projects: RefCell<Vec<String>>,
+    definitions: Rc<Browser>,
+    workflows: Rc<Browser>,
+    graph: Rc<GraphView>,
+    settings: Rc<SettingsView>,
+    offers: [Rc<Offers>; 2],
+    plugins: Rc<Plugins>,
+    watcher: Loader,
+    counter: Loader,
+}
+
+impl Studio {
+    pub fn new(hosts: &Hosts) -> Rc<Self> {
+        let (shelf, tabs) = (
+            Shelf::new(ChosenLink::new(hosts.here())),
+            gtk::Stack::builder().hhomogeneous(false).vexpand(true).build(),
+        );
+        let (host, project) = (gtk::DropDown::from_strings(&[]), gtk::DropDown::from_strings(&[NO_PROJECT]));
+        parts::set_spoken(&host, "Host");
+        parts::set_spoken(&project, "Project");
+        let switcher =
+            gtk::StackSwitcher::builder().stack(&tabs).hexpand(true).halign(gtk::Align::Start).build();
+        let bar = parts::row(6, &[switcher.upcast_ref(), host.upcast_ref(), project.upcast_ref()]);
+        bar.add_css_class("bar");
+        let line = gtk::Separator::new(gtk::Orientation::Horizontal);
+        let content = parts::column(0, &[bar.upcast_ref(), line.upcast_ref(), tabs.upcast_ref()]);
+        let scroller = gtk::ScrolledWindow::builder()
+            .vscrollbar_policy(gtk::PolicyType::Never)
+            .hexpand(true)
+            .child(&content)
+            .build();
+        let placeholder = Placeholder::instead_of(&scroller);
+        let widget = parts::row(0, &[scroller.upcast_ref(), placeholder.widget.upcast_ref()]);
+        widget.add_css_class("studio");
+        let studio = Rc::new(Self {
+            definitions: Browser::new(&shelf, false),
+            workflows: Browser::new(&shelf, true),
+            graph: GraphView::new(&shelf),
+            settings: SettingsView::new(&shelf),
+            offers: [false, true].map(|imports| Offers::new(&shelf, imports)),
+            plugins: Plugins::new(&shelf),
+            projects: RefCell::default(),
+            watcher: Loader::default(),
+            counter: Loader::default(),
+            widget,
+            placeholder,
+            shelf,
+            tabs,
+            project,
+        });
+        for (title, view) in [
+            ("Definitions", &studio.definitions.widget),
+            ("Graph", &studio.graph.widget),
+            ("Workflows", &studio.workflows.widget),
+            ("Templates", &studio.offers[0].widget),
+            ("Import", &studio.offers[1].widget),
+            ("Plugins", &studio.plugins.widget),
+            ("Settings", &studio.settings.widget),
+        ] {
+            let page = adw::Bin::builder().child(view).build();
+            parts::hide_unless_mapped(&page);
+            studio.tabs.add_titled(&page, Some(title), title);
+        }
+        let opener = Rc::downgrade(&studio);
+        studio.shelf.connect_open(move |path| drop(opener.upgrade().inspect(|studio| studio.open(path))));
+        studio.project.connect_selected_notify(weakly(&studio, Self::choose_project));
+        let change_host = weakly(&studio, |studio| {
+            studio.project.set_model(Some(&gtk::StringList::new(&[NO_PROJECT])));
+            studio.projects.take();
+            studio.shelf.project.take();
+            studio.restart();
+        });
+        hosts.offer_in(&host, &studio.shelf.link, move || change_host(&()));
+        studio.watcher.run_while_mapped(&studio.widget, &studio, Self::watch);
+        studio.counter.run_while_mapped(&studio.widget, &studio, Self::count);
+        studio
+    }
+
+    /// Has the window ask before it closes over changes that are not saved.
+    pub fn guard(self: &Rc<Self>, window: &gtk::Window) {
+        let (studio, is_confirmed) = (Rc::downgrade(self), Rc::new(Cell::new(false)));
+        window.connect_close_request(move |window| {
+            let unsaved = studio.upgrade().map_or_else(Vec::new, |studio| {
+                let editors = [&studio.definitions.editor, &studio.workflows.editor, &studio.settings.editor];
+                editors
+                    .iter()
+                    .flat_map(|editor| editor.unsaved())
+                    .map(|path| words::short_path(&path))
+                    .collect()
+            });
+            if is_confirmed.get() || unsaved.is_empty() {
+                return glib::Propagation::Proceed;
+            }
+            let (window, is_confirmed) = (window.clone(), is_confirmed.clone());
+            glib::spawn_future_local(async move {
+                let body = format!("Your changes in the Studio are not saved:\n{}", unsaved.join("\n"));
+                is_confirmed.set(confirm(Some(&window), "Discard Changes?", &body, "_Discard").await);
+                is_confirmed.get().then(|| window.close());
+            });
+            glib::Propagation::Stop
+        });
+    }
+
+    pub fn show_company(&self, company: &Company) {
+        self.definitions.chat.show_team(company.team(self.shelf.link.get().host()));
+    }
+
+    pub fn hear(&self, host: &str, news: &News) {
+        if self.shelf.link.get().host() == host {
+            self.definitions.chat.hear(news);
+        }
+    }
+
+    fn open(&self, path: &str) {
+        let (tab, browser) = if path.ends_with(".json") {
+            ("Workflows", &self.workflows)
+        } else {
+            ("Definitions", &self.definitions)
+        };
+        self.tabs.set_visible_child_name(tab);
+        browser.open(Some(path.to_owned()));
+    }
+
+    fn choose_project(self: &Rc<Self>) {
+        let chosen = (self.project.selected() as usize)
+            .checked_sub(1)
+            .and_then(|place| self.projects.borrow().get(place).cloned());
+        if self.shelf.project.replace(chosen.clone()) != chosen {
+            self.restart();
+        }
+    }
+
+    fn restart(self: &Rc<Self>) {
+        [&self.definitions, &self.workflows].into_iter().for_each(|browser| browser.open(None));
+        self.shelf.uses.take();
+        self.plugins.reload();
+        if self.widget.is_mapped() {
+            self.watcher.start(self, async |studio| studio.watch().await);
+            self.counter.start(self, async |studio| studio.count().await);
+        }
+    }
+
+    async fn watch(&self) {
+        let (daemon, mut known) = (self.shelf.link.get().waiting(), 0);
+        loop {
+            self.shelf.link.client().err().inspect(|error| self.placeholder.failed(error));
+            let loading = async {
+                known = daemon
+                    .call(async |client| client.await_library(known, self.shelf.options()).await)
+                    .await?;
+                self.load().await
+            };
+            match loading.await {
+                Ok(()) => self.placeholder.hide(),
+                Err(error) if known == 0 => return self.placeholder.failed(&error),
+                Err(error) => self.placeholder.failed(&error),
+            }
+        }
+    }
+
+    async fn load(&self) -> Result<()> {
+        let client = self.shelf.link.client()?;
+        self.shelf.definitions.replace(client.definitions(self.shelf.options()).await?);
+        self.shelf.models.replace(client.models().await?);
+        // Only added to, so that the choice stays.
+        let (names, known) =
+            (self.project.model().and_downcast::<gtk::StringList>(), self.projects.borrow().clone());
+        for folder in client.projects().await?.into_iter().filter(|folder| !known.contains(folder)) {
+            names.as_ref().inspect(|names| names.append(&words::short_path(&folder)));
+            self.projects.borrow_mut().push(folder);
+        }
+        [&self.definitions, &self.workflows].into_iter().for_each(|browser| browser.refresh());
+        self.graph.loader.refresh();
+        self.settings.refresh();
+        Ok(())
+    }
+
+    /// Apart, since it waits for the index.
+    async fn count(&self) {
+        let daemon = self.shelf.link.get().waiting();
+        if let Ok(counted) = daemon
+            .call(async |client| client.definitions(self.shelf.options().with("uses", true)).await)
+            .await
+        {
+            self.shelf
+                .uses
+                .replace(Some(counted.into_iter().map(|one| (one.path, (one.uses, one.cost_usd))).collect()));
+            [&self.definitions, &self.workflows].into_iter().for_each(|browser| browser.refresh());
+        }
+    }
+}

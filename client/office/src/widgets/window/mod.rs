@@ -1,0 +1,312 @@
+//! The main window: it passes what the daemons say on to its pages.
+
+mod actions;
+mod first_run;
+mod hosts;
+mod layout;
+mod navigation;
+mod tab_order;
+mod terminals;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use adw::prelude::*;
+use adw::subclass::prelude::*;
+use bullpen_dbus::{Host, Paths, Start};
+use gtk::gio;
+use gtk::glib::{self, clone};
+use tokio::sync::watch;
+
+use super::banners::Banners;
+use super::board::Board;
+use super::office_view::OfficeView;
+use super::parts;
+use super::sidebar::Sidebar;
+use super::studio::Studio;
+use super::terminal::Wall;
+use super::usage::UsagePage;
+use super::welcome::Welcome;
+use crate::company::Company;
+use crate::hosts::Hosts;
+use crate::link::{Link, News};
+use crate::loader::Loader;
+use crate::settings::Settings;
+use crate::words;
+
+/// What needs the links, and so cannot come from the template.
+pub struct Views {
+    hosts: Hosts,
+    banners: Banners,
+    welcome: Rc<Welcome>,
+    sidebar: Sidebar,
+    board: Rc<Board>,
+    studio: Rc<Studio>,
+    usage: Rc<UsagePage>,
+    wall: Rc<Wall>,
+    settings: Rc<Settings>,
+}
+
+mod imp {
+    use super::*;
+
+    #[derive(Default, gtk::CompositeTemplate)]
+    #[template(file = "window.ui")]
+    pub struct Window {
+        #[template_child]
+        pub waiting_count: TemplateChild<gtk::Button>,
+        #[template_child]
+        pub sidebar_toggle: TemplateChild<gtk::ToggleButton>,
+        #[template_child]
+        pub banners: TemplateChild<adw::Bin>,
+        #[template_child]
+        pub welcome_tab: TemplateChild<adw::ViewStackPage>,
+        #[template_child]
+        pub welcome_page: TemplateChild<adw::Bin>,
+        #[template_child]
+        pub no_gl: TemplateChild<gtk::Label>,
+        #[template_child]
+        pub problems: TemplateChild<gtk::Label>,
+        #[template_child]
+        pub toasts: TemplateChild<adw::ToastOverlay>,
+        #[template_child]
+        pub pages: TemplateChild<adw::ViewStack>,
+        #[template_child]
+        pub office_page: TemplateChild<adw::Bin>,
+        #[template_child]
+        pub board_tab: TemplateChild<adw::ViewStackPage>,
+        #[template_child]
+        pub board_page: TemplateChild<adw::Bin>,
+        #[template_child]
+        pub switcher: TemplateChild<adw::ViewSwitcher>,
+        #[template_child]
+        pub studio_page: TemplateChild<adw::Bin>,
+        #[template_child]
+        pub usage_page: TemplateChild<adw::Bin>,
+        #[template_child]
+        pub wall_page: TemplateChild<adw::Bin>,
+        #[template_child]
+        pub panes: TemplateChild<gtk::Box>,
+        #[template_child]
+        pub divider: TemplateChild<gtk::Separator>,
+        #[template_child]
+        pub office_pane: TemplateChild<gtk::Overlay>,
+        #[template_child]
+        pub office: TemplateChild<OfficeView>,
+        #[template_child]
+        pub office_hint: TemplateChild<gtk::Label>,
+
+        pub views: OnceCell<Views>,
+        pub company: RefCell<Rc<Company>>,
+        /// Both are by host.
+        pub listeners: RefCell<HashMap<String, glib::JoinHandle<()>>>,
+        pub specialists: RefCell<HashMap<String, Loader>>,
+        pub attention: Loader,
+        /// The session that the user is looking at.
+        pub looked_at: watch::Sender<Option<String>>,
+        /// The open conversation as it last was live, until its process goes on in another.
+        pub just_ended: RefCell<Option<bullpen_dbus::Session>>,
+        pub is_welcome_unasked: Cell<bool>,
+        pub is_expanded: Cell<bool>,
+        pub clock: RefCell<Option<glib::JoinHandle<()>>>,
+    }
+
+    #[glib::object_subclass]
+    impl ObjectSubclass for Window {
+        const NAME: &str = "BpWindow";
+        type Type = super::Window;
+        type ParentType = adw::ApplicationWindow;
+
+        fn class_init(class: &mut Self::Class) {
+            OfficeView::ensure_type();
+            class.bind_template();
+            actions::install(class);
+            terminals::install(class);
+        }
+
+        fn instance_init(object: &glib::subclass::InitializingObject<Self>) {
+            object.init_template();
+        }
+    }
+
+    impl ObjectImpl for Window {}
+    impl WidgetImpl for Window {}
+    impl WindowImpl for Window {}
+    impl ApplicationWindowImpl for Window {}
+    impl AdwApplicationWindowImpl for Window {}
+}
+
+glib::wrapper! {
+    pub struct Window(ObjectSubclass<imp::Window>)
+        @extends adw::ApplicationWindow, gtk::ApplicationWindow, gtk::Window, gtk::Widget,
+        @implements gio::ActionGroup, gio::ActionMap, gtk::Accessible, gtk::Buildable,
+            gtk::ConstraintTarget, gtk::Native, gtk::Root, gtk::ShortcutManager;
+}
+
+impl Window {
+    pub fn new(application: &adw::Application, paths: Paths) -> Self {
+        let window: Self = glib::Object::builder().property("application", application).build();
+        let settings = Settings::load(&paths);
+        let (imp, (link, news)) = (window.imp(), Link::open(Host::Here(paths), Start::Always));
+        let hosts = Hosts::new(link);
+        let Views { sidebar, board, studio, usage, wall, banners, welcome, .. } =
+            imp.views.get_or_init(|| Views {
+                sidebar: Sidebar::new(&hosts, settings.clone()),
+                wall: Wall::new(hosts.clone()),
+                settings,
+                board: Board::new(&hosts, &imp.board_tab),
+                studio: Studio::new(&hosts),
+                usage: UsagePage::new(&hosts),
+                banners: Banners::new(),
+                welcome: Welcome::new(),
+                hosts,
+            });
+        imp.banners.set_child(Some(&banners.widget));
+        imp.welcome_page.set_child(Some(&welcome.root));
+        imp.board_page.set_child(Some(board.widget()));
+        imp.studio_page.set_child(Some(&studio.widget));
+        imp.usage_page.set_child(Some(usage.widget()));
+        imp.wall_page.set_child(Some(wall.widget()));
+        [&*imp.board_page, &*imp.studio_page, &*imp.usage_page, &*imp.wall_page, &*imp.welcome_page]
+            .into_iter()
+            .for_each(parts::hide_unless_mapped);
+        window.add_action(&gio::PropertyAction::new("show-sidebar", sidebar.widget(), "visible"));
+        window.add_action(&gio::PropertyAction::new("page", &*imp.pages, "visible-child-name"));
+        // First, since the other handlers of a close take it as certain.
+        studio.guard(window.upcast_ref());
+        // Tabs of one width would not fit the smallest window.
+        imp.switcher
+            .layout_manager()
+            .and_downcast::<gtk::BoxLayout>()
+            .inspect(|tabs| tabs.set_homogeneous(false));
+        window.set_up_layout();
+        window.retire_welcome_when_left();
+        tab_order::keep_whole(window.upcast_ref());
+        window.connect_widgets();
+        window.connect_terminals();
+        window.connect_hosts(news);
+        glib::spawn_future_local(window.clone().offer_welcome());
+        GtkWindowExt::set_focus(&window, Some(&*imp.office));
+        window
+    }
+
+    fn views(&self) -> &Views {
+        self.imp().views.get().expect("they are made with the window")
+    }
+
+    fn company(&self) -> Rc<Company> {
+        self.imp().company.borrow().clone()
+    }
+
+    fn connect_widgets(&self) {
+        let imp = self.imp();
+        imp.office.connect_picked(clone!(
+            #[weak(rename_to = window)]
+            self,
+            move |key| window.visit_person(key)
+        ));
+        imp.office.connect_failure_notify(clone!(
+            #[weak(rename_to = window)]
+            self,
+            move |office| window.show_sidebar_alone(&office.failure().unwrap_or_default())
+        ));
+        imp.pages.connect_visible_child_notify(clone!(
+            #[weak(rename_to = window)]
+            self,
+            move |_| window.show_sidebar_toggle()
+        ));
+        // A definition is edited in another window, and the daemon has no signal for that.
+        self.connect_is_active_notify(|window| {
+            window.imp().specialists.borrow().values().for_each(Loader::refresh)
+        });
+        self.connect_is_active_notify(|window| window.imp().attention.refresh());
+        let sidebar = &self.views().sidebar;
+        // A connection follows one conversation, and the test chat may have had its turn.
+        imp.studio_page.connect_unmap(parts::weakly(&sidebar.conversation, |conversation| {
+            conversation.hear(&News::Connected)
+        }));
+        for view in [sidebar.conversation.widget(), &sidebar.inbox.widget] {
+            let (shown, hidden) = (imp.attention.clone(), imp.attention.clone());
+            view.connect_map(move |_| shown.refresh());
+            view.connect_unmap(move |_| hidden.refresh());
+        }
+    }
+
+    fn show_company(&self, company: Company) {
+        let (imp, company) = (self.imp(), Rc::new(company));
+        let before = imp.company.replace(company.clone());
+        let people: Vec<_> = company.in_office().map(|person| company.as_shown(person)).collect();
+        let is_connected = company.teams().any(|team| team.is_connected);
+        if people.is_empty() && !is_connected {
+            imp.office.clear()
+        } else {
+            imp.office.set_people(&Vec::from_iter(&people))
+        }
+        imp.office_hint.set_visible(people.is_empty() && is_connected);
+        if !people.is_empty() {
+            self.make_way_for_arrivals();
+        }
+        let waiting = company.waiting().len();
+        imp.waiting_count.set_visible(waiting > 0);
+        imp.waiting_count.set_label(&format!("{waiting} waiting"));
+        self.action_set_enabled("win.next-waiting", waiting > 0);
+        let problems = company.teams().flat_map(|team| {
+            team.snapshot
+                .problems
+                .iter()
+                .map(|problem| words::joined([&team.host, &words::short_path(&problem.to_string())]))
+        });
+        parts::show_text(&imp.problems, &Vec::from_iter(problems).join("\n"));
+        let tasks = || company.teams().flat_map(|team| &team.snapshot.tasks);
+        imp.office.set_tasks(
+            ["created", "proposing", "in_progress"]
+                .map(|state| tasks().filter(|task| task.state == state).count()),
+        );
+        self.views().board.show_company(company.clone());
+        self.views().studio.show_company(&company);
+        self.views().wall.show_company(&company);
+        self.follow_person(&before);
+        self.show_ages();
+    }
+
+    /// Updates whatever shows how long a state has held, and ticks on for as long as something does.
+    fn show_ages(&self) {
+        let (imp, company) = (self.imp(), self.company());
+        self.views().sidebar.show_company(&company);
+        imp.office.refresh_tags();
+        let window = self.downgrade();
+        let tick = (self.views().sidebar.place().is_some() || !company.waiting().is_empty()).then(|| {
+            glib::spawn_future_local(async move {
+                glib::timeout_future(Duration::from_secs(1)).await;
+                window.upgrade().inspect(Self::show_ages);
+            })
+        });
+        if let Some(earlier) = imp.clock.replace(tick) {
+            earlier.abort();
+        }
+    }
+
+    fn show_sidebar_alone(&self, reason: &str) {
+        let (imp, sidebar) = (self.imp(), self.views().sidebar.widget());
+        parts::show_text(
+            &imp.no_gl,
+            &format!("The 3D office needs OpenGL, so here is the Team list. ({reason})"),
+        );
+        sidebar.set_visible(true);
+        self.place_sidebar();
+        self.remove_action("show-sidebar");
+        self.action_set_enabled("win.reset-view", false);
+    }
+
+    fn show_sidebar_toggle(&self) {
+        let imp = self.imp();
+        let on_office_page = imp.pages.visible_child().as_ref() == Some(imp.office_page.upcast_ref());
+        imp.sidebar_toggle.set_visible(on_office_page && imp.office_pane.get_visible());
+    }
+
+    fn toast(&self, message: &str) {
+        self.imp().toasts.add_toast(adw::Toast::new(&glib::markup_escape_text(message)));
+    }
+}

@@ -1,0 +1,75 @@
+//! Times, paths and counts, as the window writes them.
+
+use std::path::Path;
+
+pub use bullpen_dbus::{capitalised, counted};
+use gtk::glib;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, ZonedDateTime};
+
+fn local(time_usec: u64) -> ZonedDateTime {
+    Timestamp::from_microsecond(time_usec as i64).unwrap_or_default().to_zoned_datetime(TimeZone::system())
+}
+
+/// `14:05` today, `3 Sep` this year, and `3 Sep 2025` before that.
+pub fn when(time_usec: u64) -> String {
+    let (then, now) = (local(time_usec), ZonedDateTime::now());
+    let format = match () {
+        () if time_usec == 0 => "",
+        () if then.date() == now.date() => "%H:%M",
+        () if then.year() == now.year() => "%-d %b",
+        () => "%-d %b %Y",
+    };
+    then.strftime(format).to_string()
+}
+
+pub fn date_and_time(time_usec: u64) -> String {
+    if time_usec == 0 { String::new() } else { local(time_usec).strftime("%-d %b %Y, %H:%M").to_string() }
+}
+
+/// With `~` for the home folder.
+pub fn short_path(path: &str) -> String {
+    match Path::new(path).strip_prefix(glib::home_dir()) {
+        Ok(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
+        Ok(rest) => format!("~/{}", rest.display()),
+        Err(_) => path.to_owned(),
+    }
+}
+
+pub fn file_name(path: &str) -> &str {
+    Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
+}
+
+/// As a sentence, without the name that an error has on the bus.
+pub fn error(error: &anyhow::Error) -> String {
+    capitalised(&error.downcast_ref().map_or_else(|| format!("{error:#}"), bullpen_dbus::Error::message))
+}
+
+/// `dev-floor` as `Dev Floor`.
+pub fn title_case(name: &str) -> String {
+    match name {
+        "qa" => "QA".to_owned(),
+        "devops" => "DevOps".to_owned(),
+        _ => name.split('-').map(capitalised).collect::<Vec<_>>().join(" "),
+    }
+}
+
+/// The parts that are not empty, with a dot between them.
+pub fn joined<const COUNT: usize>(parts: [&str; COUNT]) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+}
+
+/// How a terminal's program ended.
+pub fn ending(terminal: &bullpen_dbus::Terminal) -> String {
+    match terminal.exit_code {
+        0 => "Finished".to_owned(),
+        -1 => "Lost".to_owned(),
+        // A hang-up, which is how a terminal is closed.
+        129 => "Closed".to_owned(),
+        code => format!("Exited with code {code}"),
+    }
+}
+
+pub fn or<'a>(text: &'a str, otherwise: &'a str) -> &'a str {
+    if text.is_empty() { otherwise } else { text }
+}
