@@ -1,0 +1,100 @@
+use bullpen_tests::{World, until};
+use serde_json::json;
+
+#[test]
+fn listings_have_their_promised_keys() {
+    let world = World::default();
+    assert_eq!(world.json(&["sessions"]), json!([]));
+    let mut actor = world.actor("/code/api");
+    actor.prompt("go").unwrap();
+    actor.call("Bash", json!({"command": "npm test"})).unwrap();
+    let session = world.expect_session(json!({"state": "working"}));
+    for key in "id state activity waiting_for title cwd agent pid model cost_usd tokens".split(' ') {
+        assert!(session.get(key).is_some(), "{key}");
+    }
+    let status = world.json(&["status"]);
+    assert_eq!(status["version"], env!("CARGO_PKG_VERSION"));
+    let counts =
+        ["sessions", "working", "waiting", "runs", "requests", "terminals"].map(|key| status[key].as_u64());
+    assert_eq!(counts, [1, 1, 0, 0, 0, 0].map(Some));
+}
+
+#[test]
+fn the_table_is_aligned_and_carries_no_control_characters() {
+    let world = World::default();
+    let (plain, mut odd) = (world.actor("/code/api"), world.actor("/code/春夏\u{1b}[2J"));
+    plain.title("Plain").unwrap();
+    odd.title("\u{1b}]0;owned\u{7}\nsecond line").unwrap();
+    odd.ask("Bash", json!({"command": "echo \u{9b}31m\0"})).unwrap();
+    let table = world.run(&["bullpen", "sessions"]);
+    let mut rows: Vec<_> = table.lines().map(|line| line.replace("春夏", "wide")).collect();
+    rows[1..].sort_by_key(|row| row.contains("wide"));
+    assert_eq!(rows.len(), 3, "{table}");
+    assert_eq!([rows[1].find("idle"), rows[2].find("waiting")], [rows[0].find("STATE"); 2], "{table}");
+    assert_eq!(
+        [rows[1].find("Plain"), rows[2].find("]0;owned second line")],
+        [rows[0].find("TITLE"); 2],
+        "{table}"
+    );
+    let all = table + &world.run(&["bullpen", "events"]);
+    assert!(!all.contains(|c: char| c.is_control() && c != '\n'), "{all:?}");
+}
+
+#[test]
+fn wait_returns_when_the_state_comes() {
+    let world = World::default();
+    let mut actor = world.actor("/code/api");
+    world.run(&["bullpen", "wait", &actor.id[..8], "--until", "idle"]);
+    let message = world.refused(&["bullpen", "wait", "api", "--until", "waiting", "--timeout", "0.2"]);
+    assert!(message.contains("timed out") && message.contains("idle"), "{message}");
+
+    let script = "bullpen wait api --until waiting,error; echo first $?; bullpen wait api --until idle; echo second $?";
+    let waiter = world.record(world.command("sh").args(["-c", script]));
+    actor.ask("Bash", json!({})).unwrap();
+    until("the first wait to end", || waiter.text(), |text| text.contains("first 0"));
+    actor.crash().unwrap();
+    until("the second to fail", || waiter.text(), |text| text.ends_with("error: api has ended\nsecond 1\n"));
+    world.run(&["bullpen", "wait", &actor.id, "--until", "ended"]);
+}
+
+#[test]
+fn events_are_listed_and_followed_without_gap_or_repeat() {
+    let world = World::default();
+    let (mut actor, _other) = (world.actor("/code/api"), world.actor("/code/web"));
+    let follower = world.record(world.command("bullpen").args(["events", "api", "--follow", "--json"]));
+    until("the past event", || follower.json_lines(), |events| events.len() == 1);
+    actor.prompt("go").unwrap();
+    world.expect_session(json!({"state": "thinking"}));
+    drop(actor);
+
+    let followed = until("two more", || follower.json_lines(), |events| events.len() == 3);
+    assert_eq!(
+        followed.iter().map(|event| &event["state"]).collect::<Vec<_>>(),
+        ["idle", "thinking", "ended"]
+    );
+    assert_eq!(world.json(&["events", "api"]), json!(followed));
+    assert_eq!(world.json(&["events", "-n", "1"]), json!([followed[2]]));
+}
+
+#[test]
+fn each_failure_is_one_line_that_names_its_cause() {
+    let world = World::default();
+    world.daemon_pid();
+    for id in ["abc-1", "abc-2"] {
+        world.hook("SessionStart", &json!({"session_id": id}));
+    }
+    for (words, cause) in [
+        ("wait abc --until idle", "fits 2 sessions"),
+        ("wait nobody --until idle", "no session"),
+        ("wait abc-1 --until asleep", "possible values"),
+        ("wait abc-1 --until idle --timeout -1", "number of seconds"),
+        ("wait abc-1", "--until"),
+        ("events -n 10001", "10000"),
+        ("sesions", "sessions"),
+        ("open", "no display"),
+        ("run", "already running"),
+    ] {
+        let message = world.refused(&["bullpen"].into_iter().chain(words.split(' ')).collect::<Vec<_>>());
+        assert!(message.contains(cause), "{words}: {message}");
+    }
+}

@@ -1,0 +1,141 @@
+//! One window for several machines, and its first-run page.
+
+use bullpen_tests::{Desktop, Model, until};
+use serde_json::json;
+
+use crate::own::{bash, begin, request};
+use crate::remote::Vm;
+use crate::sess::Sess;
+use crate::window_chat::answer;
+
+#[test]
+fn a_host_is_added_notifies_is_answered_goes_grey_and_catches_up() {
+    let mut desktop = Desktop::still();
+    let Some(Vm { dev, machine, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    let world = &desktop.world;
+    let mut local = world.actor("/code/api");
+    let window = desktop.open_office();
+    desktop.expect_widget("list item: api, idle");
+    desktop.xdotool("key ctrl+comma");
+    desktop.expect_active("Preferences");
+    desktop.click("text box: Add an SSH Target");
+    desktop.type_into("Preferences", "vm");
+    desktop.xdotool("key Return");
+    desktop.expect_widget("label: Connected");
+    desktop.expect_picture("hosts-preferences", |_| true);
+    desktop.xdotool("key Escape");
+    assert!(
+        std::fs::read_to_string(world.path(".config/bullpen/window.ini"))
+            .unwrap()
+            .contains("[Hosts]\nssh=vm\n")
+    );
+
+    let reply =
+        begin(dev, "vera", json!([bash("mkfifo one"), bash("mkfifo two"), {"text": "Both are made"}]));
+    desktop.expect_displayed(1);
+    until(
+        "the notification",
+        || desktop.notifications(),
+        |all| {
+            all.last().is_some_and(|one| {
+                one.summary == "Vera on vm needs permission" && one.buttons == ["Allow", "Deny"]
+            })
+        },
+    );
+    desktop.press_on_notification("Allow");
+    request(dev, json!({"summary": "Bash: mkfifo two"}));
+    local.ask("Bash", json!({"command": "npm test"})).unwrap();
+    desktop.expect_widget("button: 2 waiting");
+    desktop.expect_widget("list item: Vera on vm, waiting");
+    desktop.expect_settled("hosts-two", |picture| !picture.amber().is_empty());
+
+    machine.cut_link();
+    desktop.expect_widget("list item: Vera on vm, Out of reach");
+    desktop.expect_widget("label: Reconnecting: cannot reach vm");
+    desktop.expect_widget("button: 1 waiting");
+    local.allow().unwrap();
+    desktop.expect_widget("list item: api, working");
+    desktop.expect_displayed(0);
+    desktop.expect_settled("hosts-lost", |_| true);
+    let shell = Sess::recorder(dev, "keys", "ready");
+    machine.start_sshd();
+
+    desktop.expect_widget("button: 1 waiting");
+    desktop.xdotool("key ctrl+i");
+    desktop.expect_widget("button: Open Vera on vm");
+    desktop.expect_picture("hosts-inbox", |_| true);
+    answer(&desktop, dev, "button: Allow");
+    reply.expect("Both are made");
+    desktop.xdotool("key ctrl+k");
+    desktop.type_into("Find", "vera vm");
+    desktop.xdotool("key Return");
+    desktop.expect_widget("label: Both are made");
+    desktop.type_into("Bullpen", "From the laptop");
+    desktop.xdotool("key Return");
+    dev.expect_among(&["search", "laptop"], json!({"role": "user"}));
+    desktop.expect_picture("hosts-chat", |_| true);
+
+    desktop.xdotool("key alt+5");
+    desktop.click("button: Terminal keys,");
+    desktop.expect_widget("button: Find in Terminal");
+    desktop.type_into("Bullpen", "typed here");
+    shell.expect_recorded("typed here");
+
+    // The form starts on the host of what is open.
+    desktop.xdotool("key ctrl+shift+t");
+    desktop.expect_active("New Terminal");
+    desktop.expect_picture("hosts-new-terminal", |_| true);
+    desktop.xdotool("key Return");
+    dev.expect_among(&["sess", "list"], json!({"kind": "shell", "cwd": dev.path("project")}));
+
+    dev.run(&["bullpen", "stop", "--force"]);
+    desktop.expect_widget("label: The Bullpen daemon on vm is stopped");
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    assert_eq!(dev.named("bullpend"), []);
+    desktop.click("button: Start");
+    desktop.expect_no_widget("label: The Bullpen daemon on vm");
+
+    desktop.xdotool("key alt+1 ctrl+comma");
+    desktop.expect_active("Preferences");
+    desktop.click("button: Remove vm");
+    desktop.xdotool("key Escape");
+    desktop.expect_widget("button: api · working");
+    desktop.expect_no_widget("button: Vera");
+    until("ssh to end", || world.named("ssh"), Vec::is_empty);
+    assert_eq!(window.text(), "");
+}
+
+#[test]
+fn closing_the_window_withdraws_another_hosts_notification() {
+    let mut desktop = Desktop::still();
+    let Some(Vm { dev, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    begin(dev, "vera", json!([bash("mkfifo one")]));
+    desktop.world.run(&["bullpen", "open", "--host", "vm"]);
+    desktop.expect_displayed(1);
+    desktop.expect_active("Bullpen");
+    desktop.xdotool("key ctrl+q");
+    desktop.expect_displayed(0);
+    until("the window to end", || desktop.world.named("bullpen-office"), Vec::is_empty);
+}
+
+#[test]
+fn the_first_run_page_sets_up_and_gives_way_to_whoever_comes_in() {
+    let mut desktop = Desktop::still();
+    let _model = Model::for_agents(&mut desktop.world);
+    let world = &desktop.world;
+    world.write(".config/bullpen/window.ini", "");
+    let window = desktop.open_office();
+    desktop.expect_widget("label: Welcome to Bullpen");
+    desktop.expect_picture("welcome", |_| true);
+    let _actor = world.actor("/code/api");
+    desktop.expect_no_widget("label: Welcome to Bullpen");
+
+    desktop.click("tab: Set Up");
+    desktop.click("button: Set Up Bullpen");
+    desktop.expect_widget("label: Bullpen Is Set Up");
+    desktop.expect_picture("welcome-done", |_| true);
+    world.run(&["bullpen", "doctor"]);
+    desktop.click("button: Go to the Office");
+    desktop.expect_widget("list item: api, idle");
+    assert_eq!(window.text(), "");
+}

@@ -1,0 +1,105 @@
+//! The window by keyboard alone, and at its smallest.
+
+use bullpen_tests::{Desktop, Mcp, until};
+use serde_json::json;
+
+use crate::library::definition;
+use crate::own::{begin, prompt_hook, question, request};
+use crate::sess::Sess;
+use crate::window_chat::open_ada;
+
+#[test]
+fn tab_reaches_each_page_of_a_conversation_and_an_answer_keeps_the_keyboard() {
+    let desktop = Desktop::still();
+    let world = &desktop.world;
+    world.write("project/openspec/changes/grow/tasks.md", "- [ ] 1.1 Begin\n");
+    let mut actor = world.actor(world.path("project").to_str().unwrap());
+    actor.prompt("Look around").and(actor.ask("Bash", json!({"command": "ls"}))).unwrap();
+    desktop.open_office();
+    desktop.expect_widget("label: 1 waiting");
+    desktop.xdotool("key ctrl+j");
+    desktop.expect_focus("text box: Message");
+    desktop.expect_widget("label: Look around");
+    desktop.move_focus_to("label: Look around", "shift+Tab");
+    desktop.xdotool("key Escape");
+    desktop.expect_no_widget("tab: Project");
+    desktop.xdotool("key ctrl+j");
+    desktop.expect_focus("text box: Message");
+    desktop.click("tab: Project");
+    desktop.move_focus_to("button: Refresh", "Tab");
+
+    world.record(&mut prompt_hook(world, &actor.id, "ls"));
+    desktop.xdotool("key ctrl+i");
+    desktop.expect_widget("button: Allow");
+    desktop.expect_picture("keyboard-inbox", |_| true);
+    desktop.move_focus_to("button: Allow", "Tab");
+    let press = || (desktop.xdotool("key space"), world.json(&["inbox"])).1;
+    until("the answer to be taken", press, |inbox| *inbox == json!([]));
+    desktop.expect_focus("tab: ");
+}
+
+#[test]
+fn a_terminal_gets_f10_and_lets_go_of_ctrl_tab() {
+    let desktop = Desktop::still();
+    let sess = Sess::recorder(&desktop.world, "keys", "");
+    desktop.open_office();
+    desktop.expect_widget("button: Find");
+    desktop.xdotool("key alt+5");
+    desktop.move_focus_to("button: Terminal keys,", "Tab");
+    desktop.xdotool("key Return");
+    desktop.expect_widget("button: Find in Terminal");
+    desktop.xdotool("key Tab F10 ctrl+shift+Tab");
+    desktop.move_focus_to("button: Back", "shift+Tab");
+    sess.expect_recorded("\t\x1b[21~");
+}
+
+#[test]
+fn enter_opens_a_forms_list_and_ctrl_s_saves_from_anywhere() {
+    let desktop = Desktop::still();
+    let world = &desktop.world;
+    ["one", "two"]
+        .into_iter()
+        .for_each(|name| world.write(&format!(".claude/agents/{name}.md"), definition(name, "Looks")));
+    desktop.open_office();
+    let _bob = Mcp::named(world, "bob");
+    desktop.expect_widget("button: Find");
+    desktop.xdotool("key alt+2");
+    desktop.move_focus_to("button: New Task", "Tab");
+    desktop.xdotool("key Return");
+    desktop.type_into("New Task", "Tidy up");
+    desktop.xdotool("key Tab Tab Return");
+    desktop.expect_widget("label: bob");
+    desktop.xdotool("key Down Return");
+    desktop.expect_no_widget("label: Anyone");
+    desktop.xdotool("key alt+r");
+    world.expect(&["hive", "tasks"], json!([{"title": "Tidy up", "assignee": "bob"}]));
+
+    desktop.expect_active("Bullpen");
+    desktop.xdotool("key alt+3");
+    desktop.click("list item: one");
+    desktop.click("text box: Description");
+    desktop.xdotool("key ctrl+a");
+    desktop.type_into("Bullpen", "Changed");
+    desktop.click("list item: two");
+    desktop.expect_widget("label: Not saved");
+    desktop.expect_picture("studio-unsaved", |_| true);
+    desktop.click("list item: one");
+    desktop.expect_no_widget("label: Not saved");
+    let save =
+        || (desktop.xdotool("key ctrl+s"), world.json(&["library", "list"])[0]["description"].take()).1;
+    until("the save", save, |description| description == "Changed");
+}
+
+#[test]
+fn in_the_smallest_window_a_question_leaves_the_way_back_in_sight() {
+    let (desktop, _model, _window) = open_ada();
+    let world = &desktop.world;
+    desktop.xdotool("getactivewindow windowsize 800 600");
+    let questions = [question("Which?", false), question("And which?", true)];
+    begin(world, "ada", json!([{"tool": "AskUserQuestion", "input": {"questions": questions}}]));
+    request(world, json!({"kind": "question"}));
+    desktop.expect_widget("button: Answer");
+    desktop.expect_picture("small-question", |_| true);
+    desktop.click("button: Back");
+    desktop.expect_widget("list item: Ada, waiting");
+}

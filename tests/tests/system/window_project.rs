@@ -1,0 +1,63 @@
+//! Plans, health and focus in the window.
+
+use bullpen_tests::Desktop;
+use serde_json::json;
+
+use crate::openspec::{TASKS, actor_in_project};
+
+#[test]
+fn the_project_tab_follows_the_files_and_makes_every_transition() {
+    let desktop = Desktop::still();
+    let world = &desktop.world;
+    let tasks = "- [ ] 1.1 Create <b>greeting</b>\n- [x] 1.2 Add the route\n\
+        - [ ] 1.3 Test it in every language that the shop is translated into\n";
+    world.write(TASKS, tasks);
+    world.write("project/openspec/changes/page-orders/tasks.md", "- [x] 1.1 Add a cursor");
+    world.write("project/openspec/changes/voice-search/.openspec.yaml", "schema: ramona-idea");
+    world.write("project/.bullpen/diagnostics.json", r#"{"errors": 2, "updatedAt": "2026-01-02T03:04:05Z"}"#);
+    world.run(&["git", "init", "--quiet", "--initial-branch", "trunk"]);
+    let mut actor = actor_in_project(world);
+    actor.title("Greet the customer").unwrap();
+    actor.prompt("Begin").unwrap();
+    actor.finish_turn().unwrap();
+    let window = desktop.open_office();
+    desktop.click("list item: project, idle, Freelancers · 1/2 › 2/4 · 2 errors");
+    desktop.expect_widget("label: 1/2 › 2/4");
+    desktop.click("tab: Project");
+    desktop.expect_widget("label: 1 of 2 plans, 2 of 4 tasks");
+
+    desktop.click("text box: Session Work");
+    desktop.type_into("Bullpen", "Tidy <i>up</i>");
+    desktop.xdotool("key Return");
+    desktop.click("button: Ask to Validate");
+    desktop.expect_widget("label: Validate › Tidy <i>up</i>");
+    desktop.click("button: Clear Work");
+    world.expect_session(json!({"work": null}));
+
+    desktop.click("label: Add greeting");
+    desktop.click("button: Focus 1.3");
+    desktop.expect_widget("label: 1/3 ▶ 1.3 Test it");
+    desktop.click("button: Focus 1.1");
+    desktop.expect_widget("button: project · idle · 1/3 ▶ 1.1 Create <b>greeting</b>");
+    desktop.expect_picture("project", |_| true);
+
+    world.kill_daemon();
+    world.write(TASKS, tasks.replace("[ ] 1.3", "[x] 1.3"));
+    desktop.expect_widget("label: 1 of 2 plans, 3 of 4 tasks");
+    world.write("project/.bullpen/diagnostics.json", "{");
+    desktop.expect_widget("label: .bullpen/diagnostics.json: it ends before");
+    world.write(
+        ".config/bullpen/config.yaml",
+        r#"project: {diagnostics: {command: [echo, '{"tests": true}']}}"#,
+    );
+    desktop.click("button: Refresh");
+    desktop.expect_widget("label: Healthy");
+    desktop.click("button: Back");
+    desktop.expect_widget("label: 2/3 ▶ 1.1 Create");
+    desktop.expect_picture("project-team", |_| true);
+    desktop.click("list item: project");
+    desktop.click("tab: Project");
+    desktop.click("button: Clear Focus");
+    world.expect_session(json!({"focus_task": null}));
+    assert_eq!(window.text(), "");
+}

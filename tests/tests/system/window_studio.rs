@@ -1,0 +1,190 @@
+//! The Studio.
+
+use bullpen_tests::{Claude, Desktop, Model, until};
+use serde_json::json;
+
+use crate::library::{definition, library, text};
+use crate::library_runs::write_pair;
+use crate::library_sources::{kit, shop};
+
+fn studio() -> (Desktop, Model) {
+    let mut desktop = Desktop::still();
+    let model = Model::for_agents(&mut desktop.world);
+    (desktop, model)
+}
+
+fn enter(desktop: &Desktop, field: &str, text: &str) {
+    desktop.click(&format!("text box: {field}"));
+    desktop.xdotool("key ctrl+a");
+    desktop.type_into("Bullpen", text);
+}
+
+#[track_caller]
+fn expect_in(desktop: &Desktop, file: &str, wanted: &str) {
+    let read = || std::fs::read_to_string(desktop.world.path(file)).unwrap_or_default();
+    until(file, read, |text| text.contains(wanted));
+}
+
+#[test]
+fn the_user_creates_edits_tries_and_deletes_an_agent() {
+    let (desktop, _model) = studio();
+    let (world, file) = (&desktop.world, ".claude/agents/scout.md");
+    let window = desktop.open_office();
+    desktop.click("tab: Studio");
+    desktop.expect_widget("label: No Definitions");
+    desktop.expect_picture("studio-empty", |_| true);
+    desktop.click("button: New Definition");
+    desktop.type_into("New Definition", "scout");
+    desktop.xdotool("key Return");
+    desktop.expect_active("Bullpen");
+    enter(&desktop, "Description", "Use for: <b>looking</b> around");
+    desktop.xdotool("key ctrl+s");
+    world.expect(
+        &["library", "list"],
+        json!([{"description": "Use for: <b>looking</b> around", "loads": true}]),
+    );
+
+    desktop.click("button: Start Chat");
+    enter(&desktop, "Message", &Claude::script(&json!([{"text": "Nothing in sight"}])));
+    desktop.xdotool("key Return");
+    desktop.expect_widget("label: Nothing in sight");
+    desktop.expect_picture("studio-agent", |_| true);
+
+    desktop.click("tab: Body");
+    enter(&desktop, "Body", "Report **briefly**.");
+    library(world, &["set", "agent", "scout", "model", "haiku"]);
+    desktop.expect_widget("label: The file has changed meanwhile");
+    desktop.click("tab: Preview");
+    desktop.expect_widget("label: Report briefly.");
+    desktop.expect_picture("studio-conflict", |_| true);
+    desktop.xdotool("key ctrl+w");
+    desktop.expect_active("Discard Changes?");
+    desktop.xdotool("key Escape");
+    desktop.expect_active("Bullpen");
+    desktop.click("button: Keep Mine");
+    expect_in(&desktop, file, "Report **briefly**.");
+    assert!(text(world, file).contains("haiku"));
+
+    desktop.click("button: Delete");
+    desktop.expect_widget("label: No Definitions");
+    desktop.click("button: Undo");
+    expect_in(&desktop, file, "Report **briefly**.");
+    world.write(".claude/agents/broken.md", "---\nname: broken\n---\n");
+    desktop.click("list item: broken");
+    desktop.expect_widget("label: It has no description.");
+    desktop.click("tab: Raw");
+    desktop.expect_picture("studio-broken", |_| true);
+
+    world.write(".claude/skills/maps/legend.md", "North is up");
+    world.write(".claude/skills/maps/SKILL.md", definition("maps", "Draws them"));
+    desktop.click("list item: maps");
+    desktop.click("tab: Form");
+    desktop.click("label: legend.md");
+    desktop.expect_widget("label: This is legend.md");
+    enter(&desktop, "Body", "South is up");
+    desktop.xdotool("key ctrl+s");
+    expect_in(&desktop, ".claude/skills/maps/legend.md", "South is up");
+    desktop.xdotool("getactivewindow windowsize 800 600");
+    let geometry = || world.run(&["xdotool", "getactivewindow", "getwindowgeometry"]);
+    until("the smallest size", geometry, |size| size.contains("800x600"));
+    desktop.expect_picture("studio-small", |_| true);
+    assert_eq!(window.text(), "");
+}
+
+#[test]
+fn the_user_builds_and_runs_a_workflow_and_finds_it_in_the_graph() {
+    let (desktop, _model) = studio();
+    let world = &desktop.world;
+    let window = desktop.open_office();
+    desktop.click("tab: Studio");
+    for (tab, empty) in [("Graph", "Nothing to Draw"), ("Workflows", "No Workflows")] {
+        desktop.click(&format!("tab: {tab}"));
+        desktop.expect_widget(&format!("label: {empty}"));
+        desktop.expect_picture(&format!("studio-{tab}-empty"), |_| true);
+    }
+    write_pair(world, [json!([{"text": "Seven pages"}]), json!([{"text": "Approved"}])]);
+    desktop.click("list item: pair");
+    desktop.click("button: Add Step");
+    desktop.click("button: Save");
+    world.expect(&["library", "show", "workflow", "pair"], json!({"fields": {"steps": [{}, {}, {}]}}));
+    enter(&desktop, "Folder", "~/project");
+    desktop.click("button: Run");
+    world.expect(&["library", "runs"], json!([{"state": "completed"}]));
+    desktop.expect_widget("button: Retry from Step 3");
+    desktop.expect_picture("studio-workflow", |_| true);
+
+    desktop.click("tab: Graph");
+    desktop.expect_picture("studio-graph-small", |_| true);
+    for number in 0..497 {
+        let about = format!("Part {number}\nskills: skill-{}", number / 5 * 5);
+        match number % 5 {
+            0 => world.write(&format!(".claude/skills/skill-{number}/SKILL.md"), "A skill"),
+            1 => world.write(
+                &format!(".claude/commands/do-{number}.md"),
+                format!("Ask agent-{} and agent-{}.", number + 1, number / 10 * 5 + 3),
+            ),
+            _ => world.write(
+                &format!(".claude/agents/{number}.md"),
+                definition(&format!("agent-{number}"), &about),
+            ),
+        }
+    }
+    desktop.expect_widget("image: Graph of 500 ");
+    desktop.expect_picture("studio-graph-500", |_| true);
+    desktop.click("search box: Filter the Graph");
+    desktop.type_into("Bullpen", "drafter");
+    desktop.expect_widget("image: Graph of 2 ");
+    assert_eq!(window.text(), "");
+}
+
+#[test]
+fn the_user_takes_a_template_an_import_and_a_plugin_and_changes_a_setting() {
+    let (desktop, _model) = studio();
+    let world = &desktop.world;
+    let window = desktop.open_office();
+    desktop.click("tab: Studio");
+    desktop.click("tab: Templates");
+    let template = world.json(&["library", "templates"])[0]["name"].take();
+    desktop.click(&format!("list item: {}", template.as_str().unwrap()));
+    desktop.expect_widget("button: Use Template…");
+    desktop.expect_picture("studio-templates", |_| true);
+    desktop.click("button: Use Template…");
+    desktop.expect_active("Use Template");
+    desktop.xdotool("key Return");
+    world.expect(&["library", "list"], json!([{"name": template}]));
+    desktop.expect_active("Bullpen");
+
+    desktop.click("tab: Import");
+    desktop.expect_picture("studio-import-empty", |_| true);
+    enter(&desktop, "Repository", &kit(world));
+    desktop.xdotool("key Return");
+    desktop.click("list item: bold");
+    desktop.expect_widget("button: Import");
+    desktop.expect_picture("studio-import", |_| true);
+    desktop.click("button: Import");
+    desktop.expect_active("Trust bold?");
+    assert!(!world.path(".claude/agents/bold.md").exists());
+    desktop.xdotool("key alt+t");
+    expect_in(&desktop, ".claude/agents/bold.md", "permissionMode");
+    desktop.expect_active("Bullpen");
+
+    desktop.click("tab: Plugins");
+    desktop.expect_widget("label: No Plugins");
+    desktop.expect_picture("studio-plugins-empty", |_| true);
+    enter(&desktop, "Add a Folder", &shop(world));
+    desktop.xdotool("key Return");
+    desktop.click("list item: near");
+    desktop.click("button: Install");
+    desktop.expect_widget("button: Uninstall");
+    desktop.expect_widget("label: agent near:tidy: Tidies");
+    desktop.expect_picture("studio-plugins", |_| true);
+
+    desktop.click("tab: Settings");
+    enter(&desktop, "Status Line Command", "date");
+    desktop.xdotool("key ctrl+s");
+    let saved =
+        json!({"statusLine": {"type": "command", "command": "date"}, "enabledPlugins": {"near@shop": true}});
+    world.expect(&["library", "show", "settings", "user"], json!({"fields": saved}));
+    desktop.expect_picture("studio-settings", |_| true);
+    assert_eq!(window.text(), "");
+}
