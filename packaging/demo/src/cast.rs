@@ -1,0 +1,103 @@
+//! The made-up team. Each plays its steps round and round.
+
+#[derive(Clone, Copy)]
+pub enum Step {
+    Think,
+    /// A tool and what it works on.
+    Use(&'static str, &'static str),
+    /// The same, after a wait for the user.
+    Ask(&'static str, &'static str),
+    /// A specialist, and the task of each colleague.
+    Delegate(&'static str, &'static [&'static str]),
+    Fail(&'static str),
+    Rest,
+}
+
+pub struct Role {
+    pub folder: &'static str,
+    pub title: &'static str,
+    pub steps: &'static [Step],
+}
+
+use Step::{Ask, Delegate, Fail, Rest, Think, Use};
+
+const fn role(folder: &'static str, title: &'static str, steps: &'static [Step]) -> Role {
+    Role { folder, title, steps }
+}
+
+/// The first steps between them show every state. Whoever has none is on a break.
+#[rustfmt::skip]
+pub const CAST: &[Role] = &[
+    role("storefront", "Rebuild the basket page",
+        &[Delegate("Explore", &["Find what reads the basket", "Find the price rules"]), Use("Edit", "src/Basket.tsx"),
+          Use("Bash", "npm test"), Think, Use("Read", "src/cart.ts"), Rest]),
+    role("search", "Rank by recent sales",
+        &[Use("Grep", "boost_factor"), Think, Use("Edit", "src/rank.rs"), Ask("Bash", "cargo bench"),
+          Delegate("code-reviewer", &["Review the new ranking"]), Rest]),
+    role("docs", "Write the webhook guide",
+        &[Rest, Think, Use("Write", "guides/webhooks.md"), Use("Bash", "make html"), Rest]),
+    role("mobile", "Keep drafts while offline",
+        &[Think, Use("Read", "lib/sync.dart"), Use("Edit", "lib/drafts.dart"), Use("Bash", "flutter test"), Rest]),
+    role("billing", "Add yearly plans",
+        &[Ask("Bash", "npm run db:migrate"), Use("Edit", "src/plans.ts"), Think, Use("Bash", "npm test"), Rest]),
+    role("infra", "Move the queue to new nodes",
+        &[Use("Skill", "deploy"), Use("Bash", "terraform plan"), Think, Ask("Bash", "terraform apply"), Rest]),
+    role("orders", "Page the orders endpoint",
+        &[Use("Bash", "npm test"), Use("Edit", "src/orders.ts"), Think, Fail("API Error: 500"), Use("Read", "openapi.yaml")]),
+    role("analytics", "Chart weekly retention",
+        &[Fail("API Error: 529 Overloaded"), Think, Use("Bash", "dbt run"), Use("Edit", "retention.sql"), Rest]),
+    role("design", "Tidy the colour tokens",
+        &[Ask("AskUserQuestion", "Keep the old token names?"), Use("Edit", "tokens.css"), Think, Rest]),
+    role("auth", "Rotate the signing keys", &[]),
+    role("checkout", "Retry declined cards", &[]),
+    role("emails", "Shorten the receipt", &[]),
+];
+
+pub const PAST_TITLES: [&str; 10] = [
+    "Fix the flaky test",
+    "Update the dependencies",
+    "Speed up the build",
+    "Add logging to the retries",
+    "Remove the old feature flag",
+    "Handle an empty response",
+    "Rename the settings module",
+    "Write the release notes",
+    "Find the memory leak",
+    "Check the input at the edge",
+];
+
+pub const AGENTS: &str = "\
+agents:
+  - {id: storefront, name: Storefront, cwd: PROJECT, role: web}
+  - {id: search, name: Search, cwd: /demo/search}
+  - {id: billing, name: Billing, cwd: /demo/billing, role: lead}
+  - {id: infra, name: Infra, cwd: /demo/infra, role: devops, room: server-room}
+  - {id: docs, name: Docs, cwd: /demo/docs, role: docs, room: library}
+  - {id: design, name: Design, cwd: /demo/design, role: design, room: studio-b}
+";
+
+pub const REVIEWER: &str = "\
+---
+name: code-reviewer
+description: Reviews a change before it is merged
+color: green
+---
+Read the diff, and say what could go wrong.
+";
+
+/// How each turn ends.
+pub const SUMMARY: &str = "\
+That is done, and the tests pass. **Two things** changed:
+
+1. The work now happens in one place, behind `load()`.
+2. An empty result no longer counts as an error.
+
+```ts
+export const load = (id: string) => cache.get(id) ?? fetchOne(id);
+```
+
+| Check | Before | After |
+|---|---|---|
+| Tests | 118 | 124 |
+| Slowest | 2.4 s | 0.9 s |
+";
