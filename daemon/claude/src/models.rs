@@ -1,7 +1,6 @@
 //! The one table of models: names, aliases, context sizes, prices and colours.
 
 use std::collections::BTreeMap;
-use std::ops::AddAssign;
 
 use serde::{Deserialize, Deserializer};
 
@@ -45,12 +44,6 @@ impl Tokens {
             cache_write: combine(self.cache_write, other.cache_write),
             cache_write_1h: combine(self.cache_write_1h, other.cache_write_1h),
         }
-    }
-}
-
-impl AddAssign for Tokens {
-    fn add_assign(&mut self, other: Self) {
-        *self = self.with_each(other, u64::saturating_add);
     }
 }
 

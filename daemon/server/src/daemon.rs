@@ -46,6 +46,10 @@ pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'st
     tokio::task::spawn_blocking(work).await.map_err(failed)
 }
 
+pub fn new_id() -> String {
+    uuid::Uuid::new_v4().to_string()
+}
+
 pub fn failed(error: impl std::fmt::Display) -> Error {
     Error::Failed(error.to_string())
 }

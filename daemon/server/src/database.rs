@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use bullpen_dbus::{Error, Paths};
 use parking_lot::Mutex;
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSqlOutput, ValueRef};
-use rusqlite::{Connection, ErrorCode, OpenFlags, ToSql};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, ToSql};
 use rusqlite_migration::{M, Migrations};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -89,6 +89,31 @@ impl Shared {
         let connection = self.0.clone();
         let outcome = off_thread(move || work(&connection.lock())).await?;
         outcome.map_err(|error| Error::Failed(format!("cannot use the daemon's database: {error}")))
+    }
+}
+
+pub trait Rows {
+    fn rows<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Vec<T>>;
+
+    /// For a query whose one column is a [`Json`].
+    fn records<T: DeserializeOwned>(&self, sql: &str, parameters: impl Params) -> rusqlite::Result<Vec<T>> {
+        self.rows(sql, parameters, |row| row.get(0).map(|Json(record)| record))
+    }
+}
+
+impl Rows for Connection {
+    fn rows<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Vec<T>> {
+        self.prepare_cached(sql)?.query_map(parameters, read)?.collect()
     }
 }
 

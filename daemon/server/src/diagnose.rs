@@ -14,7 +14,7 @@ use tokio::time::timeout;
 
 use crate::board::Update;
 use crate::chat::{mcp_server, program};
-use crate::daemon::{Daemon, off_thread};
+use crate::daemon::{Daemon, new_id, off_thread};
 use crate::service::environment;
 use crate::{database, sockets};
 
@@ -53,7 +53,7 @@ impl Daemon {
         if let Some(hindrance) = plugin::hindrance(&settings) {
             return Check::failed("hooks", format!("{}: {hindrance}", settings.display()), "edit that file");
         }
-        let (id, mut feed) = (uuid::Uuid::new_v4().to_string(), self.board.feed());
+        let (id, mut feed) = (new_id(), self.board.feed());
         let probing = async {
             let mut shell = tokio::process::Command::from(launch::command(Path::new("/bin/sh")));
             let mut shell =

@@ -8,10 +8,9 @@ use futures_util::future::join_all;
 
 use super::content::Content;
 use super::outbox::Entry;
-use super::record::new_id;
 use super::target::Target;
 use super::{Handle, queued, relay};
-use crate::daemon::Daemon;
+use crate::daemon::{Daemon, new_id};
 use crate::team::{Choice, fields};
 
 /// How long `Send` waits for the session to show that it is at work.

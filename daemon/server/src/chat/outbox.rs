@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::content::Content;
 use crate::board::Board;
-use crate::database::{Json, Shared};
+use crate::database::{Json, Rows, Shared};
 use crate::lookup::choose;
 
 /// Of a text, in what every client is sent.
@@ -154,6 +154,5 @@ fn entries(
     filter: &str,
     parameters: impl rusqlite::Params,
 ) -> rusqlite::Result<Vec<Entry>> {
-    let mut query = messages.prepare_cached(&format!("SELECT record FROM deliveries WHERE {filter}"))?;
-    query.query_map(parameters, |row| row.get(0).map(|Json(entry)| entry))?.collect()
+    messages.records(&format!("SELECT record FROM deliveries WHERE {filter}"), parameters)
 }

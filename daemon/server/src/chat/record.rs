@@ -6,7 +6,8 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use crate::clock::now_usec;
-use crate::database::{Json, Shared};
+use crate::daemon::new_id;
+use crate::database::{Json, Rows, Shared};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -44,10 +45,6 @@ pub struct Running {
     pub started: Time,
 }
 
-pub fn new_id() -> String {
-    uuid::Uuid::new_v4().to_string()
-}
-
 impl Record {
     pub fn new(agent: Option<String>, folder: String, session: Option<String>) -> Self {
         let session = session.unwrap_or_else(new_id);
@@ -55,10 +52,7 @@ impl Record {
     }
 
     pub async fn load_all(database: &Shared) -> Result<Vec<Self>, Error> {
-        let read = |row: &rusqlite::Row<'_>| row.get(0).map(|Json(record)| record);
-        database
-            .run(move |messages| messages.prepare("SELECT record FROM chats")?.query_map([], read)?.collect())
-            .await
+        database.run(|messages| messages.records("SELECT record FROM chats", [])).await
     }
 
     pub async fn save(&self, database: &Shared) -> Result<(), Error> {

@@ -14,6 +14,7 @@ use super::identity::Connections;
 use super::office::Office;
 use crate::aim::Aims;
 use crate::clock::now_usec;
+use crate::database::Rows;
 
 /// What is told once the transaction is on disk.
 #[derive(Default)]
@@ -79,11 +80,7 @@ impl<'a> Work<'a> {
         parameters: impl Params,
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self
-            .database
-            .prepare_cached(sql)?
-            .query_map(parameters, read)?
-            .collect::<rusqlite::Result<_>>()?)
+        Ok(self.database.rows(sql, parameters, read)?)
     }
 
     pub fn statement(&self, sql: &str) -> Result<rusqlite::CachedStatement<'_>> {

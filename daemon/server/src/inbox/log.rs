@@ -7,7 +7,7 @@ use bullpen_dbus::{Decision, Error};
 use rusqlite::{OptionalExtension, params};
 use rusqlite_migration::M;
 
-use crate::database::{self, Durability, Json, Shared};
+use crate::database::{self, Durability, Json, Rows, Shared};
 
 const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-decisions.sql"))];
 
@@ -44,11 +44,6 @@ impl Log {
     ) -> Result<Vec<Decision>, Error> {
         let sql = "SELECT record FROM decisions WHERE instr(id, ?1) = 1 AND (?2 IS NULL OR session = ?2)
                    ORDER BY rowid DESC LIMIT ?3";
-        let read = |row: &rusqlite::Row<'_>| row.get(0).map(|Json(decision)| decision);
-        self.0
-            .run(move |log| {
-                log.prepare_cached(sql)?.query_map(params![start, session, limit], read)?.collect()
-            })
-            .await
+        self.0.run(move |log| log.records(sql, params![start, session, limit])).await
     }
 }

@@ -16,25 +16,19 @@ use rusqlite::{Connection, params};
 use super::{Library, documents, shown};
 use crate::chat::Content;
 use crate::clock::now_usec;
-use crate::daemon::Daemon;
-use crate::database::Json;
+use crate::daemon::{Daemon, new_id};
+use crate::database::{Json, Rows};
 use crate::folder;
 use crate::lookup::choose;
 
 const KEPT_RUNS: u32 = 100;
-
-fn new_id() -> String {
-    uuid::Uuid::new_v4().to_string()
-}
 
 fn load(
     library: &Connection,
     filter: &str,
     parameters: impl rusqlite::Params,
 ) -> rusqlite::Result<Vec<WorkflowRun>> {
-    let mut query =
-        library.prepare_cached(&format!("SELECT record FROM runs WHERE {filter} ORDER BY rowid DESC"))?;
-    query.query_map(parameters, |row| row.get(0).map(|Json(run)| run))?.collect()
+    library.records(&format!("SELECT record FROM runs WHERE {filter} ORDER BY rowid DESC"), parameters)
 }
 
 impl Library {

@@ -7,10 +7,10 @@ use anyhow::Result;
 use bullpen_dbus::{Event, Session, State};
 use bullpen_notices::Shown;
 use parking_lot::Mutex;
-use rusqlite::{Connection, Params, Row, params};
+use rusqlite::{Connection, Row, params};
 use rusqlite_migration::M;
 
-use crate::database::{self, Durability, Json};
+use crate::database::{self, Durability, Json, Rows};
 
 const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-history.sql"))];
 /// Some weeks of heavy use, in about 20 MB.
@@ -68,16 +68,16 @@ impl Store {
     }
 
     pub fn session(&self, id: &str) -> rusqlite::Result<Option<Session>> {
-        Ok(self.query("SELECT * FROM sessions WHERE id = ?", [id], session)?.pop())
+        Ok(self.0.lock().rows("SELECT * FROM sessions WHERE id = ?", [id], session)?.pop())
     }
 
     pub fn live_sessions(&self) -> rusqlite::Result<Vec<Session>> {
-        self.query("SELECT * FROM sessions WHERE ended = 0", [], session)
+        self.0.lock().rows("SELECT * FROM sessions WHERE ended = 0", [], session)
     }
 
     /// Latest first.
     pub fn ended_sessions(&self, limit: u32) -> rusqlite::Result<Vec<Session>> {
-        self.query(
+        self.0.lock().rows(
             "SELECT * FROM sessions WHERE ended = 1 ORDER BY since_usec DESC LIMIT ?",
             [limit],
             session,
@@ -98,13 +98,13 @@ impl Store {
         let before = before.and_then(|id| id.try_into().ok()).unwrap_or(i64::MAX);
         let of_session = if session.is_some() { "session = ?1" } else { "?1 IS NULL" };
         let sql = format!("SELECT * FROM events WHERE {of_session} AND id < ?2 ORDER BY id DESC LIMIT ?3");
-        let mut events = self.query(&sql, params![session, before, limit], event)?;
+        let mut events = self.0.lock().rows(&sql, params![session, before, limit], event)?;
         events.reverse();
         Ok(events)
     }
 
     pub fn notifications(&self) -> rusqlite::Result<Vec<Shown>> {
-        self.query("SELECT session, since_usec, server, id FROM notifications", [], |row| {
+        self.0.lock().rows("SELECT session, since_usec, server, id FROM notifications", [], |row| {
             let (session, since_usec, server, id) = row.try_into()?;
             Ok(Shown { session, since_usec, server, id })
         })
@@ -121,15 +121,6 @@ impl Store {
             )?;
         }
         transaction.commit()
-    }
-
-    fn query<T>(
-        &self,
-        sql: &str,
-        parameters: impl Params,
-        read: fn(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> rusqlite::Result<Vec<T>> {
-        self.0.lock().prepare_cached(sql)?.query_map(parameters, read)?.collect()
     }
 }
 

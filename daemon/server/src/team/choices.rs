@@ -6,6 +6,7 @@ use rusqlite::{OptionalExtension, params};
 use super::DEFAULT_MODE;
 use super::{Inner, Team};
 use crate::daemon::failed;
+use crate::database::Rows;
 
 const KINDS: [&str; 4] = ["waits", "errors", "finished", "details"];
 
@@ -60,9 +61,9 @@ impl Inner {
     /// Forgets the choices of whoever has gone or moved, so that Allow all never passes to the next
     /// agent with that id. A mode also gives way to a later edit of `agents.yaml`.
     pub(super) fn apply_choices(&self, agents: &mut [Agent]) -> rusqlite::Result<()> {
-        let mut all = self.database.prepare_cached("SELECT agent, folder, declared_mode FROM choices")?;
         let rows: Vec<(String, String, String)> =
-            all.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+            self.database
+                .rows("SELECT agent, folder, declared_mode FROM choices", [], |row| row.try_into())?;
         for (id, folder, declared) in rows {
             match agents.iter().find(|agent| agent.id == id && agent.cwd == folder) {
                 None => self.database.execute("DELETE FROM choices WHERE agent = ?", [id])?,

@@ -13,7 +13,7 @@ use super::launch::{Environment, runs_agent};
 use super::record::Record;
 use crate::chat::program;
 use crate::clock::now_usec;
-use crate::daemon::Daemon;
+use crate::daemon::{Daemon, new_id};
 use crate::folder;
 
 const MAX_NAME_CHARS: usize = 64;
@@ -162,7 +162,7 @@ impl Daemon {
 
     async fn launch(&self, mut record: Record, command: Command, setup: Setup) -> Result<Terminal, Error> {
         record.terminal = Terminal {
-            id: uuid::Uuid::new_v4().to_string(),
+            id: new_id(),
             cwd: folder::existing(&record.terminal.cwd)?,
             state: "running".to_owned(),
             columns: setup.size.columns.into(),

@@ -13,10 +13,10 @@ use tokio::time::Instant;
 
 use super::{Runner, warn};
 use crate::chat::child::{Child, STOPPED};
-use crate::chat::record::{Crash, Record, new_id};
+use crate::chat::record::{Crash, Record};
 use crate::chat::{outbox, program};
 use crate::clock::{now, now_usec};
-use crate::daemon::failed;
+use crate::daemon::{failed, new_id};
 use crate::lookup::session_id;
 use crate::process;
 use crate::supervise::{self, Kept};

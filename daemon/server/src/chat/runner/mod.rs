@@ -18,10 +18,10 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 use super::child::Child;
 use super::content::Content;
 use super::outbox::Entry;
-use super::record::{Record, Running, new_id};
+use super::record::{Record, Running};
 use super::{Context, program};
 use crate::clock::now_usec;
-use crate::daemon::failed;
+use crate::daemon::{failed, new_id};
 use crate::inbox::{Asking, Route};
 use crate::supervise::{self, DISK_RETRY};
 

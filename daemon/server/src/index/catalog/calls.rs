@@ -5,6 +5,7 @@ use bullpen_dbus::{ChangedFile, ToolCall};
 use rusqlite::params;
 
 use super::Catalog;
+use crate::database::Rows;
 use crate::wire::usec;
 
 impl Catalog {
@@ -18,7 +19,7 @@ impl Catalog {
         let sql = "SELECT calls.id, calls.run, tool, summary, status, time, max(coalesce(ended - time, 0), 0)
                    FROM files JOIN calls ON file = files.id WHERE session = ?1 AND (?2 IS NULL OR calls.run = ?2)
                    GROUP BY calls.id ORDER BY time DESC, number DESC LIMIT ?3";
-        let mut calls = self.query(sql, params![session, run, limit], |row| {
+        let mut calls = self.database.rows(sql, params![session, run, limit], |row| {
             let (id, run, tool, summary, status, time, duration_ms) = row.try_into()?;
             Ok(ToolCall { id, run, tool, summary, status, time_usec: usec(Time(time)), duration_ms })
         })?;
@@ -33,7 +34,7 @@ impl Catalog {
                        WHERE session = ?1 AND (?2 IS NULL OR calls.run = ?2) AND edits IS NOT NULL AND status = 'ok'
                        GROUP BY calls.id
                    ) GROUP BY edits ORDER BY 5 DESC, 1";
-        self.query(sql, params![session, run], |row| {
+        self.database.rows(sql, params![session, run], |row| {
             let (path, edits, added, removed, time) = row.try_into()?;
             Ok(ChangedFile { path, edits, added, removed, time_usec: usec(Time(time)) })
         })

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use bullpen_claude::transcript::{Bookmark, Digest, Thread};
 use bullpen_core::{RunId, SessionId, one_line};
-use rusqlite::{Connection, OptionalExtension, Params, Row, params};
+use rusqlite::{Connection, OptionalExtension, Params, params};
 use rusqlite_migration::M;
 
 pub use self::search::search_query;
@@ -18,7 +18,7 @@ pub use self::threads::RunFilter;
 use super::Index;
 use super::files::File;
 use crate::board::{Board, Update};
-use crate::database::{self, Durability, Json};
+use crate::database::{self, Durability, Json, Rows};
 
 const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-index.sql"))];
 
@@ -42,15 +42,6 @@ impl Catalog {
     pub fn counts(&self) -> rusqlite::Result<(u64, u64, u64)> {
         let sql = "SELECT count(*), coalesce(sum(unknown_lines), 0), coalesce(sum(broken_lines), 0) FROM files WHERE changed > 0";
         self.database.prepare_cached(sql)?.query_row([], |row| row.try_into())
-    }
-
-    fn query<T>(
-        &self,
-        sql: &str,
-        parameters: impl Params,
-        read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
-    ) -> rusqlite::Result<Vec<T>> {
-        self.database.prepare_cached(sql)?.query_map(parameters, read)?.collect()
     }
 
     fn execute(&self, sql: &str, parameters: impl Params) -> rusqlite::Result<()> {
@@ -120,7 +111,7 @@ impl Index for Catalog {
 
     fn recall(&self, file: &File) -> rusqlite::Result<Vec<Thread>> {
         let sql = "SELECT record FROM threads WHERE file = ? ORDER BY start";
-        self.query(sql, [file.id], |row| row.get(0).map(|Json(thread)| thread))
+        self.database.records(sql, [file.id])
     }
 
     fn read(file: &File, threads: Vec<Thread>) -> io::Result<(Digest, Bookmark)> {

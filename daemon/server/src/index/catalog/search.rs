@@ -10,6 +10,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Catalog;
 use super::threads::{PLACE, place};
+use crate::database::Rows;
 use crate::wire::usec;
 
 const SNIPPET_CHARS: usize = 160;
@@ -44,7 +45,7 @@ impl Catalog {
              JOIN threads ON threads.file = said.file AND threads.run = said.run
              ORDER BY rank, time DESC"
         );
-        self.query(&sql, params![query, limit], |row| {
+        self.database.rows(&sql, params![query, limit], |row| {
             let (session, offset): (String, u64) = (row.get(5)?, row.get(8)?);
             let conversation = self.conversations(Some(&session))?.pop();
             let (title, cwd) =

@@ -12,7 +12,7 @@ use bullpen_dbus::{Report, Run, Session, State};
 use rusqlite::{Row, params};
 
 use super::Catalog;
-use crate::database::Json;
+use crate::database::{Json, Rows};
 use crate::wire::{self, usec};
 
 #[derive(Clone, Default)]
@@ -42,7 +42,7 @@ impl Catalog {
             "SELECT session, record FROM files JOIN threads ON file = id
              WHERE {which} AND threads.run = '' AND listed ORDER BY updated"
         );
-        self.query(&sql, [only], |row| {
+        self.database.rows(&sql, [only], |row| {
             let (id, Json::<Thread>(thread)) = row.try_into()?;
             Ok(Session {
                 id,
@@ -69,24 +69,27 @@ impl Catalog {
              FROM runs WHERE {which} AND (?2 IS NULL OR specialist = ?2 COLLATE NOCASE) AND (?3 IS NULL OR instr(run, ?3) = 1)
              GROUP BY run ORDER BY started DESC, run DESC LIMIT ?4"
         );
-        self.query(&sql, params![filter.session, filter.specialist, filter.id, limit], run)
+        self.database.rows(&sql, params![filter.session, filter.specialist, filter.id, limit], run)
     }
 
     /// How often each specialist has run, and when last.
     pub fn run_counts(&self) -> rusqlite::Result<HashMap<String, (u32, Time)>> {
         let sql = "SELECT specialist, count(DISTINCT run), max(started) FROM runs GROUP BY specialist";
-        self.query(sql, [], |row| Ok((row.get(0)?, (row.get(1)?, Time(row.get(2)?))))).map(HashMap::from_iter)
+        self.database
+            .rows(sql, [], |row| Ok((row.get(0)?, (row.get(1)?, Time(row.get(2)?)))))
+            .map(HashMap::from_iter)
     }
 
     pub fn skill_counts(&self) -> rusqlite::Result<HashMap<String, u32>> {
-        self.query("SELECT name, count(DISTINCT key) FROM skills GROUP BY name", [], |row| row.try_into())
+        self.database
+            .rows("SELECT name, count(DISTINCT key) FROM skills GROUP BY name", [], |row| row.try_into())
             .map(HashMap::from_iter)
     }
 
     /// The folders in which specialists have worked since then.
     pub fn run_folders(&self, since: Time) -> rusqlite::Result<Vec<String>> {
         let sql = "SELECT cwd FROM threads WHERE run != '' AND started >= ? GROUP BY cwd ORDER BY max(started) DESC";
-        self.query(sql, [since.0], |row| row.get(0))
+        self.database.rows(sql, [since.0], |row| row.get(0))
     }
 
     /// Where the lines of a session's own thread are, or those of one of its runs.
@@ -95,7 +98,7 @@ impl Catalog {
             "SELECT {PLACE} FROM files JOIN threads ON file = id
              WHERE session = ? AND threads.run = ? ORDER BY updated DESC LIMIT 1"
         );
-        Ok(self.query(&sql, [session, run], place)?.pop())
+        Ok(self.database.rows(&sql, [session, run], place)?.pop())
     }
 }
 
