@@ -3,7 +3,6 @@
 //! `rmcp` serves each POST by itself, with no state. A session is only its random id, which
 //! `hive_start` binds to a name in the database, so it outlasts the daemon.
 
-use std::borrow::Cow;
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,17 +14,12 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use bullpen_dbus::hive::{INSTRUCTIONS, mail_notice, tools};
+use bullpen_dbus::hive::mail_notice;
+use bullpen_mcp::Backend;
 use futures_util::{StreamExt, stream};
-use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, DiscoverRequestMethod,
-    DiscoverResult, Implementation, ListToolsResult, PaginatedRequestParams, ProtocolVersion,
-    ServerCapabilities, ServerConfig,
-};
-use rmcp::service::RequestContext;
+use rmcp::model::{Extensions, JsonObject};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
-use rmcp::{ErrorData, RoleServer, ServerHandler};
 use serde_json::json;
 
 use super::Caller;
@@ -41,7 +35,7 @@ const NOTICE_PAUSE: Duration = Duration::from_millis(100);
 #[derive(Clone)]
 struct Server {
     daemon: Daemon,
-    service: StreamableHttpService<Tools, NeverSessionManager>,
+    service: StreamableHttpService<bullpen_mcp::Server<Tools>, NeverSessionManager>,
 }
 
 pub fn router(daemon: Daemon) -> Router {
@@ -50,7 +44,11 @@ pub fn router(daemon: Daemon) -> Router {
         StreamableHttpServerConfig::default().disable_allowed_hosts().with_legacy_session_mode(false);
     let config = config.with_json_response(true).with_max_request_body_bytes(MOST_BODY_BYTES);
     let served = daemon.clone();
-    let service = StreamableHttpService::new(move || Ok(Tools(served.clone())), Arc::default(), config);
+    let service = StreamableHttpService::new(
+        move || Ok(bullpen_mcp::Server(Tools(served.clone()))),
+        Arc::default(),
+        config,
+    );
     Router::new().route("/mcp", post(take).get(listen).delete(leave)).with_state(Server { daemon, service })
 }
 
@@ -103,55 +101,15 @@ async fn leave(State(Server { daemon, .. }): State<Server>, parts: Parts) -> Sta
 
 struct Tools(Daemon);
 
-impl ServerHandler for Tools {
-    fn get_info(&self) -> ServerConfig {
-        let mut capabilities = ServerCapabilities::default();
-        (capabilities.tools, capabilities.logging) = (Some(Default::default()), Some(Default::default()));
-        let identity = Implementation::new("bullpen", env!("CARGO_PKG_VERSION"));
-        ServerConfig::new(capabilities).with_server_info(identity).with_instructions(INSTRUCTIONS)
-    }
-
-    /// The next revision, which begins with `discover`, has no sessions to bind a name to.
-    fn supported_protocol_versions(&self) -> Cow<'static, [ProtocolVersion]> {
-        ProtocolVersion::known_up_to(&ProtocolVersion::V_2025_11_25).into()
-    }
-
-    async fn discover(&self, _: RequestContext<RoleServer>) -> Result<DiscoverResult, ErrorData> {
-        Err(ErrorData::method_not_found::<DiscoverRequestMethod>())
-    }
-
-    /// There is only the one notice.
-    #[expect(deprecated, reason = "the revisions that are served have it")]
-    async fn set_level(
+impl Backend for Tools {
+    async fn call(
         &self,
-        _: rmcp::model::SetLevelRequestParams,
-        _: RequestContext<RoleServer>,
-    ) -> Result<(), ErrorData> {
-        Ok(())
-    }
-
-    async fn list_tools(
-        &self,
-        _: Option<PaginatedRequestParams>,
-        _: RequestContext<RoleServer>,
-    ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools()))
-    }
-
-    async fn call_tool(
-        &self,
-        call: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
-    ) -> Result<CallToolResponse, ErrorData> {
-        let speaker =
-            context.extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<Speaker>().cloned());
-        let speaker = speaker.ok_or_else(|| ErrorData::internal_error("the call has no speaker", None))?;
-        let calling = self.0.call_tool(speaker, &call.name, call.arguments.unwrap_or_default(), None);
-        Ok(match context.ct.run_until_cancelled(calling).await {
-            Some(Ok(result)) => CallToolResult::success(vec![ContentBlock::text(result)]),
-            Some(Err(error)) => CallToolResult::error(vec![ContentBlock::text(error.message())]),
-            None => CallToolResult::error(vec![ContentBlock::text("the call was cancelled")]),
-        }
-        .into())
+        tool: &str,
+        arguments: JsonObject,
+        extensions: &Extensions,
+    ) -> Result<String, String> {
+        let speaker = extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<Speaker>().cloned());
+        let speaker = speaker.ok_or("the call has no speaker")?;
+        self.0.call_tool(speaker, tool, arguments, None).await.map_err(|error| error.message().to_string())
     }
 }
