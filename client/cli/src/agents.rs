@@ -4,6 +4,7 @@ use anyhow::Result;
 use bullpen_dbus::{ALLOW_ALL, Agent, Client, Mode, Options};
 
 use crate::arguments::{Agent as Action, Format, NewAgent, OneAgent};
+use crate::host::Patient;
 use crate::output::{PLAIN, RED, absolute, print, printable, printable_lines, short_id, short_path};
 use crate::status::warn_of_problems;
 use crate::table::Column::Text;
@@ -29,7 +30,7 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         }
         Action::Terminal(options) => return terminals::open_for(client, options).await,
         Action::Chat { agent, force } => return terminals::back_to_chat(client, &agent, force).await,
-        Action::Add(new) => (new.format, in_folder(add(client, new).await?, "now works in")),
+        Action::Add(new) => (new.format, in_folder(add(new).await?, "now works in")),
         Action::Rename { agent, name, format } => {
             (format, in_folder(client.rename_agent(&agent, &name).await?, "is now the name of the agent in"))
         }
@@ -92,13 +93,13 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
     if format.json { json::print(&json::record(&agent)) } else { Ok(print(printable(&news))?) }
 }
 
+/// The checkout of a worktree may take minutes.
 async fn add(
-    client: &Client,
     NewAgent { name, folder, role, room, mode, yes, resume, worktree, .. }: NewAgent,
 ) -> Result<Agent> {
     let options = Options::default().with_some("role", role).with_some("room", room).with_some("mode", mode);
     let options = options.with("confirmed", yes).with_some("resume", resume).with("worktree", worktree);
-    Ok(client.add_agent(&name, &absolute(&folder)?, options).await?)
+    Ok(Patient::default().client().await?.add_agent(&name, &absolute(&folder)?, options).await?)
 }
 
 async fn status(client: &Client, OneAgent { agent, format }: OneAgent) -> Result<()> {

@@ -91,7 +91,7 @@ impl Waiting {
     async fn client(&self) -> Option<Client> {
         let mut known = self.client.lock().await;
         if known.as_ref().is_none_or(|client| client.0.is_closed()) && self.link.client().is_ok() {
-            *known = self.link.host.connect_for_waiting(Start::Never).await.ok().map(Client);
+            *known = self.link.client_for_waiting().await.ok();
         }
         known.clone()
     }
@@ -148,6 +148,11 @@ impl Link {
         )
         .await;
         self.client()
+    }
+
+    /// A connection of its own, with no time-out.
+    pub async fn client_for_waiting(&self) -> Result<Client> {
+        Ok(Client(self.host.connect_for_waiting(Start::Never).await?))
     }
 
     pub fn waiting(&self) -> Waiting {

@@ -109,6 +109,9 @@ fn a_new_agent_is_fresh_or_goes_on_or_has_a_worktree() {
         "-m",
         "First",
     ]);
+    // A large checkout outlasts the time-out of a call.
+    world.write("project/.git/hooks/post-checkout", "#!/bin/sh\nsleep 11\n");
+    world.run(&["chmod", "+x", ".git/hooks/post-checkout"]);
     world.run(&add);
     say(&world, "bo", "Apart");
     world.expect_session(

@@ -4,8 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use anyhow::bail;
-use anyhow::ensure;
+use anyhow::{bail, ensure};
 use bullpen_dbus::{ALLOW_ALL, Options, ROLES, ROOMS, Session};
 use gtk::glib::{self, clone};
 
@@ -53,7 +52,8 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
     form.fields.append(&host);
     form.fields.append(&places.folder);
     [&places.start, &role, &room, &mode].into_iter().for_each(|row| form.fields.append(row));
-    form.present(parent, link, async move |client, name| {
+    form.present(parent, link.clone(), async move |_, name| {
+        let host = link.get();
         if places.folder.text().is_empty() {
             places.folder.grab_focus();
             bail!("choose the folder that it works in");
@@ -69,6 +69,8 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
             1 => options.with("worktree", true),
             place => options.with_some("resume", places.offered.borrow().get(place - STARTS.len()).cloned()),
         };
+        // The checkout of a worktree may take minutes.
+        let client = host.client_for_waiting().await?;
         Ok(Subject::Agent(client.add_agent(name, &places.folder.text(), options).await?.id))
     });
 }
