@@ -1,12 +1,15 @@
 //! The connection to one daemon, kept up on a thread of its own so that the window never blocks.
 
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use bullpen_dbus::{Change, Client, ConnectError, Delta, Error, Host, Mirror, Posted, Snapshot, Start};
+use bullpen_dbus::{
+    Change, Client, ConnectError, Delta, Error, Host, Mirror, Paths, Posted, Snapshot, Ssh, Start,
+};
 use tokio::sync::{Mutex, Notify, broadcast, mpsc, watch};
 
 /// The pause before each try, which doubles while the daemon stays away.
@@ -24,6 +27,8 @@ pub enum Status {
     /// Somebody stopped the daemon, so only the user starts it again.
     Stopped,
     Lost(String),
+    /// It leads to the same daemon as this other host, whose link shows it.
+    Repeats(String),
 }
 
 /// What a snapshot does not show.
@@ -37,12 +42,16 @@ pub enum News {
     Posted(Posted),
 }
 
+/// The GUID of the daemon that each host leads to, for all of a window's links.
+type Reached = watch::Sender<BTreeMap<String, String>>;
+
 #[derive(Clone)]
 pub struct Link {
     pub status: watch::Receiver<Status>,
     start: mpsc::Sender<()>,
     closing: Arc<Notify>,
     host: Host,
+    reached: Reached,
 }
 
 /// The link of whichever host a view is on. Work that outlasts a change takes its own with [`ChosenLink::get`].
@@ -107,18 +116,28 @@ pub fn start_runtime() -> std::io::Result<tokio::runtime::Handle> {
 }
 
 impl Link {
-    pub fn open(host: Host, first: Start) -> (Self, broadcast::Receiver<News>) {
+    pub fn here(paths: Paths) -> (Self, broadcast::Receiver<News>) {
+        Self::open(Host::Here(paths), Start::Always, Reached::default())
+    }
+
+    pub fn another(&self, ssh: Ssh, first: Start) -> (Self, broadcast::Receiver<News>) {
+        Self::open(Host::Ssh(ssh.unattended()), first, self.reached.clone())
+    }
+
+    fn open(host: Host, first: Start, reached: Reached) -> (Self, broadcast::Receiver<News>) {
         let (status, latest) = watch::channel(Status::Connecting);
         let (start, start_requests) = mpsc::channel(1);
         let ((news, heard), closing) = (broadcast::channel(NEWS_BACKLOG), Arc::new(Notify::new()));
-        let (upkeep, closed) = (Upkeep { host: host.clone(), status, news }, closing.clone());
+        let (upkeep, closed) =
+            (Upkeep { host: host.clone(), status, news, reached: reached.clone() }, closing.clone());
         tokio::spawn(async move {
             tokio::select! {
                 () = upkeep.keep_up(first, start_requests) => {}
                 () = closed.notified() => drop(upkeep.status.send_replace(Status::Connecting)),
             }
+            upkeep.note_reached(None);
         });
-        (Self { status: latest, start, closing, host }, heard)
+        (Self { status: latest, start, closing, host, reached }, heard)
     }
 
     pub fn close(&self) {
@@ -169,6 +188,7 @@ struct Upkeep {
     host: Host,
     status: watch::Sender<Status>,
     news: broadcast::Sender<News>,
+    reached: Reached,
 }
 
 impl Upkeep {
@@ -183,7 +203,10 @@ impl Upkeep {
         loop {
             let status = match self.connect(start).await {
                 Ok((client, mirror)) => {
-                    let went_on_purpose = self.follow(&client, mirror).await;
+                    let Some(went_on_purpose) = self.follow_unless_repeated(client, mirror).await else {
+                        start = Start::UnlessStopped;
+                        continue;
+                    };
                     pause = FIRST_RETRY;
                     start = if went_on_purpose { Start::Never } else { Start::UnlessStopped };
                     if went_on_purpose { Status::Stopped } else { Status::Lost(closed.clone()) }
@@ -207,6 +230,38 @@ impl Upkeep {
         let connection = self.host.connect(start).await?;
         let mirror = Mirror::open(&connection).await.map_err(|error| ConnectError::Refused(error.into()))?;
         Ok((Client(connection), mirror))
+    }
+
+    /// Of the hosts that lead to one daemon, the first by name follows it, so this machine comes before any.
+    /// The others wait for that link to be lost, and then return `None`.
+    async fn follow_unless_repeated(&self, client: Client, mirror: Mirror) -> Option<bool> {
+        let (guid, mut reached) = (client.0.server_guid().to_string(), self.reached.subscribe());
+        let earlier = |all: &BTreeMap<String, String>| {
+            all.iter()
+                .find(|(host, other)| **other == guid && host.as_str() < self.host.name())
+                .map(|(host, _)| host.clone())
+        };
+        self.note_reached(Some(guid.clone()));
+        let finding = async { earlier(&*reached.wait_for(|all| earlier(all).is_some()).await.ok()?) };
+        let outcome = tokio::select! {
+            biased;
+            Some(host) = finding => Err(host),
+            went_on_purpose = self.follow(&client, mirror) => Ok(went_on_purpose),
+        };
+        self.note_reached(None);
+        drop(client);
+        if let Err(host) = &outcome {
+            self.status.send_replace(Status::Repeats(host.clone()));
+            let _ = reached.wait_for(|all| earlier(all).is_none()).await;
+        }
+        outcome.ok()
+    }
+
+    fn note_reached(&self, guid: Option<String>) {
+        self.reached.send_modify(|all| {
+            all.remove(self.host.name());
+            all.extend(guid.map(|guid| (self.host.name().to_owned(), guid)));
+        });
     }
 
     /// Returns whether the daemon went on purpose.

@@ -106,6 +106,28 @@ fn a_host_is_added_notifies_is_answered_goes_grey_and_catches_up() {
 }
 
 #[test]
+fn one_daemon_under_two_names_is_shown_once() {
+    let mut desktop = Desktop::still();
+    let Some(Vm { dev, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    begin(dev, "vera", json!([bash("mkfifo one")]));
+    desktop.world.write(".config/bullpen/window.ini", "[Hosts]\nssh=vm;dev@vm\n");
+    let window = desktop.open_office();
+    desktop.expect_widget("list item: Vera on dev@vm, waiting");
+    desktop.xdotool("key ctrl+comma");
+    desktop.expect_active("Preferences");
+    desktop.expect_widget("label: Shown already, as dev@vm");
+    desktop.expect_picture("hosts-repeated", |_| true);
+    desktop.expect_no_widget("list item: Vera on vm");
+    desktop.expect_displayed(1);
+
+    desktop.click("button: Remove dev@vm");
+    desktop.xdotool("key Escape");
+    desktop.expect_widget("list item: Vera on vm, waiting");
+    desktop.expect_widget("button: 1 waiting");
+    assert_eq!(window.text(), "");
+}
+
+#[test]
 fn closing_the_window_withdraws_another_hosts_notification() {
     let mut desktop = Desktop::still();
     let Some(Vm { dev, .. }) = &Vm::for_client(&mut desktop.world) else { return };

@@ -26,7 +26,7 @@ impl Banners {
 
     pub fn show(&self, link: &Link, status: &Status) {
         let (text, verb) = match (status, link.host()) {
-            (Status::Connecting | Status::Up(..), host) => return self.remove(host),
+            (Status::Connecting | Status::Up(..) | Status::Repeats(_), host) => return self.remove(host),
             (Status::Stopped, "") => ("The Bullpen daemon is stopped".to_owned(), "Start"),
             (Status::Stopped, host) => (format!("The Bullpen daemon on {host} is stopped"), "Start"),
             (Status::Lost(reason), _) => (format!("Reconnecting: {reason}"), "Retry"),

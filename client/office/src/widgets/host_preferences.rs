@@ -79,6 +79,7 @@ fn describe(status: &Status) -> glib::GString {
         Status::Connecting => "Connecting…".to_owned(),
         Status::Up(..) => "Connected".to_owned(),
         Status::Stopped => "Its daemon is stopped".to_owned(),
+        Status::Repeats(host) => format!("Shown already, as {}", words::or(host, "this computer")),
         Status::Lost(reason) => words::capitalised(reason),
     })
 }

@@ -27,10 +27,11 @@ const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(30);
 /// Runs until the daemon stops and every peer has been told.
 pub async fn serve_peers(listener: OwnListener, daemon: Daemon) {
     let mut feed = daemon.board.feed();
-    let mut peers = JoinSet::new();
+    // By this a window knows one daemon under two host names.
+    let (guid, mut peers) = (Guid::generate(), JoinSet::new());
     loop {
         tokio::select! {
-            stream = listener.accept_own() => drop(peers.spawn(serve_peer(stream, daemon.clone()))),
+            stream = listener.accept_own() => drop(peers.spawn(serve_peer(stream, guid.clone(), daemon.clone()))),
             Some(_) = peers.join_next() => {}
             update = feed.next() => if matches!(update, Update::Stopping) { break },
         }
@@ -39,14 +40,14 @@ pub async fn serve_peers(listener: OwnListener, daemon: Daemon) {
     while peers.join_next().await.is_some() {}
 }
 
-async fn serve_peer(stream: UnixStream, daemon: Daemon) {
+async fn serve_peer(stream: UnixStream, guid: Guid<'static>, daemon: Daemon) {
     let client = Client::on_socket(process::of_peer(&stream));
     let (want, wanted) = oneshot::channel();
     let greeting = async {
         let (read, write) = BoxedSplit::from(stream).take();
         let read: Box<dyn ReadHalf> = Box::new(ObjectsOnDemand { socket: read, want: Some(want) });
         let write: Box<dyn WriteHalf> = Box::new(SilentUntilAsked { socket: write, asked: false });
-        let builder = Builder::socket(Split::new(read, write)).server(Guid::generate())?.p2p();
+        let builder = Builder::socket(Split::new(read, write)).server(guid)?.p2p();
         Publisher::connect(
             builder.serve_at("/org/freedesktop/DBus", PretendBus)?,
             daemon.clone(),

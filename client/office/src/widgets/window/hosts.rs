@@ -2,7 +2,7 @@
 
 use adw::prelude::*;
 use adw::subclass::prelude::*;
-use bullpen_dbus::{Host, Options, Snapshot, Ssh, Start};
+use bullpen_dbus::{Options, Snapshot, Ssh, Start};
 use gtk::glib;
 use tokio::sync::broadcast::{Receiver, error::RecvError};
 
@@ -30,7 +30,7 @@ impl Window {
     fn link_to(&self, target: &str, start: Start) {
         let hosts = &self.views().hosts;
         let Some(ssh) = Ssh::new(target).ok().filter(|ssh| hosts.get(ssh.target()).is_none()) else { return };
-        let (link, news) = Link::open(Host::Ssh(ssh.unattended()), start);
+        let (link, news) = hosts.here().another(ssh, start);
         hosts.add(link.clone());
         let attention = self.imp().looked_at.subscribe();
         glib::spawn_future_local(remote_notices::run(
@@ -114,6 +114,10 @@ impl Window {
             Status::Stopped | Status::Lost(_) => {
                 self.specialists_of(link).stop();
                 self.show_company(self.company().with(before.disconnected()));
+            }
+            Status::Repeats(_) => {
+                self.specialists_of(link).stop();
+                self.show_company(self.company().without(link.host()));
             }
         }
     }

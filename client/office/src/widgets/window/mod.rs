@@ -149,7 +149,7 @@ impl Window {
     pub fn new(application: &adw::Application, paths: Paths) -> Self {
         let window: Self = glib::Object::builder().property("application", application).build();
         let settings = Settings::load(&paths);
-        let (imp, (link, news)) = (window.imp(), Link::open(Host::Here(paths), Start::Always));
+        let (imp, (link, news)) = (window.imp(), Link::here(paths));
         let hosts = Hosts::new(link);
         let Views { sidebar, board, studio, usage, wall, banners, welcome, .. } =
             imp.views.get_or_init(|| Views {
