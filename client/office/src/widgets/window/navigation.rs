@@ -123,12 +123,11 @@ impl Window {
             if let Some(left) = before.team(open.host()).snapshot.sessions.iter().find(|one| one.id == *id) {
                 imp.just_ended.replace(Some(left.clone()));
             }
-            let is_heir = |session: &&Session| {
-                let mut ended = imp.just_ended.borrow_mut();
-                ended.take_if(|left| left.id == *id && left.pid != 0 && left.pid == session.pid).is_some()
-            };
-            let heir = team.snapshot.sessions.iter().filter(|one| one.id != *id).find(is_heir);
+            let pid =
+                imp.just_ended.borrow().as_ref().filter(|left| left.id == *id).map_or(0, |left| left.pid);
+            let heir = team.snapshot.sessions.iter().find(|one| one.id != *id && pid != 0 && one.pid == pid);
             if let Some(person) = heir.and_then(|heir| team.person_of(&heir.id)) {
+                imp.just_ended.take();
                 sidebar.start_at(Some(person.place()));
             }
         }
