@@ -204,7 +204,7 @@ impl Upkeep {
             let status = match self.connect(start).await {
                 Ok((client, mirror)) => {
                     let Some(went_on_purpose) = self.follow_unless_repeated(client, mirror).await else {
-                        start = Start::UnlessStopped;
+                        start = Start::Never;
                         continue;
                     };
                     pause = FIRST_RETRY;

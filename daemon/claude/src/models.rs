@@ -24,7 +24,13 @@ pub struct Tokens {
 impl Tokens {
     /// Of each kind, the larger count: a reply's earlier lines and its copies may say less.
     pub fn max(self, other: Self) -> Self {
-        self.with_each(other, u64::max)
+        Self {
+            input: self.input.max(other.input),
+            output: self.output.max(other.output),
+            cache_read: self.cache_read.max(other.cache_read),
+            cache_write: self.cache_write.max(other.cache_write),
+            cache_write_1h: self.cache_write_1h.max(other.cache_write_1h),
+        }
     }
 
     pub fn total(self) -> u64 {
@@ -34,16 +40,6 @@ impl Tokens {
     /// Which band the prompt of a reply with these tokens falls in.
     pub fn band(self) -> u64 {
         (self.total() - self.output).saturating_sub(1) / BAND_TOKENS
-    }
-
-    fn with_each(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
-        Self {
-            input: combine(self.input, other.input),
-            output: combine(self.output, other.output),
-            cache_read: combine(self.cache_read, other.cache_read),
-            cache_write: combine(self.cache_write, other.cache_write),
-            cache_write_1h: combine(self.cache_write_1h, other.cache_write_1h),
-        }
     }
 }
 

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use adw::prelude::*;
 use adw::subclass::prelude::*;
-use bullpen_dbus::{Host, Paths, Start};
+use bullpen_dbus::Paths;
 use gtk::gio;
 use gtk::glib::{self, clone};
 use tokio::sync::watch;
