@@ -23,6 +23,8 @@ struct Http {
     address: Result<u16, PathBuf>,
     headers: String,
     stream: Option<BufReader<Box<dyn Socket>>>,
+    /// Of calls whose results nobody reads.
+    abandoned: Vec<BufReader<Box<dyn Socket>>>,
 }
 
 pub struct Mcp {
@@ -47,12 +49,17 @@ impl Mcp {
 
     pub fn tcp(port: u16, token: &str) -> Self {
         let headers = format!("Authorization: Bearer {}\r\n", token.trim());
-        Self::greet(Transport::Http(Http { address: Ok(port), headers, stream: None }))
+        Self::greet(Transport::Http(Http { address: Ok(port), headers, stream: None, abandoned: Vec::new() }))
     }
 
     pub fn socket(world: &World) -> Self {
         let address = Err(world.path("run/bullpen/http.sock"));
-        Self::greet(Transport::Http(Http { address, headers: String::new(), stream: None }))
+        Self::greet(Transport::Http(Http {
+            address,
+            headers: String::new(),
+            stream: None,
+            abandoned: Vec::new(),
+        }))
     }
 
     fn greet(transport: Transport) -> Self {
@@ -105,6 +112,27 @@ impl Mcp {
         if result["isError"] == true { Err(text.to_owned()) } else { Ok(serde_json::from_str(text).unwrap()) }
     }
 
+    /// Begins `hive_TOOL` and cancels it as Claude Code does, which closes no connection.
+    pub fn cancel(&mut self, tool: &str, arguments: Value) {
+        let (id, params) = (
+            format!("cancelled {}", self.calls),
+            json!({"name": format!("hive_{tool}"), "arguments": arguments}),
+        );
+        let call = json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params});
+        match &mut self.transport {
+            Transport::Http(http) => {
+                let stream = http.send(&call).unwrap();
+                http.abandoned.push(stream);
+            }
+            Transport::Stdio(server, _) => writeln!(server.stdin.as_mut().unwrap(), "{call}").unwrap(),
+        }
+        // By the time that this is answered, the first has begun.
+        self.ok("team_list", json!({}));
+        let notice =
+            json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}});
+        self.exchange(&notice).unwrap();
+    }
+
     /// Over HTTP, it is sent again until some daemon answers.
     #[track_caller]
     pub fn request(&mut self, method: &str, params: Value) -> Value {
@@ -151,7 +179,7 @@ impl Http {
         }))
     }
 
-    fn post(&mut self, message: &Value) -> io::Result<Value> {
+    fn send(&mut self, message: &Value) -> io::Result<BufReader<Box<dyn Socket>>> {
         let (mut stream, body) =
             (self.stream.take().map_or_else(|| self.connect(), Ok)?, message.to_string());
         let request = format!(
@@ -160,7 +188,11 @@ impl Http {
             body.len(),
             self.headers
         );
-        stream.get_mut().write_all(request.as_bytes())?;
+        stream.get_mut().write_all(request.as_bytes()).map(|()| stream)
+    }
+
+    fn post(&mut self, message: &Value) -> io::Result<Value> {
+        let mut stream = self.send(message)?;
         let (status, mut length) = (line(&mut stream)?, None);
         while let Some((name, value)) = line(&mut stream)?.to_lowercase().split_once(": ") {
             match name {

@@ -11,6 +11,22 @@ pub fn clients<const COUNT: usize>(world: &World, names: [&str; COUNT]) -> [Mcp;
 }
 
 #[test]
+fn a_cancelled_wait_leaves_the_next_mail_unread() {
+    let world = World::default();
+    let [mut ann, bob] = clients(&world, ["ann", "bob"]);
+    for (name, mut waiter) in [("bob", bob), ("eve", Mcp::socket(&world).started("eve"))] {
+        // Nothing confirms a cancellation, so the mail may overtake one now and then.
+        eventually("mail after a cancelled wait", || {
+            waiter.cancel("inbox", json!({"wait": 50}));
+            ann.ok("dm", json!({"to": name, "content": "After"}));
+            waiter.ok("team_list", json!({}));
+            let mail = waiter.ok("inbox", json!({}));
+            if column(&mail["messages"], "content") == ["After"] { Ok(()) } else { Err(mail.to_string()) }
+        });
+    }
+}
+
+#[test]
 fn the_official_client_works_over_both_transports() {
     let world = World::default();
     let (url, script) =

@@ -45,7 +45,12 @@ impl Member {
         let (arguments, mut lost) = (Value::Object(arguments), None);
         loop {
             let attempt = async {
-                anyhow::Ok(self.ask(&self.started(Start::UnlessStopped).await?, tool, &arguments).await?)
+                let mut client = self.started(Start::UnlessStopped).await?;
+                // Cancelling closes it. A wait that went on would mark the next mail as read.
+                if arguments.get("wait").is_some() {
+                    client = Client(self.host.connect_for_waiting(Start::UnlessStopped).await?);
+                }
+                anyhow::Ok(self.ask(&client, tool, &arguments).await?)
             };
             let error = match attempt.await {
                 Ok(result) => return Ok(result),

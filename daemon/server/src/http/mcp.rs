@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::body::{Body, to_bytes};
 use axum::extract::{ConnectInfo, Request, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode};
@@ -17,10 +18,12 @@ use axum::routing::post;
 use bullpen_dbus::hive::mail_notice;
 use bullpen_mcp::Backend;
 use futures_util::{StreamExt, stream};
-use rmcp::model::{Extensions, JsonObject};
+use rmcp::model::{Extensions, JsonObject, RequestId};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::streamable_http_server::{StreamableHttpServerConfig, StreamableHttpService};
+use serde::Deserialize;
 use serde_json::json;
+use tokio::sync::broadcast;
 
 use super::Caller;
 use crate::daemon::Daemon;
@@ -29,6 +32,7 @@ use crate::hive::Speaker;
 const SESSION_HEADER: &str = "mcp-session-id";
 /// Far past a message's limit, so that one which is too long gets the tool's own error.
 const MOST_BODY_BYTES: usize = 32 << 20;
+const CANCELLATION_BACKLOG: usize = 64;
 /// Between notifications, so that a burst of mail is told once.
 const NOTICE_PAUSE: Duration = Duration::from_millis(100);
 
@@ -36,6 +40,24 @@ const NOTICE_PAUSE: Duration = Duration::from_millis(100);
 struct Server {
     daemon: Daemon,
     service: StreamableHttpService<bullpen_mcp::Server<Tools>, NeverSessionManager>,
+    /// Each as its session and its call. With no state, `rmcp` cannot find the call, and a wait that
+    /// went on would mark the next mail as read.
+    cancellations: broadcast::Sender<(String, Option<RequestId>)>,
+}
+
+/// As much of a message as cancelling needs.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Envelope {
+    id: Option<RequestId>,
+    method: String,
+    params: Cancelled,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Cancelled {
+    request_id: Option<RequestId>,
 }
 
 pub fn router(daemon: Daemon) -> Router {
@@ -49,7 +71,8 @@ pub fn router(daemon: Daemon) -> Router {
         Arc::default(),
         config,
     );
-    Router::new().route("/mcp", post(take).get(listen).delete(leave)).with_state(Server { daemon, service })
+    let server = Server { daemon, service, cancellations: broadcast::Sender::new(CANCELLATION_BACKLOG) };
+    Router::new().route("/mcp", post(take).get(listen).delete(leave)).with_state(server)
 }
 
 /// Who speaks, and the id of their session: a new one, if they bring none.
@@ -66,9 +89,23 @@ async fn identify(daemon: &Daemon, parts: &Parts) -> (Speaker, String) {
 
 async fn take(State(server): State<Server>, request: Request) -> Response {
     let (mut parts, body) = request.into_parts();
+    let Ok(body) = to_bytes(body, MOST_BODY_BYTES).await else {
+        return (StatusCode::PAYLOAD_TOO_LARGE, "the message is over the limit of 32 MiB\n").into_response();
+    };
+    let mut cancellations = server.cancellations.subscribe();
     let (speaker, session) = identify(&server.daemon, &parts).await;
     parts.extensions.insert(speaker);
-    let mut response = server.service.handle(Request::from_parts(parts, body)).await.into_response();
+    let Envelope { id, method, params } = serde_json::from_slice(&body).unwrap_or_default();
+    if method == "notifications/cancelled" {
+        let _ = server.cancellations.send((session.clone(), params.request_id));
+    }
+    let own = (session.clone(), id);
+    let cancelling = async { while cancellations.recv().await.ok().as_ref() != Some(&own) {} };
+    let mut response = tokio::select! {
+        response = server.service.handle(Request::from_parts(parts, Body::from(body))) => response.into_response(),
+        // A cancelled call gets no result, which only a stream can say.
+        () = cancelling, if own.1.is_some() => Sse::new(stream::empty::<Result<Event, Infallible>>()).into_response(),
+    };
     response.headers_mut().extend(
         HeaderValue::try_from(session).map(|id| (axum::http::HeaderName::from_static(SESSION_HEADER), id)),
     );
