@@ -96,5 +96,7 @@ fn whole_text(request: &Request) -> Option<String> {
     // The model's own description of a command changes nothing about what runs.
     let notes = request.notes.lines().filter(|note| !note.starts_with("description: "));
     let text = notes.fold(format!("{}: {}", request.tool, request.detail), |text, note| text + "\n" + note);
-    (text.chars().count() <= MOST_CHARS_SHOWN && text.lines().count() <= MOST_LINES_SHOWN).then_some(text)
+    let fits = text.chars().count() <= MOST_CHARS_SHOWN && text.lines().count() <= MOST_LINES_SHOWN;
+    // GNOME shows a line's end as a space, which would make two commands read as one.
+    fits.then(|| text.trim_end().replace('\n', " ⏎\n"))
 }

@@ -111,7 +111,10 @@ impl<S: Source> Notifier<S> {
             match self.entries.get_mut(&session).filter(|entry| entry.since_usec == since_usec) {
                 Some(entry) if server.is_empty() => (entry.stage, entry.due) = (Stage::Dismissed, None),
                 _ if present.as_ref() != Some(&server) => {}
-                Some(entry) => (entry.stage, entry.due) = (Stage::Shown { server, id }, None),
+                // It is sent again in its place, since clicks go only to whoever sent it.
+                Some(entry) => {
+                    (entry.stage, entry.due) = (Stage::Shown { server, id }, Some(Instant::now() + SETTLE))
+                }
                 None => drop(self.server.close_notification(id).await),
             }
         }

@@ -73,7 +73,8 @@ fn a_new_daemon_takes_them_over_and_a_stopped_one_withdraws_them() {
         || desktop.notifications(),
         |sent| sent.iter().any(|one| one.summary.starts_with("c ")),
     );
-    assert_eq!(sent.len(), 3, "{sent:?}");
+    assert_eq!(Vec::from_iter(sent.iter().map(|one| one.replaces_another)), [false, false, true, false]);
+    desktop.expect_displayed(2);
 
     world.run(&["bullpen", "stop"]);
     desktop.expect_displayed(0);
@@ -110,6 +111,35 @@ fn allow_is_offered_only_for_a_request_that_is_shown_whole() {
     reply.expect("Over");
     assert_eq!(["a", "b", "c"].map(|name| world.path("project").join(name).exists()), [true, false, false]);
     assert_eq!(bullpen_tests::column(&world.json(&["decisions"]), "source"), ["notification"; 3]);
+}
+
+#[test]
+fn its_buttons_work_after_the_daemon_was_killed_and_show_where_a_line_ends() {
+    let mut desktop = Desktop::default();
+    let _model = Model::for_agents(&mut desktop.world);
+    let world = &desktop.world;
+    world.run(&["bullpen", "agent", "add", "Ada", "."]);
+    let reply = begin(world, "ada", json!([bash("echo making\nmkfifo a"), {"text": "Over"}]));
+    let sent = until(
+        "the first",
+        || desktop.notifications(),
+        |sent| sent.last().is_some_and(|one| one.buttons.len() == 2),
+    );
+    assert!(sent.last().unwrap().body.starts_with("Bash: echo making ⏎"), "{sent:?}");
+    world.kill_daemon();
+    world.daemon_pid();
+    until(
+        "its like",
+        || desktop.notifications(),
+        |all| all.len() > sent.len() && all.last().unwrap().buttons.len() == 2,
+    );
+    until(
+        "the press to count",
+        || (desktop.press_on_notification("Allow"), world.json(&["inbox"])).1,
+        |inbox| *inbox == json!([]),
+    );
+    reply.expect("Over");
+    assert!(world.path("project/a").exists());
 }
 
 #[test]
