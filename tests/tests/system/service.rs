@@ -203,6 +203,8 @@ fn the_service_remembers_its_environment_but_no_secret_and_each_keeper_has_a_sco
         agents != terminals && [&agents, &terminals].iter().all(|scope| scope.starts_with("bullpen-keeper-"))
     );
 
+    assert_eq!(systemctl(&world, &["show", "--property=OOMPolicy", &agents]).trim(), "OOMPolicy=continue");
+
     // As systemd-oomd ends a unit.
     let pid = |sessions: Value| sessions[0]["pid"].clone();
     let agent = pid(world.json(&["sessions"]));

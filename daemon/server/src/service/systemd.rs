@@ -59,21 +59,26 @@ pub fn new_scope_name() -> Option<String> {
     (Supervisor::present() == Some(Supervisor::SystemdUser)).then(name)
 }
 
-/// When memory runs out, systemd then ends one agent and no more. A keeper that gets no scope runs
-/// in the daemon's own.
+/// systemd-oomd then ends one agent and no more. A keeper that gets no scope runs in the daemon's own.
 pub async fn move_to_scope(name: String, keeper: u32, description: String) {
-    let properties = vec![
-        ("Description", Value::from(description)),
+    let properties = [
+        // Or systemd would stop the agent when the kernel kills a compiler that it ran.
+        ("OOMPolicy", Value::from("continue")),
+        ("Description", description.into()),
         ("PIDs", vec![keeper].into()),
         ("CollectMode", "inactive-or-failed".into()),
     ];
-    let arguments = (name, "fail", properties, Vec::<(&str, Vec<(&str, Value<'_>)>)>::new());
-    let (service, interface) = ("org.freedesktop.systemd1", "org.freedesktop.systemd1.Manager");
-    let moving = async {
-        let (bus, path) = (zbus::Connection::session().await?, "/org/freedesktop/systemd1");
-        bus.call_method(Some(service), path, Some(interface), "StartTransientUnit", &arguments).await
-    };
-    if let Err(error) = moving.await {
+    // An older systemd has no such policy for scopes, and refuses the property.
+    if start_scope(&name, &properties).await.is_err()
+        && let Err(error) = start_scope(&name, &properties[1..]).await
+    {
         tracing::warn!("cannot give a keeper a scope of its own: {error}");
     }
+}
+
+async fn start_scope(name: &str, properties: &[(&str, Value<'_>)]) -> zbus::Result<()> {
+    let arguments = (name, "fail", properties, Vec::<(&str, Vec<(&str, Value<'_>)>)>::new());
+    let (service, interface) = ("org.freedesktop.systemd1", "org.freedesktop.systemd1.Manager");
+    let (bus, path) = (zbus::Connection::session().await?, "/org/freedesktop/systemd1");
+    bus.call_method(Some(service), path, Some(interface), "StartTransientUnit", &arguments).await.map(drop)
 }
