@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use zbus::zvariant::{OwnedValue, Value};
+use zbus::zvariant::{OwnedValue, Signature, Value};
 
 pub type Dict = HashMap<String, OwnedValue>;
 
@@ -22,8 +22,12 @@ pub trait Record: Default {
 
 /// A D-Bus string cannot hold a NUL, and the bus disconnects whoever sends one.
 pub(crate) fn encode(value: impl Into<Value<'static>>) -> OwnedValue {
+    let clean = |text: &str| text.replace('\0', "\u{fffd}");
     let value = match value.into() {
-        Value::Str(text) if text.contains('\0') => text.replace('\0', "\u{fffd}").into(),
+        Value::Str(text) if text.contains('\0') => clean(&text).into(),
+        Value::Array(list) if *list.element_signature() == Signature::Str => {
+            Vec::from_iter(list.iter().filter_map(|one| one.downcast_ref().ok()).map(clean)).into()
+        }
         value => value,
     };
     value.try_into().expect("only a descriptor can fail to be owned")

@@ -19,7 +19,7 @@ pub fn kit(world: &World) -> String {
     world.write("kit/team/skills/maps/SKILL.md", definition("maps", "Draws them"));
     world.write("kit/team/skills/maps/legend.txt", "North is up");
     world.write("kit/team/skills/maps/.claude-plugin/plugin.json", "{}");
-    world.write("kit/commands/outside.md", "Not in the team's folder");
+    world.write("kit/commands/outside.md", "Not in the team's folder. It runs !`echo \0`");
     world.write("kit/README.md", "Not a definition");
     world.write("secret.md", definition("secret", "Private"));
     for link in ["kit/team/agents/secret.md", "kit/team/skills/maps/secret.md"] {
