@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use async_nats::jetstream::consumer::pull;
+use async_nats::jetstream::context::PublishErrorKind;
 use async_nats::jetstream::stream::{self, RetentionPolicy};
 use async_nats::{Client, ConnectOptions, Event, ServerAddr, jetstream};
 use bullpen_dbus::hive::Member;
@@ -192,7 +193,10 @@ impl Upkeep {
             match queues.publish(subject.clone(), serde_json::to_vec(&bundle)?.into()).await?.await {
                 Ok(_) => sent = bundle.letters.last().context("the bundle is empty")?.0,
                 // A node makes its own queue, when it first connects.
-                Err(_) => drop(timeout(SLOWEST_RETRY, self.heard.notified()).await),
+                Err(error) if error.kind() == PublishErrorKind::StreamNotFound => {
+                    drop(timeout(SLOWEST_RETRY, self.heard.notified()).await)
+                }
+                Err(error) => bail!("the server does not keep messages for {}: {error}", self.peer),
             }
         }
     }
