@@ -68,8 +68,8 @@ pub fn find_damaged(paths: &Paths) -> Option<PathBuf> {
 
 /// Empties the log into the file, so that a copy of the file alone is a whole backup.
 pub fn settle(path: &Path) {
-    let settling =
-        Connection::open(path).and_then(|file| file.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)"));
+    let sql = "PRAGMA checkpoint_fullfsync = true; PRAGMA wal_checkpoint(TRUNCATE)";
+    let settling = Connection::open(path).and_then(|file| file.execute_batch(sql));
     settling.unwrap_or_else(|error| tracing::warn!("cannot settle {}: {error}", path.display()));
 }
 

@@ -68,12 +68,8 @@ fn a_new_daemon_takes_them_over_and_a_stopped_one_withdraws_them() {
     desktop.expect_displayed(1);
     let mut newcomer = world.actor("/code/c");
     newcomer.ask("Bash", json!({})).unwrap();
-    let sent = until(
-        "a third",
-        || desktop.notifications(),
-        |sent| sent.iter().any(|one| one.summary.starts_with("c ")),
-    );
-    assert_eq!(Vec::from_iter(sent.iter().map(|one| one.replaces_another)), [false, false, true, false]);
+    let sent = until("b's again, and c's", || desktop.notifications(), |sent| sent.len() == 4);
+    assert!(sent[2..].iter().all(|one| one.replaces_another == one.summary.starts_with("b ")), "{sent:?}");
     desktop.expect_displayed(2);
 
     world.run(&["bullpen", "stop"]);

@@ -63,6 +63,8 @@ pub async fn activate(paths: &Paths) -> Result<()> {
     unload().await;
     daemon::make_way(paths).await?;
     std::fs::create_dir_all(&paths.runtime)?;
+    // A job that was disabled cannot be loaded, even after a boot.
+    Command::new("launchctl").args(["enable", &format!("{}/{LABEL}", domain())]).output().await?;
     let deadline = Instant::now() + UNLOADING;
     loop {
         let output = Command::new("launchctl").args(["bootstrap", &domain()]).arg(place()?).output().await?;
