@@ -26,5 +26,7 @@
     <property name="Session" type="s" access="read"/>
     <!-- That session's state, or idle. -->
     <property name="State" type="s" access="read"/>
+    <!-- While it has no session, one line on the focus or the work that its chat will go on with. -->
+    <property name="Aim" type="s" access="read"/>
   </interface>
 </node>

@@ -126,6 +126,7 @@ impl Person {
         Self {
             subject: Subject::Agent(agent.id.clone()),
             title: words::short_path(&agent.cwd),
+            aim: agent.aim.clone(),
             ..Self::of_session(&session, Some(agent))
         }
     }

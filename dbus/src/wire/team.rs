@@ -32,6 +32,8 @@ object! {
         session: String = "Session",
         /// That session's state, or `idle`.
         state: State = "State",
+        /// While it has no session, the focus or the work that its chat will go on with.
+        aim: String = "Aim",
     }
 }
 

@@ -4,6 +4,8 @@ use bullpen_tests::Desktop;
 use serde_json::json;
 
 use crate::openspec::{TASKS, actor_in_project};
+use crate::own::say;
+use crate::window_chat::open_ada;
 
 #[test]
 fn the_project_tab_follows_the_files_and_makes_every_transition() {
@@ -59,5 +61,24 @@ fn the_project_tab_follows_the_files_and_makes_every_transition() {
     desktop.click("tab: Project");
     desktop.click("button: Clear Focus");
     world.expect_session(json!({"focus_task": null}));
+    assert_eq!(window.text(), "");
+}
+
+#[test]
+fn work_that_awaits_validation_still_shows_when_the_agents_process_has_closed() {
+    let (desktop, _model, window) = open_ada();
+    let world = &desktop.world;
+    say(world, "ada", "Done");
+    world.run(&["bullpen", "work", "set", "Tidy up", "--session", "ada"]);
+    world.run(&["bullpen", "work", "validate", "--session", "ada"]);
+    world.run(&["bullpen", "agent", "stop", "ada"]);
+    world.run(&["bullpen", "restart"]);
+    world.expect(&["agent", "list"], json!([{"session": null, "aim": "Validate › Tidy up"}]));
+    desktop.click("button: Back");
+    desktop.expect_widget("label: Ready");
+    desktop.expect_widget("label: Validate › Tidy up");
+    desktop.expect_picture("aim-at-rest", |_| true);
+    world.run(&["bullpen", "work", "clear", "--session", "ada"]);
+    desktop.expect_no_widget("label: Validate");
     assert_eq!(window.text(), "");
 }

@@ -13,7 +13,7 @@ use rusqlite::{Connection, params};
 use rusqlite_migration::M;
 
 pub use self::calls::Wish;
-use crate::board::{Board, Update};
+use crate::board::{Board, Update, key_of_agent};
 use crate::daemon::{failed, off_thread};
 use crate::database::{self, Durability, Json};
 use crate::hive::choices;
@@ -37,11 +37,6 @@ impl Aims {
             board.set_aim(&session, aim);
         }
         Ok(Self { database: Arc::new(Mutex::new(database)), board, projects })
-    }
-
-    /// The key for an agent that has no conversation yet.
-    pub fn key_of_agent(agent: &str) -> String {
-        format!("agent:{agent}")
     }
 
     /// What a shift would give. Nothing changes.
@@ -119,9 +114,9 @@ impl Aims {
                 if let Object::Session(Session { id, agent, state, host, .. }) = object
                     && *state != State::Ended
                     && host != "script"
-                    && let Some(focus) = self.board.aim(&Self::key_of_agent(agent)).and_then(|aim| aim.focus)
+                    && let Some(focus) = self.board.aim(&key_of_agent(agent)).and_then(|aim| aim.focus)
                 {
-                    let (aims, id, key) = (self.clone(), id.clone(), Self::key_of_agent(agent));
+                    let (aims, id, key) = (self.clone(), id.clone(), key_of_agent(agent));
                     let move_it = move || {
                         aims.shift(&id, Shift::SetFocus(focus)).and(aims.shift(&key, Shift::ClearFocus))
                     };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bullpen_claude::Skipped;
 use bullpen_claude::models::Models;
-use bullpen_core::Roster;
+use bullpen_core::{Aim, Roster};
 use bullpen_dbus::project::{Overview, Widget};
 use bullpen_dbus::{Agent, Object, Problem, Run, Session, State};
 use zbus::zvariant::OwnedObjectPath;
@@ -62,7 +62,12 @@ impl Contents {
             Some(session) => self.conversations.insert(agent.to_owned(), session.to_owned()),
             None => self.conversations.remove(agent),
         };
-        self.seat_agents().into_iter().map(|agent| Update::Object(Object::Agent(agent).into())).collect()
+        self.seat_agents()
+    }
+
+    pub fn set_aim(&mut self, session: &str, aim: Aim) -> Vec<Update> {
+        self.outlook.aims.insert(session.to_owned(), aim);
+        if self.is_live(session) { self.show_again(|id| id == session) } else { self.seat_agents() }
     }
 
     pub fn is_live(&self, session: &str) -> bool {
@@ -97,8 +102,7 @@ impl Contents {
             passing => self.passing.insert(passing.path(), passing.clone()).as_ref() != Some(passing),
         };
         let mut updates = Vec::from_iter(changed.then(|| Update::Object(object.into())));
-        updates
-            .extend(self.seat_agents().into_iter().map(|agent| Update::Object(Object::Agent(agent).into())));
+        updates.extend(self.seat_agents());
         updates
     }
 
@@ -164,7 +168,7 @@ impl Contents {
     }
 
     /// Gives each agent the session that its figure shows, and returns those who changed.
-    fn seat_agents(&mut self) -> Vec<Agent> {
+    fn seat_agents(&mut self) -> Vec<Update> {
         let owned = self.sessions.values().filter(|session| !session.agent.is_empty());
         let by_figure: HashMap<_, _> =
             owned.map(|session| ((&session.agent, &session.persona), session)).collect();
@@ -174,9 +178,17 @@ impl Contents {
             let (session, state) =
                 shown.map_or((String::new(), State::Idle), |shown| (shown.id.clone(), shown.state));
             let conversation = self.conversations.get(&agent.id).cloned().unwrap_or_default();
-            if (&agent.session, agent.state, &agent.conversation) != (&session, state, &conversation) {
-                (agent.session, agent.state, agent.conversation) = (session, state, conversation);
-                changed.push(agent.clone());
+            let aim = if shown.is_none() {
+                self.outlook.line_at_rest(&agent.id, &conversation)
+            } else {
+                String::new()
+            };
+            if (&agent.session, agent.state, &agent.conversation, &agent.aim)
+                != (&session, state, &conversation, &aim)
+            {
+                (agent.session, agent.state, agent.conversation, agent.aim) =
+                    (session, state, conversation, aim);
+                changed.push(Update::Object(Object::Agent(agent.clone()).into()));
             }
         }
         changed

@@ -21,6 +21,7 @@ use zbus::zvariant::OwnedObjectPath;
 
 use self::contents::Contents;
 use self::outlook::Outlook;
+pub use self::outlook::key_of_agent;
 use crate::index::Spending;
 
 /// Room for every session to change at once, each with its event.
@@ -94,10 +95,7 @@ impl Board {
     }
 
     pub fn set_aim(&self, session: &str, aim: Aim) {
-        self.change(|contents| {
-            contents.outlook.aims.insert(session.to_owned(), aim);
-            contents.show_again(|id| id == session)
-        });
+        self.change(|contents| contents.set_aim(session, aim));
     }
 
     pub fn set_root(&self, session: &str, root: Option<String>) {

@@ -21,7 +21,23 @@ pub struct Outlook {
     pub projects: HashMap<String, Arc<Overview>>,
 }
 
+/// Among the aims, for an agent that has no conversation yet.
+pub fn key_of_agent(agent: &str) -> String {
+    format!("agent:{agent}")
+}
+
 impl Outlook {
+    /// For an agent with no session. Its project is not watched, so a focus has no progress.
+    pub fn line_at_rest(&self, agent: &str, conversation: &str) -> String {
+        let line = |aim| {
+            let mut session = Session::default();
+            wire::aim_session(&mut session, aim, None);
+            session.aim()
+        };
+        let aims = [&*key_of_agent(agent), conversation].map(|key| self.aims.get(key));
+        aims.into_iter().flatten().map(line).find(|line| !line.is_empty()).unwrap_or_default()
+    }
+
     pub fn complete(&mut self, session: &mut Session) {
         session.project = self.roots.get(&session.id).cloned().unwrap_or_default();
         let project = self.projects.get(&session.project).map(|project| &**project);

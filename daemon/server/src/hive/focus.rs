@@ -62,7 +62,7 @@ impl Person {
     fn dormant_key(&self) -> Option<String> {
         let agent = self.agent.as_ref()?;
         Some(if agent.conversation.is_empty() {
-            Aims::key_of_agent(&agent.id)
+            crate::board::key_of_agent(&agent.id)
         } else {
             agent.conversation.clone()
         })
