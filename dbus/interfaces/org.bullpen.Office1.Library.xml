@@ -24,7 +24,7 @@
       <arg name="definitions" type="aa{sv}" direction="out"/>
     </method>
 
-    <!-- The folders of agents and of recent sessions. -->
+    <!-- The folders of agents and of recent sessions. It waits for the index. -->
     <method name="ListProjects">
       <arg name="folders" type="as" direction="out"/>
     </method>

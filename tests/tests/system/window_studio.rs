@@ -188,3 +188,22 @@ fn the_user_takes_a_template_an_import_and_a_plugin_and_changes_a_setting() {
     desktop.expect_picture("studio-settings", |_| true);
     assert_eq!(window.text(), "");
 }
+
+#[test]
+fn a_project_is_offered_that_was_worked_in_before_any_daemon_ran() {
+    let (desktop, _model) = studio();
+    let world = &desktop.world;
+    world.write("old/.claude/agents/keeper.md", definition("keeper", "Knows the old ways"));
+    let mut earlier = world.actor(world.path("old").to_str().unwrap());
+    earlier.prompt("Long ago").unwrap();
+    drop(earlier);
+    let window = desktop.open_office();
+    desktop.click("tab: Studio");
+    desktop.expect_widget("label: No Project");
+    desktop.expect_no_widget("label: Knows the old ways");
+    desktop.click("label: No Project");
+    desktop.expect_widget("label: ~/old");
+    desktop.xdotool("key Down Return");
+    desktop.expect_widget("label: Knows the old ways");
+    assert_eq!(window.text(), "");
+}

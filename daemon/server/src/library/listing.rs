@@ -9,11 +9,11 @@ use bullpen_dbus::Error;
 use bullpen_dbus::library::{Definition, Edge, Graph, Node};
 
 use super::{Library, shown};
-use crate::daemon::{Daemon, failed};
+use crate::daemon::Daemon;
 use crate::index::{RunFilter, Scope};
 use crate::parallel::in_parallel;
 
-const RECENT_SESSIONS: u32 = 500;
+const RECENT_SESSIONS: usize = 500;
 /// Handing a thread one file takes as long as reading it.
 const FILES_A_JOB: usize = 64;
 
@@ -109,10 +109,8 @@ impl Daemon {
     }
 
     pub async fn projects(&self) -> Result<Vec<String>, Error> {
-        let (now, past) = (
-            self.board.snapshot(),
-            self.store.run(|store| store.ended_sessions(RECENT_SESSIONS)).await.map_err(failed)?,
-        );
+        let (now, mut past) = (self.board.snapshot(), self.past_sessions(None).await?);
+        past.truncate(RECENT_SESSIONS);
         let folders = now
             .sessions
             .into_iter()

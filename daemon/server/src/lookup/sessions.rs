@@ -108,7 +108,7 @@ impl Daemon {
 
     /// Those that the daemon saw end and those that have a transcript, latest first. Each belongs to
     /// whoever owns its folder now, so an agent has the history from before it was made.
-    async fn past_sessions(&self, only: Option<SessionId>) -> Result<Vec<Session>, Error> {
+    pub async fn past_sessions(&self, only: Option<SessionId>) -> Result<Vec<Session>, Error> {
         let (scope, id) =
             (only.clone().map_or(Scope::All, Scope::Session), only.as_ref().map(SessionId::to_string));
         let written =

@@ -50,7 +50,7 @@ pub struct Studio {
     offers: [Rc<Offers>; 2],
     plugins: Rc<Plugins>,
     watcher: Loader,
-    counter: Loader,
+    recaller: Loader,
 }
 
 impl Studio {
@@ -85,7 +85,7 @@ impl Studio {
             plugins: Plugins::new(&shelf),
             projects: RefCell::default(),
             watcher: Loader::default(),
-            counter: Loader::default(),
+            recaller: Loader::default(),
             widget,
             placeholder,
             shelf,
@@ -116,7 +116,7 @@ impl Studio {
         });
         hosts.offer_in(&host, &studio.shelf.link, move || change_host(&()));
         studio.watcher.run_while_mapped(&studio.widget, &studio, Self::watch);
-        studio.counter.run_while_mapped(&studio.widget, &studio, Self::count);
+        studio.recaller.run_while_mapped(&studio.widget, &studio, Self::recall);
         studio
     }
 
@@ -180,7 +180,7 @@ impl Studio {
         self.plugins.reload();
         if self.widget.is_mapped() {
             self.watcher.start(self, async |studio| studio.watch().await);
-            self.counter.start(self, async |studio| studio.count().await);
+            self.recaller.start(self, async |studio| studio.recall().await);
         }
     }
 
@@ -206,22 +206,23 @@ impl Studio {
         let client = self.shelf.link.client()?;
         self.shelf.definitions.replace(client.definitions(self.shelf.options()).await?);
         self.shelf.models.replace(client.models().await?);
-        // Only added to, so that the choice stays.
-        let (names, known) =
-            (self.project.model().and_downcast::<gtk::StringList>(), self.projects.borrow().clone());
-        for folder in client.projects().await?.into_iter().filter(|folder| !known.contains(folder)) {
-            names.as_ref().inspect(|names| names.append(&words::short_path(&folder)));
-            self.projects.borrow_mut().push(folder);
-        }
         [&self.definitions, &self.workflows].into_iter().for_each(|browser| browser.refresh());
         self.graph.loader.refresh();
         self.settings.refresh();
         Ok(())
     }
 
-    /// Apart, since it waits for the index.
-    async fn count(&self) {
+    /// The projects and the counts of use, which are apart since they wait for the index.
+    async fn recall(&self) {
         let daemon = self.shelf.link.get().waiting();
+        let folders = daemon.call(async |client| client.projects().await).await.unwrap_or_default();
+        // Only added to, so that the choice stays.
+        let (names, known) =
+            (self.project.model().and_downcast::<gtk::StringList>(), self.projects.borrow().clone());
+        for folder in folders.into_iter().filter(|folder| !known.contains(folder)) {
+            names.as_ref().inspect(|names| names.append(&words::short_path(&folder)));
+            self.projects.borrow_mut().push(folder);
+        }
         if let Ok(counted) = daemon
             .call(async |client| client.definitions(self.shelf.options().with("uses", true)).await)
             .await
