@@ -120,8 +120,10 @@ record! {
         id: String = "Id",
         description: String = "Description",
         version: String = "Version",
-        /// `available`, `enabled` or `disabled`.
+        /// `available`, `enabled` or `disabled`, in the user's scope.
         state: String = "State",
+        /// The folders of those that have it installed for themselves.
+        projects: Vec<String> = "Projects",
         errors: Vec<String> = "Errors",
     }
 }

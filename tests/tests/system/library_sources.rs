@@ -129,6 +129,18 @@ fn a_plugin_is_browsed_installed_switched_updated_and_removed() {
     assert_fits(&near(), json!({"state": "enabled", "version": "1.1.0"}));
     plugin(&["uninstall", "near@shop"]);
     assert_eq!(near()["state"], "available");
+    let mut claude = world.command(bullpen_tests::claude_code());
+    assert!(
+        claude
+            .args(["plugin", "install", "near@shop", "--scope", "project"])
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_fits(&near(), json!({"state": "available", "projects": [world.path("project")]}));
+    assert!(plugin(&["list"]).contains("Installed in ~/project"));
+    assert!(world.json(&["plugin", "show", "near"])[0].as_str().unwrap().contains("tidy"));
     plugin(&["marketplace", "remove", "shop"]);
     assert_eq!(world.json(&["plugin", "list"]), json!([]));
 }

@@ -173,7 +173,11 @@ pub enum Plugin {
     /// List those that are installed, and those that your marketplaces have
     List(Format),
     /// List what one brings
-    Show { plugin: String },
+    Show {
+        plugin: String,
+        #[command(flatten)]
+        format: Format,
+    },
     /// Install one for all of your projects
     Install { plugin: String },
     /// Switch one on

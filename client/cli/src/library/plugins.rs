@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::imports::whole;
 use crate::arguments::{Marketplace, Plugin};
 use crate::host::{Patient, check_is_user};
-use crate::output::{print, printable, printable_lines};
+use crate::output::{print, printable, printable_lines, short_path};
 use crate::progress::spin;
 use crate::table::Column::Text;
 use crate::{json, table};
@@ -27,23 +27,23 @@ pub async fn run(action: Plugin) -> Result<()> {
         Plugin::List(format) if format.json => json::print(&json::list(&client.plugins().await?)),
         Plugin::List(_) => {
             let rows = client.plugins().await?.into_iter().map(|one| {
-                [
-                    one.id,
-                    one.state,
-                    one.version,
-                    one.errors.first().map_or(one.description, |error| format!("! {error}")),
-                ]
-                .map(Into::into)
+                let places = Vec::from_iter(one.projects.iter().map(|folder| short_path(folder))).join(", ");
+                let about = match one.errors.first() {
+                    Some(error) => format!("! {error}"),
+                    None if places.is_empty() => one.description,
+                    None => format!("Installed in {places}. {}", one.description),
+                };
+                [one.id, one.state, one.version, about].map(Into::into)
             });
             Ok(table::print(
                 &[Text("PLUGIN", 50), Text("STATE", 9), Text("VERSION", 12), Text("ABOUT", 80)],
                 rows,
             )?)
         }
-        Plugin::Show { plugin } => Ok(spin("Looking", client.describe_plugin(&plugin))
-            .await?
-            .iter()
-            .try_for_each(|line| print(printable(line)))?),
+        Plugin::Show { plugin, format } => match spin("Looking", client.describe_plugin(&plugin)).await? {
+            lines if format.json => json::print(&lines.into()),
+            lines => Ok(lines.iter().try_for_each(|line| print(printable(line)))?),
+        },
         Plugin::Install { plugin } => change(false, "install", &plugin).await,
         Plugin::Enable { plugin } => change(false, "enable", &plugin).await,
         Plugin::Disable { plugin } => change(false, "disable", &plugin).await,

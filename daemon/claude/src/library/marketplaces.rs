@@ -26,8 +26,10 @@ pub struct Plugin {
     pub id: String,
     pub description: String,
     pub version: String,
-    /// `available`, `enabled` or `disabled`.
+    /// `available`, `enabled` or `disabled`, in the user's scope.
     pub state: &'static str,
+    /// Those that have it installed for themselves.
+    pub projects: Vec<String>,
     /// Where it is on this machine; or else a git URL, with any folder after a `#`.
     pub folder: Option<PathBuf>,
     pub url: String,
@@ -68,7 +70,7 @@ pub fn plugins(printed: &[u8], marketplaces: &[Marketplace]) -> serde_json::Resu
             url: repository
                 .map(|url| source["path"].as_str().map_or(url.to_owned(), |path| format!("{url}#{path}")))
                 .unwrap_or_default(),
-            errors: Vec::new(),
+            ..Plugin::default()
         };
         plugins.insert(plugin.id.clone(), plugin);
     }
@@ -78,12 +80,20 @@ pub fn plugins(printed: &[u8], marketplaces: &[Marketplace]) -> serde_json::Resu
         .flatten()
         .filter(|one| !text(&one["id"]).ends_with("@builtin"))
     {
+        let id = text(&one["id"]);
+        // Whether such a one is enabled is told only in its project.
+        if let Some(project) = one["projectPath"].as_str() {
+            let absent = Plugin { id: id.clone(), state: "available", ..Plugin::default() };
+            plugins.entry(id).or_insert(absent).projects.push(project.to_owned());
+            continue;
+        }
         let folder = one["readFromFolder"].as_str().or(one["installPath"].as_str()).map(PathBuf::from);
         let manifest = folder
             .as_ref()
             .and_then(|folder| read_small_file(&folder.join(".claude-plugin/plugin.json")).ok());
         let plugin = Plugin {
-            id: text(&one["id"]),
+            projects: plugins.remove(&id).unwrap_or_default().projects,
+            id,
             description: manifest
                 .as_deref()
                 .and_then(Object::parse)

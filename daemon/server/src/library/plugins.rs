@@ -36,11 +36,12 @@ async fn known_plugins() -> Result<Vec<formats::Plugin>, Error> {
 }
 
 pub async fn plugins() -> Result<Vec<Plugin>, Error> {
-    let plugin = |formats::Plugin { id, description, version, state, errors, .. }| Plugin {
+    let plugin = |formats::Plugin { id, description, version, state, projects, errors, .. }| Plugin {
         id,
         description,
         version,
         state: state.to_owned(),
+        projects,
         errors,
     };
     Ok(known_plugins().await?.into_iter().map(plugin).collect())

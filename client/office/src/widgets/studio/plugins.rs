@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::Client;
 use bullpen_dbus::library::{Marketplace, Plugin};
+use bullpen_dbus::{Client, counted};
 use gtk::glib::markup_escape_text;
 
 use super::fields::{group, on_edit};
@@ -89,7 +89,12 @@ impl Plugins {
             key: plugin.id.clone(),
             title: plugin.id.clone(),
             subtitle: plugin.errors.first().unwrap_or(&plugin.description).clone(),
-            tag: plugin.state.clone(),
+            tag: match &*plugin.state {
+                "available" if !plugin.projects.is_empty() => {
+                    format!("in {}", counted(plugin.projects.len() as u64, "project"))
+                }
+                state => state.to_owned(),
+            },
             tone: if plugin.errors.is_empty() { "" } else { "error" },
         }));
         self.plugins.replace(plugins);
@@ -130,7 +135,7 @@ impl Plugins {
             .find(|plugin| Some(&plugin.id) == self.list.chosen().as_ref())
             .cloned();
         self.detail.set_visible(plugin.is_some());
-        let Some(Plugin { id, description, version, state, errors }) = plugin else { return };
+        let Some(Plugin { id, description, version, state, projects, errors }) = plugin else { return };
         let heading = parts::row(6, &[parts::line(&id, &["title-3"]).upcast_ref()]);
         let actions: &[&str] = match &*state {
             "available" => &["install"],
@@ -156,8 +161,14 @@ impl Plugins {
             button.connect_clicked(weakly(self, move |view| view.change(false, action, &id)));
             heading.append(&button);
         }
+        let places = projects.iter().map(|folder| {
+            format!("\nInstalled in {}, where `claude plugin` changes it.", words::short_path(folder))
+        });
         let (about, contents) = (
-            parts::prose(&words::joined([&version, &description]), &["dim-label"]),
+            parts::prose(
+                &(words::joined([&version, &description]) + &String::from_iter(places)),
+                &["dim-label"],
+            ),
             parts::prose("Looking…", &["card", "run"]),
         );
         [
