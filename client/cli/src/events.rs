@@ -1,51 +1,54 @@
 //! `bullpen events`.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use bullpen_dbus::{Change, Client, Event, Mirror, Options};
 
 use crate::arguments::{Events, Format};
+use crate::host::through_restarts;
 use crate::json;
 use crate::output::{fit, local_time, paint, print, printable, short_id, state_style};
 
 /// Fixed, since lines that are yet to come cannot be measured.
 const NAME_COLUMNS: usize = 16;
+/// Of those between one connection and the next.
+const MOST_MISSED: u32 = 10_000;
 
 pub async fn list(client: &Client, options: Events) -> Result<()> {
     let session = match &options.session {
         Some(query) => Some(client.find_session(query).await?.id),
         None => None,
     };
-    let query = Options::default().with("limit", options.limit).with_some("session", session.clone());
-
-    // Subscribing comes first, so that no event falls between the past ones and the new.
-    let mut mirror = if options.follow { Some(Mirror::open(&client.0).await?) } else { None };
-    let past = client.events(query);
-    let past = match &mut mirror {
-        Some(mirror) => mirror.during(past).await,
-        None => past.await,
-    }?;
-
-    if options.format.json && !options.follow {
-        return json::print(&json::list(&past));
+    let query = |limit: u32| Options::default().with("limit", limit).with_some("session", session.clone());
+    if !options.follow {
+        return match client.events(query(options.limit)).await? {
+            past if options.format.json => json::print(&json::list(&past)),
+            past if past.is_empty() => Ok(print("No events yet.")?),
+            past => Ok(past.iter().try_for_each(|event| print_line(event, options.format))?),
+        };
     }
-    if past.is_empty() && !options.follow {
-        return Ok(print("No events yet.")?);
-    }
-    past.iter().try_for_each(|event| print_line(event, options.format))?;
-    let Some(mut mirror) = mirror else { return Ok(()) };
-    let printed = past.last().map_or(0, |event| event.id);
-    loop {
-        match mirror.next().await {
-            Some(Change::Event(event)) if event.id > printed => {
-                if session.as_ref().is_none_or(|id| *id == event.session) {
-                    print_line(&event, options.format)?;
+    let (mut limit, mut printed) = (options.limit, 0);
+    through_restarts(client.clone(), async |client| {
+        // Subscribing comes first, so that no event falls between the past ones and the new.
+        let mut mirror = Mirror::open(&client.0).await?;
+        let past = mirror.during(client.events(query(limit))).await?;
+        past.iter()
+            .filter(|event| event.id > printed)
+            .try_for_each(|event| print_line(event, options.format))?;
+        (limit, printed) = (MOST_MISSED, past.last().map_or(0, |event| event.id));
+        loop {
+            match mirror.next().await {
+                Some(Change::Event(event)) if event.id > printed => {
+                    printed = event.id;
+                    if session.as_ref().is_none_or(|id| *id == event.session) {
+                        print_line(&event, options.format)?;
+                    }
                 }
+                Some(Change::Stopping) | None => return Ok(None),
+                Some(_) => {}
             }
-            Some(Change::Stopping) => return Ok(()),
-            Some(_) => {}
-            None => bail!("lost the daemon"),
         }
-    }
+    })
+    .await
 }
 
 fn print_line(event: &Event, format: Format) -> std::io::Result<()> {

@@ -79,6 +79,20 @@ pub async fn await_restart() -> Result<Client> {
     }
 }
 
+/// Gives `follow` one daemon after another, until it has an outcome. It returns `None` when its daemon goes.
+pub async fn through_restarts<T>(
+    mut client: Client,
+    mut follow: impl AsyncFnMut(&Client) -> Result<Option<T>>,
+) -> Result<T> {
+    loop {
+        match follow(&client).await {
+            Ok(Some(outcome)) => return Ok(outcome),
+            Err(error) if !error.downcast_ref().is_some_and(Error::is_disconnection) => return Err(error),
+            _ => client = await_restart().await?,
+        }
+    }
+}
+
 /// A connection for calls that wait without a limit. It outlasts the daemon, as terminals do.
 #[derive(Default)]
 pub struct Patient(Mutex<Option<Client>>);

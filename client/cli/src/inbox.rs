@@ -1,5 +1,7 @@
 //! `bullpen inbox`, `allow`, `deny`, `answer` and `decisions`.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, ensure};
 use bullpen_dbus::{
     Change, Client, Decision, Mirror, Object, Options, Question, Request, Session, State, time_since,
@@ -7,6 +9,7 @@ use bullpen_dbus::{
 use serde_json::{Value, json};
 
 use crate::arguments::{Answer, Decisions, Format, Inbox};
+use crate::host::through_restarts;
 use crate::json;
 use crate::output::{
     BOLD, DIM, GREEN, PLAIN, RED, day_and_time, paint, print, printable, printable_lines, short_id,
@@ -15,13 +18,15 @@ use crate::table;
 use crate::table::Column::{Number, Text};
 
 pub async fn list(client: &Client, Inbox { id, follow, format }: Inbox) -> Result<()> {
-    let mut requests = client.requests().await?;
-    let mut mirror = Mirror::open(&client.0).await?;
-    let sessions = mirror.snapshot().sessions;
     if follow {
-        mirror.during(client.attend(Options::default().with("inbox", true))).await?;
-        return print_as_they_come(mirror, format).await;
+        let mut printed = HashSet::new();
+        return through_restarts(client.clone(), async |client| {
+            print_as_they_come(client, &mut printed, format).await
+        })
+        .await;
     }
+    let mut requests = client.requests().await?;
+    let sessions = Mirror::open(&client.0).await?.snapshot().sessions;
     if let Some(id) = id {
         requests.retain(|request| request.id.starts_with(&id));
         ensure!(requests.len() < 2, "\"{id}\" fits {} requests; give more of the id", requests.len());
@@ -59,20 +64,28 @@ pub async fn list(client: &Client, Inbox { id, follow, format }: Inbox) -> Resul
     Ok(())
 }
 
-async fn print_as_they_come(mut mirror: Mirror, format: Format) -> Result<()> {
+/// It returns when the daemon goes.
+async fn print_as_they_come(
+    client: &Client,
+    printed: &mut HashSet<String>,
+    format: Format,
+) -> Result<Option<()>> {
+    let mut mirror = Mirror::open(&client.0).await?;
+    mirror.during(client.attend(Options::default().with("inbox", true))).await?;
     let mut requests = mirror.snapshot().requests;
     loop {
-        for request in requests.drain(..) {
+        for request in requests.drain(..).filter(|request| printed.insert(request.id.clone())) {
             if format.json {
                 print(to_json(&request))?
             } else {
                 print_whole(&request, &mirror.snapshot().sessions)?
             }
         }
-        match mirror.next().await.context("lost the daemon")? {
-            Change::Updated(Object::Request(request)) => requests.push(request),
-            Change::Stopping => return Ok(()),
-            _ => {}
+        match mirror.next().await {
+            Some(Change::Updated(Object::Request(request))) => requests.push(request),
+            Some(Change::Removed(Object::Request(request))) => drop(printed.remove(&request.id)),
+            Some(Change::Stopping) | None => return Ok(None),
+            Some(_) => {}
         }
     }
 }

@@ -12,7 +12,7 @@ use bullpen_dbus::{
 };
 
 use crate::arguments::{Outbox, OutboxAction, Send};
-use crate::host::{await_restart, start};
+use crate::host::{await_restart, start, through_restarts};
 use crate::json;
 use crate::output::{bounded, print, printable, printable_lines, short_id};
 use crate::table;
@@ -108,15 +108,8 @@ fn forget_oldest(folder: &Path) {
     files.iter().rev().skip(KEPT_UNSENT).for_each(|file| drop(fs::remove_file(file)));
 }
 
-async fn wait(mut client: Client, id: &str) -> Result<Delivery> {
-    loop {
-        client = match follow(&client, id).await {
-            Ok(Some(ended)) => return Ok(ended),
-            Ok(None) => await_restart().await?,
-            Err(error) if error.is_disconnection() => await_restart().await?,
-            Err(error) => return Err(error.into()),
-        };
-    }
+async fn wait(client: Client, id: &str) -> Result<Delivery> {
+    through_restarts(client, async |client| Ok(follow(client, id).await?)).await
 }
 
 /// `None` if the daemon was told to stop.

@@ -1,9 +1,10 @@
 //! `bullpen wait`.
 
-use anyhow::{Result, bail};
-use bullpen_dbus::{Change, Client, Error, Mirror, Object, State};
+use anyhow::{Result, bail, ensure};
+use bullpen_dbus::{Change, Client, Error, Mirror, Object, Snapshot, State};
 
 use crate::arguments::Wait;
+use crate::host::through_restarts;
 
 /// An agent is followed from one session to the next, and is idle between them.
 struct Watched {
@@ -30,10 +31,13 @@ impl Watched {
 }
 
 pub async fn wait(client: &Client, options: Wait) -> Result<()> {
-    let mut mirror = Mirror::open(&client.0).await?;
-    let found = mirror.during(find(client, &options)).await?;
-    let mut watched = Watched::of(found).expect("only sessions and agents are found");
-    let following = follow(&mut mirror, &mut watched, &options.until);
+    let mut watched = Watched::of(find(client, &options).await?).expect("only sessions and agents are found");
+    // A time-out of zero asks only for the present.
+    if options.until.contains(&watched.state) {
+        return Ok(());
+    }
+    let following =
+        through_restarts(client.clone(), async |client| follow(client, &mut watched, &options.until).await);
     let Some(limit) = options.timeout else { return following.await };
     match tokio::time::timeout(limit, following).await {
         Ok(outcome) => outcome,
@@ -55,27 +59,31 @@ async fn find(client: &Client, Wait { session: query, until, .. }: &Wait) -> Res
     }
 }
 
-async fn follow(mirror: &mut Mirror, watched: &mut Watched, wanted: &[State]) -> Result<()> {
-    while !wanted.contains(&watched.state) {
-        if watched.state == State::Ended {
-            bail!("{} has ended", watched.name);
+/// `None` if the daemon goes first.
+async fn follow(client: &Client, watched: &mut Watched, wanted: &[State]) -> Result<Option<()>> {
+    let mut mirror = Mirror::open(&client.0).await?;
+    loop {
+        let Snapshot { sessions, agents, .. } = mirror.snapshot();
+        let all = sessions.into_iter().map(Object::Session).chain(agents.into_iter().map(Object::Agent));
+        match all.filter_map(Watched::of).find(|one| one.is(watched)) {
+            Some(now) => *watched = now,
+            None if watched.is_agent => bail!("{} was removed", watched.name),
+            None => watched.state = State::Ended,
         }
-        match mirror.next().await {
-            Some(Change::Updated(changed)) => {
-                if let Some(changed) = Watched::of(changed).filter(|changed| changed.is(watched)) {
-                    *watched = changed;
+        if wanted.contains(&watched.state) {
+            return Ok(Some(()));
+        }
+        ensure!(watched.state != State::Ended, "{} has ended", watched.name);
+        loop {
+            match mirror.next().await {
+                Some(Change::Updated(one) | Change::Removed(one))
+                    if Watched::of(one.clone()).is_some_and(|one| one.is(watched)) =>
+                {
+                    break;
                 }
+                Some(Change::Stopping) | None => return Ok(None),
+                Some(_) => {}
             }
-            Some(Change::Removed(gone)) => {
-                if Watched::of(gone).is_some_and(|gone| gone.is(watched)) {
-                    anyhow::ensure!(!watched.is_agent, "{} was removed", watched.name);
-                    watched.state = State::Ended;
-                }
-            }
-            Some(Change::Stopping) => bail!("the daemon was stopped"),
-            Some(_) => {}
-            None => bail!("lost the daemon"),
         }
     }
-    Ok(())
 }

@@ -1,6 +1,8 @@
 use bullpen_tests::{World, until};
 use serde_json::json;
 
+use crate::own::{bash, begin, request, with_ada};
+
 #[test]
 fn listings_have_their_promised_keys() {
     let world = World::default();
@@ -74,6 +76,34 @@ fn events_are_listed_and_followed_without_gap_or_repeat() {
     );
     assert_eq!(world.json(&["events", "api"]), json!(followed));
     assert_eq!(world.json(&["events", "-n", "1"]), json!([followed[2]]));
+}
+
+#[test]
+fn whatever_waits_or_follows_goes_on_through_a_restart_and_a_kill_and_fails_at_a_stop() {
+    let (world, _model) = with_ada();
+    let mut actor = world.actor("/code/api");
+    let follow =
+        |line: &str| world.record(world.command("sh").args(["-c", &format!("bullpen {line}; echo exit $?")]));
+    begin(&world, "ada", json!([bash("mkfifo one"), bash("mkfifo two"), {"text": "Made"}]));
+    let first = request(&world, json!({"summary": "Bash: mkfifo one"}));
+    let [waiter, events, inbox] = ["wait api --until waiting", "events api -f", "inbox -f"].map(follow);
+    events.expect("idle");
+    inbox.expect("mkfifo one");
+
+    world.run(&["bullpen", "restart"]);
+    actor.prompt("go").unwrap();
+    events.expect("thinking");
+    world.kill_daemon();
+    actor.ask("Bash", json!({})).unwrap();
+    waiter.expect("exit 0");
+    events.expect("waiting");
+    world.run(&["bullpen", "allow", &first]);
+    inbox.expect("mkfifo two");
+    assert_eq!(inbox.text().matches("mkfifo one").count(), 1);
+
+    world.run(&["bullpen", "stop", "--force"]);
+    [events, inbox].iter().for_each(|follower| follower.expect("exit 1"));
+    assert_eq!(world.named("bullpend"), []);
 }
 
 #[test]
