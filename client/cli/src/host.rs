@@ -41,6 +41,11 @@ pub async fn start() -> Result<Client> {
     Ok(Client(host()?.connect(Start::Always).await?))
 }
 
+/// For a command that another program runs, and which must not undo `bullpen stop`.
+pub async fn start_unless_stopped() -> Result<Client> {
+    Ok(Client(host()?.connect(Start::UnlessStopped).await?))
+}
+
 /// For what only the user may do.
 pub async fn start_as_user() -> Result<Client> {
     check_is_user()?;

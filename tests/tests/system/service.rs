@@ -154,6 +154,8 @@ pub fn expect_left_alone(world: &World) {
         world.output(&["sh", "-c", "(cat; sleep 1) | bullpen mcp"], format!("{hello}\n{ready}\n").as_bytes());
     assert!(String::from_utf8_lossy(&served.stdout).contains("claude/channel"), "{served:?}");
     assert!(world.refused(&["bullpen", "bridge", "--start", "unless-stopped"]).contains("was stopped"));
+    assert!(world.refused(&["bullpen", "hive", "token", "--headers"]).contains("was stopped"));
+    assert!(world.output(&["bullpen", "statusline"], br#"{"session_id": "late"}"#).status.success());
     assert_eq!(world.named("bullpend"), []);
 }
 

@@ -13,7 +13,7 @@ use bullpen_dbus::{Client, Options};
 use serde_json::{Value, json};
 
 use crate::arguments::{Format, Hive};
-use crate::host::{Patient, start, start_as_user};
+use crate::host::{Patient, check_is_user, start, start_as_user, start_unless_stopped};
 use crate::json;
 use crate::output::{bounded, print, printable};
 
@@ -87,7 +87,9 @@ pub async fn run(action: Hive) -> Result<()> {
             json::print(&write(&tool, arguments).await?)
         }
         Hive::Token { name, headers } => {
-            let token = start_as_user().await?.hive_token(&name.unwrap_or_default()).await?;
+            check_is_user()?;
+            let client = if headers { start_unless_stopped().await } else { start().await }?;
+            let token = client.hive_token(&name.unwrap_or_default()).await?;
             Ok(print(if headers {
                 json!({"Authorization": format!("Bearer {token}")}).to_string()
             } else {
