@@ -204,6 +204,11 @@ fn an_orchestrator_drives_its_own_workers_and_no_other_terminal() {
         told.contains("a worker starts no terminals") && told.contains("coder, which is its own"),
         "{told}"
     );
+    std::fs::create_dir(world.path("other")).unwrap();
+    world.run(&["bullpen", "agent", "add", "Bo", "../other"]);
+    let tidying = bash("bullpen act send key --sess=sh --key=space; bullpen sess killall");
+    ask(&world, "bo", json!([tidying, {"text": "Tidied"}]));
+    assert!(results(&model).contains("sh, which is another agent's"), "{}", results(&model));
     // A terminal is no way round what an agent may not do.
     let plain = Sess::named(&world, "sh");
     plain.enter("bullpen agent mode ada auto-edit");

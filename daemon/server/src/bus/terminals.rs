@@ -214,7 +214,7 @@ impl Terminals {
 
     async fn to_act_on(&self, terminal: &str, bus: &Connection, call: &Header<'_>) -> Result<Handle, Error> {
         let handle = self.0.terminals.find(terminal)?;
-        self.caller(bus, call).await?.may_act(&handle)?;
+        self.0.may_act(&self.caller(bus, call).await?, &handle)?;
         Ok(handle)
     }
 }

@@ -43,7 +43,21 @@ impl Daemon {
         caller
     }
 
-    /// As [`Caller::may_act`], and any agent may also clear away a worker that nobody drives.
+    pub fn may_act(&self, caller: &Caller, handle: &Handle) -> Result<(), Error> {
+        let Terminal { name, kind, worker, orchestrator, .. } = handle.terminal();
+        let is_orchestrator = caller.session.as_ref().is_some_and(|(id, _)| *id == orchestrator);
+        let whose = match &*kind {
+            _ if !caller.is_agent => return Ok(()),
+            _ if caller.is_in(handle) => "its own",
+            _ if caller.may_start().is_err() => "somebody else's",
+            "shell" => "the user's",
+            "command" if is_orchestrator || !worker && !self.board.is_live(&orchestrator) => return Ok(()),
+            _ => "another agent's",
+        };
+        Err(Error::NotAllowed(format!("an agent may not act on {name}, which is {whose} terminal")))
+    }
+
+    /// As [`Self::may_act`], and any agent may also clear away a worker that nobody drives.
     pub fn may_close(&self, caller: &Caller, handle: &Handle) -> Result<(), Error> {
         let terminal = handle.terminal();
         let is_orphan = !terminal.orchestrator.is_empty() && !self.board.is_live(&terminal.orchestrator);
@@ -54,7 +68,7 @@ impl Daemon {
         {
             return Ok(());
         }
-        caller.may_act(handle)
+        self.may_act(caller, handle)
     }
 }
 
@@ -65,20 +79,6 @@ impl Caller {
 
     fn is_in(&self, handle: &Handle) -> bool {
         self.terminal.as_ref().is_some_and(|own| own.is(handle))
-    }
-
-    pub fn may_act(&self, handle: &Handle) -> Result<(), Error> {
-        let Terminal { name, kind, worker, orchestrator, .. } = handle.terminal();
-        let is_orchestrator = self.session.as_ref().is_some_and(|(id, _)| *id == orchestrator);
-        let whose = match &*kind {
-            _ if !self.is_agent => return Ok(()),
-            _ if self.is_in(handle) => "its own",
-            _ if self.may_start().is_err() => "somebody else's",
-            "shell" => "the user's",
-            "command" if !worker || is_orchestrator => return Ok(()),
-            _ => "another agent's",
-        };
-        Err(Error::NotAllowed(format!("an agent may not act on {name}, which is {whose} terminal")))
     }
 
     pub fn may_start(&self) -> Result<(), Error> {
