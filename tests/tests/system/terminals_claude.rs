@@ -152,6 +152,7 @@ fn claude_code_runs_as_a_chosen_specialist() {
     assert_eq!(play(&ready(&world, "critic"), json!([{"text": "None."}])), "idle\n");
     assert!(model.last_request()["system"].to_string().contains("Find every fault."));
     world.expect_session(json!({"host": "specialist", "name": "critic", "agent": null}));
+    assert!(world.refused(&["bullpen", "stop"]).contains("the terminal critic is running"));
 
     let id = world.json(&["sess", "list"])[0]["id"].as_str().unwrap().to_owned();
     Sess::named(&world, "critic").enter("/exit");

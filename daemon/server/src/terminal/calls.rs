@@ -193,20 +193,12 @@ impl Daemon {
         self.close_all(&commands).await
     }
 
-    /// Only Claude Code tells when it has nothing to lose.
+    /// Even an idle Claude Code may hold a prompt that is half typed.
     pub fn check_terminals_at_rest(&self) -> Result<(), Error> {
-        let is_at_rest = |terminal: &Terminal| {
-            let session = self.board.session(&terminal.session);
-            !terminal.is_running()
-                || (terminal.kind == "claude" && session.is_none_or(|one| !one.state.is_busy()))
-        };
-        self.terminals.list(false).into_iter().find(|terminal| !is_at_rest(terminal)).map_or(
-            Ok(()),
-            |terminal| {
-                let advice = "`bullpen stop --force` ends it, and `bullpen restart` does not";
-                Err(Error::Busy(format!("the terminal {} is running; {advice}", terminal.name)))
-            },
-        )
+        self.terminals.list(false).into_iter().find(Terminal::is_running).map_or(Ok(()), |terminal| {
+            let advice = "`bullpen stop --force` ends it, and `bullpen restart` does not";
+            Err(Error::Busy(format!("the terminal {} is running; {advice}", terminal.name)))
+        })
     }
 
     pub async fn close_terminals(&self) -> Result<(), Error> {
