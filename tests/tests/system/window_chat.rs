@@ -3,7 +3,7 @@
 use bullpen_tests::{Claude, Desktop, Model, Recording, World, until};
 use serde_json::{Value, json};
 
-use crate::own::{bash, begin, plan, question, read, results, said};
+use crate::own::{bash, begin, plan, question, read, results, said, say};
 
 /// The window, with Ada's conversation open.
 pub fn open_ada() -> (Desktop, Model, Recording) {
@@ -143,7 +143,13 @@ fn drafts_commands_images_pickers_and_the_menu() {
         "project/.claude/commands/greet.md",
         format!("---\ndescription: Greets\nargument-hint: <who>\n---\n{greeting}"),
     );
-    desktop.type_into("Bullpen", "/gre");
+    desktop.type_into("Bullpen", "/");
+    desktop.expect_widget("label: /greet");
+    let last = world.json(&["agent", "commands", "ada"]).as_array().unwrap().last().unwrap()["name"].clone();
+    desktop.xdotool("key Up");
+    desktop.expect_widget(&format!("label: /{}", last.as_str().unwrap()));
+    desktop.expect_picture("commands-all", |_| true);
+    desktop.type_into("Bullpen", "gre");
     desktop.expect_widget("label: <who>");
     desktop.expect_picture("commands", |_| true);
     desktop.xdotool("key Tab");
@@ -217,6 +223,22 @@ fn drafts_commands_images_pickers_and_the_menu() {
     desktop.expect_widget("label: Resumes it here");
     choose("button: Agent Menu", "Resume This Conversation", "u");
     world.expect(&["agent", "status", "Cy"], json!({"route": "resume", "session": session}));
+    assert_eq!(window.text(), "", "no warning from GTK");
+}
+
+#[test]
+fn a_draft_is_there_when_a_notification_opens_the_conversation() {
+    let (desktop, _model, window) = open_ada();
+    let world = &desktop.world;
+    say(world, "ada", "Hello");
+    desktop.type_into("Bullpen", "Half a thought");
+    desktop.click("button: Back");
+    desktop.expect_no_widget("text box: Message");
+    let session = world.json(&["agent", "status", "ada"])["session"].clone();
+    world.run(&["bullpen-office", &format!("--session={}", session.as_str().unwrap())]);
+    desktop.expect_focus("text box: Message");
+    desktop.xdotool("key Return");
+    world.expect_among(&["search", "thought"], json!({"role": "user"}));
     assert_eq!(window.text(), "", "no warning from GTK");
 }
 

@@ -274,7 +274,10 @@ impl Conversation {
         self.show_present();
         let draft_key = match &*self.subject.borrow() {
             Some(Subject::Agent(id) | Subject::Session(id) | Subject::Terminal(id)) => {
-                Some(format!("{} {id}", self.link.get().host()))
+                // A notification opens by session what the Team list opens by agent.
+                let agent =
+                    topic.agent.as_ref().filter(|agent| topic.is_agents_own() || agent.session == *id);
+                Some(format!("{} {}", self.link.get().host(), agent.map_or(id, |agent| &agent.id)))
             }
             _ => None,
         };

@@ -11,10 +11,13 @@ use super::typed;
 use crate::link::ChosenLink;
 use crate::widgets::parts::{self, weakly};
 
-const MOST_SHOWN: usize = 6;
+const MOST_LISTED: usize = 200;
+/// Five rows and a half, which shows that there are more.
+const MOST_PIXELS: i32 = 228;
 
 pub struct Commands {
-    pub widget: gtk::ListBox,
+    pub widget: gtk::ScrolledWindow,
+    list: gtk::ListBox,
     link: ChosenLink,
     text: gtk::TextView,
     addressee: RefCell<Option<String>>,
@@ -25,14 +28,16 @@ pub struct Commands {
 
 impl Commands {
     pub fn new(link: ChosenLink, text: gtk::TextView) -> Rc<Self> {
-        let widget =
-            gtk::ListBox::builder().css_classes(["commands"]).can_focus(false).visible(false).build();
-        parts::set_spoken(&widget, "Commands");
+        let list = gtk::ListBox::new();
+        parts::set_spoken(&list, "Commands");
+        let widget = gtk::ScrolledWindow::builder().css_classes(["commands"]).can_focus(false).visible(false);
+        let widget = widget.hscrollbar_policy(gtk::PolicyType::Never).propagate_natural_height(true);
+        let widget = widget.max_content_height(MOST_PIXELS).child(&list).build();
         let (addressee, known, shown) = Default::default();
-        let commands = Rc::new(Self { widget, link, text, addressee, known, shown });
+        let commands = Rc::new(Self { widget, list, link, text, addressee, known, shown });
         commands.text.buffer().connect_changed(weakly(&commands, Self::update));
         let weak = Rc::downgrade(&commands);
-        commands.widget.connect_row_activated(move |_, row| {
+        commands.list.connect_row_activated(move |_, row| {
             _ = weak.upgrade().map(|commands| commands.complete(row.index()));
         });
         commands
@@ -43,12 +48,16 @@ impl Commands {
     }
 
     pub fn takes_key(&self, key: Key) -> bool {
-        let Some(chosen) = self.widget.selected_row().filter(|_| self.widget.get_visible()) else {
+        let Some(chosen) = self.list.selected_row().filter(|_| self.widget.get_visible()) else {
             return false;
         };
         let count = self.shown.borrow().len() as i32;
         let step = |by: i32| {
-            self.widget.select_row(self.widget.row_at_index((chosen.index() + by).rem_euclid(count)).as_ref())
+            let row = self.list.row_at_index((chosen.index() + by).rem_euclid(count));
+            self.list.select_row(row.as_ref());
+            if let Some(place) = row.and_then(|row| row.compute_bounds(&self.list)) {
+                self.widget.vadjustment().clamp_page(place.y().into(), (place.y() + place.height()).into());
+            }
         };
         match key {
             Key::Up => step(-1),
@@ -98,12 +107,13 @@ impl Commands {
             if is_whole { one.name.to_lowercase() == word } else { one.name.to_lowercase().contains(&word) }
         });
         fitting.sort_by_key(|one| (one.name != word, !one.name.starts_with(&word)));
-        fitting.truncate(MOST_SHOWN);
-        while let Some(row) = self.widget.row_at_index(0) {
-            self.widget.remove(&row);
+        fitting.truncate(MOST_LISTED);
+        while let Some(row) = self.list.row_at_index(0) {
+            self.list.remove(&row);
         }
-        fitting.iter().for_each(|command| self.widget.append(&row(command)));
-        self.widget.select_row(self.widget.row_at_index(0).as_ref().filter(|_| !is_whole));
+        fitting.iter().for_each(|command| self.list.append(&row(command)));
+        self.list.select_row(self.list.row_at_index(0).as_ref().filter(|_| !is_whole));
+        self.widget.vadjustment().set_value(0.0);
         self.widget.set_visible(!fitting.is_empty());
         self.shown.replace(fitting);
     }
