@@ -57,6 +57,14 @@ impl Company {
         self.0.get(place.host())?.showing(&place.subject)
     }
 
+    /// The hive's proposals and pauses, which await the user though nobody has a hand up.
+    pub fn sessionless_requests(&self) -> usize {
+        self.teams()
+            .flat_map(|team| &team.snapshot.requests)
+            .filter(|request| request.session.is_empty())
+            .count()
+    }
+
     /// Longest first.
     pub fn waiting(&self) -> Vec<&Person> {
         let mut waiting: Vec<_> = self.people().filter(|person| person.needs_user()).collect();

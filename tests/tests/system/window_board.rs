@@ -99,7 +99,8 @@ fn a_proposal_and_a_pause_are_answered_in_the_inbox_and_tasks_show_on_the_whiteb
     let id = world.json(&["hive", "task", "Tidy up", "--to=bob"])["task_id"].take();
     bob.ok("workflow_propose", json!({"task_id": id, "steps": [{"title": "Sweep", "action": "Under the rug too"}, {"title": "Check", "assignees": ["eve"]}]}));
     desktop.expect_displayed(2);
-    desktop.xdotool("key ctrl+i");
+    desktop.expect_widget("button: 2 waiting");
+    desktop.xdotool("key ctrl+j");
     desktop.expect_widget("label: Paused: bob and eve");
     desktop.expect_picture("inbox-hive", |_| true);
     answer(&desktop, world, "button: Approve");

@@ -267,7 +267,7 @@ fn menu_sections(topic: &Topic) -> Sections {
     ];
     let person = [
         (agent.is_some(), star, "win.star-agent"),
-        (agent.is_some() && !is_made, "_Edit agents.yaml", "win.edit-agents"),
+        (agent.is_some() && !is_made, "_Edit agents.yaml", "win.edit-their-agents"),
         (is_made, "_Rename…", "win.rename-agent"),
         (is_made, "Re_move…", "win.remove-agent"),
         (agent.is_none() && session.is_some(), "_Rename and Keep as Agent…", "win.rename-agent"),

@@ -49,7 +49,10 @@ pub fn install(class: &mut <imp::Window as ObjectSubclass>::Class) {
         window.report(window.remove_agent().await);
     });
     class.install_action_async("win.edit-agents", None, |window, _, _| async move {
-        window.report(window.edit_agents().await);
+        window.report(window.edit_agents(window.views().hosts.here()).await);
+    });
+    class.install_action_async("win.edit-their-agents", None, |window, _, _| async move {
+        window.report(window.edit_agents(window.open_link()).await);
     });
     class.install_action_async("win.preferences", None, |window, _, _| async move {
         let (views, weak) = (window.views(), window.downgrade());
@@ -155,8 +158,9 @@ impl Window {
         Ok(())
     }
 
-    async fn edit_agents(&self) -> Result<()> {
-        let folder = self.views().hosts.here().client()?.status().await?.config_dir;
+    async fn edit_agents(&self, link: Link) -> Result<()> {
+        let folder = link.client()?.status().await?.config_dir;
+        anyhow::ensure!(link.host().is_empty(), "edit {folder}/agents.yaml on {}", link.host());
         let file = gio::File::for_path(folder).child("agents.yaml");
         let opened =
             gio::AppInfo::launch_default_for_uri_future(&file.uri(), gio::AppLaunchContext::NONE).await;

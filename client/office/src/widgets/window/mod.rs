@@ -248,7 +248,7 @@ impl Window {
         if !people.is_empty() {
             self.make_way_for_arrivals();
         }
-        let waiting = company.waiting().len();
+        let waiting = company.waiting().len() + company.sessionless_requests();
         imp.waiting_count.set_visible(waiting > 0);
         imp.waiting_count.set_label(&format!("{waiting} waiting"));
         self.action_set_enabled("win.next-waiting", waiting > 0);

@@ -106,8 +106,9 @@ impl Window {
         let waiting = company.waiting();
         let after_selected =
             waiting.iter().skip_while(|person| Some(&person.key) != selected.as_ref()).nth(1);
-        if let Some(person) = after_selected.or(waiting.first()) {
-            self.visit(person.place());
+        match after_selected.or(waiting.first()) {
+            Some(person) => self.visit(person.place()),
+            None => self.visit_inbox(),
         }
     }
 
