@@ -6,6 +6,16 @@ use crate::{Cost, State};
 pub const ROLES: [&str; 8] = ["dev", "lead", "devops", "web", "design", "docs", "qa", "product"];
 pub const ROOMS: [&str; 4] = ["dev-floor", "server-room", "library", "studio-b"];
 
+/// For an agent that is given none.
+pub fn room_for(role: &str) -> &'static str {
+    match role {
+        "devops" => "server-room",
+        "docs" => "library",
+        "design" => "studio-b",
+        _ => "dev-floor",
+    }
+}
+
 object! {
     /// A person with a desk, who owns the sessions of a folder.
     Agent = "org.bullpen.Office1.Agent" {

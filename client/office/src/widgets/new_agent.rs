@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::{bail, ensure};
-use bullpen_dbus::{ALLOW_ALL, Options, ROLES, ROOMS, Session};
+use bullpen_dbus::{ALLOW_ALL, Options, ROLES, ROOMS, Session, room_for};
 use gtk::glib::{self, clone};
 
 use super::agent_dialogs::{Form, confirm_allow_all, offered_modes};
@@ -42,6 +42,11 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
     let modes: Vec<_> = offered_modes().collect();
     let (role, room) =
         (choice("Role", ROLES.map(words::title_case)), choice("Room", ROOMS.map(words::title_case)));
+    role.bind_property("selected", &room, "selected")
+        .transform_to(|_, role: u32| {
+            ROOMS.iter().position(|room| *room == room_for(ROLES[role as usize])).map(|place| place as u32)
+        })
+        .build();
     let mode = choice("Mode", modes.iter().map(|mode| mode.name.to_owned()));
     let link = ChosenLink::new(hosts.here());
     let host = choice("Host", []);

@@ -86,8 +86,9 @@ impl AgentEntry {
         let cwd = given(Some(self.cwd))
             .ok_or(("cwd", format!("{name} needs a cwd: the folder that it works in")))?;
         let role = fields::role(role.as_deref()).map_err(in_field("role"))?;
-        let room =
-            room.map_or(Ok(fields::room_for(role)), |room| fields::room(&room)).map_err(in_field("room"))?;
+        let room = room
+            .map_or(Ok(bullpen_dbus::room_for(role)), |room| fields::room(&room))
+            .map_err(in_field("room"))?;
         let mode = mode
             .map_or(Ok(DEFAULT_MODE), |mode| fields::declared_mode(&mode))
             .map_err(in_field("permissionMode"))?;

@@ -32,15 +32,6 @@ pub fn room(text: &str) -> Result<&'static str, String> {
     one_of(text, "room", &ROOMS)
 }
 
-pub fn room_for(role: &str) -> &'static str {
-    match role {
-        "devops" => "server-room",
-        "docs" => "library",
-        "design" => "studio-b",
-        _ => "dev-floor",
-    }
-}
-
 pub fn permission_mode(text: &str) -> Result<&'static str, String> {
     Mode::named(text).map(|mode| mode.id).ok_or_else(|| {
         let ids: Vec<&str> = MODES.iter().map(|mode| mode.id).filter(|id| *id != ALLOW_ALL).collect();

@@ -155,7 +155,7 @@ impl Team {
     ) -> Result<String, Error> {
         let role = fields::role(role.as_deref()).map_err(Error::InvalidArgument)?;
         let room = room
-            .map_or(Ok(fields::room_for(role)), |room| fields::room(&room))
+            .map_or(Ok(bullpen_dbus::room_for(role)), |room| fields::room(&room))
             .map_err(Error::InvalidArgument)?;
         let mut folder = off_thread(move || folder::existing(&folder)).await??;
         if worktree {

@@ -19,12 +19,15 @@ const SCOPES: [(&str, &str); 3] = [
     ("project", "This Project’s, Shared"),
     ("local", "This Project’s, Only Yours"),
 ];
-const EVENTS: [&str; 9] = [
+const EVENTS: [&str; 12] = [
     "PreToolUse",
     "PostToolUse",
+    "PostToolUseFailure",
+    "PermissionRequest",
     "UserPromptSubmit",
     "Notification",
     "Stop",
+    "SubagentStart",
     "SubagentStop",
     "PreCompact",
     "SessionStart",
