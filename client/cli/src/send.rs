@@ -12,7 +12,7 @@ use bullpen_dbus::{
 };
 
 use crate::arguments::{Outbox, OutboxAction, Send};
-use crate::host::{await_restart, start, through_restarts};
+use crate::host::{start, through_restarts};
 use crate::json;
 use crate::output::{bounded, print, printable, printable_lines, short_id};
 use crate::table;

@@ -7,7 +7,7 @@ use bullpen_core::{Focus, Shift};
 
 use super::office::Person;
 use super::work::Work;
-use crate::aim::Aims;
+use crate::board::key_of_agent;
 
 impl Work<'_> {
     /// The shifts are made once the transaction is on disk.
@@ -61,10 +61,6 @@ impl Person {
     /// Of the conversation that mail would wake.
     fn dormant_key(&self) -> Option<String> {
         let agent = self.agent.as_ref()?;
-        Some(if agent.conversation.is_empty() {
-            crate::board::key_of_agent(&agent.id)
-        } else {
-            agent.conversation.clone()
-        })
+        Some(if agent.conversation.is_empty() { key_of_agent(&agent.id) } else { agent.conversation.clone() })
     }
 }

@@ -2,7 +2,7 @@
 
 use adw::prelude::*;
 use adw::subclass::prelude::*;
-use bullpen_dbus::{Options, Session};
+use bullpen_dbus::Options;
 
 use super::Window;
 use crate::company::Company;
