@@ -99,7 +99,7 @@ fn whatever_waits_or_follows_goes_on_through_a_restart_and_a_kill_and_fails_at_a
     events.expect("waiting");
     world.run(&["bullpen", "allow", &first]);
     inbox.expect("mkfifo two");
-    assert_eq!(inbox.text().matches("mkfifo one").count(), 1);
+    assert_eq!(inbox.text().matches("Ada, permission").count(), 2);
 
     world.run(&["bullpen", "stop", "--force"]);
     [events, inbox].iter().for_each(|follower| follower.expect("exit 1"));

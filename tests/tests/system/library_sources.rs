@@ -19,7 +19,8 @@ pub fn kit(world: &World) -> String {
     world.write("kit/team/skills/maps/SKILL.md", definition("maps", "Draws them"));
     world.write("kit/team/skills/maps/legend.txt", "North is up");
     world.write("kit/team/skills/maps/.claude-plugin/plugin.json", "{}");
-    world.write("kit/commands/outside.md", "Not in the team's folder. It runs !`echo \0`");
+    world.write("kit/commands/outside.md", "Not in the team's folder");
+    world.write("kit/commands/odd.md", "A NUL in what it runs: !`echo \0`");
     world.write("kit/README.md", "Not a definition");
     world.write("secret.md", definition("secret", "Private"));
     for link in ["kit/team/agents/secret.md", "kit/team/skills/maps/secret.md"] {
@@ -54,7 +55,7 @@ fn an_import_copies_only_what_is_chosen_and_confirmed() {
     let world = World::default();
     let url = kit(&world);
     let team = format!("{url}#team");
-    assert_eq!(world.json(&["library", "import", &url]).as_array().unwrap().len(), 4);
+    assert_eq!(world.json(&["library", "import", &url]).as_array().unwrap().len(), 5);
     assert_fits(
         &world.json(&["library", "import", &team]),
         json!([{"name": "bold", "powers": ["permissionMode: acceptEdits"]}, {"name": "scout"}, {"name": "maps"}]),

@@ -219,5 +219,5 @@ fn an_orchestrator_drives_its_own_workers_and_no_other_terminal() {
     run("bullpen sess killall");
     assert_eq!(column(&world.json(&["sess", "list"]), "name"), ["shell", "others"]);
     Sess::named(&world, "shell").enter("bullpen agent mode ada auto-edit");
-    world.expect(&["agent", "list"], json!([{"permission_mode": "acceptEdits"}]));
+    world.expect(&["agent", "mode", "ada"], json!({"permission_mode": "acceptEdits"}));
 }
