@@ -106,6 +106,38 @@ fn a_host_is_added_notifies_is_answered_goes_grey_and_catches_up() {
 }
 
 #[test]
+fn the_board_and_the_studio_show_another_host_and_lead_back_when_it_is_down() {
+    let mut desktop = Desktop::still();
+    let Some(Vm { dev, machine, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    desktop.world.write(".config/bullpen/window.ini", "[Hosts]\nssh=vm\n");
+    for (world, place) in [(&desktop.world, "here"), (dev, "there")] {
+        world.run(&["bullpen", "hive", "task", &format!("Sweep {place}")]);
+        world.run(&["bullpen", "library", "new", "agent", &format!("scout-{place}")]);
+    }
+    let window = desktop.open_office();
+    desktop.expect_widget("list item: Vera on vm");
+    let pages = [("alt+2", "button: Sweep "), ("alt+3", "list item: scout-")];
+    for (keys, row) in pages {
+        desktop.xdotool(&format!("key {keys}"));
+        desktop.expect_widget(&format!("{row}here"));
+        desktop.click("label: This Computer");
+        desktop.expect_widget("label: vm");
+        desktop.xdotool("key Down Return");
+        desktop.expect_widget(&format!("{row}there"));
+    }
+    machine.cut_link();
+    desktop.expect_widget("label: Reconnecting: cannot reach vm");
+    for (keys, row) in pages {
+        desktop.xdotool(&format!("key {keys}"));
+        desktop.expect_widget("label: Cannot Load This");
+        desktop.expect_picture("hosts-way-back", |_| true);
+        desktop.click("button: Show This Computer");
+        desktop.expect_widget(&format!("{row}here"));
+    }
+    assert_eq!(window.text(), "");
+}
+
+#[test]
 fn one_daemon_under_two_names_is_shown_once() {
     let mut desktop = Desktop::still();
     let Some(Vm { dev, .. }) = &Vm::for_client(&mut desktop.world) else { return };

@@ -199,6 +199,19 @@ impl Placeholder {
         placeholder
     }
 
+    /// For one that hides the choice of `host` too, which would leave no way off a host that is down.
+    pub fn offer_way_back(&self, host: &gtk::DropDown) {
+        let back = button("Show This Computer", &["pill"]);
+        back.set_halign(gtk::Align::Center);
+        host.bind_property("selected", &back, "visible")
+            .transform_to(|_, place: u32| Some(place > 0))
+            .sync_create()
+            .build();
+        let host = host.downgrade();
+        back.connect_clicked(move |_| drop(host.upgrade().inspect(|host| host.set_selected(0))));
+        self.page.set_child(Some(&back));
+    }
+
     pub fn loading(&self) {
         self.widget.set_visible(true);
         self.spinner.set_visible(true);

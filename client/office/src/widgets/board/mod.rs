@@ -105,6 +105,7 @@ impl Board {
             board.open_task(None);
         });
         hosts.offer_in(&parts.host, &board.link, move || change_host(&()));
+        board.placeholder.offer_way_back(&parts.host);
         board.loader.run_while_mapped(&parts.root, &board, Self::load);
         board.badge.start(&board, async |board| board.count_unread().await);
         board

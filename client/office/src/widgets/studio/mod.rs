@@ -115,6 +115,7 @@ impl Studio {
             studio.restart();
         });
         hosts.offer_in(&host, &studio.shelf.link, move || change_host(&()));
+        studio.placeholder.offer_way_back(&host);
         studio.watcher.run_while_mapped(&studio.widget, &studio, Self::watch);
         studio.recaller.run_while_mapped(&studio.widget, &studio, Self::recall);
         studio
