@@ -88,6 +88,12 @@ fn enter_opens_a_forms_list_and_ctrl_s_saves_from_anywhere() {
     let save =
         || (desktop.xdotool("key ctrl+s"), world.json(&["library", "list"])[0]["description"].take()).1;
     until("the save", save, |description| description == "Changed");
+    desktop.click("text box: Description");
+    desktop.xdotool("key ctrl+End");
+    for (typed, whole) in [(" once", "Changed once"), (" more", "Changed once more")] {
+        desktop.type_into("Bullpen", typed);
+        until("the next save", save, |description| description == whole);
+    }
 }
 
 #[test]

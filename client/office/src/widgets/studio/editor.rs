@@ -31,6 +31,8 @@ struct Draft {
     /// Which of the two buffers has been typed in since.
     is_body_typed: bool,
     is_raw_typed: bool,
+    /// It grows with each change.
+    edits: u32,
 }
 
 pub struct Editor {
@@ -191,6 +193,7 @@ impl Editor {
     fn note(&self, change: impl FnOnce(&mut Draft)) {
         if !self.is_filling.get() {
             change(&mut self.draft.borrow_mut());
+            self.draft.borrow_mut().edits += 1;
             self.buttons.set_sensitive(true);
         }
     }
@@ -272,27 +275,33 @@ impl Editor {
         draft.is_body_typed.then(|| draft.now.body = text_of(&self.body));
     }
 
-    /// Brings the text up to date with whatever has been changed, and each view with the text.
-    async fn settle(self: Rc<Self>) -> Result<()> {
-        self.take_typing();
-        let draft = self.draft.borrow().clone();
-        if !draft.changes.is_empty() || draft.is_body_typed || draft.is_raw_typed {
-            let (body, changes) =
-                (draft.is_body_typed.then_some(draft.now.body), serde_json::to_string(&draft.changes)?);
-            let client = self.shelf.link.client()?;
-            let now = client
-                .compose(
-                    &draft.saved.path,
-                    &draft.now.text,
-                    &changes,
-                    Options::default().with_some("body", body),
-                )
-                .await?;
-            if self.draft.borrow().saved == draft.saved {
-                self.draft.replace(Draft { saved: draft.saved, now, ..Draft::default() });
-                self.fill();
+    /// Brings the text up to date with whatever has been changed. Returns whether anything had been.
+    async fn compose(&self) -> Result<bool> {
+        loop {
+            self.take_typing();
+            let Draft { saved, now, changes, is_body_typed, is_raw_typed, edits } =
+                self.draft.borrow().clone();
+            if changes.is_empty() && !is_body_typed && !is_raw_typed {
+                return Ok(false);
+            }
+            let (client, changes) = (self.shelf.link.client()?, serde_json::to_string(&changes)?);
+            let options = Options::default().with_some("body", is_body_typed.then_some(now.body));
+            let now = client.compose(&saved.path, &now.text, &changes, options).await?;
+            let mut draft = self.draft.borrow_mut();
+            if draft.saved != saved {
+                return Ok(false);
+            }
+            // Otherwise more was typed while the daemon was at it.
+            if draft.edits == edits {
+                *draft = Draft { saved, now, ..Draft::default() };
+                return Ok(true);
             }
         }
+    }
+
+    /// The same, and each view with the text.
+    async fn settle(self: Rc<Self>) -> Result<()> {
+        self.compose().await?.then(|| self.fill());
         if self.tabs.visible_child_name().is_some_and(|tab| tab == "Preview") {
             let body = &self.draft.borrow().now.body;
             self.preview.borrow_mut().set(&body[..body.floor_char_boundary(MOST_PREVIEWED_BYTES)]);
@@ -301,7 +310,11 @@ impl Editor {
     }
 
     async fn save(self: Rc<Self>, overwrites: bool) -> Result<()> {
-        self.clone().settle().await?;
+        let is_in_form = self.tabs.visible_child_name().is_some_and(|tab| tab == "Form");
+        if self.compose().await? {
+            // A form that was made anew would lose the keyboard, and has nothing new to show.
+            if is_in_form { self.fill_all_but_form() } else { self.fill() }
+        }
         let Draft { saved, now, .. } = self.draft.borrow().clone();
         let client = self.shelf.link.client()?;
         let theirs = if overwrites { self.read().await? } else { None };
@@ -327,28 +340,34 @@ impl Editor {
         self.draft.borrow().is_changed()
     }
 
-    /// In this file, or in one that was open earlier.
-    /// Their paths.
+    /// The paths of this file and of those that were open earlier, if they have changes.
     pub fn unsaved(&self) -> Vec<String> {
         let open = self.is_changed().then(|| self.draft.borrow().saved.path.clone());
         self.put_aside.borrow().values().map(|draft| draft.saved.path.clone()).chain(open).collect()
     }
 
     fn fill(self: &Rc<Self>) {
-        let (draft, (kind, _)) =
-            (self.draft.borrow().clone(), self.subject.borrow().clone().unwrap_or_default());
-        let (Draft { saved, now, .. }, fields) = (&draft, draft.now.parsed_fields());
+        let Draft { saved, now, .. } = &self.draft.borrow().clone();
+        let ((kind, _), fields) = (self.subject.borrow().clone().unwrap_or_default(), now.parsed_fields());
         self.is_filling.set(true);
-        let (is_json, is_writable) = (matches!(&*kind, "settings" | "workflow"), saved.read_only.is_empty());
         let form = match &*kind {
             "settings" => settings::form(self, &fields),
             "workflow" => steps::form(self, &fields),
             "" => fields::way_back(self, &self.asked.borrow().clone().unwrap_or_default().1),
             _ => fields::form(self, &kind, &fields, saved),
         };
-        form.set_sensitive(is_writable && now.fault.is_empty() || kind.is_empty());
+        form.set_sensitive(saved.read_only.is_empty() && now.fault.is_empty() || kind.is_empty());
         parts::release_focus(&self.form);
         self.form.set_child(Some(&form));
+        self.fill_all_but_form();
+    }
+
+    fn fill_all_but_form(&self) {
+        let (draft, (kind, _)) =
+            (self.draft.borrow().clone(), self.subject.borrow().clone().unwrap_or_default());
+        let Draft { saved, now, .. } = &draft;
+        let (is_json, is_writable) = (matches!(&*kind, "settings" | "workflow"), saved.read_only.is_empty());
+        self.is_filling.set(true);
         for (view, text) in [(&self.body, &now.body), (&self.raw, &now.text)] {
             (text_of(view) != *text).then(|| view.buffer().set_text(text));
             view.set_editable(is_writable);
