@@ -4,7 +4,7 @@ use anyhow::Result;
 use bullpen_dbus::{ALLOW_ALL, Agent, Client, Mode, Options};
 
 use crate::arguments::{Agent as Action, Format, NewAgent, OneAgent};
-use crate::host::Patient;
+use crate::host::{Patient, program};
 use crate::output::{PLAIN, RED, absolute, print, printable, printable_lines, short_id, short_path};
 use crate::status::warn_of_problems;
 use crate::table::Column::Text;
@@ -138,7 +138,8 @@ async fn list(client: &Client, format: Format) -> Result<()> {
     if agents.is_empty() {
         let file = short_path(&format!("{}/agents.yaml", client.status().await?.config_dir));
         return Ok(print(format_args!(
-            "No agents. Run `bullpen agent add NAME DIR`, or edit {}.",
+            "No agents. Run `{} agent add NAME DIR`, or edit {}.",
+            program(),
             printable(&file)
         ))?);
     }

@@ -1,5 +1,6 @@
 //! The machine that a command is for, and the connections to its daemon.
 
+use std::io::{self, IsTerminal};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
@@ -27,6 +28,16 @@ pub fn choose(target: &str) -> Result<()> {
 
 pub fn remote() -> Option<&'static Ssh> {
     REMOTE.get()
+}
+
+/// `bullpen`, as a hint has to spell it for the command to reach the same machine.
+pub fn program() -> String {
+    remote().map_or("bullpen".to_owned(), |ssh| format!("bullpen --host {}", ssh.target()))
+}
+
+/// For a message whose hints were written on the other machine, or with no thought of it.
+pub fn with_hints_aimed(message: &str) -> String {
+    message.replace("`bullpen ", &format!("`{} ", program()))
 }
 
 fn host() -> Result<Host> {
@@ -93,7 +104,12 @@ pub async fn through_restarts<T>(
         match follow(&client).await {
             Ok(Some(outcome)) => return Ok(outcome),
             Err(error) if !error.downcast_ref().is_some_and(Error::is_disconnection) => return Err(error),
-            _ => client = await_restart().await?,
+            _ => {
+                if let Some(ssh) = remote().filter(|_| io::stderr().is_terminal()) {
+                    eprintln!("Lost the daemon on {}, and waiting for it.", ssh.target());
+                }
+                client = await_restart().await?
+            }
         }
     }
 }

@@ -9,7 +9,7 @@ use bullpen_dbus::{
 use serde_json::{Value, json};
 
 use crate::arguments::{Answer, Decisions, Format, Inbox};
-use crate::host::through_restarts;
+use crate::host::{program, through_restarts};
 use crate::json;
 use crate::output::{
     BOLD, DIM, GREEN, PLAIN, RED, day_and_time, paint, print, printable, printable_lines, short_id,
@@ -117,17 +117,18 @@ fn print_whole(request: &Request, sessions: &[Session]) -> Result<()> {
     printable_lines(&request.notes)
         .lines()
         .try_for_each(|note| print(format_args!("  {}", paint(note, DIM))))?;
+    let bullpen = program();
     match questions.is_empty() {
-        true => print(format_args!("bullpen allow {id}"))?,
-        false => print(format_args!("bullpen answer {id} CHOICE…"))?,
+        true => print(format_args!("{bullpen} allow {id}"))?,
+        false => print(format_args!("{bullpen} answer {id} CHOICE…"))?,
     }
     if !request.always.is_empty() {
         print(format_args!(
-            "bullpen allow {id} --always  {}",
+            "{bullpen} allow {id} --always  {}",
             paint(&format!("# {}", printable(&request.always)), DIM)
         ))?;
     }
-    Ok(print(format_args!("bullpen deny {id} -m WHY"))?)
+    Ok(print(format_args!("{bullpen} deny {id} -m WHY"))?)
 }
 
 fn to_json(request: &Request) -> Value {

@@ -63,7 +63,7 @@ fn main() -> ExitCode {
     };
     match outcome {
         Err(error) if !is_broken_pipe(&error) => {
-            eprintln!("error: {}", output::printable(&output::describe(&error)));
+            eprintln!("error: {}", output::printable(&host::with_hints_aimed(&output::describe(&error))));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

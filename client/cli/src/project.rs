@@ -16,10 +16,14 @@ use crate::table::Column::{Number, Text};
 use crate::table::{self, Cell};
 
 pub async fn show(Project { folder, refresh, debug, change, session, format }: Project) -> Result<()> {
+    let client = Patient::default().client().await?;
+    let folder = match (folder, &session) {
+        (None, Some(session)) => client.find_session(session).await?.folder,
+        (folder, _) => absolute(&folder.unwrap_or(".".into()))?,
+    };
     let options = Options::default().with("refresh", refresh).with_some("session", session);
     let options = options.with_some("change", change.filter(|change| !change.is_empty()));
-    let (overview, sources) =
-        Patient::default().client().await?.project(&absolute(&folder)?, options).await?;
+    let (overview, sources) = client.project(&folder, options).await?;
     if format.json {
         return json::print(&json::joined(
             json!(overview),

@@ -8,6 +8,7 @@ use bullpen_dbus::{BRIDGE_READY, BRIDGE_STOPPED, ConnectError, Host, Paths, Ssh,
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 
 use crate::arguments::Bridge;
+use crate::host::with_hints_aimed;
 use crate::output::print;
 
 const MOST_FIRST_LINE_BYTES: u64 = 1024;
@@ -65,6 +66,6 @@ pub async fn run_there(ssh: &Ssh, goes_on: bool) -> Result<()> {
     if Ssh::did_not_get_there(output.status) {
         return Err(ssh.failure(output.status, &output.stderr).into());
     }
-    io::stderr().write_all(&output.stderr)?;
+    io::stderr().write_all(with_hints_aimed(&String::from_utf8_lossy(&output.stderr)).as_bytes())?;
     std::process::exit(output.status.code().unwrap_or(1))
 }

@@ -12,7 +12,7 @@ use bullpen_dbus::{
 };
 
 use crate::arguments::{Outbox, OutboxAction, Send};
-use crate::host::{start, through_restarts};
+use crate::host::{program, start, through_restarts};
 use crate::json;
 use crate::output::{bounded, print, printable, printable_lines, short_id};
 use crate::table;
@@ -131,8 +131,9 @@ async fn follow(client: &Client, id: &str) -> Result<Option<Delivery>, Error> {
                     if request.session == delivery.session && io::stderr().is_terminal() =>
                 {
                     eprintln!(
-                        "Waiting for you: {}. See `bullpen inbox {}`.",
+                        "Waiting for you: {}. See `{} inbox {}`.",
                         printable(&request.summary),
+                        program(),
                         short_id(&request.id)
                     );
                 }
@@ -158,7 +159,10 @@ fn report(delivery: &Delivery, as_json: bool) -> Result<()> {
     let session = short_id(&delivery.session);
     Ok(print(match &*delivery.route {
         "own" => format!("Sent to the session {session}."),
-        _ => format!("Sent to the terminal of {session}. It is in `bullpen outbox` until that has read it."),
+        _ => format!(
+            "Sent to the terminal of {session}. It is in `{} outbox` until that has read it.",
+            program()
+        ),
     })?)
 }
 

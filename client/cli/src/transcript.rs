@@ -7,6 +7,7 @@ use bullpen_dbus::{Client, Message, short_duration};
 use serde_json::json;
 
 use crate::arguments::Transcript;
+use crate::host::program;
 use crate::json;
 use crate::output::{
     BOLD, DIM, PLAIN, RED, Style, local_time, paint, print, printable, short_id, status_style,
@@ -24,8 +25,11 @@ pub async fn print_page(client: &Client, options: Transcript) -> Result<()> {
         return Ok(print("No messages.")?);
     }
     if let Some(cursor) = page.before {
-        let hint =
-            format!("Earlier messages: bullpen transcript {} --before {cursor}", short_id(subject.id()));
+        let hint = format!(
+            "Earlier messages: {} transcript {} --before {cursor}",
+            program(),
+            short_id(subject.id())
+        );
         print(format_args!("{}\n", paint(&hint, DIM)))?;
     }
     let mut speaker = None;

@@ -59,6 +59,15 @@ fn over_ssh_it_lists_answers_types_and_recovers_from_a_cut_link() {
     attached.press("echo $((8 * 7)) after\r");
     attached.expect("56 after");
 
+    // A hint that is pasted must not act on this machine.
+    assert!(laptop.run(&["bullpen", "inbox", &asked]).contains("bullpen --host vm allow "));
+    assert!(laptop.refused(&["bullpen", "stop"]).contains("`bullpen --host vm stop --force`"));
+    laptop.expect(&["project", "--session", "vera"], json!({"root": dev.path("project")}));
+    let missing = laptop.refused(&["bullpen", "plugin", "marketplace", "add", "./nowhere"]);
+    assert!(missing.contains(dev.path("nowhere").to_str().unwrap()), "{missing}");
+    let missing = laptop.refused(&["bullpen", "library", "import", "./nowhere"]);
+    assert!(missing.contains(dev.path("nowhere").to_str().unwrap()), "{missing}");
+
     laptop.run(&["bullpen", "restart"]);
     laptop.run(&["bullpen", "allow", &asked]);
     reply.expect("Made there");

@@ -11,9 +11,9 @@ use crate::status_line::WIDGETS;
 
 #[derive(Args)]
 pub struct Project {
-    /// Any folder in it
-    #[arg(value_name = "DIR", default_value = ".")]
-    pub folder: PathBuf,
+    /// Any folder in it [default: that of --session, or else this one]
+    #[arg(value_name = "DIR")]
+    pub folder: Option<PathBuf>,
     /// Run your diagnostics command too
     #[arg(long)]
     pub refresh: bool,

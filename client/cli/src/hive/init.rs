@@ -20,7 +20,7 @@ pub async fn run(Init { name, http, project }: Init) -> Result<()> {
         return remote::run_there(ssh, false).await;
     }
     let name = name.as_deref().map(bullpen_dbus::hive::check_name).transpose().map_err(anyhow::Error::msg)?;
-    let (path, entry) = (project.join(".mcp.json"), entry(name, http).await?);
+    let (path, entry) = (std::path::absolute(project.join(".mcp.json"))?, entry(name, http).await?);
     let edit = || {
         let text = match fs::read_to_string(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => String::new(),

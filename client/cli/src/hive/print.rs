@@ -5,6 +5,7 @@ use bullpen_dbus::hive::{Event, Member, Room, TaskView};
 use bullpen_dbus::{HiveStatus, State};
 
 use crate::arguments::Format;
+use crate::host::program;
 use crate::output::{BOLD, DIM, day_and_time, paint, print, printable, printable_lines, state_style};
 use crate::table::Cell;
 use crate::table::Column::{Number, Text};
@@ -22,7 +23,7 @@ pub fn status(status: &HiveStatus, format: Format) -> Result<()> {
     ))?;
     Ok(paused
         .iter()
-        .try_for_each(|id| print(format_args!("Paused  {id}; `bullpen hive resume {id}` ends that")))?)
+        .try_for_each(|id| print(format_args!("Paused  {id}; `{} hive resume {id}` ends that", program())))?)
 }
 
 pub fn members(members: &[Member]) -> Result<()> {

@@ -28,11 +28,14 @@ pub fn list(offers: &[Offer], format: Format) -> Result<()> {
     )?)
 }
 
-/// A path here, with any `#folder`, as the daemon needs it.
+/// A path, with any `#folder`, as the daemon needs it.
 pub fn whole(link: &str) -> Result<String> {
     let (path, folder) = link.split_at(link.find('#').unwrap_or(link.len()));
-    let is_local = host::remote().is_none() && std::path::Path::new(path).exists();
-    Ok(if is_local { absolute(path.as_ref())? + folder } else { link.to_owned() })
+    let is_path = match host::remote() {
+        Some(_) => matches!(path.split('/').next(), Some("." | "..")),
+        None => std::path::Path::new(path).exists(),
+    };
+    Ok(if is_path { absolute(path.as_ref())? + folder } else { link.to_owned() })
 }
 
 pub async fn import(

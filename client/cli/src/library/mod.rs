@@ -15,7 +15,7 @@ use bullpen_dbus::library::{Definition, Document, Graph};
 use bullpen_dbus::{Client, Options};
 
 use crate::arguments::{Format, Library, LibraryAction as Action, Which};
-use crate::host::{Patient, check_is_user};
+use crate::host::{Patient, check_is_user, program};
 use crate::output::{
     DIM, PLAIN, RED, absolute, day_and_time, paint, print, printable, printable_lines, short_path,
 };
@@ -69,7 +69,11 @@ pub async fn run(Library { action, project }: Library) -> Result<()> {
         }
         Action::Remove(which) => {
             let removal = client.remove_definition(&shelf.find(&which, false).await?.path).await?;
-            say(format!("Removed {}. `bullpen library restore` brings it back.", short_path(&removal.path)))
+            say(format!(
+                "Removed {}. `{} library restore` brings it back.",
+                short_path(&removal.path),
+                program()
+            ))
         }
         Action::Restore { list: true, format, .. } if format.json => {
             json::print(&json::list(&client.removals().await?))

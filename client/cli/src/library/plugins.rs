@@ -53,8 +53,11 @@ pub async fn run(action: Plugin) -> Result<()> {
             json::print(&json::list(&client.marketplaces().await?))
         }
         Plugin::Marketplace(Marketplace::List(_)) => {
-            let rows =
-                client.marketplaces().await?.into_iter().map(|one| [one.name, one.source].map(Into::into));
+            let all = client.marketplaces().await?;
+            if all.is_empty() {
+                return Ok(print("No marketplaces.")?);
+            }
+            let rows = all.into_iter().map(|one| [one.name, one.source].map(Into::into));
             Ok(table::print(&[Text("NAME", 40), Text("SOURCE", 200)], rows)?)
         }
         Plugin::Marketplace(Marketplace::Add { source }) => change(true, "add", &whole(&source)?).await,
