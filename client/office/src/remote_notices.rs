@@ -67,7 +67,7 @@ impl RemoteSessions {
         };
         let names = snapshot.sessions.iter_mut().map(|session| &mut session.name);
         for name in names.chain(snapshot.requests.iter_mut().map(|request| &mut request.from)) {
-            *name = format!("{name} on {}", self.link.host());
+            *name = crate::words::on_host(name, self.link.host());
         }
         snapshot
     }

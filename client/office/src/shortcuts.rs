@@ -10,6 +10,8 @@ pub const GENERAL: &[(&str, &str, &str)] = &[
     ("win.add-agent", "<Control>n", "Add an Agent"),
     ("win.new-terminal", "<Control>t", "New Terminal"),
     ("win.toggle-terminal", "<Control>grave", "Chat or Terminal"),
+    ("win.next-tab", "<Control>Page_Down", "Next Tab of a Conversation"),
+    ("win.previous-tab", "<Control>Page_Up", "Previous Tab of a Conversation"),
     ("win.page::office", "<Alt>1", "Office"),
     ("win.page::board", "<Alt>2", "Board"),
     ("win.page::studio", "<Alt>3", "Studio"),

@@ -227,7 +227,7 @@ impl Person {
 
     /// With their host.
     pub fn full_name(&self) -> String {
-        if self.host.is_empty() { self.name.clone() } else { format!("{} on {}", self.name, self.host) }
+        words::on_host(&self.name, &self.host)
     }
 
     pub fn spoken_state(&self) -> &str {

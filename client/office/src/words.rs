@@ -70,6 +70,11 @@ pub fn ending(terminal: &bullpen_dbus::Terminal) -> String {
     }
 }
 
+/// `Ada on vm`, or on this machine just `Ada`.
+pub fn on_host(name: &str, host: &str) -> String {
+    if host.is_empty() { name.to_owned() } else { format!("{name} on {host}") }
+}
+
 pub fn or<'a>(text: &'a str, otherwise: &'a str) -> &'a str {
     if text.is_empty() { otherwise } else { text }
 }

@@ -25,17 +25,36 @@ fn tab_reaches_each_page_of_a_conversation_and_an_answer_keeps_the_keyboard() {
     desktop.expect_no_widget("tab: Project");
     desktop.xdotool("key ctrl+j");
     desktop.expect_focus("text box: Message");
-    desktop.click("tab: Project");
+    desktop.xdotool("key ctrl+Next");
+    desktop.expect_widget("button: Refresh");
     desktop.move_focus_to("button: Refresh", "Tab");
 
     world.record(&mut prompt_hook(world, &actor.id, "ls"));
+    request(world, json!({"summary": "Bash: ls"}));
+    let mut other = world.actor("/code/web");
+    other.ask("Bash", json!({"command": "pwd"})).unwrap();
+    world.record(&mut prompt_hook(world, &other.id, "pwd"));
     desktop.xdotool("key ctrl+i");
-    desktop.expect_widget("button: Allow");
+    desktop.expect_widget("button: Open web");
+    desktop.expect_widgets("two cards", |names| {
+        names.iter().filter(|name| *name == "button: Allow").count() == 2
+    });
     desktop.expect_picture("keyboard-inbox", |_| true);
-    desktop.move_focus_to("button: Allow", "Tab");
-    let press = || (desktop.xdotool("key space"), world.json(&["inbox"])).1;
-    until("the answer to be taken", press, |inbox| *inbox == json!([]));
-    desktop.expect_focus("tab: ");
+    for (left, landing) in [(1, "button: Open web"), (0, "tab: ")] {
+        desktop.move_focus_to("button: Allow", "Tab");
+        // A card takes no press in its first moment, and a second press would go to the next one.
+        std::thread::sleep(std::time::Duration::from_millis(500));
+        desktop.xdotool("key space");
+        until(
+            "the answer to be taken",
+            || world.json(&["inbox"]),
+            |inbox| inbox.as_array().unwrap().len() == left,
+        );
+        desktop.expect_focus(landing);
+        desktop.expect_widgets("its card to go", |names| {
+            names.iter().filter(|name| *name == "button: Allow").count() == left
+        });
+    }
 }
 
 #[test]

@@ -64,7 +64,10 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
             bail!("choose the folder that it works in");
         }
         let chosen = modes[mode.selected() as usize].id;
-        ensure!(chosen != ALLOW_ALL || confirm_allow_all(&mode, name).await, "choose another mode");
+        ensure!(
+            chosen != ALLOW_ALL || confirm_allow_all(&mode, &words::on_host(name, host.host())).await,
+            "choose another mode"
+        );
         let options = Options::default()
             .with("role", ROLES[role.selected() as usize])
             .with("room", ROOMS[room.selected() as usize]);

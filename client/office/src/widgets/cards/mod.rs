@@ -187,8 +187,15 @@ impl Answerer {
                 return;
             }
             let (client, id, card, answer) = (link.client(), id.clone(), card.clone(), answer.clone());
-            // The card is about to go, and the keyboard should not land on the next one's buttons.
-            let _ = button.activate_action("win.focus-message", None);
+            // The card is about to go, and the keyboard should land on whoever asks next, and not on their buttons.
+            let is_typing =
+                button.root().and_downcast::<gtk::Window>().is_some_and(|window| window.gets_focus_visible());
+            let next = card
+                .upgrade()
+                .and_then(|card| card.next_sibling()?.first_child().and_downcast::<gtk::Button>());
+            if !next.is_some_and(|asker| is_typing && asker.grab_focus()) {
+                let _ = button.activate_action("win.focus-message", None);
+            }
             parts::attempt(button, async move {
                 let set_sensitive = |on| card.upgrade().iter().for_each(|card| card.set_sensitive(on));
                 set_sensitive(false);

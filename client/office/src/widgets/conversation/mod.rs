@@ -173,6 +173,16 @@ impl Conversation {
         self.parts.tabs.set_visible_child_name(name);
     }
 
+    pub fn step_tab(&self, by: isize) {
+        let tabs = &self.parts.tabs;
+        let pages = std::iter::successors(tabs.first_child(), WidgetExt::next_sibling);
+        let shown = Vec::from_iter(pages.filter(|page| tabs.page(page).is_visible()));
+        let place = shown.iter().position(|page| Some(page) == tabs.visible_child().as_ref());
+        if let Some(place) = place.filter(|_| self.parts.root.is_mapped()) {
+            tabs.set_visible_child(&shown[(place as isize + by).rem_euclid(shown.len() as isize) as usize]);
+        }
+    }
+
     pub fn link(&self) -> Link {
         self.link.get()
     }

@@ -80,6 +80,11 @@ fn install_for_conversation(class: &mut <imp::Window as ObjectSubclass>::Class) 
             None => sidebar.focus_tab(),
         }
     });
+    class
+        .install_action("win.next-tab", None, |window, _, _| window.views().sidebar.conversation.step_tab(1));
+    class.install_action("win.previous-tab", None, |window, _, _| {
+        window.views().sidebar.conversation.step_tab(-1)
+    });
     class.install_action("win.show-history", None, |window, _, _| {
         window.views().sidebar.conversation.show_tab("History")
     });
@@ -160,7 +165,11 @@ impl Window {
 
     async fn edit_agents(&self, link: Link) -> Result<()> {
         let folder = link.client()?.status().await?.config_dir;
-        anyhow::ensure!(link.host().is_empty(), "edit {folder}/agents.yaml on {}", link.host());
+        anyhow::ensure!(
+            link.host().is_empty(),
+            "cannot open a file of another host; edit {folder}/agents.yaml on {}",
+            link.host()
+        );
         let file = gio::File::for_path(folder).child("agents.yaml");
         let opened =
             gio::AppInfo::launch_default_for_uri_future(&file.uri(), gio::AppLaunchContext::NONE).await;

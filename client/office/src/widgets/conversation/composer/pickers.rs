@@ -101,9 +101,10 @@ impl Pickers {
 
     async fn choose(&self, is_mode: bool, value: &str) -> Result<()> {
         let Some(agent) = self.agent.borrow().clone() else { return Ok(()) };
+        let name = words::on_host(&agent.name, self.link.get().host());
         if !is_mode {
             self.link.client()?.set_model(&agent.id, value).await?;
-        } else if value != ALLOW_ALL || confirm_allow_all(&self.widget, &agent.name).await {
+        } else if value != ALLOW_ALL || confirm_allow_all(&self.widget, &name).await {
             self.link.client()?.set_mode(&agent.id, value, true).await?;
         }
         Ok(())
