@@ -6,6 +6,7 @@ use bullpen_dbus::{BUS_NAME, MANAGER_INTERFACE, ROOT_PATH};
 use bullpen_tests::{Machine, Model, World, until};
 use serde_json::json;
 
+use crate::library_sources::kit;
 use crate::own::{bash, begin, request};
 use crate::service::expect_left_alone;
 use crate::sess::Sess;
@@ -65,8 +66,8 @@ fn over_ssh_it_lists_answers_types_and_recovers_from_a_cut_link() {
     laptop.expect(&["project", "--session", "vera"], json!({"root": dev.path("project")}));
     let missing = laptop.refused(&["bullpen", "plugin", "marketplace", "add", "./nowhere"]);
     assert!(missing.contains(dev.path("nowhere").to_str().unwrap()), "{missing}");
-    let missing = laptop.refused(&["bullpen", "library", "import", "./nowhere"]);
-    assert!(missing.contains(dev.path("nowhere").to_str().unwrap()), "{missing}");
+    kit(dev);
+    laptop.expect_among(&["library", "import", "./kit"], json!({"name": "scout"}));
 
     laptop.run(&["bullpen", "restart"]);
     laptop.run(&["bullpen", "allow", &asked]);
