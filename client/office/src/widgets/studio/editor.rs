@@ -9,10 +9,11 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::library::{Changes, Document};
-use bullpen_dbus::{Client, Options};
+use bullpen_dbus::Options;
+use bullpen_dbus::library::Document;
 use serde_json::Value;
 
+use super::draft::{Draft, merged};
 use super::shelf::{self, Shelf};
 use super::{fields, settings, steps};
 use crate::loader::Loader;
@@ -21,19 +22,6 @@ use crate::widgets::parts::{self, weakly};
 use crate::words;
 
 const MOST_PREVIEWED_BYTES: usize = 64 << 10;
-
-#[derive(Clone, Default)]
-struct Draft {
-    saved: Document,
-    /// With the fields and the body that its text has.
-    now: Document,
-    changes: Changes,
-    /// Which of the two buffers has been typed in since.
-    is_body_typed: bool,
-    is_raw_typed: bool,
-    /// It grows with each change.
-    edits: u32,
-}
 
 pub struct Editor {
     pub widget: gtk::Box,
@@ -58,15 +46,6 @@ pub struct Editor {
     loader: Loader,
 }
 
-impl Draft {
-    fn is_changed(&self) -> bool {
-        self.now.text != self.saved.text
-            || !self.changes.is_empty()
-            || self.is_body_typed
-            || self.is_raw_typed
-    }
-}
-
 fn text_view(name: &str) -> (gtk::TextView, gtk::ScrolledWindow) {
     let view = gtk::TextView::builder().monospace(true).wrap_mode(gtk::WrapMode::WordChar).accepts_tab(false);
     let view = view.left_margin(14).right_margin(14).top_margin(12).bottom_margin(12).build();
@@ -80,21 +59,6 @@ fn text_view(name: &str) -> (gtk::TextView, gtk::ScrolledWindow) {
 fn text_of(view: &gtk::TextView) -> String {
     let buffer = view.buffer();
     buffer.text(&buffer.start_iter(), &buffer.end_iter(), true).into()
-}
-
-/// Their text, with the fields and the body that were changed here. `None` if more than those was.
-async fn merged(client: &Client, base: &Document, mine: &Document, theirs: &Document) -> Option<String> {
-    let (old, new) = (base.parsed_fields(), mine.parsed_fields());
-    let keys = old.as_object()?.keys().chain(new.as_object()?.keys()).filter(|key| old[key] != new[key]);
-    let changes = Changes::from_iter(keys.map(|key| (key.clone(), new.get(key).cloned())));
-    let (changes, body) =
-        (serde_json::to_string(&changes).ok()?, (mine.body != base.body).then_some(&mine.body));
-    let onto = async |Document { path, text, .. }: &Document| {
-        let options = Options::default().with_some("body", body.cloned());
-        client.compose(path, text, &changes, options).await.ok().map(|composed| composed.text)
-    };
-    onto(base).await.filter(|text| *text == mine.text)?;
-    onto(theirs).await
 }
 
 impl Editor {

@@ -2,6 +2,7 @@
 
 mod browser;
 mod dialogs;
+mod draft;
 mod editor;
 mod fields;
 mod graph;

@@ -1,4 +1,4 @@
-//! Everyone of one host, from its daemon's sessions, agents, runs and specialists.
+//! One figure in the office, and what its label and its row say.
 
 use bullpen_dbus::project::Tone;
 use bullpen_dbus::{
@@ -6,11 +6,12 @@ use bullpen_dbus::{
 };
 use bullpen_scene::{Color, Look, Member, Mood, Room};
 
+use super::key_on;
 use crate::subject::{Place, Subject};
 use crate::words;
 
 /// Idle for this long, someone goes to the lounge.
-const BREAK_AFTER_USEC: u64 = 5 * 60 * 1_000_000;
+pub(super) const BREAK_AFTER_USEC: u64 = 5 * 60 * 1_000_000;
 const OUT_OF_REACH: Color = Color(0xB4B4B8);
 
 /// The headings of the Team list, in its order.
@@ -185,11 +186,11 @@ impl Person {
         }
     }
 
-    fn on(self, host: &str) -> Self {
+    pub(super) fn on(self, host: &str) -> Self {
         Self { key: key_on(host, &self.key), host: host.to_owned(), ..self }
     }
 
-    fn in_project(self, snapshot: &Snapshot, session: &Session) -> Self {
+    pub(super) fn in_project(self, snapshot: &Snapshot, session: &Session) -> Self {
         let Some(project) = snapshot.project_of(session) else { return self };
         let trouble = if project.health_tone == Tone::Bad.as_str() { project.worst_of_health() } else { "" };
         Self { progress: project.progress.clone(), trouble: trouble.to_owned(), ..self }
@@ -208,7 +209,7 @@ impl Person {
         words::or(&self.detail, if says_more { &self.step } else { "" })
     }
 
-    fn out_of_reach(&self) -> Self {
+    pub(super) fn out_of_reach(&self) -> Self {
         Self {
             is_out_of_reach: true,
             look: self.look.wearing(OUT_OF_REACH),
@@ -298,152 +299,12 @@ impl Person {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Team {
-    pub host: String,
-    pub is_connected: bool,
-    /// In the order in which they take desks.
-    pub people: Vec<Person>,
-    pub snapshot: Snapshot,
-    pub specialists: Vec<Specialist>,
-}
-
-impl Team {
-    pub fn new(host: &str, snapshot: Snapshot, specialists: Vec<Specialist>) -> Self {
-        let Snapshot { sessions, agents, runs, terminals, .. } = &snapshot;
-        let agent_of = |session: &Session| agents.iter().find(|agent| agent.id == session.agent);
-        let caller_of = |run: &Run| {
-            let parent = runs.iter().find(|parent| parent.id == run.parent).map(|parent| &*parent.name);
-            parent.unwrap_or_else(|| name_of(&snapshot, &run.session))
-        };
-        let live = |id: &str| sessions.iter().find(|session| session.id == id);
-        let workers = || terminals.iter().filter(|terminal| terminal.worker && terminal.is_running());
-        let of_worker = |terminal: &Terminal| {
-            Person::of_worker(terminal, live(&terminal.session), name_of(&snapshot, &terminal.orchestrator))
-        };
-        let with_figure = sessions
-            .iter()
-            .filter(|session| !session.persona.is_empty() && workers().all(|one| one.session != session.id));
-        let everyone = with_figure
-            .map(|session| Person::of_session(session, agent_of(session)).in_project(&snapshot, session))
-            .chain(agents.iter().map(Person::of_agent))
-            .chain(workers().map(of_worker))
-            .chain(runs.iter().map(|run| Person::of_run(run, caller_of(run), &specialists)))
-            .chain(specialists.iter().map(Person::of_specialist))
-            // Most are built in, and every host would list them again.
-            .filter(|person| host.is_empty() || person.group != Group::OnCall)
-            .map(|person| person.on(host));
-        // Someone at work comes before the same person at rest, and stands for both.
-        let mut keys = std::collections::HashSet::new();
-        let people = everyone.filter(|person| keys.insert(person.key.clone())).collect();
-        let mut team = Self { host: host.to_owned(), is_connected: true, people, snapshot, specialists };
-        let callers = Vec::from_iter(
-            team.people.iter().map(|person| team.caller_of(person).map(|caller| caller.key.clone())),
-        );
-        team.people.iter_mut().zip(callers).for_each(|(person, caller)| person.caller = caller);
-        team
-    }
-
-    /// With this machine's daemon gone nobody is shown. Another's people keep their desks, in grey.
-    pub fn disconnected(&self) -> Self {
-        let people = self.people.iter().filter(|_| !self.host.is_empty()).map(Person::out_of_reach).collect();
-        Self { host: self.host.clone(), people, ..Self::default() }
-    }
-
-    /// Nothing says since when an agent with no session has been idle, so that is counted from the first
-    /// team in which it was.
-    pub fn following(mut self, before: &Self, now_usec: u64) -> Self {
-        let has_no_session =
-            |person: &&mut Person| matches!(person.subject, Subject::Agent(_)) && person.session.is_empty();
-        for person in self.people.iter_mut().filter(has_no_session) {
-            let known = before.person(&person.key).and_then(|earlier| earlier.break_usec);
-            person.break_usec = known.or(Some(now_usec + BREAK_AFTER_USEC));
-        }
-        self
-    }
-
-    fn caller_of(&self, person: &Person) -> Option<&Person> {
-        let Snapshot { runs, terminals, .. } = &self.snapshot;
-        let session = match &person.subject {
-            Subject::Run(id) => {
-                let run = runs.iter().find(|run| run.id == *id)?;
-                if let Some(parent) = self.showing(&Subject::Run(run.parent.clone())) {
-                    return Some(parent);
-                }
-                &run.session
-            }
-            Subject::Terminal(id) => &terminals.iter().find(|terminal| terminal.id == *id)?.orchestrator,
-            Subject::Agent(_) | Subject::Session(_) | Subject::Specialist(_) => return None,
-        };
-        self.showing(&Subject::Session(session.clone())).filter(|_| !session.is_empty())
-    }
-
-    pub fn person(&self, key: &str) -> Option<&Person> {
-        self.people.iter().find(|person| person.key == key)
-    }
-
-    /// Whoever shows this subject now.
-    pub fn showing(&self, subject: &Subject) -> Option<&Person> {
-        self.people.iter().find(|person| match subject {
-            Subject::Session(id) => person.session == *id && !person.is_specialist(),
-            Subject::Specialist(name) => person.name == *name && person.is_specialist(),
-            Subject::Terminal(id) if let Some(session) = self.session_in(id) => {
-                person.session == session && !person.is_specialist()
-            }
-            Subject::Agent(_) | Subject::Run(_) | Subject::Terminal(_) => person.subject == *subject,
-        })
-    }
-
-    fn session_in(&self, terminal: &str) -> Option<&str> {
-        let session = &self.snapshot.terminals.iter().find(|one| one.id == terminal)?.session;
-        self.snapshot.sessions.iter().any(|live| live.id == *session).then_some(session)
-    }
-
-    /// `Worker for Ada`, `Started by Ada`, or nothing.
-    pub fn role_of(&self, terminal: &Terminal) -> String {
-        match (terminal.worker, name_of(&self.snapshot, &terminal.orchestrator)) {
-            (true, "") => "Worker".to_owned(),
-            (true, name) => format!("Worker for {name}"),
-            (false, "") => String::new(),
-            (false, name) => format!("Started by {name}"),
-        }
-    }
-
-    /// Whoever has this live session.
-    pub fn person_of(&self, session: &str) -> Option<Person> {
-        if let Some(worker) = self
-            .people
-            .iter()
-            .find(|one| one.group == Group::Workers && one.session == session && !session.is_empty())
-        {
-            return Some(worker.clone());
-        }
-        let session = self.snapshot.sessions.iter().find(|live| live.id == session)?;
-        let agent = self.snapshot.agents.iter().find(|agent| agent.id == session.agent);
-        Some(Person::of_session(session, agent).on(&self.host))
-    }
-}
-
 fn room_number(name: &str) -> usize {
     ROOMS.iter().position(|room| *room == name).unwrap_or_default()
 }
 
 fn room_named(name: &str) -> Room {
     Room::WITH_DESKS[room_number(name)]
-}
-
-/// Two hosts may each have somebody with the same persona.
-pub fn key_on(host: &str, persona: &str) -> String {
-    if host.is_empty() { persona.to_owned() } else { format!("{host} {persona}") }
-}
-
-pub fn now_usec() -> u64 {
-    gtk::glib::real_time().unsigned_abs()
-}
-
-/// Of a live session. Empty for any other.
-fn name_of<'a>(snapshot: &'a Snapshot, session: &str) -> &'a str {
-    snapshot.sessions.iter().find(|live| live.id == session).map_or("", |live| &live.name)
 }
 
 /// By what its program reports, which most do not.
