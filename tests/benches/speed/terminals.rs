@@ -22,7 +22,6 @@ pub fn all() {
     peers.0.write("tmux.conf", "set -g history-limit 10000\nset -g status off\nset -g exit-empty off\n");
     peers.tmux(&["-f", "../tmux.conf", "start-server"]).status().unwrap();
     peers.0.daemon_pid();
-    println!("  {}", peers.0.run(&["tmux", "-V"]).trim());
     peers.flood("plain", false);
     peers.flood("coloured", true);
 
