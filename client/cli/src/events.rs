@@ -1,7 +1,7 @@
 //! `bullpen events`.
 
 use anyhow::Result;
-use bullpen_dbus::{Change, Client, Event, Mirror, Options};
+use bullpen_dbus::{Change, Client, Event, Options};
 
 use crate::arguments::{Events, Format};
 use crate::host::through_restarts;
@@ -29,7 +29,7 @@ pub async fn list(client: &Client, options: Events) -> Result<()> {
     let (mut limit, mut printed) = (options.limit, 0);
     through_restarts(client.clone(), async |client| {
         // Subscribing comes first, so that no event falls between the past ones and the new.
-        let mut mirror = Mirror::open(&client.0).await?;
+        let mut mirror = client.mirror().await?;
         let past = mirror.during(client.events(query(limit))).await?;
         past.iter()
             .filter(|event| event.id > printed)

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use bullpen_dbus::{
-    Change, Client, Decision, Mirror, Object, Options, Question, Request, Session, State, time_since,
+    Change, Client, Decision, Object, Options, Question, Request, Session, State, time_since,
 };
 use serde_json::{Value, json};
 
@@ -26,7 +26,7 @@ pub async fn list(client: &Client, Inbox { id, follow, format }: Inbox) -> Resul
         .await;
     }
     let mut requests = client.requests().await?;
-    let sessions = Mirror::open(&client.0).await?.snapshot().sessions;
+    let sessions = client.mirror().await?.snapshot().sessions;
     if let Some(id) = id {
         requests.retain(|request| request.id.starts_with(&id));
         ensure!(requests.len() < 2, "\"{id}\" fits {} requests; give more of the id", requests.len());
@@ -70,7 +70,7 @@ async fn print_as_they_come(
     printed: &mut HashSet<String>,
     format: Format,
 ) -> Result<Option<()>> {
-    let mut mirror = Mirror::open(&client.0).await?;
+    let mut mirror = client.mirror().await?;
     mirror.during(client.attend(Options::default().with("inbox", true))).await?;
     let mut requests = mirror.snapshot().requests;
     loop {

@@ -115,7 +115,7 @@ async fn wait(client: Client, id: &str) -> Result<Delivery> {
 /// `None` if the daemon was told to stop.
 async fn follow(client: &Client, id: &str) -> Result<Option<Delivery>, Error> {
     let is_over = |delivery: &Delivery| delivery.has_ended() || delivery.state == "undelivered";
-    let mut mirror = Mirror::open(&client.0).await?;
+    let mut mirror = client.mirror().await?;
     loop {
         let delivery = mirror.during(client.delivery(id)).await?;
         if is_over(&delivery) {
@@ -170,7 +170,7 @@ pub async fn outbox(client: &Client, Outbox { action, format }: Outbox) -> Resul
     let deliveries = match action {
         Some(OutboxAction::Resend { id }) => return report(&client.resend(&id).await?, format.json),
         Some(OutboxAction::Discard { id }) => return Ok(client.discard(&id).await?),
-        None => Mirror::open(&client.0).await?.snapshot().deliveries,
+        None => client.mirror().await?.snapshot().deliveries,
     };
     let unread: Vec<Delivery> =
         deliveries.into_iter().filter(|delivery| delivery.state != "delivered").collect();

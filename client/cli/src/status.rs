@@ -1,7 +1,7 @@
 //! `bullpen status`.
 
 use anyhow::Result;
-use bullpen_dbus::{Client, Mirror, Options, State};
+use bullpen_dbus::{Client, Options, State};
 use serde_json::json;
 
 use crate::arguments::Format;
@@ -20,7 +20,7 @@ pub async fn status(client: &Client, format: Format) -> Result<()> {
     let (status, problems) = (client.status().await?, client.problems().await?);
     let sessions = client.sessions(Options::default()).await?;
     let requests = client.requests().await?.len();
-    let live = Mirror::open(&client.0).await?.snapshot();
+    let live = client.mirror().await?.snapshot();
     let (runs, terminals) = (live.runs.len(), live.terminals.len());
     let count = |state| sessions.iter().filter(|session| session.state == state).count();
     if format.json {

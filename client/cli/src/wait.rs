@@ -1,7 +1,7 @@
 //! `bullpen wait`.
 
 use anyhow::{Result, bail, ensure};
-use bullpen_dbus::{Change, Client, Error, Mirror, Object, Snapshot, State};
+use bullpen_dbus::{Change, Client, Error, Object, Snapshot, State};
 
 use crate::arguments::Wait;
 use crate::host::through_restarts;
@@ -31,13 +31,17 @@ impl Watched {
 }
 
 pub async fn wait(client: &Client, options: Wait) -> Result<()> {
-    let mut watched = Watched::of(find(client, &options).await?).expect("only sessions and agents are found");
+    let finding = through_restarts(client.clone(), async |client| {
+        Ok(Some((client.clone(), find(client, &options).await?)))
+    });
+    let (client, found) = finding.await?;
+    let mut watched = Watched::of(found).expect("only sessions and agents are found");
     // A time-out of zero asks only for the present.
     if options.until.contains(&watched.state) {
         return Ok(());
     }
     let following =
-        through_restarts(client.clone(), async |client| follow(client, &mut watched, &options.until).await);
+        through_restarts(client, async |client| follow(client, &mut watched, &options.until).await);
     let Some(limit) = options.timeout else { return following.await };
     match tokio::time::timeout(limit, following).await {
         Ok(outcome) => outcome,
@@ -61,7 +65,7 @@ async fn find(client: &Client, Wait { session: query, until, .. }: &Wait) -> Res
 
 /// `None` if the daemon goes first.
 async fn follow(client: &Client, watched: &mut Watched, wanted: &[State]) -> Result<Option<()>> {
-    let mut mirror = Mirror::open(&client.0).await?;
+    let mut mirror = client.mirror().await?;
     loop {
         let Snapshot { sessions, agents, .. } = mirror.snapshot();
         let all = sessions.into_iter().map(Object::Session).chain(agents.into_iter().map(Object::Agent));

@@ -294,6 +294,10 @@ impl Client {
 }
 
 impl Client {
+    pub async fn mirror(&self) -> Result<Mirror> {
+        Ok(Mirror::open(&self.0).await?)
+    }
+
     async fn call<R: DeserializeOwned + Type>(
         &self,
         interface: &str,

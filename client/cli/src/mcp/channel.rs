@@ -1,7 +1,7 @@
 //! The Claude Code channel: messages in, and permission requests out. It never starts a daemon.
 
 use anyhow::Result;
-use bullpen_dbus::{Change, Client, Host, Mirror, Options, Start};
+use bullpen_dbus::{Change, Client, Host, Options, Start};
 use rmcp::{Peer, RoleServer};
 use serde::Deserialize;
 use serde_json::json;
@@ -56,7 +56,7 @@ impl Link {
     }
 
     async fn follow(&mut self, client: Client) -> Result<()> {
-        let mut mirror = Mirror::open(&client.0).await?;
+        let mut mirror = client.mirror().await?;
         mirror.during(client.open_channel()).await?;
         mirror.during(self.relay(&client, true)).await;
         loop {

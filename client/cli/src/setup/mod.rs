@@ -7,7 +7,7 @@ pub mod service;
 mod systemd;
 
 use anyhow::{Context, Result, ensure};
-use bullpen_dbus::{Client, Error, Mirror, Paths, has_display};
+use bullpen_dbus::{Client, Error, Paths, has_display};
 
 use self::service::Manager;
 use crate::arguments::{Setup, StatusLine};
@@ -67,7 +67,7 @@ pub async fn uninstall(force: bool) -> Result<()> {
     report.add("the MCP server", change_server(Setup::Uninstall).await)?;
     report.add("the status line", change_status_line(&client, &[]).await)?;
     report.add("the desktop entry", desktop::uninstall())?;
-    let terminals = Mirror::open(&client.0).await?.snapshot().terminals.len();
+    let terminals = client.mirror().await?.snapshot().terminals.len();
     let is_busy = match daemon::stop_everything(&paths, force).await {
         Err(error) if matches!(error.downcast_ref(), Some(Error::Busy(_))) => true,
         outcome => outcome.map(|_| false)?,
