@@ -42,6 +42,7 @@ use anyhow::Result;
 
 use crate::arguments::{Allow, Arguments, Command, Deny, Logs, Machine};
 use crate::host::{start, start_as_user};
+use crate::remote::Printing;
 
 fn main() -> ExitCode {
     // Before the parser, whose exit status 2 would tell Claude Code to block the tool call.
@@ -133,8 +134,12 @@ fn run(command: Command) -> Result<()> {
 
 async fn run_on_machine(command: Machine) -> Result<()> {
     if let Some(ssh) = host::remote() {
-        let goes_on = matches!(command, Machine::Run | Machine::Logs(Logs { follow: true, .. }));
-        return remote::run_there(ssh, goes_on).await;
+        let printing = match command {
+            Machine::Run | Machine::Logs(Logs { follow: true, .. }) => Printing::EndlessLog,
+            Machine::Logs(_) => Printing::Log,
+            _ => Printing::Report,
+        };
+        return remote::run_there(ssh, printing).await;
     }
     match command {
         Machine::Setup { no_open } => setup::everything(!no_open).await,

@@ -49,9 +49,19 @@ fn as_own_user(first_line: Vec<u8>) -> Vec<u8> {
     format!("\0AUTH EXTERNAL {digits}\r\n").into_bytes()
 }
 
-/// Runs this very command there, and exits as it does. One that `goes_on` gets a terminal, through
-/// which Ctrl+C reaches it.
-pub async fn run_there(ssh: &Ssh, goes_on: bool) -> Result<()> {
+/// What a command prints.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Printing {
+    /// Its hints are made to name the host.
+    Report,
+    Log,
+    /// It gets a terminal, through which Ctrl+C reaches it.
+    EndlessLog,
+}
+
+/// Runs this very command there, and exits as it does.
+pub async fn run_there(ssh: &Ssh, printing: Printing) -> Result<()> {
+    let goes_on = printing == Printing::EndlessLog;
     let mut words: Vec<String> =
         std::env::args().skip(1).filter(|word| !word.starts_with("--host=")).collect();
     while let Some(place) = words.iter().position(|word| word == "--host") {
@@ -61,11 +71,15 @@ pub async fn run_there(ssh: &Ssh, goes_on: bool) -> Result<()> {
     let with_terminal = goes_on && io::stdin().is_terminal();
     let mut command = ssh.command(&words, with_terminal)?;
     command.stdin(if with_terminal { Stdio::inherit() } else { Stdio::null() });
+    command.stdout(if printing == Printing::Report { Stdio::piped() } else { Stdio::inherit() });
     command.stderr(if goes_on { Stdio::inherit() } else { Stdio::piped() });
     let output = command.spawn().context("cannot run ssh")?.wait_with_output().await?;
     if Ssh::did_not_get_there(output.status) {
         return Err(ssh.failure(output.status, &output.stderr).into());
     }
-    io::stderr().write_all(with_hints_aimed(&String::from_utf8_lossy(&output.stderr)).as_bytes())?;
+    let [printed, complaints] =
+        [output.stdout, output.stderr].map(|bytes| with_hints_aimed(&String::from_utf8_lossy(&bytes)));
+    io::stdout().write_all(printed.as_bytes())?;
+    io::stderr().write_all(complaints.as_bytes())?;
     std::process::exit(output.status.code().unwrap_or(1))
 }

@@ -49,8 +49,9 @@ pub async fn report(client: &Client, options: arguments::Usage) -> Result<()> {
     table::print(&columns, lines.chain([total.map(|text| Cell(text, BOLD)).collect()]))?;
     if totals.unpriced_tokens > 0 {
         print(format_args!(
-            "\n{} tokens have no price. `bullpen usage --by model` names their models, and config.yaml can price them.",
-            with_commas(totals.unpriced_tokens)
+            "\n{} tokens have no price. `{} usage --by model` names their models, and config.yaml can price them.",
+            with_commas(totals.unpriced_tokens),
+            crate::host::program()
         ))?;
     }
     Ok(())

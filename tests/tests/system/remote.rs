@@ -63,6 +63,9 @@ fn over_ssh_it_lists_answers_types_and_recovers_from_a_cut_link() {
     // A hint that is pasted must not act on this machine.
     assert!(laptop.run(&["bullpen", "inbox", &asked]).contains("bullpen --host vm allow "));
     assert!(laptop.refused(&["bullpen", "stop"]).contains("`bullpen --host vm stop --force`"));
+    assert!(laptop.run(&["bullpen", "library", "list"]).contains("`bullpen --host vm library templates`"));
+    let advice = String::from_utf8(laptop.output(&["bullpen", "doctor"], b"").stdout).unwrap();
+    assert!(advice.contains("`bullpen --host vm ") && !advice.contains("`bullpen setup"), "{advice}");
     laptop.expect(&["project", "--session", "vera"], json!({"root": dev.path("project")}));
     let missing = laptop.refused(&["bullpen", "plugin", "marketplace", "add", "./nowhere"]);
     assert!(missing.contains(dev.path("nowhere").to_str().unwrap()), "{missing}");

@@ -17,7 +17,7 @@ const OWN_KEYS: [&str; 5] = ["type", "command", "args", "url", "headersHelper"];
 
 pub async fn run(Init { name, http, project }: Init) -> Result<()> {
     if let Some(ssh) = host::remote() {
-        return remote::run_there(ssh, false).await;
+        return remote::run_there(ssh, remote::Printing::Report).await;
     }
     let name = name.as_deref().map(bullpen_dbus::hive::check_name).transpose().map_err(anyhow::Error::msg)?;
     let (path, entry) = (std::path::absolute(project.join(".mcp.json"))?, entry(name, http).await?);

@@ -157,9 +157,10 @@ impl Shelf {
         if format.json {
             return json::print(&all.iter().map(|one| to_json(one, uses)).collect());
         } else if all.is_empty() {
-            return Ok(print(
-                "There are no such definitions. `bullpen library templates` has some to start from.",
-            )?);
+            return Ok(print(format_args!(
+                "There are no such definitions. `{} library templates` has some to start from.",
+                program()
+            ))?);
         }
         let columns = [
             Text("KIND", 8),
