@@ -30,8 +30,10 @@ pub async fn list(client: &Client, options: Events) -> Result<()> {
     through_restarts(client.clone(), async |client| {
         // Subscribing comes first, so that no event falls between the past ones and the new.
         let mut mirror = client.mirror().await?;
-        let past = mirror.during(client.events(query(limit))).await?;
+        // At least the latest, since the next connection goes on from there.
+        let past = mirror.during(client.events(query(limit.max(1)))).await?;
         past.iter()
+            .take(limit as usize)
             .filter(|event| event.id > printed)
             .try_for_each(|event| print_line(event, options.format))?;
         (limit, printed) = (MOST_MISSED, past.last().map_or(0, |event| event.id));

@@ -60,6 +60,27 @@ fn wait_returns_when_the_state_comes() {
 }
 
 #[test]
+fn a_follower_that_left_out_the_past_prints_none_of_it_after_a_restart() {
+    let world = World::default();
+    let mut actor = world.actor("/code/api");
+    world.expect(&["events"], json!([{"state": "idle"}]));
+    let connections = || {
+        let sockets = std::fs::read_to_string("/proc/net/unix").unwrap();
+        sockets.matches(world.path("run/bullpen/bus.sock").to_str().unwrap()).count()
+    };
+    until("only the listener", connections, |count| *count == 1);
+    let follower = world.record(world.command("bullpen").args(["events", "-n0", "--follow", "--json"]));
+    until("the follower", connections, |count| *count == 2);
+    world.expect(&["events"], json!([{"state": "idle"}]));
+    world.run(&["bullpen", "restart"]);
+    let printed = || {
+        actor.prompt("go").and_then(|()| actor.finish_turn()).unwrap();
+        follower.json_lines()
+    };
+    assert_ne!(until("an event", printed, |events| !events.is_empty())[0]["id"], 1);
+}
+
+#[test]
 fn events_are_listed_and_followed_without_gap_or_repeat() {
     let world = World::default();
     let (mut actor, _other) = (world.actor("/code/api"), world.actor("/code/web"));
