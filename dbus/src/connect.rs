@@ -6,7 +6,7 @@ use tokio::net::UnixStream;
 use zbus::Connection;
 use zbus::connection::Builder;
 
-use crate::{Paths, Ssh, local};
+use crate::{Error, Paths, Ssh, local};
 
 /// How long a daemon may take to start or to answer before it counts as hung.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(10);
@@ -21,8 +21,8 @@ pub enum ConnectError {
     Hung(String),
     #[error("cannot start the daemon: {0}")]
     Start(String),
-    #[error("cannot talk to the daemon: {0}")]
-    Refused(Box<zbus::Error>),
+    #[error("cannot talk to the daemon: {}", .0.message())]
+    Refused(Box<Error>),
     #[error("cannot reach {host}: {reason}")]
     Unreachable { host: String, reason: String },
 }
@@ -93,5 +93,5 @@ pub(crate) async fn shake_hands(
     call_limit: Option<Duration>,
 ) -> Result<Connection, ConnectError> {
     let builder = call_limit.into_iter().fold(Builder::unix_stream(stream).p2p(), Builder::method_timeout);
-    builder.build().await.map_err(|error| ConnectError::Refused(error.into()))
+    builder.build().await.map_err(|error| ConnectError::Refused(Box::new(error.into())))
 }

@@ -36,7 +36,7 @@ pub(crate) async fn connect(
                 outcome if start == Start::Never => return outcome,
                 Err(ConnectError::NotRunning) => {}
                 // A daemon that is going down drops those who have just connected.
-                Err(ConnectError::Refused(error)) if matches!(*error, zbus::Error::InputOutput(_)) => {}
+                Err(ConnectError::Refused(error)) if error.is_disconnection() => {}
                 outcome => return outcome,
             }
             see_to_starting(paths, &mut started).await.map_err(ConnectError::Start)?;

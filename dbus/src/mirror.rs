@@ -54,8 +54,7 @@ pub struct Mirror {
 }
 
 impl Mirror {
-    /// Opens a mirror on a connection to the private socket.
-    pub async fn open(connection: &Connection) -> zbus::Result<Self> {
+    pub(crate) async fn open(connection: &Connection) -> zbus::Result<Self> {
         let mut mirror =
             Self { messages: connection.into(), early: VecDeque::new(), objects: HashMap::new() };
         let call = |interface, method| {
@@ -83,8 +82,12 @@ impl Mirror {
         }
     }
 
+    pub fn objects(&self) -> impl Iterator<Item = &Object> {
+        self.objects.values()
+    }
+
     pub fn snapshot(&self) -> Snapshot {
-        self.objects.values().cloned().collect()
+        self.objects().cloned().collect()
     }
 
     /// The next change, or `None` once the connection is gone.

@@ -7,20 +7,34 @@ use crate::{
     Agent, Delivery, Dict, Privacy, Problem, Project, Record, Request, Run, Session, State, Task, Terminal,
 };
 
-#[derive(Debug, Clone, PartialEq)]
-#[expect(clippy::large_enum_variant, reason = "most objects are sessions, which are the largest")]
-pub enum Object {
-    Session(Session),
-    Agent(Agent),
-    Run(Run),
-    Problem(Problem),
-    Request(Request),
-    Delivery(Delivery),
-    Terminal(Terminal),
-    Task(Task),
-    Project(Project),
-    Privacy(Privacy),
+/// Each kind is named as its record is.
+macro_rules! kinds {
+    ($($kind:ident),*) => {
+        #[derive(Debug, Clone, PartialEq)]
+        #[expect(clippy::large_enum_variant, reason = "most objects are sessions, which are the largest")]
+        pub enum Object {
+            $($kind($kind),)*
+        }
+
+        impl Object {
+            /// `None` for an interface that is not one of ours, or is from a later daemon.
+            pub fn from_properties(interface: &str, properties: &Dict) -> Option<Self> {
+                match interface {
+                    $($kind::INTERFACE => Some(Self::$kind(Record::from_dict(properties))),)*
+                    _ => None,
+                }
+            }
+
+            pub fn interface(&self) -> &'static str {
+                match self {
+                    $(Self::$kind(_) => $kind::INTERFACE,)*
+                }
+            }
+        }
+    };
 }
+
+kinds!(Session, Agent, Run, Problem, Request, Delivery, Terminal, Task, Project, Privacy);
 
 /// Evaluates `$body` with `$record` bound to the record inside an [`Object`], whatever its type.
 #[macro_export]
@@ -42,38 +56,6 @@ macro_rules! with_record {
 }
 
 impl Object {
-    /// `None` for an interface that is not one of ours, or is from a later daemon.
-    pub fn from_properties(interface: &str, properties: &Dict) -> Option<Self> {
-        match interface {
-            Session::INTERFACE => Some(Self::Session(Record::from_dict(properties))),
-            Agent::INTERFACE => Some(Self::Agent(Record::from_dict(properties))),
-            Run::INTERFACE => Some(Self::Run(Record::from_dict(properties))),
-            Problem::INTERFACE => Some(Self::Problem(Record::from_dict(properties))),
-            Request::INTERFACE => Some(Self::Request(Record::from_dict(properties))),
-            Delivery::INTERFACE => Some(Self::Delivery(Record::from_dict(properties))),
-            Terminal::INTERFACE => Some(Self::Terminal(Record::from_dict(properties))),
-            Task::INTERFACE => Some(Self::Task(Record::from_dict(properties))),
-            Project::INTERFACE => Some(Self::Project(Record::from_dict(properties))),
-            Privacy::INTERFACE => Some(Self::Privacy(Record::from_dict(properties))),
-            _ => None,
-        }
-    }
-
-    pub fn interface(&self) -> &'static str {
-        match self {
-            Self::Session(_) => Session::INTERFACE,
-            Self::Agent(_) => Agent::INTERFACE,
-            Self::Run(_) => Run::INTERFACE,
-            Self::Problem(_) => Problem::INTERFACE,
-            Self::Request(_) => Request::INTERFACE,
-            Self::Delivery(_) => Delivery::INTERFACE,
-            Self::Terminal(_) => Terminal::INTERFACE,
-            Self::Task(_) => Task::INTERFACE,
-            Self::Project(_) => Project::INTERFACE,
-            Self::Privacy(_) => Privacy::INTERFACE,
-        }
-    }
-
     pub fn path(&self) -> OwnedObjectPath {
         match self {
             Self::Session(session) => object_path("session", &session.id),

@@ -23,9 +23,10 @@ pub trait Record: Default {
 /// A D-Bus string cannot hold a NUL, and the bus disconnects whoever sends one.
 pub(crate) fn encode(value: impl Into<Value<'static>>) -> OwnedValue {
     let clean = |text: &str| text.replace('\0', "\u{fffd}");
+    let has_nul = |value: &Value<'_>| matches!(value, Value::Str(text) if text.contains('\0'));
     let value = match value.into() {
         Value::Str(text) if text.contains('\0') => clean(&text).into(),
-        Value::Array(list) if *list.element_signature() == Signature::Str => {
+        Value::Array(list) if *list.element_signature() == Signature::Str && list.iter().any(has_nul) => {
             Vec::from_iter(list.iter().filter_map(|one| one.downcast_ref().ok()).map(clean)).into()
         }
         value => value,

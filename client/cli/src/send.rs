@@ -147,9 +147,8 @@ async fn follow(client: &Client, id: &str) -> Result<Option<Delivery>, Error> {
 }
 
 async fn rest(mirror: &mut Mirror, id: &str) {
-    let is_at_work =
-        |session: &Session| session.id == id && matches!(session.state, State::Thinking | State::Working);
-    while mirror.snapshot().sessions.iter().any(is_at_work) && mirror.next().await.is_some() {}
+    let is_at_work = |object: &Object| matches!(object, Object::Session(Session { id: own, state: State::Thinking | State::Working, .. }) if own == id);
+    while mirror.objects().any(is_at_work) && mirror.next().await.is_some() {}
 }
 
 fn report(delivery: &Delivery, as_json: bool) -> Result<()> {

@@ -1,7 +1,7 @@
 //! `bullpen wait`.
 
 use anyhow::{Result, bail, ensure};
-use bullpen_dbus::{Change, Client, Error, Object, Snapshot, State};
+use bullpen_dbus::{Agent, Change, Client, Error, Object, Session, State};
 
 use crate::arguments::Wait;
 use crate::host::through_restarts;
@@ -15,14 +15,18 @@ struct Watched {
 }
 
 impl Watched {
-    fn of(object: Object) -> Option<Self> {
-        match object {
-            Object::Session(one) => {
-                Some(Self { is_agent: false, id: one.id, name: one.name, state: one.state })
-            }
-            Object::Agent(one) => Some(Self { is_agent: true, id: one.id, name: one.name, state: one.state }),
-            _ => None,
-        }
+    fn of(object: &Object) -> Option<Self> {
+        let (Object::Session(Session { id, name, state, .. }) | Object::Agent(Agent { id, name, state, .. })) =
+            object
+        else {
+            return None;
+        };
+        Some(Self {
+            is_agent: matches!(object, Object::Agent(_)),
+            id: id.clone(),
+            name: name.clone(),
+            state: *state,
+        })
     }
 
     fn is(&self, other: &Self) -> bool {
@@ -35,7 +39,7 @@ pub async fn wait(client: &Client, options: Wait) -> Result<()> {
         Ok(Some((client.clone(), find(client, &options).await?)))
     });
     let (client, found) = finding.await?;
-    let mut watched = Watched::of(found).expect("only sessions and agents are found");
+    let mut watched = Watched::of(&found).expect("only sessions and agents are found");
     // A time-out of zero asks only for the present.
     if options.until.contains(&watched.state) {
         return Ok(());
@@ -67,9 +71,7 @@ async fn find(client: &Client, Wait { session: query, until, .. }: &Wait) -> Res
 async fn follow(client: &Client, watched: &mut Watched, wanted: &[State]) -> Result<Option<()>> {
     let mut mirror = client.mirror().await?;
     loop {
-        let Snapshot { sessions, agents, .. } = mirror.snapshot();
-        let all = sessions.into_iter().map(Object::Session).chain(agents.into_iter().map(Object::Agent));
-        match all.filter_map(Watched::of).find(|one| one.is(watched)) {
+        match mirror.objects().filter_map(Watched::of).find(|one| one.is(watched)) {
             Some(now) => *watched = now,
             None if watched.is_agent => bail!("{} was removed", watched.name),
             None => watched.state = State::Ended,
@@ -81,7 +83,7 @@ async fn follow(client: &Client, watched: &mut Watched, wanted: &[State]) -> Res
         loop {
             match mirror.next().await {
                 Some(Change::Updated(one) | Change::Removed(one))
-                    if Watched::of(one.clone()).is_some_and(|one| one.is(watched)) =>
+                    if Watched::of(&one).is_some_and(|one| one.is(watched)) =>
                 {
                     break;
                 }

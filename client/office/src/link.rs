@@ -227,9 +227,9 @@ impl Upkeep {
     }
 
     async fn connect(&self, start: Start) -> Result<(Client, Mirror), ConnectError> {
-        let connection = self.host.connect(start).await?;
-        let mirror = Mirror::open(&connection).await.map_err(|error| ConnectError::Refused(error.into()))?;
-        Ok((Client(connection), mirror))
+        let client = Client(self.host.connect(start).await?);
+        let mirror = client.mirror().await.map_err(|error| ConnectError::Refused(error.into()))?;
+        Ok((client, mirror))
     }
 
     /// Of the hosts that lead to one daemon, the first by name follows it, so this machine comes before any.

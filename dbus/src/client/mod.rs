@@ -294,6 +294,7 @@ impl Client {
 }
 
 impl Client {
+    /// Only on a connection to the private socket.
     pub async fn mirror(&self) -> Result<Mirror> {
         Ok(Mirror::open(&self.0).await?)
     }

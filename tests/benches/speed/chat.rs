@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, UNIX_EPOCH};
 use std::{env, thread};
 
-use bullpen_dbus::{Change, Mirror};
+use bullpen_dbus::Change;
 use bullpen_tests::{Claude, Model, World, claude_code, runtime};
 use serde_json::{Value, json};
 
@@ -103,7 +103,7 @@ fn read_through_bullpen(world: &World, agents: &[String], gate: &str, times: &mu
     let mut all = Vec::new();
     runtime().block_on(async {
         let client = world.client().await;
-        let mut mirror = Mirror::open(&client.0).await.unwrap();
+        let mut mirror = client.mirror().await.unwrap();
         mirror.during(client.follow(&sessions)).await.unwrap();
         open(world, gate);
         while all.len() < AGENTS * WORDS {

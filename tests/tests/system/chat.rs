@@ -1,6 +1,6 @@
 //! Conversations with an agent that the daemon runs.
 
-use bullpen_dbus::{Change, Mirror};
+use bullpen_dbus::Change;
 use bullpen_tests::{Claude, assert_fits, column, runtime, until};
 use serde_json::json;
 
@@ -52,7 +52,7 @@ fn text_and_thinking_stream_to_whoever_follows_and_again_whole_from_a_new_daemon
         world.daemon_pid();
         runtime().block_on(async {
             let client = world.client().await;
-            let mut mirror = Mirror::open(&client.0).await.unwrap();
+            let mut mirror = client.mirror().await.unwrap();
             mirror.during(client.follow(&[&session])).await.unwrap();
             let (mut thinking, mut text) = (String::new(), String::new());
             while !text.ends_with("three") {
