@@ -28,7 +28,7 @@ pub use lifecycle::{Goal, Phase, Purpose, Stage};
 pub use observation::*;
 pub use office::{Changes, MAX_LIVE_SESSIONS, Office};
 pub use roster::{Owner, Roster};
-pub use text::one_line;
+pub use text::{choices, one_line};
 pub use view::{RunView, State, View, Wait};
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ mod status_line;
 
 use std::sync::Arc;
 
-use bullpen_core::{Aim, Focus, Refusal, Shift, one_line};
+use bullpen_core::{Aim, Focus, Refusal, Shift, choices, one_line};
 use bullpen_dbus::project::Overview;
 use bullpen_dbus::{Error, Object, Paths, Session, State};
 use parking_lot::Mutex;
@@ -16,7 +16,6 @@ pub use self::calls::Wish;
 use crate::board::{Board, Update, key_of_agent};
 use crate::daemon::{failed, off_thread};
 use crate::database::{self, Durability, Json};
-use crate::hive::choices;
 use crate::project::Projects;
 
 const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-aims.sql"))];

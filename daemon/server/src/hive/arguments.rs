@@ -2,12 +2,10 @@
 //! An argument that nobody takes is refused.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use bullpen_core::one_line;
+use bullpen_core::{choices, one_line};
 use bullpen_dbus::hive::tools;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-
-use super::work::choices;
 
 /// Each method takes the documented key first, and then the others that are accepted for it.
 pub struct Arguments(pub Map<String, Value>);

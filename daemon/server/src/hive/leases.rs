@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use bullpen_core::hive::{MemberId, overlap};
-use bullpen_core::one_line;
+use bullpen_core::{choices, one_line};
 use rusqlite::params;
 use serde::Serialize;
 
-use super::work::{Work, choices};
+use super::work::Work;
 use crate::folder;
 
 const MOST_SECONDS: u64 = 24 * 60 * 60;

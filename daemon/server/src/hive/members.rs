@@ -2,12 +2,12 @@
 
 use anyhow::{Context, Result, ensure};
 use bullpen_core::hive::MemberId;
-use bullpen_core::one_line;
+use bullpen_core::{choices, one_line};
 use bullpen_dbus::hive::{self, MOST_NAME_CHARS, RESERVED_CHARS};
 use rusqlite::{Params, params};
 use unicode_normalization::UnicodeNormalization;
 
-use super::work::{Work, choices};
+use super::work::Work;
 use crate::database::Json;
 
 /// Stands for a member that is not exposed.

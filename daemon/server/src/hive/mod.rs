@@ -38,7 +38,6 @@ use self::federation::Links;
 use self::identity::Connections;
 pub use self::identity::Speaker;
 use self::office::Office;
-pub use self::work::choices;
 use self::work::{Effects, Work};
 use crate::aim::{self, Aims};
 use crate::board::{Board, Update};

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, bail, ensure};
 use bullpen_core::hive::{MOST_TURNS, MemberId, Pace, USER, WINDOW_MINUTES};
-use bullpen_core::{Time, one_line};
+use bullpen_core::{Time, choices, one_line};
 use bullpen_dbus::Posted;
 use bullpen_dbus::hive::{self, Events, MAX_TEXT_BYTES};
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
 use super::members::{Member, checked_name, fold};
-use super::work::{Work, choices};
+use super::work::Work;
 use crate::database::Json;
 
 /// A page ends after the event that takes its text past this.

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use bullpen_core::hive::{Act, Happening, Kind, MemberId, Step, Task};
-use bullpen_core::one_line;
+use bullpen_core::{choices, one_line};
 use rusqlite::{Params, params};
 use serde::{Deserialize, Serialize};
 
 use super::members::{Member, fold};
 use super::rooms::{Entry, check_size};
-use super::work::{Work, choices};
+use super::work::Work;
 use crate::database::Json;
 
 /// Each is an object on the bus.

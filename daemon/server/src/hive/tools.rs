@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use bullpen_core::hive::{Act, Step, Task, TaskState};
-use bullpen_core::one_line;
+use bullpen_core::{choices, one_line};
 use bullpen_dbus::hive;
 use rusqlite::params;
 use serde_json::{Value, json};
@@ -12,7 +12,7 @@ use super::identity::Speaker;
 use super::leases::whole_paths;
 use super::members::{Member, fold};
 use super::rooms::Room;
-use super::work::{Work, choices};
+use super::work::Work;
 use crate::database::Json;
 
 /// Far more than are made while a client retries.

@@ -1,12 +1,12 @@
 //! What the user does to the hive as a whole.
 
 use anyhow::{Context, ensure};
+use bullpen_core::choices;
 use bullpen_core::hive::{Act, USER};
 use bullpen_dbus::{Error, HiveStatus};
 use rusqlite::params;
 
 use super::members::checked_name;
-use super::work::choices;
 use super::{Hive, Speaker};
 use crate::http::new_token;
 

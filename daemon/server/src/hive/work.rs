@@ -101,13 +101,3 @@ impl<'a> Work<'a> {
         }
     }
 }
-
-/// For the end of a refusal that says what would be valid.
-pub fn choices(names: impl IntoIterator<Item = String>) -> String {
-    const MOST_NAMED: usize = 30;
-    let mut names = Vec::from_iter(names);
-    let left_out = names.len().saturating_sub(MOST_NAMED);
-    names.truncate(MOST_NAMED);
-    names.extend((left_out > 0).then(|| format!("and {left_out} more")));
-    if names.is_empty() { "none".to_owned() } else { names.join(", ") }
-}

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use async_nats::ServerAddr;
 use bullpen_core::hive::USER;
-use bullpen_core::one_line;
+use bullpen_core::{choices, one_line};
 use bullpen_dbus::{hive, node_name};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use super::letter::Letter;
 use crate::database::Json;
 use crate::hive::members::{Member, checked_name, fold};
-use crate::hive::work::{Work, choices};
+use crate::hive::work::Work;
 
 const MOST_EXPOSED: usize = 1000;
 
