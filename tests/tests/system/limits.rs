@@ -98,7 +98,9 @@ fn a_configuration_a_definition_and_a_status_file() {
         (long(4 * MIB - 100), "", ""),
         (nested(63), "", ""),
         (long(40 * MIB), "4 MiB", "4 MiB"),
+        (format!("\"{}\"", "[".repeat(1000)), "", ""),
         (nested(MIB), "64 deep", "diagnostics.json"),
+        (r#"["]", "#.repeat(MIB / 2), "64 deep", "diagnostics.json"),
         (exploding, "limit", "diagnostics.json"),
     ] {
         world.write(".config/bullpen/config.yaml", format!("more: {value}\n"));
@@ -126,7 +128,7 @@ fn a_configuration_a_definition_and_a_status_file() {
         }
         assert_eq!(project["diagnostics"]["errors"], 7);
         // Frontmatter that is no YAML is read again with its values in quotes, as Claude Code does.
-        let fault = if yaml_fault == "limit" { "" } else { yaml_fault };
+        let fault = if matches!(yaml_fault, "limit" | "64 deep") { "" } else { yaml_fault };
         assert!(
             definition["loads"] == fault.is_empty() && definition["warnings"].to_string().contains(fault),
             "{value:.20}: {definition}"
