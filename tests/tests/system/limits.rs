@@ -3,7 +3,7 @@
 
 use std::fs;
 
-use bullpen_dbus::{MAX_MESSAGE_BYTES, Options};
+use bullpen_dbus::{MAX_MESSAGE_BYTES, Options, TICKET_HEADER};
 use bullpen_tests::{Mcp, Model, Recording, World, runtime, until};
 use serde_json::json;
 
@@ -52,6 +52,36 @@ fn a_hooks_body() {
     let refusal =
         post(&world, "/hooks/Stop", format!(r#"{{"session_id":"s","list":[{}0]}}"#, "0,".repeat(20 * MIB)));
     assert!(refusal.contains("16 MiB") && refusal.ends_with("413"), "{refusal}");
+    assert_eq!(world.daemon_pid(), daemon.pid);
+}
+
+#[test]
+fn the_requests_in_the_inbox() {
+    let world = World::default();
+    let daemon = capped(&world, 1000);
+    let mut actors = [(); 4].map(|()| world.actor("/code/api"));
+    for (count, (actor, bytes)) in (1..).zip(actors.iter_mut().zip([15 * MIB, 15 * MIB, 15 * MIB, 100])) {
+        actor.ask("Bash", json!({"command": "echo"})).unwrap();
+        let body = json!({"session_id": actor.id, "tool_name": "Bash", "tool_input": {"command": "x".repeat(bytes)}});
+        world.write(&format!("project/{count}"), body.to_string());
+        // `bullpen hook` would give up on a busy machine.
+        let ticket = format!("{TICKET_HEADER}: {count} {}", u64::MAX);
+        let mut curl = world.command("curl");
+        curl.args([
+            "--unix-socket",
+            "../run/bullpen/http.sock",
+            "-H",
+            &ticket,
+            "--data-binary",
+            &format!("@{count}"),
+        ]);
+        world.record(curl.arg("http://localhost/hooks/PermissionRequest"));
+        world.expect(&["status"], json!({"requests": count}));
+    }
+    let requests = runtime().block_on(async { world.client().await.requests().await.unwrap() });
+    let shown = Vec::from_iter(requests.iter().map(|request| (request.detail.len(), request.notes.as_str())));
+    let warning = format!("NOT SHOWN: {} more bytes, since the inbox holds 32 MiB at most.", 13 * MIB);
+    assert_eq!(shown, [(15 * MIB, ""), (15 * MIB, ""), (2 * MIB, &warning), (100, "")]);
     assert_eq!(world.daemon_pid(), daemon.pid);
 }
 

@@ -7,6 +7,7 @@
 
 mod held;
 mod log;
+mod room;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -101,7 +102,7 @@ impl Inbox {
     }
 
     /// A hook and a channel tell of the same prompts, and the hook tells more.
-    fn show(&self, new: Open) {
+    fn show(&self, mut new: Open) {
         let mut open = self.open.lock();
         let is_twin = |other: &Open, route| {
             other.route == route
@@ -115,6 +116,7 @@ impl Inbox {
         {
             self.board.withdraw(&Object::Request(twin.request));
         }
+        room::make_fit(&mut new.request, open.values().map(|other| &other.request));
         self.board.show(Object::Request(new.request.clone()));
         open.insert(new.request.id.clone(), new);
     }
