@@ -51,6 +51,20 @@ pub fn shop(world: &World) -> String {
 }
 
 #[test]
+fn a_repository_that_was_not_fetched_for_a_month_goes_and_a_failure_reads_as_one_sentence() {
+    let world = World::default();
+    let url = kit(&world);
+    let clones = || world.run(&["ls", "../.local/state/bullpen/clones"]).lines().count();
+    library(&world, &["import", &url]);
+    for (age, left) in [("29 days ago", 2), ("31 days ago", 1)] {
+        world.run(&["sh", "-c", r#"touch -d "$0" ~/.local/state/bullpen/clones/*/FETCH_HEAD"#, age]);
+        let wanted = "error: cannot fetch it: '/nowhere' does not appear to be a git repository; Could not read from remote repository\n";
+        assert_eq!(world.refused(&["bullpen", "library", "import", "/nowhere"]), wanted);
+        assert_eq!(clones(), left);
+    }
+}
+
+#[test]
 fn an_import_copies_only_what_is_chosen_and_confirmed() {
     let world = World::default();
     let url = kit(&world);

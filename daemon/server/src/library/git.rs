@@ -10,6 +10,8 @@ use anyhow::{Context, Result, ensure};
 use bullpen_core::one_line;
 
 const FETCH_PATIENCE: Duration = Duration::from_mins(5);
+/// Each import and update fetches anew, so a repository that is kept only saves time.
+const KEPT_UNUSED: Duration = Duration::from_hours(30 * 24);
 /// A branch's name may have slashes, so a link does not show where the folder begins.
 const MOST_BRANCH_PARTS: usize = 4;
 
@@ -70,6 +72,21 @@ pub fn sources(link: &str) -> Vec<Source> {
     (1..=parts.len().min(MOST_BRANCH_PARTS)).map(reading).collect()
 }
 
+/// What follows git's first empty line is advice.
+fn reasons(complaint: &str) -> String {
+    let lines = complaint.trim().lines().map(str::trim).take_while(|line| !line.is_empty());
+    one_line(
+        &Vec::from_iter(lines.map(|line| line.trim_start_matches("fatal: ").trim_end_matches('.')))
+            .join("; "),
+    )
+}
+
+pub fn remove_unused(clones: &Path) {
+    let age = |clone: &Path| clone.join("FETCH_HEAD").metadata().ok()?.modified().ok()?.elapsed().ok();
+    let all = std::fs::read_dir(clones).into_iter().flatten().flatten().map(|entry| entry.path());
+    all.filter(|clone| age(clone) > Some(KEPT_UNUSED)).for_each(|clone| drop(std::fs::remove_dir_all(clone)));
+}
+
 impl Repository {
     pub fn of(clones: &Path, link: &str) -> Self {
         let repository = sources(link).pop().map(|source| source.repository).unwrap_or_default();
@@ -91,11 +108,7 @@ impl Repository {
             .await
             .context("git took too long")?
             .context("cannot run git")?;
-        ensure!(
-            output.status.success(),
-            "{}",
-            one_line(&String::from_utf8_lossy(&output.stderr)).trim_start_matches("fatal: ")
-        );
+        ensure!(output.status.success(), "{}", reasons(&String::from_utf8_lossy(&output.stderr)));
         Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
     }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use super::definitions::check_free;
 use super::documents::version_of;
-use super::git::Repository;
+use super::git::{self, Repository};
 use super::offers::{self, Piece};
 use super::{Conflict, Library, shown};
 use crate::database::{Json, Rows};
@@ -42,6 +42,11 @@ pub struct Taking {
 impl Library {
     async fn latest(&self, url: &str) -> Result<(String, String), Error> {
         let _fetching = self.fetching.lock().await;
+        self.blocking(|library| {
+            git::remove_unused(&library.clones);
+            Ok(())
+        })
+        .await?;
         Repository::of(&self.clones, url)
             .fetch(url)
             .await
