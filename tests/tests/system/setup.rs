@@ -214,3 +214,18 @@ fn doctor_says_when_claude_code_is_outside_what_was_tested() {
         assert!(check["outcome"] == outcome && check["detail"].as_str().unwrap().contains(words), "{check}");
     }
 }
+
+#[test]
+fn the_desktop_entry_starts_the_window_from_any_folder() {
+    for (folder, has_own_home) in [("a=b", false), ("a=b", true), ("50% \"of\" $HOME's", false)] {
+        let mut world = World::default();
+        let _model = Model::for_agents(&mut world);
+        has_own_home.then(|| world.set("BULLPEN_HOME", world.path("own")));
+        world.install(&world.program(""), folder);
+        world
+            .write_program(&format!("{folder}/bullpen-office"), "#!/bin/sh\necho opened >~/project/window\n");
+        world.run(&["sh", "-c", r#""$HOME/$0/bullpen" setup --no-open"#, folder]);
+        world.run(&["gio", "launch", "../.local/share/applications/org.bullpen.Office.desktop"]);
+        crate::own::read(&world, "project/window");
+    }
+}

@@ -26,13 +26,12 @@ pub fn install(paths: &Paths) -> Result<Vec<String>> {
         return Ok(Vec::new());
     }
     let mut words = vec![files::program(PROGRAM)?];
-    // A launcher looks for the first word as it is written, so a doubled % has to come later.
-    match &paths.home {
-        Some(home) => {
-            drop(words.splice(..0, ["env".to_owned(), format!("BULLPEN_HOME={}", files::one_line(home)?)]))
-        }
-        None if words[0].contains('%') => words.insert(0, "env".to_owned()),
-        None => {}
+    // A launcher looks for the first word as it is written, and `env` takes any with a = for a variable.
+    if words[0].contains(['%', '=']) {
+        words.splice(..0, ["sh", "-c", r#"exec "$0""#].map(String::from));
+    }
+    if let Some(home) = &paths.home {
+        words.splice(..0, ["env".to_owned(), format!("BULLPEN_HOME={}", files::one_line(home)?)]);
     }
     let line = Vec::from_iter(words.iter().map(|word| quoted(word))).join(" ");
     let [entry, icon] = places()?;
