@@ -12,7 +12,7 @@
   -->
   <interface name="org.bullpen.Office1.Manager">
     <!--
-      Pid (u), Version (s), HttpPort (u, 0 with no TCP), ClaudeDir and ConfigDir (s), and the
+      Pid (u), Version (s), HttpPort (u, 0 with no TCP), ClaudeDir, ConfigDir and HomeDir (s), and the
       live input skipped since the start: UnknownFields, UnknownLines and BrokenLines (t), with
       UnknownNames (as). For the text index: IndexedFiles, IndexedUnknownLines, IndexedBrokenLines (t).
       EnvironmentFault (s) says why the file `environment` sets nothing, if it has a mistake.

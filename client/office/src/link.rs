@@ -12,6 +12,8 @@ use bullpen_dbus::{
 };
 use tokio::sync::{Mutex, Notify, broadcast, mpsc, watch};
 
+use crate::words::Home;
+
 /// The pause before each try, which doubles while the daemon stays away.
 const FIRST_RETRY: Duration = Duration::from_millis(250);
 const SLOWEST_RETRY: Duration = Duration::from_secs(4);
@@ -51,6 +53,7 @@ pub struct Link {
     start: mpsc::Sender<()>,
     closing: Arc<Notify>,
     host: Host,
+    home: watch::Receiver<Home>,
     reached: Reached,
 }
 
@@ -73,6 +76,10 @@ impl ChosenLink {
 
     pub fn client(&self) -> Result<Client> {
         self.0.borrow().client()
+    }
+
+    pub fn home(&self) -> Home {
+        self.0.borrow().home()
     }
 }
 
@@ -128,8 +135,11 @@ impl Link {
         let (status, latest) = watch::channel(Status::Connecting);
         let (start, start_requests) = mpsc::channel(1);
         let ((news, heard), closing) = (broadcast::channel(NEWS_BACKLOG), Arc::new(Notify::new()));
-        let (upkeep, closed) =
-            (Upkeep { host: host.clone(), status, news, reached: reached.clone() }, closing.clone());
+        let (own_home, home) = watch::channel(Home::default());
+        let (upkeep, closed) = (
+            Upkeep { host: host.clone(), home: own_home, status, news, reached: reached.clone() },
+            closing.clone(),
+        );
         tokio::spawn(async move {
             tokio::select! {
                 () = upkeep.keep_up(first, start_requests) => {}
@@ -137,7 +147,7 @@ impl Link {
             }
             upkeep.note_reached(None);
         });
-        (Self { status: latest, start, closing, host, reached }, heard)
+        (Self { status: latest, start, closing, host, home, reached }, heard)
     }
 
     pub fn close(&self) {
@@ -147,6 +157,10 @@ impl Link {
     /// The ssh target, or nothing for this machine.
     pub fn host(&self) -> &str {
         self.host.name()
+    }
+
+    pub fn home(&self) -> Home {
+        self.home.borrow().clone()
     }
 
     pub fn client(&self) -> Result<Client> {
@@ -186,6 +200,7 @@ impl Link {
 
 struct Upkeep {
     host: Host,
+    home: watch::Sender<Home>,
     status: watch::Sender<Status>,
     news: broadcast::Sender<News>,
     reached: Reached,
@@ -228,7 +243,12 @@ impl Upkeep {
 
     async fn connect(&self, start: Start) -> Result<(Client, Mirror), ConnectError> {
         let client = Client(self.host.connect(start).await?);
-        let mirror = client.mirror().await.map_err(|error| ConnectError::Refused(error.into()))?;
+        let refused = |error: Error| ConnectError::Refused(error.into());
+        self.home.send_replace(Home(match &self.host {
+            Host::Here(_) => gtk::glib::home_dir(),
+            Host::Ssh(_) => client.status().await.map_err(refused)?.home_dir.into(),
+        }));
+        let mirror = client.mirror().await.map_err(refused)?;
         Ok((client, mirror))
     }
 

@@ -4,6 +4,8 @@ use anyhow::Result;
 use bullpen_dbus::{Agent, Chat, Client, Options, Report, Run, Session, Specialist, State, Terminal};
 use gtk::glib;
 
+use crate::words::Home;
+
 /// Each by its id, or a specialist by its name.
 #[derive(Debug, Clone, PartialEq, Eq, glib::Variant)]
 pub enum Subject {
@@ -57,11 +59,12 @@ pub struct Topic {
     pub chat: Option<Chat>,
     /// The subject itself, or else the running one of ours that the conversation is in.
     pub terminal: Option<Terminal>,
+    pub home: Home,
 }
 
 impl Topic {
-    pub async fn load(client: &Client, subject: &Subject) -> Result<Self> {
-        let mut topic = Self::default();
+    pub async fn load(client: &Client, home: Home, subject: &Subject) -> Result<Self> {
+        let mut topic = Self { home, ..Self::default() };
         match subject {
             Subject::Session(id) => {
                 topic.add_session(client, client.find_session(id).await?).await?;

@@ -1,9 +1,8 @@
 //! Times, paths and counts, as the window writes them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use bullpen_dbus::{capitalised, counted};
-use gtk::glib;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 
@@ -27,13 +26,26 @@ pub fn date_and_time(time_usec: u64) -> String {
     if time_usec == 0 { String::new() } else { local(time_usec).strftime("%-d %b %Y, %H:%M").to_string() }
 }
 
-/// With `~` for the home folder.
-pub fn short_path(path: &str) -> String {
-    match Path::new(path).strip_prefix(glib::home_dir()) {
-        Ok(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
-        Ok(rest) => format!("~/{}", rest.display()),
-        Err(_) => path.to_owned(),
+/// A host's home folder. It is empty while that is not known.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Home(pub PathBuf);
+
+impl Home {
+    /// With `~` for this folder.
+    pub fn shorten(&self, path: &str) -> String {
+        match Path::new(path).strip_prefix(&self.0).ok().filter(|_| self.0.parent().is_some()) {
+            Some(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
+            Some(rest) => format!("~/{}", rest.display()),
+            None => path.to_owned(),
+        }
     }
+}
+
+/// A window has no working folder, so a relative one starts at home.
+pub fn typed_folder(text: &str) -> String {
+    let text = text.trim();
+    let whole = Path::new(if text.starts_with('~') { "" } else { "~" }).join(text);
+    whole.components().collect::<PathBuf>().display().to_string()
 }
 
 pub fn file_name(path: &str) -> &str {

@@ -221,6 +221,8 @@ record! {
         environment_fault: String = "EnvironmentFault",
         /// A turn that takes this long is news when it finishes.
         long_turn_usec: u64 = "LongTurnUSec",
+        /// What `~` stands for there.
+        home_dir: String = "HomeDir",
     }
 }
 

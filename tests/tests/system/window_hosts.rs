@@ -70,6 +70,7 @@ fn a_host_is_added_notifies_is_answered_goes_grey_and_catches_up() {
     desktop.type_into("Find", "vera vm");
     desktop.xdotool("key Return");
     desktop.expect_widget("label: Both are made");
+    desktop.expect_widget("label: ~/project");
     desktop.type_into("Bullpen", "From the laptop");
     desktop.xdotool("key Return");
     dev.expect_among(&["search", "laptop"], json!({"role": "user"}));

@@ -178,7 +178,7 @@ fn agents_are_added_renamed_starred_and_removed() {
     desktop.click("button: Add Agent");
     desktop.type_into("Add Agent", "Ada <i>");
     desktop.click("label: Folder");
-    desktop.type_into("Add Agent", "~/projec");
+    desktop.type_into("Add Agent", "projec");
     desktop.xdotool("key Return");
     desktop.expect_widget(&format!("label: {} is not a folder", world.path("projec").display()));
     desktop.expect_picture("add-agent", |_| true);

@@ -7,10 +7,12 @@ use bullpen_dbus::{Run, Session, Snapshot, Specialist, Terminal};
 use self::person::BREAK_AFTER_USEC;
 pub use self::person::{Group, Person, state_of};
 use crate::subject::Subject;
+use crate::words::Home;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Team {
     pub host: String,
+    pub home: Home,
     pub is_connected: bool,
     /// In the order in which they take desks.
     pub people: Vec<Person>,
@@ -19,7 +21,7 @@ pub struct Team {
 }
 
 impl Team {
-    pub fn new(host: &str, snapshot: Snapshot, specialists: Vec<Specialist>) -> Self {
+    pub fn new(host: &str, home: Home, snapshot: Snapshot, specialists: Vec<Specialist>) -> Self {
         let Snapshot { sessions, agents, runs, terminals, .. } = &snapshot;
         let agent_of = |session: &Session| agents.iter().find(|agent| agent.id == session.agent);
         let caller_of = |run: &Run| {
@@ -36,7 +38,7 @@ impl Team {
             .filter(|session| !session.persona.is_empty() && workers().all(|one| one.session != session.id));
         let everyone = with_figure
             .map(|session| Person::of_session(session, agent_of(session)).in_project(&snapshot, session))
-            .chain(agents.iter().map(Person::of_agent))
+            .chain(agents.iter().map(|agent| Person::of_agent(agent, &home)))
             .chain(workers().map(of_worker))
             .chain(runs.iter().map(|run| Person::of_run(run, caller_of(run), &specialists)))
             .chain(specialists.iter().map(Person::of_specialist))
@@ -46,7 +48,8 @@ impl Team {
         // Someone at work comes before the same person at rest, and stands for both.
         let mut keys = std::collections::HashSet::new();
         let people = everyone.filter(|person| keys.insert(person.key.clone())).collect();
-        let mut team = Self { host: host.to_owned(), is_connected: true, people, snapshot, specialists };
+        let mut team =
+            Self { host: host.to_owned(), home, is_connected: true, people, snapshot, specialists };
         let callers = Vec::from_iter(
             team.people.iter().map(|person| team.caller_of(person).map(|caller| caller.key.clone())),
         );

@@ -8,7 +8,7 @@ use bullpen_scene::{Color, Look, Member, Mood, Room};
 
 use super::key_on;
 use crate::subject::{Place, Subject};
-use crate::words;
+use crate::words::{self, Home};
 
 /// Idle for this long, someone goes to the lounge.
 pub(super) const BREAK_AFTER_USEC: u64 = 5 * 60 * 1_000_000;
@@ -122,11 +122,11 @@ impl Person {
     }
 
     /// An agent with no session.
-    pub fn of_agent(agent: &Agent) -> Self {
+    pub fn of_agent(agent: &Agent, home: &Home) -> Self {
         let session = Session { name: agent.name.clone(), state: State::Idle, ..Session::default() };
         Self {
             subject: Subject::Agent(agent.id.clone()),
-            title: words::short_path(&agent.cwd),
+            title: home.shorten(&agent.cwd),
             aim: agent.aim.clone(),
             ..Self::of_session(&session, Some(agent))
         }

@@ -28,7 +28,7 @@ pub fn rename(parent: &gtk::Window, link: Link, topic: &Topic) {
             (agent.id.clone(), &agent.name, "It keeps its folder and its conversations.".to_owned())
         }
         (None, Some(session)) => {
-            let folder = words::short_path(&session.folder);
+            let folder = topic.home.shorten(&session.folder);
             (
                 session.id.clone(),
                 &session.name,

@@ -14,7 +14,7 @@ use crate::hosts::Hosts;
 use crate::link::ChosenLink;
 use crate::loader::Loader;
 use crate::subject::Subject;
-use crate::words;
+use crate::words::{self, Home};
 
 const STARTS: [&str; 2] = ["A new conversation", "A new git worktree"];
 const MOST_SUGGESTIONS: usize = 8;
@@ -59,7 +59,7 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
     [&places.start, &role, &room, &mode].into_iter().for_each(|row| form.fields.append(row));
     form.present(parent, link.clone(), async move |_, name| {
         let host = link.get();
-        if places.folder.text().is_empty() {
+        if places.folder.text().trim().is_empty() {
             places.folder.grab_focus();
             bail!("choose the folder that it works in");
         }
@@ -79,7 +79,9 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
         };
         // The checkout of a worktree may take minutes.
         let client = host.client_for_waiting().await?;
-        Ok(Subject::Agent(client.add_agent(name, &places.folder.text(), options).await?.id))
+        Ok(Subject::Agent(
+            client.add_agent(name, &words::typed_folder(&places.folder.text()), options).await?.id,
+        ))
     });
 }
 
@@ -131,13 +133,15 @@ impl Places {
         self.suggestions.set_visible(!folders.is_empty());
         let list = parts::column(0, &[]);
         for folder in folders {
-            let label =
-                gtk::Label::builder().label(typed_path(&self.link, &folder)).xalign(0.0).max_width_chars(44);
+            let label = gtk::Label::builder()
+                .label(self.link.home().shorten(&folder))
+                .xalign(0.0)
+                .max_width_chars(44);
             let label = label.ellipsize(gtk::pango::EllipsizeMode::Start).css_classes(["body"]).build();
             let button = gtk::Button::builder().child(&label).css_classes(["flat"]).build();
             button.connect_clicked(weakly(self, move |places| {
                 places.suggestions.popdown();
-                places.folder.set_text(&typed_path(&places.link, &folder));
+                places.folder.set_text(&places.link.home().shorten(&folder));
                 if places.name.text().is_empty() {
                     places.name.set_text(&words::capitalised(words::file_name(&folder)));
                 }
@@ -148,10 +152,13 @@ impl Places {
     }
 
     fn offer_conversations(&self) {
-        let (typed, sessions) =
-            (words::short_path(self.folder.text().trim_end_matches('/')), self.sessions.borrow());
-        let is_there =
-            |session: &&Session| !session.title.is_empty() && words::short_path(&session.folder) == typed;
+        let (home, sessions) = (self.link.home(), self.sessions.borrow());
+        let typed = home.shorten(&words::typed_folder(&self.folder.text()));
+        let is_there = |session: &&Session| {
+            !self.folder.text().is_empty()
+                && !session.title.is_empty()
+                && home.shorten(&session.folder) == typed
+        };
         let there: Vec<&Session> = sessions.iter().filter(is_there).take(MOST_CONVERSATIONS).collect();
         let ids: Vec<String> = there.iter().map(|session| session.id.clone()).collect();
         let Some(list) =
@@ -179,11 +186,6 @@ impl Places {
     }
 }
 
-/// Another host has another home folder, so its paths stay whole.
-pub fn typed_path(link: &ChosenLink, path: &str) -> String {
-    if link.get().host().is_empty() { words::short_path(path) } else { path.to_owned() }
-}
-
 /// Only this machine's folders can be browsed, and it is the first in `host`.
 pub fn folder_row(window: &adw::Window, host: &adw::ComboRow) -> adw::EntryRow {
     let row = adw::EntryRow::builder().title("Folder").activates_default(true).build();
@@ -206,7 +208,9 @@ pub fn folder_row(window: &adw::Window, host: &adw::ComboRow) -> adw::EntryRow {
                     .file()
                     .and_then(|file| file.path())
                     .filter(|_| response == gtk::ResponseType::Accept);
-                folder.inspect(|folder| row.set_text(&words::short_path(&folder.to_string_lossy())));
+                folder.inspect(|folder| {
+                    row.set_text(&Home(glib::home_dir()).shorten(&folder.to_string_lossy()))
+                });
             });
             chooser.show();
             open_chooser.replace(Some(chooser));

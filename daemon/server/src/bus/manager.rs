@@ -44,6 +44,7 @@ impl Manager {
                 .err()
                 .unwrap_or_default(),
             long_turn_usec: daemon.team.timing().borrow().long_turn.as_micros() as u64,
+            home_dir: std::env::home_dir().unwrap_or_default().display().to_string(),
         };
         (status.to_dict(),)
     }

@@ -156,7 +156,7 @@ impl Heading {
         parts.health.set_tooltip_text(Some(&words::capitalised(&project.health)));
         parts::set_tone_class(&parts.health, &project.health_tone);
         let has_room = project.progress.is_empty() && project.health.is_empty();
-        parts.path.set_text(&if has_room { words::short_path(path) } else { String::new() });
+        parts.path.set_text(&if has_room { topic.home.shorten(path) } else { String::new() });
         parts.folder.set_tooltip_text(Some(path));
         parts.path.set_tooltip_text(Some(path));
     }
@@ -306,7 +306,7 @@ fn person(topic: &Topic, team: &Team) -> Option<Person> {
     Some(match (topic.run(), &topic.session, &topic.agent) {
         (Some(run), ..) => Person::of_run(run, "", &team.specialists),
         (None, Some(session), agent) => Person::of_session(session, agent.as_ref()),
-        (None, None, Some(agent)) => Person::of_agent(agent),
+        (None, None, Some(agent)) => Person::of_agent(agent, &topic.home),
         (None, None, None) => Person::of_specialist(topic.specialist.as_ref()?),
     })
 }

@@ -15,7 +15,6 @@ use super::tail::Tail;
 use crate::link::ChosenLink;
 use crate::subject::{Thread, Topic};
 use crate::widgets::parts::{self, Placeholder, weakly};
-use crate::words;
 
 const PAGE: usize = 50;
 /// What one step of scrolling adds, which has to fit in a frame or two.
@@ -126,7 +125,7 @@ impl Messages {
                     Some(_) => "The first prompt appears here.".to_owned(),
                     None => format!(
                         "Your first message starts Claude Code in {}.",
-                        words::short_path(topic.folder())
+                        topic.home.shorten(topic.folder())
                     ),
                 };
                 self.placeholder.empty(("chat-message-new-symbolic", "No Messages Yet", &advice));

@@ -138,7 +138,7 @@ async fn sections(client: &Client, topic: &Topic) -> Result<Vec<Section>> {
                 ("Name", &terminal.name),
                 ("Command", &terminal.command),
                 ("Specialist", &terminal.specialist),
-                ("Folder", &words::short_path(&terminal.cwd)),
+                ("Folder", &topic.home.shorten(&terminal.cwd)),
                 ("Size", &format!("{} × {}", terminal.columns, terminal.rows)),
                 ("Process", &pid),
                 ("Started", &words::date_and_time(terminal.started_usec)),

@@ -336,7 +336,8 @@ impl Conversation {
 
     async fn load_topic(self: &Rc<Self>) {
         let Some(subject) = self.subject.borrow().clone() else { return };
-        let topic: Result<_> = async { Topic::load(&self.link.client()?, &subject).await }.await;
+        let topic: Result<_> =
+            async { Topic::load(&self.link.client()?, self.link.home(), &subject).await }.await;
         match topic {
             Ok(topic) => {
                 self.placeholder.hide();

@@ -41,7 +41,7 @@ pub async fn files(client: &Client, topic: &Topic, mut seen: Vec<FolderChange>) 
         let subtitle = match Path::new(path).strip_prefix(topic.folder()).ok().and_then(Path::to_str) {
             Some(name) if !name.contains('/') => "In the project's folder".to_owned(),
             Some(path) => path.to_owned(),
-            None => words::short_path(path),
+            None => topic.home.shorten(path),
         };
         let (mark, title) =
             (Mark::Icon("text-x-generic-symbolic", "dim-label"), words::file_name(path).to_owned());

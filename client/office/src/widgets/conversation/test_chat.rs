@@ -132,7 +132,10 @@ impl TestChat {
 
     async fn load(&self) {
         let (Some(session), Ok(client)) = (self.session(), self.link.client()) else { return };
-        let Ok(topic) = Topic::load(&client, &Subject::Session(session.clone())).await else { return };
+        let Ok(topic) = Topic::load(&client, self.link.home(), &Subject::Session(session.clone())).await
+        else {
+            return;
+        };
         self.composer.show(Some(session), &Topic { agent: None, ..topic.clone() });
         self.messages.load(&client, &topic).await;
     }

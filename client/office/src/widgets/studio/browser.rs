@@ -162,7 +162,7 @@ impl Browser {
         // A workflow's runs are beside it.
         let is_counted = self.shelf.uses.borrow().is_some() && !self.has_workflows;
         let summary = if is_counted || !one.loads { one.summary() } else { "Loads".to_owned() };
-        self.summary.set_text(&words::joined([&summary, &words::short_path(&one.path)]));
+        self.summary.set_text(&words::joined([&summary, &self.shelf.link.home().shorten(&one.path)]));
         self.summary.set_tooltip_text(Some(&one.path));
         parts::show_text(
             &self.warnings,

@@ -33,7 +33,6 @@ use crate::company::Company;
 use crate::hosts::Hosts;
 use crate::link::{ChosenLink, News};
 use crate::loader::Loader;
-use crate::words;
 
 const NO_PROJECT: &str = "No Project";
 
@@ -131,7 +130,7 @@ impl Studio {
                 editors
                     .iter()
                     .flat_map(|editor| editor.unsaved())
-                    .map(|path| words::short_path(&path))
+                    .map(|path| studio.shelf.link.home().shorten(&path))
                     .collect()
             });
             if is_confirmed.get() || unsaved.is_empty() {
@@ -222,7 +221,7 @@ impl Studio {
         let (names, known) =
             (self.project.model().and_downcast::<gtk::StringList>(), self.projects.borrow().clone());
         for folder in folders.into_iter().filter(|folder| !known.contains(folder)) {
-            names.as_ref().inspect(|names| names.append(&words::short_path(&folder)));
+            names.as_ref().inspect(|names| names.append(&self.shelf.link.home().shorten(&folder)));
             self.projects.borrow_mut().push(folder);
         }
         if let Ok(counted) = daemon

@@ -16,7 +16,7 @@ use crate::widgets::agent_dialogs::confirm;
 use crate::widgets::cards::detail;
 use crate::widgets::markdown_view::code;
 use crate::widgets::parts::{self, Placeholder, weakly};
-use crate::words;
+use crate::words::{self, Home};
 
 const MOST_SHOWN_BYTES: usize = 48 << 10;
 
@@ -86,7 +86,8 @@ impl Offers {
         self.show_offer(None);
         self.loader.start(self, async move |view| match view.shelf.link.get().waiting().call(&ask).await {
             Ok(offers) => {
-                view.list.show(offers.iter().enumerate().map(row));
+                let home = view.shelf.link.home();
+                view.list.show(offers.iter().enumerate().map(|(place, offer)| row(place, offer, &home)));
                 let nothing = (
                     "object-select-symbolic",
                     "Nothing to Take",
@@ -112,7 +113,10 @@ impl Offers {
         };
         self.placeholder.hide();
         parts::clear(&self.detail);
-        let heading = parts::row(6, &[parts::line(&row((0, &offer)).title, &["title-3"]).upcast_ref()]);
+        let heading = parts::row(
+            6,
+            &[parts::line(&row(0, &offer, &self.shelf.link.home()).title, &["title-3"]).upcast_ref()],
+        );
         let project =
             self.shelf.project.borrow().clone().filter(|_| !offer.url.is_empty() && offer.path.is_empty());
         let verb = if offer.url.is_empty() {
@@ -203,15 +207,15 @@ impl Offers {
             }
             outcome => outcome?,
         };
-        shelf::toast(&self.widget, &format!("Wrote {}", words::short_path(&written)));
+        shelf::toast(&self.widget, &format!("Wrote {}", self.shelf.link.home().shorten(&written)));
         (!path.is_empty()).then(|| self.load(async |client| client.updates().await));
         Ok(())
     }
 }
 
-fn row((place, offer): (usize, &Offer)) -> Row {
+fn row(place: usize, offer: &Offer, home: &Home) -> Row {
     let (subtitle, tone) =
         if offer.error.is_empty() { (&offer.description, "") } else { (&offer.error, "error") };
-    let title = words::or(&offer.name, &words::short_path(&offer.path)).to_owned();
+    let title = words::or(&offer.name, &home.shorten(&offer.path)).to_owned();
     Row { key: place.to_string(), title, subtitle: subtitle.clone(), tag: offer.kind.clone(), tone }
 }

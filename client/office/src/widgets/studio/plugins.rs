@@ -162,7 +162,10 @@ impl Plugins {
             heading.append(&button);
         }
         let places = projects.iter().map(|folder| {
-            format!("\nInstalled in {}, where `claude plugin` changes it.", words::short_path(folder))
+            format!(
+                "\nInstalled in {}, where `claude plugin` changes it.",
+                self.shelf.link.home().shorten(folder)
+            )
         });
         let (about, contents) = (
             parts::prose(

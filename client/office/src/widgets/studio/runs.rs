@@ -10,7 +10,6 @@ use super::shelf::{self, Shelf};
 use crate::loader::Loader;
 use crate::subject::{Place, Subject};
 use crate::widgets::markdown_view::MarkdownView;
-use crate::widgets::new_agent::typed_path;
 use crate::widgets::parts::{self, weakly};
 use crate::words;
 
@@ -49,7 +48,7 @@ impl Runs {
         run.connect_clicked(weakly(&runs, |runs| {
             let (client, path) =
                 (runs.shelf.link.client(), runs.workflow.borrow().clone().unwrap_or_default().path);
-            let (folder, input) = (runs.folder.text(), runs.input.text());
+            let (folder, input) = (words::typed_folder(&runs.folder.text()), runs.input.text());
             parts::attempt(&runs.widget, async move {
                 Ok(client?.start_workflow(&path, &folder, &input).await.map(drop)?)
             });
@@ -61,10 +60,9 @@ impl Runs {
         let path = |workflow: &Option<Definition>| workflow.as_ref().map(|one| one.path.clone());
         self.widget.set_sensitive(workflow.is_some());
         if path(&self.workflow.replace(workflow.clone())) != path(&workflow) {
-            self.folder.set_text(&typed_path(
-                &self.shelf.link,
-                self.shelf.project.borrow().as_deref().unwrap_or("~"),
-            ));
+            self.folder.set_text(
+                &self.shelf.link.home().shorten(self.shelf.project.borrow().as_deref().unwrap_or("~")),
+            );
         }
         self.loader.start(self, async |runs| runs.load().await);
     }

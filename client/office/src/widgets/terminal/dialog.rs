@@ -10,7 +10,7 @@ use crate::link::ChosenLink;
 use crate::loader::Loader;
 use crate::subject::Subject;
 use crate::widgets::agent_dialogs::Form;
-use crate::widgets::new_agent::{choice, folder_row, typed_path};
+use crate::widgets::new_agent::{choice, folder_row};
 use crate::words;
 
 const PROGRAMS: [&str; 2] = ["Your shell", "Claude Code"];
@@ -26,7 +26,7 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts, link: ChosenLink, folder: &s
     let form = Form::titled("New Terminal", "_Open", "It keeps running when this window closes.");
     let host = choice("Host", []);
     let (folder_row, program) = (folder_row(&form.window, &host), choice("Run", PROGRAMS.map(str::to_owned)));
-    folder_row.set_text(words::or(&typed_path(&link, folder), "~"));
+    folder_row.set_text(words::or(&link.home().shorten(folder), "~"));
     form.fields.remove(&form.name);
     form.fields.append(&folder_row);
     form.fields.append(&host);
@@ -41,7 +41,9 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts, link: ChosenLink, folder: &s
         let specialist = rows.chosen().strip_prefix(AS_SPECIALIST).map(str::to_owned);
         let program = if rows.program.selected() == 0 { "shell" } else { "claude" };
         let options = Options::default().with_some("specialist", specialist);
-        Ok(Subject::Terminal(client.open_terminal(program, rows.folder.text().trim(), options).await?.id))
+        Ok(Subject::Terminal(
+            client.open_terminal(program, &words::typed_folder(&rows.folder.text()), options).await?.id,
+        ))
     });
 }
 
@@ -57,7 +59,7 @@ impl Rows {
     /// Each folder may define its own.
     async fn offer_specialists(&self) {
         let Ok(client) = self.link.client() else { return };
-        let options = Options::default().with("folder", self.folder.text().trim().to_owned());
+        let options = Options::default().with("folder", words::typed_folder(&self.folder.text()));
         let specialists = client.specialists(options).await.unwrap_or_default().into_iter();
         let labels = PROGRAMS
             .map(str::to_owned)

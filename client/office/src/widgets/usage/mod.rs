@@ -20,7 +20,6 @@ use super::parts::{self, Placeholder, ui};
 use crate::hosts::Hosts;
 use crate::link::{ChosenLink, News};
 use crate::loader::Loader;
-use crate::words;
 
 const PERIODS: [(&str, Option<i32>); 4] =
     [("Last 7 Days", Some(7)), ("Last 30 Days", Some(30)), ("Last 90 Days", Some(90)), ("All Time", None)];
@@ -130,7 +129,8 @@ impl UsagePage {
         self.chart.show(columns, measure);
         self.show_totals(&total);
         show_bars(&self.parts.models, "By Model", models.iter().map(Share::of_model).collect(), measure);
-        let project = |row: &Usage| Share { name: words::short_path(&row.project), ..Share::of_model(row) };
+        let project =
+            |row: &Usage| Share { name: self.link.home().shorten(&row.project), ..Share::of_model(row) };
         show_bars(&self.parts.projects, "By Project", projects.iter().map(project).collect(), measure);
         Ok(())
     }

@@ -109,7 +109,7 @@ impl Window {
                 if cast(&before.snapshot) != cast(&snapshot) {
                     self.specialists_of(link).refresh();
                 }
-                self.show_team(Team::new(link.host(), snapshot, before.specialists.clone()));
+                self.show_team(Team::new(link.host(), link.home(), snapshot, before.specialists.clone()));
             }
             Status::Stopped | Status::Lost(_) => {
                 self.specialists_of(link).stop();
@@ -127,6 +127,7 @@ impl Window {
         match client.specialists(Options::default()).await {
             Ok(specialists) => self.show_team(Team::new(
                 link.host(),
+                link.home(),
                 self.company().team(link.host()).snapshot.clone(),
                 specialists,
             )),

@@ -256,7 +256,7 @@ impl Window {
             team.snapshot
                 .problems
                 .iter()
-                .map(|problem| words::joined([&team.host, &words::short_path(&problem.to_string())]))
+                .map(|problem| words::joined([&team.host, &team.home.shorten(&problem.to_string())]))
         });
         parts::show_text(&imp.problems, &Vec::from_iter(problems).join("\n"));
         let tasks = || company.teams().flat_map(|team| &team.snapshot.tasks);

@@ -16,7 +16,7 @@ use crate::link::ChosenLink;
 use crate::loader::Loader;
 use crate::subject::Topic;
 use crate::widgets::parts::{self, Placeholder, show_text, ui, weakly};
-use crate::words;
+use crate::words::{self, Home};
 
 ui! {
     struct Parts("project.ui") {
@@ -159,7 +159,7 @@ impl ProjectTab {
     }
 
     fn show_overview(&self, overview: Overview) {
-        let facts = health_facts(&overview);
+        let facts = health_facts(&overview, &self.link.home());
         if self.health.replace(facts.clone()) != facts {
             self.parts.health.set_child(Some(&fact_card(&facts)));
         }
@@ -214,7 +214,7 @@ impl ProjectTab {
     }
 }
 
-fn health_facts(overview: &Overview) -> Facts {
+fn health_facts(overview: &Overview, home: &Home) -> Facts {
     let brief = overview.in_brief();
     let when = |time: Option<&String>| {
         let time = time.and_then(|time| time.parse::<jiff::Timestamp>().ok());
@@ -226,7 +226,7 @@ fn health_facts(overview: &Overview) -> Facts {
     );
     let elapsed = run.elapsed_ms.map(bullpen_dbus::short_duration).unwrap_or_default();
     vec![
-        ("Folder", words::short_path(&overview.root)),
+        ("Folder", home.shorten(&overview.root)),
         ("Git", brief.git),
         ("Diagnostics", words::capitalised(&brief.health)),
         ("Checked", when(overview.diagnostics.as_ref().and_then(|one| one.updated_at.as_ref()))),
