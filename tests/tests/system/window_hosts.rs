@@ -51,7 +51,7 @@ fn a_host_is_added_notifies_is_answered_goes_grey_and_catches_up() {
 
     machine.cut_link();
     desktop.expect_widget("list item: Vera on vm, Out of reach");
-    desktop.expect_widget("label: Reconnecting: cannot reach vm");
+    desktop.expect_widget("label: Reconnecting. Cannot reach vm");
     desktop.expect_widget("button: 1 waiting");
     local.allow().unwrap();
     desktop.expect_widget("list item: api, working");
@@ -126,8 +126,12 @@ fn the_board_and_the_studio_show_another_host_and_lead_back_when_it_is_down() {
         desktop.xdotool("key Down Return");
         desktop.expect_widget(&format!("{row}there"));
     }
+    desktop.click("button: New Definition");
+    desktop.expect_active("New Definition on vm");
+    desktop.xdotool("key Escape");
+    desktop.expect_active("Bullpen");
     machine.cut_link();
-    desktop.expect_widget("label: Reconnecting: cannot reach vm");
+    desktop.expect_widget("label: Reconnecting. Cannot reach vm");
     for (keys, row) in pages {
         desktop.xdotool(&format!("key {keys}"));
         desktop.expect_widget("label: Cannot Load This");

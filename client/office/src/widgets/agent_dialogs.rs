@@ -39,7 +39,7 @@ pub fn rename(parent: &gtk::Window, link: Link, topic: &Topic) {
     };
     let form = Form::titled("Rename", "_Rename", &note);
     form.name.set_text(name);
-    form.present(parent, ChosenLink::new(link), async move |client, name| {
+    form.present_on(parent, link, async move |client, name| {
         Ok(Subject::Agent(client.rename_agent(&who, name).await?.id))
     });
 }
@@ -86,6 +86,17 @@ impl Form {
         form.accept.set_label(accept);
         form.note.set_text(note);
         form
+    }
+
+    /// For one that has no choice of host, and so names it.
+    pub fn present_on<Shown: Into<Option<Subject>>>(
+        self,
+        parent: &gtk::Window,
+        link: Link,
+        submit: impl AsyncFn(Client, &str) -> Result<Shown> + 'static,
+    ) {
+        self.window.set_title(Some(&words::on_host(&self.window.title().unwrap_or_default(), link.host())));
+        self.present(parent, ChosenLink::new(link), submit);
     }
 
     /// It stays open with the daemon's reason until `submit` succeeds, and then shows what that returns.

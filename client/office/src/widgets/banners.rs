@@ -7,6 +7,7 @@ use gtk::prelude::*;
 
 use super::parts;
 use crate::link::{Link, Status};
+use crate::words::capitalised;
 
 struct Banner {
     row: gtk::Box,
@@ -29,7 +30,7 @@ impl Banners {
             (Status::Connecting | Status::Up(..) | Status::Repeats(_), host) => return self.remove(host),
             (Status::Stopped, "") => ("The Bullpen daemon is stopped".to_owned(), "Start"),
             (Status::Stopped, host) => (format!("The Bullpen daemon on {host} is stopped"), "Start"),
-            (Status::Lost(reason), _) => (format!("Reconnecting: {reason}"), "Retry"),
+            (Status::Lost(reason), _) => (format!("Reconnecting. {}", capitalised(reason)), "Retry"),
         };
         let mut by_host = self.by_host.borrow_mut();
         let banner = by_host.entry(link.host().to_owned()).or_insert_with(|| self.add(link.clone()));

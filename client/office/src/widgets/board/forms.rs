@@ -9,7 +9,7 @@ use bullpen_dbus::hive::{Member, Room, TaskView, USER};
 use serde_json::{Value, json};
 
 use super::Board;
-use crate::link::{ChosenLink, Link};
+use crate::link::Link;
 use crate::widgets::agent_dialogs::Form;
 use crate::widgets::new_agent::choice;
 use crate::widgets::parts;
@@ -92,9 +92,7 @@ fn present(
     submit: impl AsyncFn(Client, &str) -> Result<()> + 'static,
 ) {
     if let Some(parent) = from.root().and_downcast::<gtk::Window>() {
-        form.present(&parent, ChosenLink::new(link), async move |client, text| {
-            submit(client, text).await.map(|()| None)
-        });
+        form.present_on(&parent, link, async move |client, text| submit(client, text).await.map(|()| None));
     }
 }
 

@@ -23,7 +23,7 @@ fn present(
     submit: impl AsyncFn(Client, &str) -> Result<String, Error> + 'static,
 ) {
     let (Some(parent), shelf) = (from.root().and_downcast::<gtk::Window>(), shelf.clone()) else { return };
-    form.present(&parent, shelf.link.clone(), async move |client, name| {
+    form.present_on(&parent, shelf.link.get(), async move |client, name| {
         shelf.open(&submit(client, name).await?);
         Ok(None)
     });
