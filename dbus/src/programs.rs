@@ -5,6 +5,9 @@ use std::path::PathBuf;
 
 use tokio::process::Command;
 
+/// The user's editor, for a shell's command line.
+pub const EDITOR: &str = "${VISUAL:-${EDITOR:-vi}}";
+
 /// One of Bullpen's programs: the one beside this executable, or else whichever is on `PATH`.
 pub fn sibling_program(name: &str) -> PathBuf {
     let beside = env::current_exe().map(|own| own.with_file_name(name));

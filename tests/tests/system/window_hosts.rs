@@ -198,3 +198,24 @@ fn the_first_run_page_sets_up_and_gives_way_to_whoever_comes_in() {
     desktop.expect_widget("list item: api, idle");
     assert_eq!(window.text(), "");
 }
+
+#[test]
+fn another_hosts_agents_are_edited_in_a_terminal_there() {
+    let mut desktop = Desktop::still();
+    let Some(Vm { dev, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    dev.write(".config/bullpen/agents.yaml", "agents:\n  - {id: Bo, cwd: /usr}\n");
+    dev.run(&["sh", "-c", "echo \"EDITOR='tee -a'\" >>~/.config/bullpen/environment"]);
+    desktop.world.run(&["bullpen", "--host=vm", "restart"]);
+    desktop.world.write(".config/bullpen/window.ini", "[Hosts]\nssh=vm\n");
+    let window = desktop.open_office();
+    desktop.click("list item: Bo on vm");
+    desktop.click("button: Agent Menu");
+    desktop.expect_widget("label: Edit agents.yaml");
+    desktop.xdotool("key e");
+    desktop.expect_widget("button: Find in Terminal");
+    desktop.type_into("Bullpen", "  - {id: Cy, cwd: /opt}");
+    desktop.expect_picture("hosts-edit-agents", |_| true);
+    desktop.xdotool("key Return");
+    dev.expect_among(&["agent", "list"], json!({"name": "Cy"}));
+    assert_eq!(window.text(), "");
+}

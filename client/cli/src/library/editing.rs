@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Write};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use bullpen_dbus::Options;
+use bullpen_dbus::{EDITOR, Options};
 use serde_json::{Value, json};
 
 use super::Shelf;
@@ -41,7 +41,7 @@ pub async fn edit(shelf: &Shelf, which: &Which) -> Result<()> {
         .tempfile()?;
     copy.write_all(old.text.as_bytes())?;
     let editor =
-        Command::new("sh").args(["-c", r#"exec ${VISUAL:-${EDITOR:-vi}} "$0""#]).arg(copy.path()).status()?;
+        Command::new("sh").args(["-c", &format!(r#"exec {EDITOR} "$0""#)]).arg(copy.path()).status()?;
     ensure!(editor.success(), "the editor failed, and nothing was saved");
     let saving = async {
         anyhow::Ok(

@@ -3,6 +3,7 @@
 use adw::prelude::*;
 use adw::subclass::prelude::*;
 use anyhow::Result;
+use bullpen_dbus::{EDITOR, Options};
 use gtk::gdk::{Key, ModifierType};
 use gtk::{gio, glib};
 
@@ -12,6 +13,8 @@ use crate::subject::{Place, Subject};
 use crate::widgets::switcher::Switcher;
 use crate::widgets::{about, agent_dialogs, new_agent, preferences};
 use crate::words;
+
+const EDITOR_TERMINAL: &str = "edit-agents";
 
 pub fn install(class: &mut <imp::Window as ObjectSubclass>::Class) {
     let place = Place::static_variant_type();
@@ -165,14 +168,32 @@ impl Window {
 
     async fn edit_agents(&self, link: Link) -> Result<()> {
         let folder = link.client()?.status().await?.config_dir;
-        anyhow::ensure!(
-            link.host().is_empty(),
-            "cannot open a file of another host; edit {folder}/agents.yaml on {}",
-            link.host()
-        );
+        if !link.host().is_empty() {
+            return self.edit_in_terminal(&link, folder).await;
+        }
         let file = gio::File::for_path(folder).child("agents.yaml");
         let opened =
             gio::AppInfo::launch_default_for_uri_future(&file.uri(), gio::AppLaunchContext::NONE).await;
         opened.map_err(|error| anyhow::anyhow!("cannot open {}: {error}", file.parse_name()))
+    }
+
+    /// No program here can open a file of another host.
+    async fn edit_in_terminal(&self, link: &Link, folder: String) -> Result<()> {
+        let client = link.client()?;
+        let terminal = match client.find_terminal(EDITOR_TERMINAL).await {
+            Ok(terminal) if terminal.is_running() => terminal,
+            earlier => {
+                // One that has ended keeps its name.
+                if let Some(ended) = earlier.ok().filter(|terminal| !terminal.is_closed()) {
+                    client.close_terminal(&ended.id).await?;
+                }
+                let command = format!("exec {EDITOR} agents.yaml");
+                client
+                    .start_terminal(EDITOR_TERMINAL, &command, Options::default().with("cwd", folder))
+                    .await?
+            }
+        };
+        self.visit(Place::on(link.host(), Subject::Terminal(terminal.id)));
+        Ok(())
     }
 }
