@@ -169,13 +169,6 @@ object! {
     }
 }
 
-impl Project {
-    /// `2 errors`, of `2 errors, tests failed`.
-    pub fn worst_of_health(&self) -> &str {
-        self.health.split_once(", ").map_or(&self.health, |(worst, _)| worst)
-    }
-}
-
 impl Overview {
     pub fn digest(&self) -> u64 {
         use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};

@@ -25,6 +25,7 @@ fn the_project_tab_follows_the_files_and_makes_every_transition() {
     let window = desktop.open_office();
     desktop.click("list item: project, idle, Freelancers · 1/2 › 2/4 · 2 errors");
     desktop.expect_widget("label: 1/2 › 2/4");
+    desktop.expect_widget("label: ~/project");
     desktop.click("tab: Project");
     desktop.expect_widget("label: 1 of 2 plans, 2 of 4 tasks");
 

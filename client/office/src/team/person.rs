@@ -192,8 +192,9 @@ impl Person {
 
     pub(super) fn in_project(self, snapshot: &Snapshot, session: &Session) -> Self {
         let Some(project) = snapshot.project_of(session) else { return self };
-        let trouble = if project.health_tone == Tone::Bad.as_str() { project.worst_of_health() } else { "" };
-        Self { progress: project.progress.clone(), trouble: trouble.to_owned(), ..self }
+        // The worst comes first, and a row has room for no more.
+        let worst = project.health.split(", ").next().filter(|_| project.health_tone == Tone::Bad.as_str());
+        Self { progress: project.progress.clone(), trouble: worst.unwrap_or_default().to_owned(), ..self }
     }
 
     /// With nothing but their name and fixed words.

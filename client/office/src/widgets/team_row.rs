@@ -88,6 +88,7 @@ impl TeamRow {
         parts::show_text(&imp.skill, &person.badge());
         imp.doing.set_text(&person.doing());
         parts::show_text(&imp.aim, words::or(&person.aim, &person.progress));
+        imp.aim.set_tooltip_text(person.aim.is_empty().then_some("Plans › Tasks Done"));
         parts::show_text(&imp.trouble, &person.trouble);
         parts::set_state_class(self, person.state);
         parts::set_class(self, "away", person.session.is_empty());

@@ -34,6 +34,7 @@ ui! {
         folder: gtk::Label,
         branch: gtk::Label,
         path: gtk::Label,
+        outlook_bar: gtk::Box,
         progress: gtk::Label,
         health: gtk::Label,
         aim: gtk::Label,
@@ -152,12 +153,11 @@ impl Heading {
             session.and_then(|session| team.snapshot.project_of(session)).cloned().unwrap_or_default();
         show_text(&parts.branch, words::or(&project.git, session.map_or("", |session| &session.branch)));
         show_text(&parts.progress, &project.progress);
-        show_text(&parts.health, project.worst_of_health());
+        show_text(&parts.health, &project.health);
         parts.health.set_tooltip_text(Some(&words::capitalised(&project.health)));
         parts::set_tone_class(&parts.health, &project.health_tone);
-        let has_room = project.progress.is_empty() && project.health.is_empty();
-        parts.path.set_text(&if has_room { topic.home.shorten(path) } else { String::new() });
-        parts.folder.set_tooltip_text(Some(path));
+        parts.outlook_bar.set_visible(!project.progress.is_empty() || !project.health.is_empty());
+        parts.path.set_text(&topic.home.shorten(path));
         parts.path.set_tooltip_text(Some(path));
     }
 
