@@ -110,3 +110,29 @@ fn a_proposal_and_a_pause_are_answered_in_the_inbox_and_tasks_show_on_the_whiteb
     desktop.expect_displayed(0);
     assert_eq!(window.text(), "");
 }
+
+#[test]
+fn in_a_narrow_window_the_rooms_fold_away_and_their_mail_stays_unread() {
+    let desktop = Desktop::still();
+    let world = &desktop.world;
+    world.write(".local/state/bullpen/window-state.ini", "[Window]\nwidth=800\nheight=600\n");
+    let [mut eve] = clients(world, ["eve"]);
+    eve.ok("room_post", json!({"room": "lobby", "content": "Lunch, @user?"}));
+    world.expect(&["hive", "status"], json!({"unread": 1}));
+    let window = desktop.open_office();
+    desktop.click("tab: Board");
+    desktop.expect_widget("label: Lunch");
+    // It shows after the next load, so the first has ended.
+    eve.ok("task", json!({"title": "Sweep the floor"}));
+    desktop.expect_widget("button: Sweep the floor");
+    desktop.expect_picture("board-small", |_| true);
+    assert_eq!(world.json(&["hive", "status"])["unread"], 1);
+
+    desktop.click("button: Rooms · New");
+    world.expect(&["hive", "status"], json!({"unread": 0}));
+    desktop.expect_focus("list item: #lobby");
+    desktop.expect_picture("board-small-rooms", |_| true);
+    desktop.xdotool("key Escape");
+    desktop.expect_focus("button: Rooms");
+    assert_eq!(window.text(), "");
+}

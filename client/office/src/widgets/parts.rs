@@ -72,6 +72,15 @@ pub fn attempt(widget: &impl IsA<gtk::Widget>, call: impl Future<Output = anyhow
     });
 }
 
+pub async fn next_frame(widget: &impl IsA<gtk::Widget>) {
+    let (tick, mut ticks) = tokio::sync::mpsc::unbounded_channel();
+    widget.add_tick_callback(move |_, _| {
+        let _ = tick.send(());
+        glib::ControlFlow::Break
+    });
+    ticks.recv().await;
+}
+
 /// A signal handler that does not keep its view alive.
 pub fn weakly<View: 'static, Source>(
     view: &Rc<View>,

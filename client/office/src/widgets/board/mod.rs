@@ -30,10 +30,12 @@ use crate::words;
 ui! {
     struct Parts("board.ui") {
         root: gtk::Box,
-        content: gtk::Box,
+        content: adw::Flap,
         back: gtk::Button,
         host: gtk::DropDown,
         new_task: gtk::Button,
+        show_rooms: gtk::ToggleButton,
+        hide_rooms: gtk::Button,
         tasks: gtk::Box,
         side: gtk::Box,
         new_team: gtk::Button,
@@ -92,6 +94,9 @@ impl Board {
         parts.tasks.append(&board.columns.widget);
         parts.tasks.append(&board.task.widget);
         parts.side.append(&board.room.widget);
+        parts.content.connect_reveal_flap_notify(weakly(&board, |board| board.follow_flap()));
+        parts.content.connect_folded_notify(weakly(&board, |board| board.follow_flap()));
+        parts.hide_rooms.connect_clicked(weakly(&board, Self::go_back));
         parts.back.connect_clicked(weakly(&board, |board| board.open_task(None)));
         parts.new_task.connect_clicked(weakly(&board, forms::new_task));
         parts.new_team.connect_clicked(weakly(&board, forms::new_team));
@@ -129,8 +134,31 @@ impl Board {
         }
     }
 
+    /// From the rooms if they lie over the tasks, and else from a task.
+    pub fn go_back(self: &Rc<Self>) {
+        if self.are_tasks_covered() {
+            self.parts.content.set_reveal_flap(false);
+            self.parts.show_rooms.grab_focus();
+        } else {
+            self.open_task(None);
+        }
+    }
+
+    fn are_tasks_covered(&self) -> bool {
+        self.parts.content.is_folded() && self.parts.content.reveals_flap()
+    }
+
+    fn follow_flap(&self) {
+        let is_covered = self.are_tasks_covered();
+        if is_covered {
+            self.parts.rooms.selected_row().inspect(|row| _ = row.grab_focus());
+        }
+        self.parts.content.content().inspect(|tasks| tasks.set_can_focus(!is_covered));
+        self.loader.refresh();
+    }
+
     /// With `None`, the columns.
-    pub fn open_task(self: &Rc<Self>, id: Option<String>) {
+    fn open_task(self: &Rc<Self>, id: Option<String>) {
         self.open_task.replace(id);
         self.reload();
     }
@@ -160,10 +188,7 @@ impl Board {
     }
 
     async fn load(&self) {
-        match self.try_load().await {
-            Ok(()) => self.placeholder.hide(),
-            Err(error) => self.placeholder.failed(&error),
-        }
+        self.try_load().await.unwrap_or_else(|error| self.placeholder.failed(&error));
     }
 
     async fn try_load(&self) -> Result<()> {
@@ -184,6 +209,9 @@ impl Board {
             _ => {}
         }
         self.task.show(task, &faces);
+        self.placeholder.hide();
+        // Only a layout tells whether the rooms are folded away, and so stay unread.
+        parts::next_frame(&self.parts.root).await;
 
         // Before the rooms, since a message whose room is not among them would pass for read.
         let mail: Mail = client.hive("hive_inbox", json!({"limit": 1000, "peek": true})).await?;
@@ -192,7 +220,9 @@ impl Board {
         rooms.sort_by_key(|room| room.kind != "lobby");
         let open = rooms.iter().position(|room| room.id == *self.open_room.borrow()).unwrap_or(0);
         let Some(room) = rooms.get(open).cloned() else { return Ok(()) };
-        self.seen.borrow_mut().insert(room.id.clone(), room.latest);
+        if self.parts.content.reveals_flap() {
+            self.seen.borrow_mut().insert(room.id.clone(), room.latest);
+        }
 
         let unseen_in = |event: &Event| {
             let room = rooms.iter().find(|room| is_in(event, room))?;
@@ -202,6 +232,7 @@ impl Board {
         let read = mail.messages.iter().take_while(|event| unseen_in(event).is_none()).count();
         let unseen = HashSet::from_iter(mail.messages.iter().filter_map(unseen_in));
         self.list(rooms, open, &unseen);
+        self.parts.show_rooms.set_label(if unseen.is_empty() { "Rooms" } else { "Rooms · New" });
         self.room.show(&client, room, faces).await?;
         if read > 0 {
             client

@@ -64,7 +64,7 @@ impl Window {
         if self.is_fullscreen() && !imp.is_expanded.get() {
             self.unfullscreen();
         } else if imp.board_page.is_mapped() {
-            self.views().board.open_task(None);
+            self.views().board.go_back();
         } else if sidebar.place().is_some() && imp.office_page.is_mapped() {
             self.go_back();
         } else if imp.office.is_mapped() {
