@@ -84,6 +84,29 @@ fn the_user_creates_edits_tries_and_deletes_an_agent() {
     enter(&desktop, "Body", "South is up");
     desktop.xdotool("key ctrl+s");
     expect_in(&desktop, ".claude/skills/maps/legend.md", "South is up");
+    for tab_or_row in ["tab: Form", "label: Back to SKILL.md", "button: Delete legend.md"] {
+        desktop.click(tab_or_row);
+    }
+    desktop.expect_no_widget("label: legend.md");
+    assert!(!world.path(".claude/skills/maps/legend.md").exists());
+    desktop.expect_picture("studio-skill", |_| true);
+    desktop.click("label: Add File…");
+    desktop.type_into("Add File", "../outside.md");
+    desktop.xdotool("key Return");
+    desktop.expect_widget("label: Name a file inside");
+    desktop.xdotool("key ctrl+a");
+    desktop.type_into("Add File", "notes/scale.md");
+    desktop.xdotool("key Return");
+    desktop.expect_widget("label: This is scale.md");
+    desktop.type_into("Bullpen", "One to one");
+    desktop.xdotool("key ctrl+s");
+    expect_in(&desktop, ".claude/skills/maps/notes/scale.md", "One to one");
+    world.write(".claude/skills/maps/notes/SKILL.md", "An example");
+    for tab_or_row in ["tab: Form", "label: Back to SKILL.md", "button: Delete notes/SKILL.md"] {
+        desktop.click(tab_or_row);
+    }
+    desktop.expect_no_widget("label: notes/SKILL.md");
+    expect_in(&desktop, ".claude/skills/maps/notes/scale.md", "One to one");
     desktop.xdotool("getactivewindow windowsize 800 600");
     let geometry = || world.run(&["xdotool", "getactivewindow", "getwindowgeometry"]);
     until("the smallest size", geometry, |size| size.contains("800x600"));
@@ -205,5 +228,42 @@ fn a_project_is_offered_that_was_worked_in_before_any_daemon_ran() {
     desktop.expect_widget("label: ~/old");
     desktop.xdotool("key Down Return");
     desktop.expect_widget("label: Knows the old ways");
+    assert_eq!(window.text(), "");
+}
+
+#[test]
+fn a_draft_stays_with_its_file_whichever_tab_it_was_typed_in() {
+    let desktop = Desktop::still();
+    let world = &desktop.world;
+    world.write(".claude/agents/other.md", definition("other", "Another") + "Not theirs");
+    let window = desktop.open_office();
+    desktop.click("tab: Studio");
+    for (name, tab, field) in [("one", "Body", "Body"), ("two", "Raw", "Raw Text")] {
+        let (file, before) = (format!(".claude/skills/{name}/SKILL.md"), definition(name, "A skill"));
+        world.write(&file, &before);
+        let open = |name: &str| {
+            desktop.click(&format!("list item: {name}"));
+            desktop.expect_widgets("its path", |all| {
+                all.iter().any(|one| one.contains("~/.claude/") && one.contains(name))
+            });
+        };
+        open(name);
+        desktop.click("tab: Form");
+        desktop.expect_widget("label: Add File…");
+        desktop.click(&format!("tab: {tab}"));
+        desktop.click(&format!("text box: {field}"));
+        desktop.xdotool("key ctrl+End");
+        desktop.type_into("Bullpen", "Mine");
+        open("other");
+        desktop.click("tab: Form");
+        desktop.expect_widget("label: Colour");
+        open(name);
+        desktop.expect_widget("label: Add File…");
+        desktop.click("button: Save");
+        let read = || std::fs::read_to_string(world.path(&file)).unwrap();
+        until("the save", read, |text| text.trim_end() == format!("{before}Mine"));
+        open("other");
+        desktop.expect_widget("label: Colour");
+    }
     assert_eq!(window.text(), "");
 }

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use bullpen_claude::library::{Found, Kind, settings};
+use bullpen_claude::library::{Found, Kind, SKILL_FILE, settings};
 
 use super::Library;
 
@@ -84,11 +84,14 @@ impl Place {
         Found::at(self.kind?, self.path.strip_prefix(&self.folder).ok()?, self.path.clone())
     }
 
-    /// All of the definition: its file, or a skill's folder.
+    /// All of the definition: its file, or a skill's folder. Inside another skill, a `SKILL.md` is only a file.
     pub fn whole(&self) -> &Path {
+        let above = self.path.ancestors().skip(2).take_while(|folder| folder.starts_with(&self.folder));
+        let is_in_skill =
+            above.filter(|folder| *folder != self.folder).any(|folder| folder.join(SKILL_FILE).is_file());
         self.path
             .parent()
-            .filter(|own| self.path.ends_with(bullpen_claude::library::SKILL_FILE) && *own != self.folder)
+            .filter(|own| self.path.ends_with(SKILL_FILE) && *own != self.folder && !is_in_skill)
             .unwrap_or(&self.path)
     }
 }

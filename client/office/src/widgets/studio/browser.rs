@@ -136,7 +136,13 @@ impl Browser {
         // The one that is open has its Save button to show it.
         let mut unsaved = self.editor.unsaved();
         unsaved.retain(|path| chosen.as_ref().is_none_or(|open| open.path != *path));
-        let marked = |one: &Definition| match unsaved.contains(&one.path) {
+        let has_draft = |one: &Definition| {
+            let folder = one.path.strip_suffix("SKILL.md");
+            unsaved
+                .iter()
+                .any(|path| *path == one.path || folder.is_some_and(|folder| path.starts_with(folder)))
+        };
+        let marked = |one: &Definition| match has_draft(one) {
             true => Row { subtitle: "Not saved".to_owned(), tone: "warning", ..row(one) },
             false => row(one),
         };

@@ -94,6 +94,10 @@ pub fn rename(from: &gtk::Box, shelf: &Rc<Shelf>, Definition { name, path, .. }:
 }
 
 pub fn delete(from: &gtk::Box, shelf: &Rc<Shelf>, Definition { name, path, .. }: Definition) {
+    delete_path(from, shelf, name, path);
+}
+
+pub fn delete_path(from: &gtk::Box, shelf: &Rc<Shelf>, name: String, path: String) {
     let (link, overlay) = (
         shelf.link.get(),
         from.ancestor(adw::ToastOverlay::static_type()).and_downcast::<adw::ToastOverlay>(),
@@ -103,8 +107,15 @@ pub fn delete(from: &gtk::Box, shelf: &Rc<Shelf>, Definition { name, path, .. }:
             return Ok(());
         };
         let title = gtk::glib::markup_escape_text(&format!("Deleted {name}"));
-        let (toast, anchor) =
-            (adw::Toast::builder().title(title).button_label("Undo").timeout(15).build(), overlay.clone());
+        let (toast, anchor) = (
+            adw::Toast::builder()
+                .title(title)
+                .button_label("Undo")
+                .timeout(15)
+                .priority(adw::ToastPriority::High)
+                .build(),
+            overlay.clone(),
+        );
         toast.connect_button_clicked(move |_| {
             let (client, id) = (link.client(), removal.id.clone());
             parts::attempt(&anchor, async move { Ok(client?.restore_definition(&id).await.map(drop)?) });

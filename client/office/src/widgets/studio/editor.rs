@@ -15,6 +15,7 @@ use serde_json::Value;
 
 use super::draft::{Draft, merged};
 use super::shelf::{self, Shelf};
+use super::skill_files::{self, SkillFiles};
 use super::{fields, settings, steps};
 use crate::loader::Loader;
 use crate::widgets::markdown_view::MarkdownView;
@@ -28,6 +29,7 @@ pub struct Editor {
     pub shelf: Rc<Shelf>,
     tabs: gtk::Stack,
     form: adw::Bin,
+    skill_files: SkillFiles,
     body: gtk::TextView,
     preview: RefCell<MarkdownView>,
     raw: gtk::TextView,
@@ -66,8 +68,9 @@ impl Editor {
         let ((body, body_page), (raw, raw_page), preview) =
             (text_view("Body"), text_view("Raw Text"), MarkdownView::new(""));
         let (tabs, form) = (gtk::Stack::builder().vexpand(true).hexpand(true).build(), adw::Bin::new());
+        let skill_files = SkillFiles::default();
         for (title, page) in [
-            ("Form", shelf::page(&form)),
+            ("Form", shelf::page(&parts::column(18, &[form.upcast_ref(), skill_files.widget.upcast_ref()]))),
             ("Body", body_page),
             ("Preview", shelf::page(&preview.widget)),
             ("Raw", raw_page),
@@ -104,6 +107,7 @@ impl Editor {
             shelf,
             tabs,
             form,
+            skill_files,
             body,
             preview,
             raw,
@@ -184,7 +188,7 @@ impl Editor {
     /// One of a skill's files.
     pub fn open_file(self: &Rc<Self>, path: &str) {
         let own = self.asked.borrow().clone().filter(|(_, own)| own == path);
-        parts::release_focus(&self.form);
+        parts::release_focus(&self.tabs);
         self.tabs.set_visible_child_name(if own.is_some() { "Form" } else { "Body" });
         self.subject.replace(own.or(Some((String::new(), path.to_owned()))));
         self.reload();
@@ -210,9 +214,14 @@ impl Editor {
     }
 
     async fn load(self: &Rc<Self>) -> Result<()> {
-        let Some(document) = self.read().await? else { return Ok(()) };
+        let Some(mut document) = self.read().await? else { return Ok(()) };
+        // They come and go by themselves, and are no part of a draft.
+        let files = std::mem::take(&mut document.files);
+        self.skill_files.show(self, (self.kind() == "skill").then_some(&document), files);
         let key = format!("{} {}", self.shelf.link.get().host(), document.path);
         let is_other = *self.key.borrow() != key;
+        // Only now, since what was typed earlier would go to the last file.
+        (is_other && self.kind().is_empty()).then(|| self.body.grab_focus());
         if is_other {
             self.take_typing();
             let left = self.draft.replace(self.put_aside.borrow_mut().remove(&key).unwrap_or_default());
@@ -220,7 +229,7 @@ impl Editor {
                 .borrow_mut()
                 .extend(Some((self.key.replace(key), left)).filter(|(_, left)| left.is_changed()));
         }
-        let Draft { saved, .. } = self.draft.borrow().clone();
+        let saved = self.draft.borrow().saved.clone();
         let is_changed = self.draft.borrow().is_changed();
         self.conflict.set_visible(is_changed && saved.version != document.version);
         if !is_changed && saved != document {
@@ -266,15 +275,12 @@ impl Editor {
     /// The same, and each view with the text.
     async fn settle(self: Rc<Self>) -> Result<()> {
         self.compose().await?.then(|| self.fill());
-        if self.tabs.visible_child_name().is_some_and(|tab| tab == "Preview") {
-            let body = &self.draft.borrow().now.body;
-            self.preview.borrow_mut().set(&body[..body.floor_char_boundary(MOST_PREVIEWED_BYTES)]);
-        }
+        self.fill_preview();
         Ok(())
     }
 
     async fn save(self: Rc<Self>, overwrites: bool) -> Result<()> {
-        let is_in_form = self.tabs.visible_child_name().is_some_and(|tab| tab == "Form");
+        let is_in_form = self.is_on("Form");
         if self.compose().await? {
             // A form that was made anew would lose the keyboard, and has nothing new to show.
             if is_in_form { self.fill_all_but_form() } else { self.fill() }
@@ -288,7 +294,8 @@ impl Editor {
             }
             None => (saved.version, now.text),
         };
-        let saved = client.save_document(&saved.path, &version, &text).await?;
+        let saved =
+            Document { files: Vec::new(), ..client.save_document(&saved.path, &version, &text).await? };
         let mut draft = self.draft.borrow_mut();
         if draft.saved.path == saved.path {
             (draft.now, draft.saved) = (saved.clone(), saved);
@@ -310,15 +317,30 @@ impl Editor {
         self.put_aside.borrow().values().map(|draft| draft.saved.path.clone()).chain(open).collect()
     }
 
+    fn kind(&self) -> String {
+        self.subject.borrow().clone().unwrap_or_default().0
+    }
+
+    fn is_on(&self, tab: &str) -> bool {
+        self.tabs.visible_child_name().is_some_and(|name| name == tab)
+    }
+
+    /// It is empty while it is out of sight, since a long one takes time to make.
+    fn fill_preview(&self) {
+        let body = &self.draft.borrow().now.body;
+        let shown = if self.is_on("Preview") { body.floor_char_boundary(MOST_PREVIEWED_BYTES) } else { 0 };
+        self.preview.borrow_mut().set(&body[..shown]);
+    }
+
     fn fill(self: &Rc<Self>) {
         let Draft { saved, now, .. } = &self.draft.borrow().clone();
-        let ((kind, _), fields) = (self.subject.borrow().clone().unwrap_or_default(), now.parsed_fields());
+        let (kind, fields) = (self.kind(), now.parsed_fields());
         self.is_filling.set(true);
         let form = match &*kind {
             "settings" => settings::form(self, &fields),
             "workflow" => steps::form(self, &fields),
-            "" => fields::way_back(self, &self.asked.borrow().clone().unwrap_or_default().1),
-            _ => fields::form(self, &kind, &fields, saved),
+            "" => skill_files::way_back(self, &self.asked.borrow().clone().unwrap_or_default().1),
+            _ => fields::form(self, &kind, &fields),
         };
         form.set_sensitive(saved.read_only.is_empty() && now.fault.is_empty() || kind.is_empty());
         parts::release_focus(&self.form);
@@ -327,8 +349,7 @@ impl Editor {
     }
 
     fn fill_all_but_form(&self) {
-        let (draft, (kind, _)) =
-            (self.draft.borrow().clone(), self.subject.borrow().clone().unwrap_or_default());
+        let (draft, kind) = (self.draft.borrow().clone(), self.kind());
         let Draft { saved, now, .. } = &draft;
         let (is_json, is_writable) = (matches!(&*kind, "settings" | "workflow"), saved.read_only.is_empty());
         self.is_filling.set(true);
@@ -341,12 +362,7 @@ impl Editor {
             (is_json && self.tabs.visible_child() == Some(tab))
                 .then(|| self.tabs.set_visible_child_name("Form"));
         }
-        let is_previewed = self.tabs.visible_child_name().is_some_and(|tab| tab == "Preview");
-        self.preview.borrow_mut().set(if is_previewed {
-            &now.body[..now.body.floor_char_boundary(MOST_PREVIEWED_BYTES)]
-        } else {
-            ""
-        });
+        self.fill_preview();
         parts::show_text(
             &self.notice,
             &match (&*saved.read_only, &*now.fault) {

@@ -3,19 +3,18 @@
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::library::Document;
 use gtk::glib::markup_escape_text;
 use serde_json::Value;
 
 use super::editor::Editor;
 use crate::widgets::new_agent::choice;
-use crate::widgets::parts::{self, weakly};
+use crate::widgets::parts;
 use crate::words;
 
 const UNSET: &str = "Not Set";
 const COLORS: [&str; 8] = ["blue", "green", "purple", "pink", "cyan", "orange", "red", "yellow"];
 
-pub fn form(editor: &Rc<Editor>, kind: &str, fields: &Value, saved: &Document) -> gtk::Box {
+pub fn form(editor: &Rc<Editor>, kind: &str, fields: &Value) -> gtk::Box {
     let text = |key: &str, title: &str| entry(editor, key, title, &fields[key]).upcast::<gtk::Widget>();
     let pick = |key: &str, title: &str, options: Vec<String>| {
         picker(editor, key, title, &fields[key], options).upcast()
@@ -42,26 +41,7 @@ pub fn form(editor: &Rc<Editor>, kind: &str, fields: &Value, saved: &Document) -
             text("allowed-tools", "Tools Allowed Without Asking"),
         ],
     });
-    let folder = saved.path.trim_end_matches("SKILL.md");
-    let files = Vec::from_iter(
-        saved.files.iter().map(|path| file_row(editor, path.trim_start_matches(folder), path)),
-    );
-    parts::column(18, &[&group("", &about), &group("", &running), &group("Other Files", &files)])
-}
-
-/// In place of a form, for one of a skill's other files.
-pub fn way_back(editor: &Rc<Editor>, skill: &str) -> gtk::Box {
-    parts::column(0, &[&group("", &[file_row(editor, "Back to SKILL.md", skill)])])
-}
-
-fn file_row(editor: &Rc<Editor>, title: &str, path: &str) -> gtk::Widget {
-    let (row, path) = (
-        adw::ActionRow::builder().title(markup_escape_text(title)).activatable(true).build(),
-        path.to_owned(),
-    );
-    row.add_suffix(&gtk::Image::from_icon_name("go-next-symbolic"));
-    row.connect_activated(weakly(editor, move |editor| editor.open_file(&path)));
-    row.upcast()
+    parts::column(18, &[&group("", &about), &group("", &running)])
 }
 
 /// It is hidden if it has no rows.

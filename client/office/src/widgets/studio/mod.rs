@@ -12,6 +12,7 @@ mod plugins;
 mod runs;
 mod settings;
 mod shelf;
+mod skill_files;
 mod steps;
 
 use std::cell::{Cell, RefCell};

@@ -307,6 +307,9 @@ impl Window {
     }
 
     fn toast(&self, message: &str) {
-        self.imp().toasts.add_toast(adw::Toast::new(&glib::markup_escape_text(message)));
+        // It answers what the user just did, so it does not queue behind an earlier one.
+        let toast =
+            adw::Toast::builder().title(glib::markup_escape_text(message)).priority(adw::ToastPriority::High);
+        self.imp().toasts.add_toast(toast.build());
     }
 }
