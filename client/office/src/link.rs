@@ -135,7 +135,10 @@ impl Link {
         let (status, latest) = watch::channel(Status::Connecting);
         let (start, start_requests) = mpsc::channel(1);
         let ((news, heard), closing) = (broadcast::channel(NEWS_BACKLOG), Arc::new(Notify::new()));
-        let (own_home, home) = watch::channel(Home::default());
+        let (own_home, home) = watch::channel(match host {
+            Host::Here(_) => Home(gtk::glib::home_dir()),
+            Host::Ssh(_) => Home::default(),
+        });
         let (upkeep, closed) = (
             Upkeep { host: host.clone(), home: own_home, status, news, reached: reached.clone() },
             closing.clone(),
@@ -244,10 +247,9 @@ impl Upkeep {
     async fn connect(&self, start: Start) -> Result<(Client, Mirror), ConnectError> {
         let client = Client(self.host.connect(start).await?);
         let refused = |error: Error| ConnectError::Refused(error.into());
-        self.home.send_replace(Home(match &self.host {
-            Host::Here(_) => gtk::glib::home_dir(),
-            Host::Ssh(_) => client.status().await.map_err(refused)?.home_dir.into(),
-        }));
+        if matches!(self.host, Host::Ssh(_)) {
+            self.home.send_replace(Home(client.status().await.map_err(refused)?.home_dir.into()));
+        }
         let mirror = client.mirror().await.map_err(refused)?;
         Ok((client, mirror))
     }

@@ -60,6 +60,8 @@ pub struct Layout {
     pub shows_sidebar: bool,
     /// `None` is home.
     pub camera: Option<Camera>,
+    /// One of this machine's.
+    pub studio_project: Option<String>,
 }
 
 pub struct Settings {
@@ -159,6 +161,7 @@ impl Settings {
             is_maximized: file.boolean(WINDOW, "maximized").unwrap_or(false),
             shows_sidebar: file.boolean(WINDOW, "sidebar").unwrap_or(true),
             camera,
+            studio_project: file.string(WINDOW, "studio-project").ok().map(String::from),
         })
     }
 
@@ -173,6 +176,7 @@ impl Settings {
             let numbers = [yaw, pitch, target.x, target.y, target.z, span.x, span.y];
             file.set_value(WINDOW, "camera", &numbers.map(|number| number.to_string()).join(";"));
         }
+        layout.studio_project.iter().for_each(|folder| file.set_string(WINDOW, "studio-project", folder));
         self.state.save(Ok(file));
     }
 }

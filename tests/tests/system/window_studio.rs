@@ -213,7 +213,7 @@ fn the_user_takes_a_template_an_import_and_a_plugin_and_changes_a_setting() {
 }
 
 #[test]
-fn a_project_is_offered_that_was_worked_in_before_any_daemon_ran() {
+fn a_project_is_offered_that_was_worked_in_before_any_daemon_ran_and_is_remembered() {
     let (desktop, _model) = studio();
     let world = &desktop.world;
     world.write("old/.claude/agents/keeper.md", definition("keeper", "Knows the old ways"));
@@ -228,7 +228,12 @@ fn a_project_is_offered_that_was_worked_in_before_any_daemon_ran() {
     desktop.expect_widget("label: ~/old");
     desktop.xdotool("key Down Return");
     desktop.expect_widget("label: Knows the old ways");
-    assert_eq!(window.text(), "");
+    desktop.xdotool("key ctrl+q");
+    until("the window to end", || world.named("bullpen-office"), Vec::is_empty);
+    let next = desktop.open_office();
+    desktop.click("tab: Studio");
+    desktop.expect_widget("label: Knows the old ways");
+    assert_eq!(window.text() + &next.text(), "");
 }
 
 #[test]

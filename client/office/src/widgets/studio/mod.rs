@@ -147,6 +147,28 @@ impl Studio {
         });
     }
 
+    /// The project that is chosen, if it is one of this machine's.
+    pub fn project_here(&self) -> Option<String> {
+        self.shelf.project.borrow().clone().filter(|_| self.shelf.link.get().host().is_empty())
+    }
+
+    /// Before any other is on offer.
+    pub fn return_to(&self, project: Option<String>) {
+        if let Some(folder) = project.filter(|folder| std::path::Path::new(folder).is_dir()) {
+            self.offer(folder);
+            self.project.set_selected(1);
+        }
+    }
+
+    /// The list is only added to, so that the choice stays.
+    fn offer(&self, folder: String) {
+        let names = self.project.model().and_downcast::<gtk::StringList>();
+        if let Some(names) = names.filter(|_| !self.projects.borrow().contains(&folder)) {
+            names.append(&self.shelf.link.home().shorten(&folder));
+            self.projects.borrow_mut().push(folder);
+        }
+    }
+
     pub fn show_company(&self, company: &Company) {
         self.definitions.chat.show_team(company.team(self.shelf.link.get().host()));
     }
@@ -218,13 +240,7 @@ impl Studio {
     async fn recall(&self) {
         let daemon = self.shelf.link.get().waiting();
         let folders = daemon.call(async |client| client.projects().await).await.unwrap_or_default();
-        // Only added to, so that the choice stays.
-        let (names, known) =
-            (self.project.model().and_downcast::<gtk::StringList>(), self.projects.borrow().clone());
-        for folder in folders.into_iter().filter(|folder| !known.contains(folder)) {
-            names.as_ref().inspect(|names| names.append(&self.shelf.link.home().shorten(&folder)));
-            self.projects.borrow_mut().push(folder);
-        }
+        folders.into_iter().for_each(|folder| self.offer(folder));
         if let Ok(counted) = daemon
             .call(async |client| client.definitions(self.shelf.options().with("uses", true)).await)
             .await

@@ -11,11 +11,14 @@ use crate::widgets::parts;
 impl Window {
     pub(super) fn set_up_layout(&self) {
         let (imp, views) = (self.imp(), self.views());
-        if let Some(Layout { size, is_maximized, shows_sidebar, camera }) = views.settings.layout() {
+        if let Some(Layout { size, is_maximized, shows_sidebar, camera, studio_project }) =
+            views.settings.layout()
+        {
             self.set_default_size(size.0, size.1);
             self.set_maximized(is_maximized);
             views.sidebar.widget().set_visible(shows_sidebar);
             camera.inspect(|camera| imp.office.set_camera(*camera));
+            views.studio.return_to(studio_project);
         }
         self.connect_close_request(|window| {
             window.views().settings.set_layout(&Layout {
@@ -23,6 +26,7 @@ impl Window {
                 is_maximized: window.is_maximized(),
                 shows_sidebar: window.views().sidebar.widget().get_visible(),
                 camera: window.imp().office.camera(),
+                studio_project: window.views().studio.project_here(),
             });
             glib::Propagation::Proceed
         });
