@@ -270,6 +270,16 @@ impl Picture {
         self.office().filter(|(_, pixel)| is_near(pixel)).map(|(place, _)| place).collect()
     }
 
+    /// The median of those places, which a few strays do not move.
+    pub fn middle_of(&self, color: u32) -> (usize, usize) {
+        let (mut across, mut down): (Vec<_>, Vec<_>) = self.find(color).into_iter().unzip();
+        let median = |all: &mut [usize]| {
+            all.sort_unstable();
+            all.get(all.len() / 2).copied().unwrap_or_default()
+        };
+        (median(&mut across), median(&mut down))
+    }
+
     /// How many pixels of the office differ plainly from another picture's.
     pub fn difference(&self, other: &Self) -> usize {
         let differs = |a: [u8; 3], b: [u8; 3]| a.iter().zip(b).any(|(a, b)| a.abs_diff(b) > 24);

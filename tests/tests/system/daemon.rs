@@ -163,3 +163,18 @@ fn at_rest_no_thread_of_it_wakes() {
     };
     until("a quiet spell", over_three_seconds, |(before, after)| !before.is_empty() && before == after);
 }
+
+#[test]
+fn a_full_log_is_set_aside() {
+    let world = World::default();
+    world.daemon_pid();
+    world.write(".local/state/bullpen/bullpend.log", "old\n".repeat(300_000));
+    world.run(&["bullpen", "restart"]);
+    let log = until("the new log", || world.run(&["bullpen", "logs"]), |log| log.contains("observing"));
+    assert!(!log.contains("old\n"));
+    assert!(
+        std::fs::read_to_string(world.path(".local/state/bullpen/bullpend.log.old"))
+            .unwrap()
+            .starts_with("old\n")
+    );
+}

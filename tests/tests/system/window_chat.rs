@@ -291,3 +291,22 @@ fn five_thousand_messages_slide_through_a_few_screens_of_widgets() {
     scroll_until(5, &|_, last| last == 5000);
     assert_eq!(window.text(), "", "no warning from GTK");
 }
+
+#[test]
+fn a_role_chooses_its_room() {
+    let desktop = Desktop::still();
+    let world = &desktop.world;
+    let window = desktop.open_office();
+    desktop.click("button: Add Agent");
+    desktop.type_into("Add Agent", "Opsy");
+    desktop.click("label: Folder");
+    desktop.type_into("Add Agent", "project");
+    desktop.click("label: Role");
+    desktop.expect_widget("label: DevOps");
+    desktop.xdotool("key Down Down Return");
+    desktop.expect_widget("label: Server Room");
+    desktop.expect_active("Add Agent");
+    desktop.xdotool("key alt+a");
+    world.expect(&["agent", "list"], json!([{"role": "devops", "room": "server-room"}]));
+    assert_eq!(window.text(), "");
+}

@@ -219,3 +219,30 @@ fn another_hosts_agents_are_edited_in_a_terminal_there() {
     dev.expect_among(&["agent", "list"], json!({"name": "Cy"}));
     assert_eq!(window.text(), "");
 }
+
+/// On another host, since the mode is refused to root.
+#[test]
+fn allow_all_needs_a_yes_and_stays_in_sight() {
+    let mut desktop = Desktop::still();
+    let Some(Vm { dev, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    desktop.world.write(".config/bullpen/window.ini", "[Hosts]\nssh=vm\n");
+    let window = desktop.open_office();
+    desktop.click("list item: Vera on vm");
+    for (button, mode) in [("_Cancel", "default"), ("_Allow All", "bypassPermissions")] {
+        desktop.expect_active("Bullpen");
+        // Off the button, whose tooltip may cover it.
+        desktop.xdotool("mousemove 1200 400");
+        desktop.click("label: Ask first");
+        desktop.expect_widget("label: Allow all · ");
+        desktop.xdotool("key Up Return");
+        desktop.expect_active("Allow All for Vera on vm?");
+        desktop.expect_picture("allow-all", |_| true);
+        assert_eq!(dev.json(&["agent", "mode", "Vera"])["permission_mode"], "default");
+        desktop.click(&format!("button: {button}"));
+        dev.expect(&["agent", "mode", "Vera"], json!({"permission_mode": mode}));
+    }
+    desktop.expect_active("Bullpen");
+    desktop.click("button: Back");
+    desktop.expect_widget("list item: Vera on vm, idle in Allow all");
+    assert_eq!(window.text(), "");
+}

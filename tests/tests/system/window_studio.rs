@@ -1,6 +1,6 @@
 //! The Studio.
 
-use bullpen_tests::{Claude, Desktop, Model, until};
+use bullpen_tests::{Claude, Desktop, Model, Picture, until};
 use serde_json::json;
 
 use crate::library::{definition, library, text};
@@ -234,6 +234,32 @@ fn a_project_is_offered_that_was_worked_in_before_any_daemon_ran_and_is_remember
     desktop.click("tab: Studio");
     desktop.expect_widget("label: Knows the old ways");
     assert_eq!(window.text() + &next.text(), "");
+}
+
+#[test]
+fn the_graph_is_panned_and_zoomed_and_a_click_opens_what_is_under_it() {
+    const SKILL: u32 = 0x95_60_d9;
+    let desktop = Desktop::still();
+    desktop.world.write(".claude/skills/maps/SKILL.md", definition("maps", "Draws them"));
+    let window = desktop.open_office();
+    desktop.click("tab: Studio");
+    desktop.click("tab: Graph");
+    let picture = desktop.expect_picture("graph-one", |picture| picture.find(SKILL).len() > 3000);
+    let (area, (x, y)) = (picture.find(SKILL).len(), picture.middle_of(SKILL));
+    let is_at = |picture: &Picture, (x, y): (usize, usize)| {
+        let middle = picture.middle_of(SKILL);
+        middle.0.abs_diff(x) < 12 && middle.1.abs_diff(y) < 12
+    };
+    desktop.xdotool("mousemove 900 700 mousedown 1 mousemove 800 650 mousemove 700 600 mouseup 1");
+    let (x, y) = (x - 200, y - 100);
+    desktop.expect_picture("graph-panned", |picture| is_at(picture, (x, y)));
+    desktop.xdotool(&format!("mousemove {x} {y} click --repeat 3 4"));
+    desktop.expect_picture("graph-zoomed", |picture| {
+        picture.find(SKILL).len() > 2 * area && is_at(picture, (x, y))
+    });
+    desktop.xdotool("click 1");
+    desktop.expect_widget("label: Add File…");
+    assert_eq!(window.text(), "");
 }
 
 #[test]

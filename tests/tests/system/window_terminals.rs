@@ -191,3 +191,31 @@ fn workers_are_marked_and_linked_to_their_orchestrator() {
     desktop.expect_picture("terminal-wall", |_| true);
     assert_eq!(window.text(), "");
 }
+
+#[test]
+fn a_click_goes_to_a_program_that_takes_the_mouse_and_with_ctrl_opens_a_link() {
+    let desktop = Desktop::still();
+    let world = &desktop.world;
+    let entry = "[Desktop Entry]\nType=Application\nName=Browser\nExec=ln -s %u opened\nPath=";
+    world
+        .write(".local/share/applications/browser.desktop", format!("{entry}{}\n", world.path("").display()));
+    world.write(".config/mimeapps.list", "[Default Applications]\nx-scheme-handler/https=browser.desktop\n");
+    let link = format!(r"\033]8;;https://example.org/a\007{PRINT_MARKER}\033]8;;\007");
+    let sess = Sess::recorder(world, "mouse", &format!(r"\033[?1000h\033[?1006h\r\n{link}"));
+    let window = desktop.open_office();
+    desktop.click("tab: Terminals");
+    open_from_the_wall(&desktop, "mouse");
+    desktop.xdotool("key F11");
+    desktop.expect_widget("button: Leave Full Screen");
+    desktop.type_into("Bullpen", "a");
+    sess.expect_recorded("a");
+    until("its size", || size(&sess), |size| *size != json!([120, 30]));
+    let (x, y) =
+        desktop.expect_picture("terminal-link", |picture| !picture.find(MARKER).is_empty()).middle_of(MARKER);
+    desktop.xdotool(&format!("mousemove {} {y} keydown ctrl click 1 keyup ctrl", x - 4));
+    let opened = || std::fs::read_link(world.path("opened")).ok();
+    until("the browser", opened, |link| *link == Some("https://example.org/a".into()));
+    desktop.xdotool("click 1");
+    sess.expect_recorded("a\x1b[<0;5;2M\x1b[<0;5;2m");
+    assert_eq!(window.text(), "");
+}
