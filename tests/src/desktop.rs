@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::Path;
 use std::process::Stdio;
+use std::time::Instant;
 
 use serde_json::Value;
 
 use crate::programs::{self, INSTALL_HINT};
-use crate::{Recording, World, accessibility, eventually, until};
+use crate::{DEADLINE, Recording, World, accessibility, eventually, until};
 
 const WIDTH: usize = 1440;
 const HEIGHT: usize = 900;
@@ -239,16 +240,21 @@ impl Desktop {
         let folder = programs::built().with_file_name("screenshots");
         fs::create_dir_all(&folder).unwrap();
         let file = folder.join(name).with_extension("png");
+        let began = Instant::now();
+        let keep = |picture: &Picture| {
+            let size = format!("{WIDTH}x{HEIGHT}");
+            let words =
+                ["convert", "-size", &size, "-depth", "8", "rgb:-", "-quality", "11", file.to_str().unwrap()];
+            self.world.output(&words, &picture.0);
+        };
         eventually(&format!("the picture {name:?}"), || {
             let words = ["import", "-window", "root", "-depth", "8", "rgb:-"];
             let picture = Picture(self.world.output(&words, b"").stdout);
             assert_eq!(picture.0.len(), WIDTH * HEIGHT * 3);
-            let size = format!("{WIDTH}x{HEIGHT}");
-            self.world.output(
-                &["convert", "-size", &size, "-depth", "8", "rgb:-", file.to_str().unwrap()],
-                &picture.0,
-            );
-            if accepted(&picture) { Ok(picture) } else { Err(file.display().to_string()) }
+            let is_accepted = accepted(&picture);
+            // Writing takes longer than looking, so only one that may be the last is kept.
+            (is_accepted || began.elapsed() > DEADLINE / 2).then(|| keep(&picture));
+            if is_accepted { Ok(picture) } else { Err(file.display().to_string()) }
         })
     }
 }

@@ -35,6 +35,7 @@ pub use world::{Recording, World};
 /// Generous, since the tests share a busy machine. It is reached only when a test fails.
 const DEADLINE: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(25);
+const SLOWEST_POLL: Duration = Duration::from_millis(250);
 
 /// Waits until `look` succeeds. At the deadline, fails with what it last saw.
 #[track_caller]
@@ -46,7 +47,8 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Result<T, String>) ->
             Err(seen) if began.elapsed() > DEADLINE => {
                 panic!("gave up waiting for {what}; last saw:\n{seen}")
             }
-            Err(_) => sleep(POLL),
+            // Less often as time goes on, since looking takes the processor from what is awaited.
+            Err(_) => sleep((began.elapsed() / 8).clamp(POLL, SLOWEST_POLL)),
         }
     }
 }

@@ -134,7 +134,8 @@ impl World {
 
     /// Runs a program to its end, or to the deadline, with `input` on its standard input.
     pub fn output(&self, words: &[&str], input: &[u8]) -> Output {
-        let mut command = self.command("timeout");
+        // With a bare name, `Command` would fork this large process to search the world's PATH.
+        let mut command = self.command("/usr/bin/timeout");
         command.arg(DEADLINE.as_secs().to_string()).args(words);
         let mut child = spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
         child.stdin.take().unwrap().write_all(input).unwrap();
