@@ -2,6 +2,8 @@
 //! Claude Code too, and leaves the monotonic clock alone, as both of those do.
 
 use std::fs;
+use std::path::Path;
+use std::time::SystemTime;
 
 use bullpen_tests::{Mcp, Model, World};
 use rustix::process::{Signal, kill_process};
@@ -11,7 +13,26 @@ use crate::own::{bash, begin, read, request, say};
 use crate::real::{self, delegation, gated_call, session_of};
 use crate::sess::Sess;
 
-fn with_own_clock() -> World {
+/// libfaketime keeps two files in /dev/shm for each process, and leaves them when that is killed. They would fail
+/// a later `faketime` that got the same pid.
+struct Leftovers(SystemTime);
+
+impl Drop for Leftovers {
+    fn drop(&mut self) {
+        for entry in fs::read_dir("/dev/shm").unwrap().flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            let pid = name.strip_prefix("faketime_shm_").or(name.strip_prefix("sem.faketime_sem_"));
+            let is_new = entry.metadata().and_then(|file| file.modified()).is_ok_and(|made| made >= self.0);
+            if is_new && pid.is_some_and(|pid| !Path::new("/proc").join(pid).exists()) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+    }
+}
+
+/// Bound in this order, the world ends first.
+fn with_own_clock() -> (Leftovers, World) {
+    let leftovers = Leftovers(SystemTime::now());
     let mut world = World::default();
     let library = world.run(&["faketime", "-m", "now", "printenv", "LD_PRELOAD"]);
     set_clock(&world, "+0");
@@ -20,7 +41,7 @@ fn with_own_clock() -> World {
     for switch in ["FAKETIME_NO_CACHE", "FAKETIME_DONT_FAKE_MONOTONIC", "NO_FAKE_STAT"] {
         world.set(switch, "1");
     }
-    world
+    (leftovers, world)
 }
 
 fn set_clock(world: &World, offset: &str) {
@@ -30,7 +51,7 @@ fn set_clock(world: &World, offset: &str) {
 
 #[test]
 fn after_a_jump_either_way_calls_prompts_and_runs_still_show() {
-    let world = with_own_clock();
+    let (_leftovers, world) = with_own_clock();
     let claude = real::start(&world, true);
     let session = session_of(&world, &claude);
     real::talk(&world, &claude, "Before");
@@ -53,7 +74,7 @@ fn after_a_jump_either_way_calls_prompts_and_runs_still_show() {
 
 #[test]
 fn a_reply_is_heard_though_the_clock_went_back_in_mid_turn() {
-    let world = with_own_clock();
+    let (_leftovers, world) = with_own_clock();
     real::allow_without_asking(&world, &["Bash"]);
     let claude = real::start(&world, true);
     let reply = begin(&world, &session_of(&world, &claude), json!([gated_call(&world), {"text": "Through"}]));
@@ -65,7 +86,7 @@ fn a_reply_is_heard_though_the_clock_went_back_in_mid_turn() {
 
 #[test]
 fn after_a_nights_sleep_all_goes_on_and_what_was_due_has_expired() {
-    let mut world = with_own_clock();
+    let (_leftovers, mut world) = with_own_clock();
     let _model = Model::for_agents(&mut world);
     world.run(&["bullpen", "agent", "add", "Ada", "../tmp"]);
     let claude = real::start(&world, true);
