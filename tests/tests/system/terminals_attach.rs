@@ -90,6 +90,8 @@ fn whoever_typed_last_sets_the_size_and_all_outlast_a_restart() {
     let first =
         Tty::start(&world, &[program.to_str().unwrap(), "terminal", "--detach-key=ctrl_q"], &[], (80, 24));
     world.expect(&["sess", "list"], json!([{"kind": "shell", "columns": 80, "rows": 24}]));
+    // Attaching sets the size too, so the first has to be through with that.
+    first.expect("project");
     let second = Sess::named(&world, "shell").attach((100, 40));
     world.expect(&["sess", "list"], json!([{"columns": 100}]));
     second.resize(90, 35);
