@@ -97,8 +97,8 @@ fn open(command: &mut Command) -> io::Result<File> {
     // SAFETY: these are plain system calls, and allocate nothing.
     unsafe {
         command.pre_exec(|| {
-            // A daemon that a script started in the background ignores these, and would pass that on.
-            for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTSTP] {
+            // A daemon that a script started in the background ignores some, and would pass that on.
+            for signal in 1..32 {
                 libc::signal(signal, libc::SIG_DFL);
             }
             setsid()?;

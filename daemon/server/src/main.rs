@@ -45,6 +45,7 @@ use anyhow::{Context, Result, anyhow};
 use bullpen_claude::ConfigDir;
 use bullpen_dbus::Paths;
 use clap::Parser;
+use nix::sys::signal::SigSet;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
@@ -91,6 +92,8 @@ fn main() -> ExitCode {
 }
 
 fn start() -> Result<()> {
+    // What its starter had blocked would stay so in every thread, agent and terminal.
+    SigSet::all().thread_unblock()?;
     let paths = Paths::from_env()?;
     // Never dropped, since the index threads write on until the process exits.
     let _instance = std::mem::ManuallyDrop::new(Instance::claim(&paths)?);

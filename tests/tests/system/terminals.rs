@@ -199,6 +199,22 @@ fn stable_outwaits_a_slow_start_and_a_spinner() {
 }
 
 #[test]
+fn signals_work_whatever_the_daemons_starter_blocked_or_ignored() {
+    let world = World::default();
+    let deaf = ["env", "--block-signal", "--ignore-signal=HUP,INT,QUIT,TERM,USR1,TSTP,TTOU,WINCH"];
+    world.run(&[&deaf[..], &["bullpen", "status"]].concat());
+    Sess::start(&world, "masks", "exec grep -E '^Sig(Blk|Ign)' /proc/self/status >masks");
+    world.expect(&["sess", "list"], json!([{"state": "exited", "exit_code": 0}]));
+    let masks = world.run(&["cut", "-f2", "masks"]);
+    // The C library keeps the later ones for itself.
+    let standard = |mask| u64::from_str_radix(mask, 16).unwrap() % (1 << 31);
+    assert_eq!(Vec::from_iter(masks.lines().map(standard)), [0, 0]);
+
+    world.run(&["kill", &world.daemon_pid().to_string()]);
+    until("the daemon to end", || world.named("bullpend"), Vec::is_empty);
+}
+
+#[test]
 fn killing_leaves_nothing_and_killall_spares_peoples_terminals() {
     let world = World::default();
     let stubborn = r#"trap "" TERM HUP; setsid sh -c 'sleep 900; :' & sleep 901; :"#;
