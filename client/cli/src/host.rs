@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use bullpen_dbus::{BUS_SOCKET, Client, ConnectError, Error, Host, Paths, Ssh, Start};
+use bullpen_dbus::{BUS_SOCKET, Client, ConnectError, Error, Host, Paths, Ssh, Start, is_daemon_running};
 use tokio::sync::Mutex;
 
 /// A daemon that was told to go may be restarting.
@@ -79,9 +79,11 @@ pub async fn await_restart() -> Result<Client> {
     loop {
         let (start, patience, pause) = match &host {
             Host::Ssh(_) => (Start::UnlessStopped, LINK_PATIENCE, LINK_RETRY),
-            // One that goes on purpose removes its socket, and `bullpen restart` starts the next.
+            // One that goes on purpose removes its socket before it lets go of the lock, and
+            // `bullpen restart` starts the next.
             Host::Here(paths) => {
-                let was_killed = paths.socket_candidates(BUS_SOCKET).any(|socket| socket.exists());
+                let was_killed = !is_daemon_running(paths)
+                    && paths.socket_candidates(BUS_SOCKET).any(|socket| socket.exists());
                 (if was_killed { Start::UnlessStopped } else { Start::Never }, RESTART_PATIENCE, RESTART_POLL)
             }
         };

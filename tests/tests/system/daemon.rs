@@ -3,7 +3,7 @@
 use std::fs;
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixDatagram;
+use std::os::unix::net::{UnixDatagram, UnixStream};
 use std::time::Duration;
 
 use bullpen_tests::{World, until};
@@ -98,6 +98,22 @@ fn it_reports_ready_feeds_the_watchdog_and_reports_stopping() {
     assert_eq!([next(), next(), next()], ["WATCHDOG=1"; 3]);
     rustix::process::kill_process(daemon.pid, rustix::process::Signal::TERM).unwrap();
     until("STOPPING", next, |message| message == "STOPPING=1");
+}
+
+#[test]
+fn a_follower_does_not_undo_sigterm_however_slowly_the_daemon_goes() {
+    let world = World::default();
+    let daemon = world.daemon_pid();
+    world.hook("SessionStart", &json!({"session_id": "s"}));
+    let follower = world.record(world.command("bullpen").args(["events", "-f", "--json"]));
+    follower.expect("\"s\"");
+    // A client that says nothing has the daemon wait out its farewell.
+    let _silent = UnixStream::connect(world.path("run/bullpen").join(bullpen_dbus::BUS_SOCKET)).unwrap();
+    world.json(&["status"]);
+
+    rustix::process::kill_process(daemon, rustix::process::Signal::TERM).unwrap();
+    follower.expect("error: the daemon is not running");
+    assert_eq!(world.named("bullpend"), []);
 }
 
 #[test]
