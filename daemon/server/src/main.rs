@@ -120,7 +120,7 @@ async fn serve(paths: Paths) -> Result<()> {
     let store = Store::open(&paths.history())?;
     let token = http::load_token(&paths.token())?;
     // Bound before the first look round, so that hooks sent meanwhile queue up and are not lost.
-    let (sockets, _socket_files) = Sockets::open(&paths)?;
+    let (sockets, _socket_files) = Sockets::open(&paths).await?;
     let eviction = instance::eviction(&paths);
     let board = Board::new();
     let team = Team::open(&paths, board.clone())?;

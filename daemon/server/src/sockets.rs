@@ -3,6 +3,7 @@
 use std::env::{self, VarError};
 use std::ffi::OsStr;
 use std::fs::{self, Permissions};
+use std::io::ErrorKind;
 use std::net::Ipv4Addr;
 use std::os::fd::FromRawFd;
 use std::os::unix::ffi::OsStrExt;
@@ -40,7 +41,7 @@ impl Drop for SocketFiles {
 }
 
 impl Sockets {
-    pub fn open(paths: &Paths) -> Result<(Self, SocketFiles)> {
+    pub async fn open(paths: &Paths) -> Result<(Self, SocketFiles)> {
         let (mut bus, mut http, mut tcp) = (None, None, None);
         // They are told apart by address, so that a unit needs no names or order.
         for descriptor in service::passed_sockets()? {
@@ -48,9 +49,14 @@ impl Sockets {
             let socket = unsafe { Socket::from_raw_fd(descriptor) };
             socket.set_nonblocking(true)?;
             let address = socket.local_addr()?;
+            let path = address.as_pathname().map(unpadded);
             if !address.is_unix() {
                 tcp = Some(TcpListener::from_std(socket.into())?);
-            } else if address.as_pathname().is_some_and(|path| unpadded(path).ends_with(HTTP_SOCKET)) {
+            } else if let Some(path) = path
+                && leads_nowhere(path).await
+            {
+                tracing::warn!("the supervisor's socket has lost its file, {}", path.display());
+            } else if path.is_some_and(|path| path.ends_with(HTTP_SOCKET)) {
                 http = Some(UnixListener::from_std(socket.into())?);
             } else {
                 bus = Some(UnixListener::from_std(socket.into())?);
@@ -85,6 +91,12 @@ impl Sockets {
     pub fn tcp_port(&self) -> Option<u16> {
         Some(self.tcp.as_ref()?.local_addr().ok()?.port())
     }
+}
+
+/// A daemon that ran without the supervisor has removed the file, or left one of its own.
+async fn leads_nowhere(path: &Path) -> bool {
+    let outcome = UnixStream::connect(path).await;
+    outcome.is_err_and(|error| matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused))
 }
 
 /// launchd binds the whole of `sun_path`, and the address comes back with its NULs.

@@ -234,3 +234,24 @@ fn a_service_that_cannot_start_says_why() {
     fs::remove_file(world.path(".local/state/bullpen/user.db")).unwrap();
     world.expect(&["status"], json!({"supervisor": "systemd-user"}));
 }
+
+#[test]
+fn a_service_is_reached_after_another_daemon_has_taken_its_sockets_files() {
+    let Some(machine) = Machine::boot() else { return };
+    let world = &machine.user_with_manager("ada");
+    world.run(&["bullpen", "service", "install"]);
+    // The one removes its files, and the other leaves them with nobody listening.
+    for signal in ["TERM", "KILL"] {
+        world.run(&["systemctl", "--user", "stop", "bullpend.service"]);
+        let before = world.daemon_log().matches("observing").count();
+        world.record(world.command("sh").args(["-c", "echo $$ >pid; exec bullpend"]));
+        until("it to serve", || world.daemon_log(), |log| log.matches("observing").count() > before);
+        world.run(&[
+            "sh",
+            "-c",
+            &format!("kill -{signal} $(cat pid); flock ~/.local/state/bullpen/lock true"),
+        ]);
+        world.run(&["systemctl", "--user", "start", "bullpend.service"]);
+        assert_eq!(world.json(&["status"])["supervisor"], "systemd-user");
+    }
+}
