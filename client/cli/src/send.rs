@@ -147,7 +147,10 @@ async fn follow(client: &Client, id: &str) -> Result<Option<Delivery>, Error> {
 }
 
 async fn rest(mirror: &mut Mirror, id: &str) {
-    let is_at_work = |object: &Object| matches!(object, Object::Session(Session { id: own, state: State::Thinking | State::Working, .. }) if own == id);
+    let is_at_work = |object: &Object| {
+        let Object::Session(Session { id: own, state, .. }) = object else { return false };
+        own == id && matches!(state, State::Thinking | State::Working)
+    };
     while mirror.objects().any(is_at_work) && mirror.next().await.is_some() {}
 }
 
