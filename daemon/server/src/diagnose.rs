@@ -7,7 +7,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use bullpen_claude::{hook, launch, plugin};
-use bullpen_dbus::{Check, Error, Paths};
+use bullpen_dbus::{Agent, Check, Error, Paths, Snapshot};
 use rustix::pty::{OpenptFlags, openpt};
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
@@ -35,7 +35,7 @@ impl Daemon {
             hooks,
             server,
             environment(&self.paths),
-            self.settings(),
+            self.settings().await,
             self.port(),
             database,
             self.watches().await,
@@ -68,10 +68,19 @@ impl Daemon {
         }
     }
 
-    fn settings(&self) -> Check {
-        match self.board.snapshot().problems.first() {
-            Some(problem) => Check::failed("settings", problem.to_string(), "correct that file"),
-            None => Check::ok("settings", "agents.yaml and config.yaml have no mistake"),
+    async fn settings(&self) -> Check {
+        let Snapshot { problems, agents, .. } = self.board.snapshot();
+        if let Some(problem) = problems.first() {
+            return Check::failed("settings", problem.to_string(), "correct that file");
+        }
+        let looking = off_thread(move || agents.into_iter().find(|agent| !Path::new(&agent.cwd).is_dir()));
+        match timeout(PATIENCE, looking).await {
+            // Only a note, since the folder may be on a disk that is not mounted.
+            Ok(Ok(Some(Agent { name, cwd, .. }))) => {
+                let detail = format!("{name} works in {cwd}, which is not a folder");
+                Check::failed("settings", detail, "make that folder, or correct the agent").into_note()
+            }
+            _ => Check::ok("settings", "agents.yaml and config.yaml have no mistake"),
         }
     }
 

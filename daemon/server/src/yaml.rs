@@ -1,9 +1,14 @@
 //! Reading the user's YAML, so that every mistake has its line.
 
+use std::collections::HashSet;
 use std::fmt;
 
 use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_yaml::Value;
+
+/// The most remarks of one kind about one file.
+pub const MOST_NAMED: usize = 10;
+const TAKEN_FOR_COMMENT: &str = "a value that begins with # needs quotes, or YAML takes it for a comment";
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Mistake {
@@ -41,6 +46,10 @@ pub fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, Mistake> {
         let written = text.lines().nth((line as usize).saturating_sub(1)).unwrap_or_default();
         let indent = &written[..written.len() - written.trim_start().len()];
         let long_dash = line_where(text, |line| line.trim_start().starts_with(['–', '—']));
+        let is_key_unseen = ["invalid type: string", "could not find expected ':'", "mapping values are not"]
+            .iter()
+            .any(|words| message.contains(words));
+        let hidden_brace = line_where(text, hides_a_brace);
         let message = if indent.contains(|c| c != ' ') {
             "this line is indented with a tab or a special space; YAML takes only plain spaces"
         } else if written.starts_with("```") {
@@ -48,6 +57,9 @@ pub fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, Mistake> {
         } else if (1..=line).contains(&long_dash) {
             line = long_dash;
             "an item of a list starts with a plain hyphen, and this is a long dash"
+        } else if message.contains("while parsing a flow") && (1..=line).contains(&hidden_brace) {
+            line = hidden_brace;
+            TAKEN_FOR_COMMENT
         } else if message.contains("more than one document") {
             line = (1..)
                 .zip(text.lines())
@@ -62,11 +74,15 @@ pub fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, Mistake> {
         };
         // The reader may take the next line for more of this value, and stumble only there.
         let near = text.lines().zip(1..=line).skip((line as usize).saturating_sub(2));
-        match near.filter(|(written, _)| has_special_space(written)).last() {
-            Some((_, line)) => Mistake {
-                line,
-                message: "a colon needs a plain space after it, and this is a special one".to_owned(),
-            },
+        let slip_after_colon = |(written, line)| {
+            if has_special_space(written) {
+                Some((line, "a colon needs a plain space after it, and this is a special one"))
+            } else {
+                (is_key_unseen && lacks_space(written)).then_some((line, "a colon needs a space after it"))
+            }
+        };
+        match near.filter_map(slip_after_colon).last() {
+            Some((line, message)) => Mistake { line, message: message.to_owned() },
             None => Mistake {
                 line,
                 message: bullpen_core::one_line(message)
@@ -77,6 +93,42 @@ pub fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, Mistake> {
             },
         }
     })
+}
+
+/// Where a value such as `#c061cb` has left its key empty, in a text that [`parse`] has taken.
+pub fn lost_to_comments(text: &str) -> Vec<Mistake> {
+    let tree = serde_yaml::from_str::<Value>(text).unwrap_or_default();
+    let empty: HashSet<&str> = empty_keys(&tree).into_iter().collect();
+    let is_lost = |written: &str| {
+        let key = before_bare_hash(written).map(|key| key.trim_start_matches([' ', '-']));
+        key.is_some_and(|key| empty.contains(key))
+    };
+    let lost = text.lines().zip(1..).filter(|(written, _)| is_lost(written)).take(MOST_NAMED);
+    lost.map(|(_, line)| Mistake { line, message: TAKEN_FOR_COMMENT.to_owned() }).collect()
+}
+
+fn empty_keys(value: &Value) -> Vec<&str> {
+    match value {
+        Value::Sequence(items) => items.iter().flat_map(empty_keys).collect(),
+        Value::Mapping(entries) => entries
+            .iter()
+            .flat_map(|(key, value)| match value {
+                Value::Null => Vec::from_iter(key.as_str()),
+                _ => empty_keys(value),
+            })
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// What stands before `: #word`. With a space after the `#`, a comment was meant.
+fn before_bare_hash(line: &str) -> Option<&str> {
+    let (before, after) = line.split_once(" #")?;
+    before.trim_end().strip_suffix(':').filter(|_| after.starts_with(char::is_alphanumeric))
+}
+
+fn hides_a_brace(line: &str) -> bool {
+    before_bare_hash(line).is_some_and(|before| line[before.len()..].contains('}'))
 }
 
 /// A word processor's quotes are a part of the key or the value to YAML.
@@ -100,6 +152,15 @@ fn line_where(text: &str, is_wanted: impl Fn(&str) -> bool) -> u32 {
 fn has_special_space(line: &str) -> bool {
     line.split_once(':')
         .is_some_and(|(_, rest)| rest.starts_with(|c: char| c.is_whitespace() && !c.is_ascii()))
+}
+
+/// To YAML, `key:value` is one word.
+fn lacks_space(line: &str) -> bool {
+    line.trim_start_matches([' ', '-']).split_once(':').is_some_and(|(key, rest)| {
+        key.chars().all(|c| c.is_ascii_alphabetic() || c == '_')
+            && rest.starts_with(|c: char| !c.is_whitespace())
+            && !rest.starts_with("//")
+    })
 }
 
 fn line_of(error: &serde_yaml::Error) -> u32 {
@@ -181,10 +242,28 @@ mod tests {
             ("agents:\n  – id: a\n    cwd: /a", 2, "long dash"),
             ("---\na: 1\n---\n", 3, "second document"),
             ("a: 1\nb: Be brief: no lists", 2, "needs quotes"),
+            ("a: 1\nb:2\nc: 3\n", 2, "needs a space"),
+            ("agents:\n  - name:Ada\n    cwd: /a\n", 2, "needs a space"),
+            ("models:\n  opus: {color: #c061cb}\n", 2, "begins with #"),
+            ("a: {b: 1, c: #fff}\nd: 2\ne: 3\n", 1, "begins with #"),
         ] {
             let mistake = super::parse::<serde_yaml::Value>(text).unwrap_err();
             assert!(mistake.line == line && mistake.message.contains(cause), "{text}: {mistake:?}");
         }
         assert!(super::parse::<serde_yaml::Value>("a: “Yes” or “no”").is_ok());
+        let alone = super::parse::<serde_yaml::Mapping>("idle_minutes:10\n").unwrap_err();
+        assert_eq!((alone.line, &*alone.message), (1, "a colon needs a space after it"));
+    }
+
+    #[test]
+    fn a_value_lost_to_a_comment_is_told_from_a_comment_that_was_meant() {
+        for (text, lines) in [
+            ("a:\n  color:   #c061cb\r\nb:\n  - name: #1\n", &[2, 4][..]),
+            ("a: # none yet\nb: 1 #one\nc: \"#fff\"\n# d: #fff", &[]),
+            ("a: #mine\n  b: |\n    room: #lobby\n", &[]),
+        ] {
+            let found = Vec::from_iter(super::lost_to_comments(text).iter().map(|mistake| mistake.line));
+            assert_eq!(found, lines, "{text}");
+        }
     }
 }

@@ -52,6 +52,40 @@ fn a_save_takes_effect_however_the_editor_does_it() {
 }
 
 #[test]
+fn a_value_that_yaml_takes_for_a_comment_is_told_and_the_rest_is_used() {
+    let config = "models:\n  acme:\n    input: 1\n    output: 2\n    color: #c061cb\n";
+    for (file, text, listing, used) in [
+        (ROSTER, roster("Ada") + "    instructions: #lobby is yours\n", &["agent", "list"][..], "Ada"),
+        (".config/bullpen/config.yaml", config.to_owned(), &["models"], "acme"),
+    ] {
+        let world = World::default();
+        world.write(file, text);
+        let output = world.output(&[&["bullpen"], listing].concat(), b"");
+        let (listed, warning) =
+            (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        assert!(
+            listed.contains(used) && warning.contains("line 5: a value that begins with # needs quotes"),
+            "{output:?}"
+        );
+    }
+}
+
+#[test]
+fn the_doctor_notes_an_agent_whose_folder_is_missing() {
+    let world = World::default();
+    world.write(ROSTER, "agents:\n  - name: Ada\n    cwd: ~/mistyped\n");
+    let check = || {
+        let output = world.output(&["bullpen", "doctor", "--json"], b"");
+        let checks: Vec<serde_json::Value> = serde_json::from_slice(&output.stdout).unwrap();
+        checks.into_iter().find(|check| check["name"] == "settings").unwrap()
+    };
+    let detail = format!("Ada works in {}, which is not a folder", world.path("mistyped").display());
+    assert_fits(&check(), json!({"outcome": "note", "detail": detail}));
+    world.write("mistyped/README.md", "");
+    assert_fits(&check(), json!({"outcome": "ok"}));
+}
+
+#[test]
 fn a_mistake_is_told_with_its_line_and_the_last_good_version_stays() {
     let config = "models:\n  acme:\n    input: 1\n    output: 2\n";
     for (file, good, slip, listing, kept) in [

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::files::Settings;
-use crate::yaml::{self, Mistake};
+use crate::yaml::{self, MOST_NAMED, Mistake};
 use crate::{folder, project};
 
 const MAX_MINUTES: f64 = 1e6;
@@ -98,7 +98,6 @@ impl ConfigFile {
     }
 
     fn remarks(&self, text: &str) -> Vec<Mistake> {
-        const MOST_NAMED: usize = 10;
         let entries =
             self.projects.iter().flatten().map(|(folder, options)| (vec!["projects", folder], options));
         let sections = [(vec!["project"], &self.project)].into_iter().chain(entries);
@@ -113,6 +112,6 @@ impl ConfigFile {
             let message = "autoRefresh is ignored here, since it would run in any repository that you open; put it under projects";
             Mistake::at(text, &["project", "diagnostics", "autoRefresh"], message.to_owned())
         });
-        unknown.chain(everywhere).collect()
+        unknown.chain(everywhere).chain(yaml::lost_to_comments(text)).collect()
     }
 }

@@ -18,6 +18,7 @@ pub struct Declared {
     pub agents: Vec<Agent>,
     /// By the specialist's name in lower case.
     pub rooms: BTreeMap<String, &'static str>,
+    remarks: Vec<Mistake>,
 }
 
 #[derive(Default, Deserialize)]
@@ -50,7 +51,7 @@ impl Settings for Declared {
 
     fn parse(text: &str) -> Result<Self, Mistake> {
         let file: RosterFile = yaml::parse(text)?;
-        let mut declared = Self::default();
+        let mut declared = Self { remarks: yaml::lost_to_comments(text), ..Self::default() };
         for (index, entry) in file.agents.into_iter().flatten().enumerate() {
             let at = |(field, message)| Mistake::at(text, &["agents", &index.to_string(), field], message);
             let agent = entry.check().map_err(at)?;
@@ -68,6 +69,10 @@ impl Settings for Declared {
             declared.rooms.insert(name.trim().to_lowercase(), room);
         }
         Ok(declared)
+    }
+
+    fn remarks(&self) -> &[Mistake] {
+        &self.remarks
     }
 }
 
