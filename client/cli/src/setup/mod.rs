@@ -148,7 +148,7 @@ async fn change_server(action: Setup) -> Result<Vec<String>> {
     let client = Patient::default().client().await?;
     let lines: &[&str] = match action {
         Setup::Install if client.install_channel(&own_path()?).await? => &[
-            "Added the MCP server bullpen. It is a channel in sessions that you start with",
+            "Added the MCP server bullpen. Optional: it is also a channel in sessions that you start with",
             "  claude --dangerously-load-development-channels server:bullpen",
         ],
         Setup::Uninstall if client.uninstall_channel().await? => &["Removed the MCP server bullpen."],
