@@ -1,5 +1,6 @@
 //! Reading the user's YAML, so that every mistake has its line.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::fmt;
 
@@ -41,64 +42,68 @@ pub fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, Mistake> {
         });
     }
     let parsed = tree.and_then(|_| serde_yaml::from_str::<Option<T>>(text));
-    parsed.map(Option::unwrap_or_default).map_err(|error| {
-        let (mut line, message) = (line_of(&error), error.to_string());
-        let written = text.lines().nth((line as usize).saturating_sub(1)).unwrap_or_default();
-        let indent = &written[..written.len() - written.trim_start().len()];
-        let long_dash = line_where(text, |line| line.trim_start().starts_with(['–', '—']));
-        let is_key_unseen = ["invalid type: string", "could not find expected ':'", "mapping values are not"]
-            .iter()
-            .any(|words| message.contains(words));
-        let hidden_brace = line_where(text, hides_a_brace);
-        let message = if indent.contains(|c| c != ' ') {
-            "this line is indented with a tab or a special space; YAML takes only plain spaces"
-        } else if written.starts_with("```") {
-            "this line is Markdown's, and not YAML; remove it"
-        } else if (1..=line).contains(&long_dash) {
-            line = long_dash;
-            "an item of a list starts with a plain hyphen, and this is a long dash"
-        } else if message.contains("while parsing a flow") && (1..=line).contains(&hidden_brace) {
-            line = hidden_brace;
-            TAKEN_FOR_COMMENT
-        } else if message.contains("more than one document") {
-            line = (1..)
-                .zip(text.lines())
-                .filter(|(_, line)| line.starts_with("---"))
-                .last()
-                .map_or(0, |(line, _)| line);
-            "this --- begins a second document; remove it"
-        } else if message.starts_with("mapping values are not allowed") {
-            "a value with a colon in it needs quotes; or else this line is indented too far"
+    parsed.map(Option::unwrap_or_default).map_err(|error| explained(text, &error))
+}
+
+/// The slip that most likely led to the reader's error, or else that error in plain words.
+fn explained(text: &str, error: &serde_yaml::Error) -> Mistake {
+    let (mut line, message) = (line_of(error), error.to_string());
+    let written = text.lines().nth((line as usize).saturating_sub(1)).unwrap_or_default();
+    let indent = &written[..written.len() - written.trim_start().len()];
+    let long_dash = line_where(text, |line| line.trim_start().starts_with(['–', '—']));
+    let is_key_unseen = ["invalid type: string", "could not find expected ':'", "mapping values are not"]
+        .iter()
+        .any(|words| message.contains(words));
+    let hidden_brace = line_where(text, hides_a_brace);
+    let message = if indent.contains(|c| c != ' ') {
+        "this line is indented with a tab or a special space; YAML takes only plain spaces"
+    } else if written.starts_with("```") {
+        "this line is Markdown's, and not YAML; remove it"
+    } else if (1..=line).contains(&long_dash) {
+        line = long_dash;
+        "an item of a list starts with a plain hyphen, and this is a long dash"
+    } else if message.contains("while parsing a flow") && (1..=line).contains(&hidden_brace) {
+        line = hidden_brace;
+        TAKEN_FOR_COMMENT
+    } else if message.contains("more than one document") {
+        line = (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| line.starts_with("---"))
+            .last()
+            .map_or(0, |(line, _)| line);
+        "this --- begins a second document; remove it"
+    } else if message.starts_with("mapping values are not allowed") {
+        "a value with a colon in it needs quotes; or else this line is indented too far"
+    } else {
+        message.split(" at line ").next().unwrap_or(&message)
+    };
+    // The reader may take the next line for more of this value, and stumble only there.
+    let near = text.lines().zip(1..=line).skip((line as usize).saturating_sub(2));
+    let slip_after_colon = |(written, line)| {
+        if has_special_space(written) {
+            Some((line, "a colon needs a plain space after it, and this is a special one"))
         } else {
-            message.split(" at line ").next().unwrap_or(&message)
-        };
-        // The reader may take the next line for more of this value, and stumble only there.
-        let near = text.lines().zip(1..=line).skip((line as usize).saturating_sub(2));
-        let slip_after_colon = |(written, line)| {
-            if has_special_space(written) {
-                Some((line, "a colon needs a plain space after it, and this is a special one"))
-            } else {
-                (is_key_unseen && lacks_space(written)).then_some((line, "a colon needs a space after it"))
-            }
-        };
-        match near.filter_map(slip_after_colon).last() {
-            Some((line, message)) => Mistake { line, message: message.to_owned() },
-            None => Mistake {
-                line,
-                message: bullpen_core::one_line(message)
-                    .replace("u64", "a whole number")
-                    .replace("f64", "a number")
-                    .replace("expected a boolean", "expected true or false")
-                    .replace("expected a sequence", "expected a list"),
-            },
+            (is_key_unseen && lacks_space(written)).then_some((line, "a colon needs a space after it"))
         }
-    })
+    };
+    match near.filter_map(slip_after_colon).last() {
+        Some((line, message)) => Mistake { line, message: message.to_owned() },
+        None => Mistake {
+            line,
+            message: bullpen_core::one_line(message)
+                .replace("u64", "a whole number")
+                .replace("f64", "a number")
+                .replace("expected a boolean", "expected true or false")
+                .replace("expected a sequence", "expected a list"),
+        },
+    }
 }
 
 /// Where a value such as `#c061cb` has left its key empty, in a text that [`parse`] has taken.
 pub fn lost_to_comments(text: &str) -> Vec<Mistake> {
-    let tree = serde_yaml::from_str::<Value>(text).unwrap_or_default();
-    let empty: HashSet<&str> = empty_keys(&tree).into_iter().collect();
+    // Few files have such a line, and only those are read again.
+    let tree = LazyCell::new(|| serde_yaml::from_str::<Value>(text).unwrap_or_default());
+    let empty = LazyCell::new(|| HashSet::<&str>::from_iter(empty_keys(&tree)));
     let is_lost = |written: &str| {
         let key = before_bare_hash(written).map(|key| key.trim_start_matches([' ', '-']));
         key.is_some_and(|key| empty.contains(key))
