@@ -82,6 +82,9 @@ fn any_script_is_found_and_the_snippet_shows_the_match() {
         ("数据库迁移失败了", "迁移"),
         ("로그인을 고쳐줘", "로그인"),
         ("डेटाबेस ठीक करो", "डेटाबेस"),
+        ("मेरा दिल", "दिल"),
+        ("मेरी दाल", "दाल"),
+        ("⚠\u{fe0f}careful", "careful"),
     ];
     let prompts = cases.map(|(text, _)| format!("{}{text}", "padding ".repeat(40)));
     let world = world_with(&prompts.each_ref().map(String::as_str));

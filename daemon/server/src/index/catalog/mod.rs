@@ -20,7 +20,7 @@ use super::files::File;
 use crate::board::{Board, Update};
 use crate::database::{self, Durability, Json, Rows};
 
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-index.sql"))];
+const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-index.sql")), M::up(include_str!("002-marks.sql"))];
 
 pub struct Catalog {
     path: PathBuf,

@@ -30,8 +30,11 @@ pub(super) fn spaced(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return text.into();
     }
-    let pieces =
-        text.chars().flat_map(|c| [stands_alone(c).then_some(' '), Some(c), stands_alone(c).then_some(' ')]);
+    // An emoji's variation selector is a mark, which would become the start of the next word.
+    let pieces = text
+        .chars()
+        .filter(|c| !('\u{fe00}'..='\u{fe0f}').contains(c))
+        .flat_map(|c| [stands_alone(c).then_some(' '), Some(c), stands_alone(c).then_some(' ')]);
     pieces.flatten().collect()
 }
 
