@@ -196,6 +196,7 @@ impl Item {
 /// Adds what only all of them together show: shadowed names, and references that lead nowhere.
 pub fn compare(items: &mut [Item]) {
     items.sort_by(|a, b| (a.rank(), &a.found.path).cmp(&(b.rank(), &b.found.path)));
+    hide_linked_twins(items);
     let mut winners: HashMap<(Kind, String), usize> = HashMap::new();
     for place in (0..items.len()).rev().filter(|place| items[*place].fault.is_none()).collect::<Vec<_>>() {
         let winner =
@@ -210,6 +211,19 @@ pub fn compare(items: &mut [Item]) {
         items[place].warnings.push(warning);
     }
     items.sort_by_cached_key(|item| (item.found.kind, item.name.to_lowercase(), item.fault.is_some()));
+}
+
+/// Claude Code loads a file once, and as a skill if it is linked as both a skill and a command.
+fn hide_linked_twins(items: &mut [Item]) {
+    let loads_as = |item: &Item, kind| item.found.kind == kind && item.fault.is_none();
+    let skills = items.iter().filter(|item| loads_as(item, Kind::Skill));
+    let skills: HashMap<_, _> = skills
+        .filter_map(|skill| Some((skill.found.path.canonicalize().ok()?, skill.name.clone())))
+        .collect();
+    for command in items.iter_mut().filter(|item| loads_as(item, Kind::Command)) {
+        let twin = command.found.path.canonicalize().ok().and_then(|file| skills.get(&file));
+        command.fault = twin.map(|name| format!("its file is that of the skill /{name}"));
+    }
 }
 
 fn from_home(path: &Path) -> String {
