@@ -20,7 +20,9 @@
       The message is on disk before the reply, which has the properties of
       org.bullpen.Office1.Delivery. Options: images (as: PNG, JPEG, GIF or WebP, each in Base64) and
       id (s: a UUID). A call with an id that was accepted before sends nothing, so one that got no
-      reply can be repeated.
+      reply can be repeated. The option login (as: ANTHROPIC_API_KEY=… and the variables of its endpoint)
+      is for a process that this message starts, and is ignored from an agent. In a folder that is not
+      trusted, the message stays queued behind a trust request.
     -->
     <method name="Send">
       <arg name="who" type="s" direction="in"/>
@@ -56,6 +58,15 @@
     <!-- Ends the turn, the process, and all that it started. The next message resumes it. -->
     <method name="Stop">
       <arg name="who" type="s" direction="in"/>
+    </method>
+
+    <!--
+      The processes that Stop would end besides the agent's own, such as one started with nohup. Each is a
+      command line with its pid. An empty who is everybody.
+    -->
+    <method name="ListDetached">
+      <arg name="who" type="s" direction="in"/>
+      <arg name="processes" type="as" direction="out"/>
     </method>
 
     <!-- Stops the agent, and gives it a new conversation. -->

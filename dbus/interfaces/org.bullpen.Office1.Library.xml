@@ -109,12 +109,14 @@
       <arg name="removal" type="a{sv}" direction="out"/>
     </method>
 
-    <!-- Latest first. -->
+    <!--
+      The trash, latest first: Id, Path, Action, TimeUSec, and Change (deleted, overwritten, created or undone).
+    -->
     <method name="ListRemovals">
       <arg name="removals" type="aa{sv}" direction="out"/>
     </method>
 
-    <!-- By its id, or with an empty one the latest. -->
+    <!-- Takes the Id of one entry, or the Action of several. An empty one is the last action. -->
     <method name="Restore">
       <arg name="removal" type="s" direction="in"/>
       <arg name="path" type="s" direction="out"/>
@@ -138,7 +140,7 @@
     <!--
       Takes an offer. With path (s) it updates that copy. Powers need confirmed (b), and replacing the
       user's own text needs overwrite (b).
-      Options: folder (s).
+      Options: folder (s), and action (s: the same for all imports that Restore is to undo together).
     -->
     <method name="Import">
       <arg name="url" type="s" direction="in"/>

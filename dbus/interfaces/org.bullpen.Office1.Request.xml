@@ -7,7 +7,7 @@
   -->
   <interface name="org.bullpen.Office1.Request">
     <property name="Id" type="s" access="read"/>
-    <!-- permission, question or plan; or from the hive, proposal or pause. -->
+    <!-- permission, question, plan, elicitation or trust; or from the hive, proposal or pause. -->
     <property name="Kind" type="s" access="read"/>
     <!-- Who asks, for one that has no Session. -->
     <property name="From" type="s" access="read"/>
@@ -23,9 +23,16 @@
     <property name="Detail" type="s" access="read"/>
     <!-- The arguments that Detail does not show, one to a line. -->
     <property name="Notes" type="s" access="read"/>
+    <!-- The warning that comes with it, such as that the command writes through a link. -->
+    <property name="Reason" type="s" access="read"/>
+    <!-- The latest prompt of its session, on one line. -->
+    <property name="Prompt" type="s" access="read"/>
+    <!-- Where its session works. -->
+    <property name="Folder" type="s" access="read"/>
+    <property name="Branch" type="s" access="read"/>
     <!-- What AllowAlways grants. Empty if that is not on offer. -->
     <property name="Always" type="s" access="read"/>
-    <!-- A JSON list of {header, text, multiple, options: [{label, description}]}. -->
+    <!-- A JSON list of {header, text, multiple, optional, options: [{label, description}]}. -->
     <property name="Questions" type="s" access="read"/>
     <!-- chat, hook, channel or hive. A channel has only a preview of a long input. -->
     <property name="Route" type="s" access="read"/>

@@ -11,10 +11,7 @@
     <property name="Id" type="s" access="read"/>
     <!-- Its agent's name, the name that the user gave it, or its folder's; numbered if need be. -->
     <property name="Name" type="s" access="read"/>
-    <!--
-      An opaque key for who is drawn. Unique among live sessions, and the same after /clear. Empty
-      while it is idle and its agent's figure shows another session.
-    -->
+    <!-- An opaque key for who is drawn. Unique among live sessions, and the same after /clear. -->
     <property name="Persona" type="s" access="read"/>
     <!-- thinking, working, waiting, error, idle or ended. Show any other as unknown. -->
     <property name="State" type="s" access="read"/>
@@ -25,6 +22,12 @@
     <!-- permission, question, plan or dialog. Treat any other as dialog. -->
     <property name="WaitingKind" type="s" access="read"/>
     <property name="Title" type="s" access="read"/>
+    <!-- The user gave it a name in Claude Code. -->
+    <property name="Named" type="b" access="read"/>
+    <!-- The latest prompt, on one line. -->
+    <property name="Prompt" type="s" access="read"/>
+    <!-- The mode that it last reported, by Claude Code's name for it. Empty until it has reported one. -->
+    <property name="PermissionMode" type="s" access="read"/>
     <property name="Cwd" type="s" access="read"/>
     <property name="Model" type="s" access="read"/>
     <property name="Pid" type="u" access="read"/>

@@ -21,7 +21,8 @@
       It owns exactly `folder`, which is absolute or starts with ~. Options: role (s), room (s),
       mode (s) and confirmed (b) as for Chat.SetMode, worktree (b: it works in a new git worktree of
       the folder), and resume (s, a session). With no resume it has a new conversation, or, unless
-      fresh (b) is given, that of a terminal which is open there.
+      fresh (b) is given, that of the one unnamed terminal which is open there. With trust (b), the
+      user trusts the folder.
     -->
     <method name="AddAgent">
       <arg name="name" type="s" direction="in"/>
@@ -43,7 +44,10 @@
       <arg name="agent" type="a{sv}" direction="out"/>
     </method>
 
-    <!-- Its own process ends. Its terminals go on, and its conversations stay. -->
+    <!--
+      Its own process ends, and its hive tasks are cancelled. Its terminals go on, and its conversations
+      stay. It fails with Busy while the agent is at work or has left processes running, which Chat.Stop ends.
+    -->
     <method name="RemoveAgent">
       <arg name="query" type="s" direction="in"/>
       <arg name="agent" type="a{sv}" direction="out"/>

@@ -21,6 +21,8 @@ pub enum Error {
     Conflict(String),
     /// It would cut off a turn that is under way.
     Busy(String),
+    /// The folder has to be trusted first, and the inbox has a request for that.
+    NotTrusted(String),
     /// A shortened id or a name fits several.
     Ambiguous(String),
     /// The call may be made again, of the next daemon.
@@ -59,6 +61,7 @@ impl Error {
             | Self::NotAllowed(text)
             | Self::Conflict(text)
             | Self::Busy(text)
+            | Self::NotTrusted(text)
             | Self::Ambiguous(text)
             | Self::Stopping(text)
             | Self::InvalidArgument(text)

@@ -3,10 +3,12 @@
 //! Whatever is released here is only ever added to. `interfaces/*.xml` states the same contract
 //! for other languages, and a test compares it with the running daemon.
 
+pub mod access;
 mod client;
 mod connect;
 mod error;
 mod local;
+pub mod login;
 mod mirror;
 mod names;
 mod object;

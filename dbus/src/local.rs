@@ -14,7 +14,7 @@ use tokio::time::{sleep, timeout};
 use zbus::Connection;
 
 use crate::connect::{PATIENCE, shake_hands};
-use crate::{BUS_SOCKET, ConnectError, Paths, Start, in_new_session, sibling_program, user_units};
+use crate::{BUS_SOCKET, ConnectError, Paths, Start, in_new_session, login, sibling_program, user_units};
 
 const START_POLL: Duration = Duration::from_millis(5);
 
@@ -92,6 +92,10 @@ fn spawn_daemon(log: File) -> Result<Child, String> {
     let program = sibling_program("bullpend");
     let mut command = Command::new(&program);
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log);
+    // Any agent could read a key among the daemon's first variables, for as long as the daemon runs.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| login::includes(name)) {
+        command.env_remove(name);
+    }
     in_new_session(&mut command).spawn().map_err(|error| format!("{}: {error}", program.display()))
 }
 

@@ -71,6 +71,11 @@ impl Paths {
         self.state.join("stopped")
     }
 
+    /// A hook that got no reply in time leaves this, so that the next hooks do not wait. The daemon removes it.
+    pub fn hung_mark(&self) -> PathBuf {
+        self.state.join("hung")
+    }
+
     /// Those that cannot be made again from the transcripts.
     pub fn user_databases(&self) -> [PathBuf; 8] {
         [
@@ -165,6 +170,11 @@ impl Paths {
 
     pub fn window_state(&self) -> PathBuf {
         self.state.join("window-state.ini")
+    }
+
+    /// Holds what has been typed in the window, and not sent.
+    pub fn drafts(&self) -> PathBuf {
+        self.state.join("drafts")
     }
 
     /// Holds the messages that the command line could not send.

@@ -17,7 +17,7 @@ pub enum Kind {
     Finished,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Notice {
     pub kind: Kind,
     pub summary: String,
@@ -38,6 +38,8 @@ impl Notice {
             "question" => "has a question",
             "plan" => "has a plan",
             "proposal" => "proposes steps",
+            "trust" => "asks you to trust a folder",
+            "elicitation" => "has a question from an MCP server",
             "pause" => "had to be paused",
             _ => "is waiting for you",
         };
@@ -57,8 +59,7 @@ impl Notice {
                 .into_iter()
                 .chain(offer(DENY, "Deny"))
                 .collect(),
-            body: whole
-                .unwrap_or_else(|| request.map_or(&session.waiting_for, |request| &request.summary).clone()),
+            body: whole.unwrap_or_else(|| request.map_or(session.waiting_for.clone(), brief_text)),
             context: if wants_context { format!(" in “{}”", session.title) } else { String::new() },
         }
     }
@@ -85,9 +86,19 @@ impl Notice {
     }
 }
 
-/// All that would be allowed, if a notification has room for that.
+/// The desktop may cut it, so the warning comes first.
+fn brief_text(request: &Request) -> String {
+    if request.reason.is_empty() || request.kind != "permission" {
+        return request.summary.clone();
+    }
+    format!("⚠ {}\n{}", request.reason, request.summary)
+}
+
+/// All that would be allowed, with its warning, if a notification has room for that. A hook is told only that
+/// there is a warning, and not all of it.
 fn whole_text(request: &Request) -> Option<String> {
     if request.route == "channel"
+        || (request.route == "hook" && !request.reason.is_empty())
         || !matches!(&*request.format, "command" | "text")
         || request.kind != "permission"
     {
@@ -96,6 +107,7 @@ fn whole_text(request: &Request) -> Option<String> {
     // The model's own description of a command changes nothing about what runs.
     let notes = request.notes.lines().filter(|note| !note.starts_with("description: "));
     let text = notes.fold(format!("{}: {}", request.tool, request.detail), |text, note| text + "\n" + note);
+    let text = if request.reason.is_empty() { text } else { format!("{text}\n⚠ {}", request.reason) };
     let fits = text.chars().count() <= MOST_CHARS_SHOWN && text.lines().count() <= MOST_LINES_SHOWN;
     // GNOME shows a line's end as a space, which would make two commands read as one.
     fits.then(|| text.trim_end().replace('\n', " ⏎\n"))

@@ -1,6 +1,10 @@
 //! At most one desktop notification for each session: for a wait, an error, or a long turn that has
 //! finished. It is withdrawn when that state ends.
+//!
+//! GNOME keeps three notifications of an application, and expires the oldest for each new one. Whoever is
+//! pushed out that way is counted in a notification that is left, and gets their own back when there is room.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -17,6 +21,8 @@ use crate::{News, STAND_IN, Shown, Source};
 const SETTLE: Duration = Duration::from_millis(300);
 /// Most dialogs were opened by the user a moment ago, and are news only once they are forgotten.
 const DIALOG_SETTLE: Duration = Duration::from_secs(30);
+/// The specification's reasons for a closing that the user had no part in: expired, and undefined.
+const CLOSED_BY_DESKTOP: [u32; 2] = [1, 4];
 
 struct Entry {
     /// Of the state that it is about.
@@ -25,6 +31,8 @@ struct Entry {
     /// When `notice` is to be shown, if it has not been yet.
     due: Option<Instant>,
     stage: Stage,
+    /// How many of those who were pushed out its notification counts.
+    others: usize,
 }
 
 #[derive(PartialEq)]
@@ -34,6 +42,8 @@ enum Stage {
         server: String,
         id: u32,
     },
+    /// The desktop has removed it by itself, and it is still news.
+    PushedOut,
     /// The user has seen it, so better detail does not bring it back.
     Dismissed,
 }
@@ -68,6 +78,7 @@ pub async fn run(
 
     let mut token = None;
     loop {
+        notifier.count_pushed_out();
         let due = notifier.entries.values().filter_map(|entry| entry.due).min();
         tokio::select! {
             // A click comes as a token, an action and a closing, and is read in that order.
@@ -78,9 +89,8 @@ pub async fn run(
                 notifier.act(click.id, &click.action, token.as_deref()).await;
             },
             Some(signal) = closings.next() => {
-                if let Ok(closing) = signal.args() && let Some((_, entry)) = notifier.shown_as(closing.id) {
-                    (entry.stage, entry.due) = (Stage::Dismissed, None);
-                    notifier.remember().await;
+                if let Ok(closing) = signal.args() {
+                    notifier.note_closing(closing.id, closing.reason).await;
                 }
             }
             Some(owner) = new_servers.next() => if owner.is_some() { notifier.meet_new_server().await },
@@ -132,7 +142,13 @@ impl<S: Source> Notifier<S> {
                     self.requests.push(request);
                     return self.note(&asker).await;
                 }
-                Object::Request(request) => Some(self.requests.push_mut(request.clone()).session.clone()),
+                Object::Request(request) => {
+                    match self.requests.iter_mut().find(|known| known.id == request.id) {
+                        Some(known) => known.clone_from(request),
+                        None => self.requests.push(request.clone()),
+                    }
+                    Some(request.session.clone())
+                }
                 Object::Privacy(_) => return self.show_again(),
                 _ => None,
             },
@@ -147,6 +163,42 @@ impl<S: Source> Notifier<S> {
             Some(session) => self.note(&session).await,
             None if id.starts_with(STAND_IN) => drop((self.turns.remove(&id), self.withdraw(&id).await)),
             None => {}
+        }
+    }
+
+    async fn note_closing(&mut self, id: u32, reason: u32) {
+        let Some((_, entry)) = self.shown_as(id) else { return };
+        let is_still_news = CLOSED_BY_DESKTOP.contains(&reason) && entry.notice.kind != Kind::Finished;
+        entry.stage = if is_still_news { Stage::PushedOut } else { Stage::Dismissed };
+        entry.due = None;
+        if !is_still_news {
+            self.bring_one_back();
+        }
+        self.remember().await;
+    }
+
+    /// For when a notification has gone and left room. A wait comes before an error, and then the oldest.
+    fn bring_one_back(&mut self) {
+        let pushed_out = self.entries.values_mut().filter(|entry| entry.stage == Stage::PushedOut);
+        if let Some(entry) =
+            pushed_out.min_by_key(|entry| (entry.notice.kind != Kind::Wait, entry.since_usec))
+        {
+            (entry.stage, entry.due) = (Stage::Unshown, Some(Instant::now()));
+        }
+    }
+
+    /// The latest notification has the count, since it is the last that the desktop would push out.
+    fn count_pushed_out(&mut self) {
+        let count = self.entries.values().filter(|entry| entry.stage == Stage::PushedOut).count();
+        let mut shown = Vec::from_iter(
+            self.entries.values_mut().filter(|entry| matches!(entry.stage, Stage::Shown { .. })),
+        );
+        shown.sort_by_key(|entry| Reverse(entry.since_usec));
+        for (place, entry) in shown.into_iter().enumerate() {
+            let others = if place == 0 { count } else { 0 };
+            if entry.others != others {
+                (entry.others, entry.due) = (others, Some(Instant::now()));
+            }
         }
     }
 
@@ -207,15 +259,23 @@ impl<S: Source> Notifier<S> {
         let Some(notice) = notice else { return };
         let due = Instant::now() + if session.waiting_kind == "dialog" { DIALOG_SETTLE } else { SETTLE };
         match self.entries.get_mut(&session.id) {
-            Some(entry) if entry.notice.says_the_same_as(&notice) || entry.stage == Stage::Dismissed => {
+            Some(entry)
+                if entry.notice.says_the_same_as(&notice)
+                    || matches!(entry.stage, Stage::Dismissed | Stage::PushedOut) =>
+            {
                 entry.notice = notice
             }
             Some(entry) => {
                 (entry.notice, entry.due) = (notice, Some(entry.due.map_or(due, |earlier| earlier.min(due))))
             }
             None => {
-                let entry =
-                    Entry { since_usec: session.since_usec, notice, due: Some(due), stage: Stage::Unshown };
+                let entry = Entry {
+                    since_usec: session.since_usec,
+                    notice,
+                    due: Some(due),
+                    stage: Stage::Unshown,
+                    others: 0,
+                };
                 self.entries.insert(session.id.clone(), entry);
             }
         }
@@ -247,21 +307,26 @@ impl<S: Source> Notifier<S> {
         let Some((session, entry)) = due.min_by_key(|(_, entry)| entry.due) else { return };
         entry.due = None;
         let switches = self.source.switches().await;
-        let discreet =
-            switches.as_ref().is_some_and(|switches| !switches.details).then(|| entry.notice.discreet());
+        let is_discreet = switches.as_ref().is_some_and(|switches| !switches.details);
+        let mut notice = if is_discreet { entry.notice.discreet() } else { entry.notice.clone() };
+        if entry.stage == Stage::Unshown {
+            entry.others = 0;
+        }
+        if entry.others > 0 {
+            let verb = if entry.others == 1 { "needs" } else { "need" };
+            notice.summary = format!("{}, and {} more {verb} you", notice.summary, entry.others);
+        }
         let is_on = switches.is_none_or(|switches| match entry.notice.kind {
             Kind::Wait => switches.waits,
             Kind::Error => switches.errors,
             Kind::Finished => switches.finished,
         });
         if entry.stage == Stage::Unshown && (!is_on || self.source.is_looked_at(session)) {
-            return entry.stage = Stage::Dismissed;
+            entry.stage = Stage::Dismissed;
+            return;
         }
         let showing = async {
-            let id = self
-                .server
-                .show(discreet.as_ref().unwrap_or(&entry.notice), id_on(&self.server, &entry.stage).await)
-                .await?;
+            let id = self.server.show(&notice, id_on(&self.server, &entry.stage).await).await?;
             zbus::Result::Ok(Stage::Shown { server: self.server.identity().await?, id })
         };
         match showing.await {
@@ -299,6 +364,7 @@ impl<S: Source> Notifier<S> {
         let entry = self.entries.remove(session)?;
         if let Some(id) = id_on(&self.server, &entry.stage).await {
             let _ = self.server.close_notification(id).await;
+            self.bring_one_back();
             self.remember().await;
         }
         Some(entry)
@@ -313,7 +379,7 @@ impl<S: Source> Notifier<S> {
     async fn remember(&self) {
         let shown = self.entries.iter().filter_map(|(session, entry)| {
             let (server, id) = match &entry.stage {
-                Stage::Unshown => return None,
+                Stage::Unshown | Stage::PushedOut => return None,
                 Stage::Shown { server, id } => (server.clone(), *id),
                 Stage::Dismissed => (String::new(), 0),
             };

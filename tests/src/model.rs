@@ -96,7 +96,10 @@ impl Model {
     /// For the agents of any daemon that is started from now on.
     pub fn for_agents(world: &mut World) -> Self {
         let model = Self::start(world);
-        model.prepare(world).into_iter().for_each(|(name, value)| world.set(name, value));
+        model.prepare(world).into_iter().for_each(|(name, value)| world.export(name, value));
+        for name in ["PATH", "TMPDIR"] {
+            world.export(name, world.environment()[name].clone());
+        }
         world.set("BULLPEN_CLAUDE", programs::claude_code());
         model
     }
@@ -107,6 +110,10 @@ impl Model {
         let lines = model.prepare(world).map(|(name, value)| format!("export {name}=\"{value}\"\n")).concat();
         world.write(file, fs::read_to_string(world.path(file)).unwrap_or_default() + &lines);
         model
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
     }
 
     /// What the model was last sent in a conversation.

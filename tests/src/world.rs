@@ -112,6 +112,14 @@ impl World {
         self.environment.insert(name.to_owned(), value.into());
     }
 
+    /// Sets a variable as a user does for good: in the shell's start-up too, where the daemon finds it.
+    pub fn export(&mut self, name: &str, value: impl Into<OsString>) {
+        let value = value.into();
+        let line = format!("export {name}='{}'\n", value.display());
+        self.write(".profile", fs::read_to_string(self.path(".profile")).unwrap_or_default() + &line);
+        self.set(name, value);
+    }
+
     pub(crate) fn environment(&self) -> &BTreeMap<String, OsString> {
         &self.environment
     }

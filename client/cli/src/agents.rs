@@ -1,7 +1,7 @@
 //! `bullpen agent`.
 
 use anyhow::Result;
-use bullpen_dbus::{ALLOW_ALL, Agent, Client, Mode, Options};
+use bullpen_dbus::{ALLOW_ALL, Agent, Client, Error, Mode, Options, access};
 
 use crate::arguments::{Agent as Action, Format, NewAgent, OneAgent};
 use crate::host::{Patient, program};
@@ -25,7 +25,7 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
             return Ok(print("Its turn is over.")?);
         }
         Action::Stop { agent } => {
-            client.stop_chat(&agent).await?;
+            stop(client, &agent).await?;
             return Ok(print("Stopped. The next message resumes its conversation.")?);
         }
         Action::Terminal(options) => return terminals::open_for(client, options).await,
@@ -40,13 +40,16 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         Action::Unstar { agent } => {
             (TEXT, in_folder(client.star_agent(&agent, false).await?, "has no star, and works in"))
         }
-        Action::Remove { agent } => (
-            TEXT,
-            in_folder(
-                client.remove_agent(&agent).await?,
-                "is removed. The conversations stay in the history of",
-            ),
-        ),
+        Action::Remove { agent, force } => {
+            let removed = match client.remove_agent(&agent).await {
+                Err(Error::Busy(_)) if force => {
+                    stop(client, &agent).await?;
+                    client.remove_agent(&agent).await?
+                }
+                outcome => outcome?,
+            };
+            (TEXT, in_folder(removed, "is removed. The conversations stay in the history of"))
+        }
         Action::Reset { agent } => {
             client.reset(&agent).await?;
             (TEXT, in_folder(client.find_agent(&agent).await?, "has a new conversation in"))
@@ -93,12 +96,27 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
     if format.json { json::print(&json::record(&agent)) } else { Ok(print(printable(&news))?) }
 }
 
+async fn stop(client: &Client, who: &str) -> Result<()> {
+    let detached = client.detached(who).await?;
+    client.stop_chat(who).await?;
+    name_ended(&detached)
+}
+
+/// Tells which detached processes a stop has ended.
+pub fn name_ended(detached: &[String]) -> Result<()> {
+    Ok(detached.iter().try_for_each(|process| print(printable(&format!("Ended {process}."))))?)
+}
+
 /// The checkout of a worktree may take minutes.
 async fn add(
-    NewAgent { name, folder, role, room, mode, yes, resume, worktree, .. }: NewAgent,
+    NewAgent { name, folder, role, room, mode, yes, resume, worktree, trust, .. }: NewAgent,
 ) -> Result<Agent> {
+    if trust || mode.is_some() {
+        access::check_is_user()?;
+    }
     let options = Options::default().with_some("role", role).with_some("room", room).with_some("mode", mode);
     let options = options.with("confirmed", yes).with_some("resume", resume).with("worktree", worktree);
+    let options = options.with_some("trust", trust.then_some(true));
     Ok(Patient::default().client().await?.add_agent(&name, &absolute(&folder)?, options).await?)
 }
 

@@ -72,14 +72,31 @@ pub async fn stop_everything(paths: &Paths, force: bool) -> Result<bool> {
     // The keepers of a daemon that was killed run on, and it takes a daemon to stop them. Each has a bell.
     let mut folders =
         [paths.keepers(), paths.terminals()].into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-    if folders.any(|folder| folder.path().join("bell").exists()) {
+    let has_keepers = folders.any(|folder| folder.path().join("bell").exists());
+    let was_running = has_keepers || is_daemon_running(paths);
+    // So may what agents have detached.
+    let has_gone_unstopped = paths.messages().exists() && !paths.stop_mark().exists();
+    if has_keepers || has_gone_unstopped {
         if bullpen_dbus::open_socket(paths).await.is_err() {
             make_way(paths).await?;
         }
-        start().await?;
+        // A daemon that cannot start, as with a damaged database, is as stopped as it can be.
+        if let Err(error) = start().await
+            && has_keepers
+        {
+            return Err(error);
+        }
     }
-    let was_running = shut_down(paths, || Options::default().with("force", force)).await?;
+    let mut detached = Vec::new();
+    if force
+        && is_daemon_running(paths)
+        && let Ok(connection) = Host::Here(paths.clone()).connect(Start::Never).await
+    {
+        detached = Client(connection).detached("").await.unwrap_or_default();
+    }
+    shut_down(paths, || Options::default().with("force", force)).await?;
     keep_stopped(paths).await;
+    crate::agents::name_ended(&detached)?;
     Ok(was_running)
 }
 

@@ -4,8 +4,10 @@ use std::io::{self, IsTerminal};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
-use bullpen_dbus::{BUS_SOCKET, Client, ConnectError, Error, Host, Paths, Ssh, Start, is_daemon_running};
+use anyhow::Result;
+use bullpen_dbus::{
+    BUS_SOCKET, Client, ConnectError, Error, Host, Paths, Ssh, Start, access, is_daemon_running,
+};
 use tokio::sync::Mutex;
 
 /// A daemon that was told to go may be restarting.
@@ -22,6 +24,9 @@ pub fn choose(target: &str) -> Result<()> {
     if !target.trim().is_empty() {
         let ssh = Ssh::new(target)?;
         REMOTE.get_or_init(|| ssh);
+        if std::env::var_os("CLAUDECODE").is_some() {
+            access::declare_agent();
+        }
     }
     Ok(())
 }
@@ -55,21 +60,6 @@ pub async fn start() -> Result<Client> {
 /// For a command that another program runs, and which must not undo `bullpen stop`.
 pub async fn start_unless_stopped() -> Result<Client> {
     Ok(Client(host()?.connect(Start::UnlessStopped).await?))
-}
-
-/// For what only the user may do.
-pub async fn start_as_user() -> Result<Client> {
-    check_is_user()?;
-    start().await
-}
-
-/// Another machine's daemon cannot see who runs this command.
-pub fn check_is_user() -> Result<()> {
-    ensure!(
-        remote().is_none() || std::env::var_os("CLAUDECODE").is_none(),
-        "only the user may do this, and this call comes from inside a Claude Code session"
-    );
-    Ok(())
 }
 
 /// For a command that has lost its daemon. One that was killed is started again, and one that was

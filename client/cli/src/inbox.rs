@@ -13,6 +13,7 @@ use crate::host::{program, through_restarts};
 use crate::json;
 use crate::output::{
     BOLD, DIM, GREEN, PLAIN, RED, day_and_time, paint, print, printable, printable_lines, short_id,
+    short_path,
 };
 use crate::table;
 use crate::table::Column::{Number, Text};
@@ -44,13 +45,16 @@ pub async fn list(client: &Client, Inbox { id, follow, format }: Inbox) -> Resul
             name_of(one, &sessions),
             one.kind.clone(),
             time_since(one.time_usec),
-            one.summary.clone(),
+            if one.reason.is_empty() { one.summary.clone() } else { format!("! {}", one.summary) },
         ]
         .map(Into::into)
     };
     match requests.is_empty() {
         true => print("The inbox is empty.")?,
         false => table::print(&columns, requests.iter().map(row))?,
+    }
+    for one in requests.iter().filter(|one| !one.reason.is_empty()) {
+        print(paint(&printable(&format!("! {}: {}", short_id(&one.id), one.reason)), RED))?;
     }
     let is_elsewhere = |session: &&Session| {
         session.state == State::Waiting && requests.iter().all(|one| one.session != session.id)
@@ -92,10 +96,24 @@ async fn print_as_they_come(
 
 fn print_whole(request: &Request, sessions: &[Session]) -> Result<()> {
     let (id, questions) = (short_id(&request.id), request.parsed_questions());
-    let about = if request.tool.is_empty() { &request.summary } else { &request.tool };
+    let about =
+        if request.tool.is_empty() || request.kind == "trust" { &request.summary } else { &request.tool };
     let heading = format!("{id}  {}, {}: {about}", name_of(request, sessions), request.kind);
     print(paint(&printable(&heading), BOLD))?;
-    for line in printable_lines(&request.detail).lines().filter(|_| questions.is_empty()) {
+    let waited = format!("for {}", time_since(request.time_usec));
+    let mut context = vec![short_path(&request.folder), request.branch.clone(), waited];
+    context.retain(|part| !part.is_empty());
+    print(paint(&printable(&context.join(" · ")), DIM))?;
+    if !request.prompt.is_empty() {
+        print(paint(&printable(&format!("Prompt: {}", request.prompt)), DIM))?;
+    }
+    for line in printable_lines(&request.reason).lines() {
+        print(paint(&format!("! {line}"), RED))?;
+    }
+    for line in printable_lines(&request.detail)
+        .lines()
+        .filter(|_| request.kind != "question" || questions.is_empty())
+    {
         let style = match (&*request.format, line.chars().next()) {
             ("diff", Some('+')) => GREEN,
             ("diff", Some('-')) => RED,
@@ -103,8 +121,10 @@ fn print_whole(request: &Request, sessions: &[Session]) -> Result<()> {
         };
         print(format_args!("  {}", paint(line, style)))?;
     }
-    for question @ Question { text, multiple, options, .. } in &questions {
-        print(format_args!("  {}{}", printable(text), if *multiple { " (any number)" } else { "" }))?;
+    for question @ Question { text, multiple, optional, options, .. } in &questions {
+        let count = if *multiple { " (any number)" } else { "" };
+        let need = if *optional { " (optional: '' leaves it out)" } else { "" };
+        print(format_args!("  {}{count}{need}", printable(text)))?;
         for (number, option) in (1..).zip(options) {
             let mark = if is_numbered(question) { format!("{number}.") } else { "-".to_owned() };
             print(format_args!(
@@ -167,7 +187,9 @@ fn labels(question: &Question, choice: &str) -> Result<String> {
     let several = || choice.split(',').map(label).collect::<Option<Vec<_>>>().filter(|_| question.multiple);
     let chosen = label(choice).or_else(|| Some(several()?.join(", ")));
     ensure!(
-        chosen.is_some() || choice.split(',').any(|part| number(part).is_none()),
+        chosen.is_some()
+            || question.options.is_empty()
+            || choice.split(',').any(|part| number(part).is_none()),
         "{choice} is no option of \"{}\"; with --text it is sent as it is",
         question.text
     );

@@ -41,7 +41,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use crate::arguments::{Allow, Arguments, Command, Deny, Logs, Machine};
-use crate::host::{start, start_as_user};
+use crate::host::start;
 use crate::remote::Printing;
 
 fn main() -> ExitCode {
@@ -88,12 +88,12 @@ fn run(command: Command) -> Result<()> {
             Command::Outbox(options) => send::outbox(&start().await?, options).await,
             Command::Inbox(options) => inbox::list(&start().await?, options).await,
             Command::Allow(Allow { id, always, format }) => {
-                inbox::report(&start_as_user().await?.allow(&id, always).await?, format)
+                inbox::report(&start().await?.allow(&id, always).await?, format)
             }
             Command::Deny(Deny { id, message, format }) => {
-                inbox::report(&start_as_user().await?.deny(&id, &message.unwrap_or_default()).await?, format)
+                inbox::report(&start().await?.deny(&id, &message.unwrap_or_default()).await?, format)
             }
-            Command::Answer(options) => inbox::answer(&start_as_user().await?, options).await,
+            Command::Answer(options) => inbox::answer(&start().await?, options).await,
             Command::Decisions(options) => inbox::decisions(&start().await?, options).await,
             Command::Status(format) => status::status(&start().await?, format).await,
             Command::Sessions(options) => sessions::list(&start().await?, options).await,
@@ -109,9 +109,6 @@ fn run(command: Command) -> Result<()> {
             Command::Focus(options) => aim::focus(&start().await?, options).await,
             Command::Privacy { switch, format } => {
                 notifications::privacy(&start().await?, switch, format).await
-            }
-            Command::Agent(action) if action.sets_mode() => {
-                agents::run(&start_as_user().await?, action).await
             }
             Command::Agent(action) => agents::run(&start().await?, action).await,
             Command::Terminal(options) => terminals::open(&start().await?, options).await,
@@ -134,6 +131,9 @@ fn run(command: Command) -> Result<()> {
 
 async fn run_on_machine(command: Machine) -> Result<()> {
     if let Some(ssh) = host::remote() {
+        if !matches!(command, Machine::Doctor(_) | Machine::Logs(_) | Machine::Start) {
+            bullpen_dbus::access::check_is_user()?;
+        }
         let printing = match command {
             Machine::Run | Machine::Logs(Logs { follow: true, .. }) => Printing::EndlessLog,
             Machine::Logs(_) => Printing::Log,

@@ -8,11 +8,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use bullpen_dbus::{
-    Change, Client, Delivery, Error, MAX_MESSAGE_BYTES, Mirror, Object, Paths, Session, State, time_since,
+    Change, Client, Delivery, Error, MAX_MESSAGE_BYTES, Mirror, Object, Options, Paths, Session, State,
+    login, time_since,
 };
 
 use crate::arguments::{Outbox, OutboxAction, Send};
-use crate::host::{program, start, through_restarts};
+use crate::host::{self, program, start, through_restarts};
 use crate::json;
 use crate::output::{bounded, print, printable, printable_lines, short_id};
 use crate::table;
@@ -41,8 +42,29 @@ pub async fn send(options: Send) -> Result<()> {
     if accepted.route != "own" && text.starts_with('/') {
         eprintln!("warning: a terminal takes this as words, and runs no command that comes from outside");
     }
+    let trust = match accepted.state.as_str() {
+        "queued" => client
+            .requests()
+            .await
+            .unwrap_or_default()
+            .into_iter()
+            .find(|one| one.kind == "trust" && one.session == accepted.session),
+        _ => None,
+    };
+    if let Some(request) = &trust {
+        eprintln!(
+            "The message is held until you trust {}, which brings its own Claude Code configuration. See `{} inbox {}`.",
+            printable(&request.folder),
+            program(),
+            short_id(&request.id)
+        );
+    }
     if !options.wait {
-        return report(&accepted, options.format.json);
+        return if trust.is_some() && !options.format.json {
+            Ok(())
+        } else {
+            report(&accepted, options.format.json)
+        };
     }
     let waiting = wait(client, &accepted.id);
     let ended = match options.timeout {
@@ -83,7 +105,10 @@ async fn submit(options: &Send, text: &str) -> Result<(Client, Delivery)> {
         (uuid::Uuid::new_v4().to_string(), images.iter().map(Vec::as_slice).collect::<Vec<_>>());
     for _ in 0..MOST_TRIES {
         let client = start().await?;
-        match client.send(&options.who, &id, text, &images).await {
+        // A key is for this machine, and does not go to another.
+        let login = Some(login::from_env()).filter(|login| !login.is_empty() && host::remote().is_none());
+        let more = Options::default().with_some("login", login);
+        match client.send_with(&options.who, &id, text, &images, more).await {
             Err(error) if error.is_disconnection() => {}
             outcome => return Ok((client, outcome?)),
         }

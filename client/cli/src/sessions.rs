@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use bullpen_dbus::{Client, Index, Options, Session, short_count};
+use bullpen_dbus::{Client, Index, Mode, Options, Session, short_count};
 use serde_json::Value;
 
 use crate::arguments::{History, Sessions};
@@ -31,6 +31,7 @@ pub async fn list(client: &Client, options: Sessions) -> Result<()> {
         Text("STATE", 8),
         Number("FOR"),
         Number("COST"),
+        Text("MODE", 10),
         Text("DOING", 44),
         Text("TITLE", 40),
     ];
@@ -41,6 +42,7 @@ pub async fn list(client: &Client, options: Sessions) -> Result<()> {
             Cell::state(session.state),
             session.time_in_state().into(),
             session.cost().to_string().into(),
+            Mode::name_of(&session.permission_mode).into(),
             session.detail().into(),
             (&session.title).into(),
         ]

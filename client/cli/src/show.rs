@@ -130,6 +130,7 @@ fn print_session(session: &Session) -> io::Result<()> {
         ("Branch", &session.branch),
         (session.start_word(), &day_and_time(session.started_usec)),
         ("Model", &session.model),
+        ("Mode", bullpen_dbus::Mode::name_of(&session.permission_mode)),
         ("Context", &context),
         ("Tokens", &short_count(session.tokens)),
         ("Cost", &session.cost().to_string()),

@@ -54,7 +54,10 @@ pub fn set(application: &gtk::Application, is_in_terminal: bool) {
     for (action, keys, _) in GENERAL.iter().chain(OF_WINDOW) {
         let letter = keys.strip_prefix("<Control>").filter(|key| key.len() == 1);
         match letter.map(|letter| format!("<Control><Shift>{letter}")) {
-            Some(shifted) if is_in_terminal => application.set_accels_for_action(action, &[&shifted]),
+            // Ctrl+W deletes a word in a text, and closes the window only elsewhere. The window tells which.
+            Some(shifted) if is_in_terminal || *action == "window.close" => {
+                application.set_accels_for_action(action, &[&shifted])
+            }
             Some(shifted) => application.set_accels_for_action(action, &[keys, &shifted]),
             None if is_in_terminal && *keys == "F9" => application.set_accels_for_action(action, &[]),
             None => application.set_accels_for_action(action, &[keys]),

@@ -4,14 +4,14 @@ use anyhow::Result;
 use bullpen_dbus::{Agent, Chat, Client, Options, Report, Run, Session, Specialist, State, Terminal};
 use gtk::glib;
 
-use crate::words::Home;
+use crate::words::{self, Home};
 
 /// Each by its id, or a specialist by its name.
 #[derive(Debug, Clone, PartialEq, Eq, glib::Variant)]
 pub enum Subject {
     Session(String),
     Run(String),
-    /// Whichever conversation a message to it would go to.
+    /// Its own conversation, or the one in its own terminal.
     Agent(String),
     Specialist(String),
     Terminal(String),
@@ -78,14 +78,16 @@ impl Topic {
                 topic.terminal = Some(terminal);
             }
             Subject::Agent(id) => {
-                let agent = client.find_agent(id).await?;
-                // Whoever clicks a raised hand wants the conversation that waits.
-                let chat =
-                    client.chat(if agent.state == State::Waiting { &agent.session } else { id }).await?;
-                if !chat.session.is_empty() {
-                    topic.session = Some(client.find_session(&chat.session).await?);
+                let mut agent = client.find_agent(id).await?;
+                if agent.conversation.is_empty() {
+                    // Asking gives an agent that has no conversation an empty one, or names a closed terminal's.
+                    let past = client.chat(id).await.map(|chat| chat.session).unwrap_or_default();
+                    agent = client.find_agent(id).await?;
+                    if agent.conversation.is_empty() {
+                        agent.conversation = past;
+                    }
                 }
-                topic.chat = Some(chat);
+                topic.add_conversation_of(client, &agent).await?;
                 topic.find_terminal(client, Some(&agent.id)).await?;
                 topic.agent = Some(agent);
             }
@@ -103,6 +105,16 @@ impl Topic {
             }
         }
         Ok(topic)
+    }
+
+    /// By its id and not the agent's, so that no terminal which opens in the folder can take its place.
+    async fn add_conversation_of(&mut self, client: &Client, agent: &Agent) -> Result<()> {
+        let chat = client.chat(words::or(&agent.conversation, &agent.id)).await?;
+        if !chat.session.is_empty() {
+            self.session = Some(client.find_session(&chat.session).await?);
+        }
+        self.chat = Some(chat);
+        Ok(())
     }
 
     async fn add_session(&mut self, client: &Client, session: Session) -> Result<()> {
@@ -149,7 +161,10 @@ impl Topic {
     /// Whom a message is for: the very conversation that is shown, if there is one.
     pub fn addressee(&self) -> Option<&str> {
         self.chat.as_ref()?;
-        self.session.as_ref().map(|session| &*session.id).or(self.agent.as_ref().map(|agent| &*agent.id))
+        self.session
+            .as_ref()
+            .map(|session| &*session.id)
+            .or(self.agent.as_ref().map(|agent| words::or(&agent.conversation, &agent.id)))
     }
 
     pub fn route(&self) -> &str {

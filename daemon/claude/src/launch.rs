@@ -21,6 +21,9 @@ const USUAL_FOLDERS: [&str; 5] = [".local/bin", ".claude/local", ".npm-global/bi
 /// It has a folder for each version of Node.
 const NVM_FOLDER: &str = ".nvm/versions/node";
 
+/// Names the chat that a process is run for. All that the process starts inherits it, and can be found by it.
+pub const CHAT_VARIABLE: &str = "BULLPEN_CHAT";
+
 /// What a session sets for its own children. One that inherits these takes itself for a part of
 /// that session, and may write no transcript.
 const SESSION_MARKERS: &[&str] = &[
@@ -38,19 +41,26 @@ const SESSION_MARKERS: &[&str] = &[
     "CLAUDE_CODE_PERSONS_COREDUMP_FILTER",
     "CLAUDE_CODE_SSE_PORT",
     "CLAUDE_CODE_STARTER_READS_FOLDER_SETTINGS",
+    CHAT_VARIABLE,
     "TMUX",
     "TMUX_PANE",
 ];
 const MARKER_PREFIXES: [&str; 4] =
     ["CLAUDE_CODE_CHILD_", "CLAUDE_CODE_SESSION_", "CLAUDE_CODE_MESSAGING_", "CLAUDE_BG_"];
 
-/// `BULLPEN_CLAUDE`, or else the first that is on `PATH` or in a usual place.
-pub fn find() -> Result<PathBuf, String> {
-    let name = env::var_os("BULLPEN_CLAUDE").filter(|name| !name.is_empty()).unwrap_or("claude".into());
-    let usual = env::home_dir().into_iter().flat_map(|home| usual_folders(&home));
-    let mut places: Vec<PathBuf> =
-        env::split_paths(&env::var_os("PATH").unwrap_or_default()).chain(usual).collect();
-    places.iter_mut().for_each(|folder| folder.push(&name));
+/// `BULLPEN_CLAUDE`, or else the first that is on the user's `PATH`, in a usual place, or on this process's
+/// `PATH`. `users` gives the user's variables.
+pub fn find<'a>(users: impl Fn(&str) -> Option<&'a OsStr>) -> Result<PathBuf, String> {
+    let chosen = env::var_os("BULLPEN_CLAUDE").filter(|name| !name.is_empty());
+    let name = chosen.as_deref().or(users("BULLPEN_CLAUDE")).unwrap_or("claude".as_ref());
+    let mut places = Vec::from_iter(env::split_paths(users("PATH").unwrap_or_default()));
+    places.extend(env::home_dir().into_iter().flat_map(|home| usual_folders(&home)));
+    for folder in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {
+        if !places.contains(&folder) {
+            places.push(folder);
+        }
+    }
+    places.iter_mut().for_each(|folder| folder.push(name));
     places.dedup();
     places.iter().find(|place| place.is_absolute() && place.is_file()).cloned().ok_or_else(|| {
         let places: Vec<_> = places.iter().map(|place| place.to_string_lossy()).collect();
@@ -72,15 +82,6 @@ fn usual_folders(home: &Path) -> Vec<PathBuf> {
 
 fn version_numbers(version: &str) -> Vec<u32> {
     version.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
-}
-
-/// A command that carries no trace of a session in which the daemon may have been started.
-pub fn command(program: &Path) -> Command {
-    let mut command = Command::new(program);
-    for (name, _) in env::vars_os().filter(|(name, _)| is_marker(name)) {
-        command.env_remove(name);
-    }
-    command
 }
 
 pub fn is_marker(variable: &OsStr) -> bool {
@@ -135,6 +136,9 @@ pub struct Chat<'a> {
     pub instructions: Option<PathBuf>,
     /// Whether it may be switched to `bypassPermissions` later. As root, it would not start.
     pub may_allow_all: bool,
+    /// For a folder that is not trusted: the rules that the user has granted there. Nothing else of such a
+    /// folder is loaded, since Claude Code would pick up hooks that a checkout brings in the middle of a turn.
+    pub untrusted: Option<&'a [String]>,
 }
 
 impl Chat<'_> {
@@ -154,6 +158,12 @@ impl Chat<'_> {
         let instructions = self.instructions.iter().map(OsString::from);
         command.args(instructions.flat_map(|file| ["--append-system-prompt-file".into(), file]));
         command.args(self.may_allow_all.then_some("--allow-dangerously-skip-permissions"));
+        if let Some(rules) = self.untrusted {
+            command.arg("--setting-sources=user");
+            if !rules.is_empty() {
+                command.arg(format!("--settings={}", serde_json::json!({"permissions": {"allow": rules}})));
+            }
+        }
     }
 }
 

@@ -12,7 +12,7 @@ use crate::json::Object;
 use crate::{library, read_small_file};
 
 const MANIFEST: &str = include_str!("../../../data/plugin/.claude-plugin/plugin.json");
-const PLUGIN_ID: &str = "bullpen@skills-dir";
+pub const PLUGIN_ID: &str = "bullpen@skills-dir";
 const MANIFEST_PATH: &str = ".claude-plugin/plugin.json";
 const HOOKS_PATH: &str = "hooks/hooks.json";
 const SKILLS: [(&str, &str); 4] = [
@@ -62,12 +62,6 @@ pub fn uninstall(folder: &Path) -> io::Result<bool> {
 pub fn is_installed(folder: &Path) -> bool {
     let manifest = fs::read_to_string(folder.join(MANIFEST_PATH)).unwrap_or_default();
     Object::parse(&manifest).is_some_and(|manifest| manifest.is("name", "bullpen"))
-}
-
-/// The shell command of one of the installed hooks.
-pub fn hook_command(folder: &Path) -> Option<String> {
-    let hooks: Value = serde_json::from_str(&read_small_file(&folder.join(HOOKS_PATH)).ok()?).ok()?;
-    Some(hooks["hooks"]["Notification"][0]["hooks"][0]["command"].as_str()?.to_owned())
 }
 
 /// Why the user's `settings.json` keeps the hooks from running, or may.

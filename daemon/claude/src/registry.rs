@@ -71,7 +71,8 @@ fn parse(json: &str, modified: Time, skipped: &mut Skipped) -> Option<Entry> {
         host: if file.string("entrypoint").starts_with("sdk") { Host::Script } else { Host::Terminal },
     };
     let start_ticks = file.text("procStart").and_then(|ticks| ticks.parse().ok());
-    Some(Entry { process, start_ticks, spare: file.flag("spare"), socket: file.get("messagingSocketPath") })
+    let spare = file.flag("spare") || crate::probe::runs_in(&process.cwd);
+    Some(Entry { process, start_ticks, spare, socket: file.get("messagingSocketPath") })
 }
 
 /// `/branch` makes a name of the first prompt and `(Branch)` or `(Branch 2)`, and marks it as the user's.

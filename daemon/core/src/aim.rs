@@ -28,7 +28,8 @@ pub struct Work {
     pub awaits_validation: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+/// It is stored as JSON, so a name here is never changed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Shift {
     SetWork(String),
     Validate,

@@ -78,6 +78,7 @@ pub enum Status {
 /// A running process, as the registry describes it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Process {
+    /// Zero for a chat that is shown only for its [`Halt`].
     pub pid: u32,
     pub session: SessionId,
     pub cwd: String,
@@ -108,9 +109,19 @@ pub enum Host {
         agent: Option<String>,
         /// The name of one that runs for nobody, as a test chat does. It has a figure of its own.
         alone: Option<String>,
-        /// The last words of one that has crashed, and is shown until somebody has dealt with that.
-        crash: Option<String>,
+        halt: Option<Halt>,
     },
+}
+
+/// Why a chat of the daemon's cannot go on without the user. It is shown with or without a process.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Halt {
+    /// Its process has crashed, with these last words.
+    Crashed(String),
+    /// Its last turn failed at this time, with this error.
+    Failed(Time, String),
+    /// Its folder has to be trusted first. The text asks for that.
+    Untrusted(String),
 }
 
 impl Host {
@@ -199,6 +210,10 @@ pub enum Fact {
     SessionStarted,
     SessionEnded,
     Prompted,
+    /// The words that a turn was given: the user's, or those of whatever woke the session.
+    PromptText(String),
+    /// The permission mode, by the program's own name for it.
+    Mode(String),
     /// The model made a call. `running` once it is known to be past any permission prompt.
     CallOpened {
         id: String,

@@ -67,7 +67,7 @@ impl Office {
         let mut freed = HashMap::new();
         for id in self.select(|id, session| session.process.is_some() && !listed.contains(id)) {
             let session = &self.live[&id];
-            let pid = session.process.as_ref().map(|process| process.pid);
+            let pid = session.process.as_ref().map(|process| process.pid).filter(|pid| *pid != 0);
             freed.extend(pid.map(|pid| (pid, session.persona.clone())));
             let moved_on = processes.iter().any(|process| Some(process.pid) == pid);
             self.end(&id, if moved_on { MOVED_ON } else { EXITED }, now);

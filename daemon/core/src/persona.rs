@@ -8,7 +8,7 @@ use crate::one_line;
 pub(crate) struct Persona {
     pub cwd: String,
     folder: String,
-    number: u32,
+    pub number: u32,
 }
 
 impl Persona {

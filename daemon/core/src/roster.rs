@@ -13,6 +13,8 @@ pub struct Owner {
     pub name: String,
     pub folder: String,
     pub covers_subfolders: bool,
+    /// The conversation that it keeps, once it has one.
+    pub conversation: Option<String>,
 }
 
 impl Owner {
@@ -61,7 +63,8 @@ struct Seat {
     shown: Option<View>,
 }
 
-/// An agent is one figure, with a further one only for each session that is busy in parallel.
+/// Every session has a figure. An agent's first figure is for its own conversation, and the other sessions
+/// of its folder stand beside it. Until it has a conversation, a session with no name stands in for it.
 #[derive(Debug, Default)]
 pub(crate) struct Seating {
     roster: Roster,
@@ -86,6 +89,8 @@ impl Seating {
         let ending: BTreeSet<SessionId> =
             views.iter().filter(|view| view.state == State::Ended).map(|view| view.id.clone()).collect();
         let mut gone = BTreeSet::new();
+        // After `/clear` a process has a new session, and is the same person.
+        let mut freed = BTreeMap::new();
         for view in views {
             agents.extend(self.roster.behind(&view).map(|owner| owner.id.clone()));
             if ending.contains(&view.id) && !gone.contains(&view.id) {
@@ -94,12 +99,14 @@ impl Seating {
                 if view.state == State::Ended {
                     self.seats.remove(&view.id);
                     gone.insert(view.id.clone());
+                    freed.extend(view.pid.zip(figure.clone()));
                 }
                 changes.push(self.dress(view, figure));
             } else {
                 touched.insert(view.id.clone());
                 let (figure, shown) =
                     self.seats.remove(&view.id).map_or((None, None), |seat| (seat.figure, seat.shown));
+                let figure = figure.or_else(|| freed.remove(&view.pid?));
                 self.seats.insert(view.id.clone(), Seat { own: view, figure, shown });
             }
         }
@@ -118,33 +125,36 @@ impl Seating {
             }
         }
         // Whoever gives up a figure does so before another takes it.
-        moved.sort_by_key(|view| (!view.persona.is_empty(), view.persona.clone()));
+        moved.sort_by_key(|view| std::cmp::Reverse(view.persona.clone()));
         changes.append(&mut moved);
         changes
     }
 
     /// Returns the agent's sessions.
     fn give_figures(&mut self, agent: &str) -> Vec<SessionId> {
+        let Some(owner) = self.roster.0.iter().find(|owner| owner.id == agent) else { return Vec::new() };
         let is_theirs = |seat: &&mut Seat| self.roster.behind(&seat.own).is_some_and(|one| one.id == agent);
         let mut seats: Vec<&mut Seat> = self.seats.values_mut().filter(is_theirs).collect();
-        let is_busy = |seat: &Seat| seat.own.state != State::Idle;
-        let number = |seat: &Seat| seat.figure.as_ref().map(|(_, number)| *number);
-        for seat in &mut seats {
-            let keeps = is_busy(seat) && seat.figure.as_ref().is_some_and(|(of, _)| of == agent);
-            seat.figure.take_if(|_| !keeps);
-        }
-        // The first figure stays with its session, or goes to a newcomer before anyone has to move.
-        // With nobody busy it shows whoever finished last.
-        seats.sort_by_key(|seat| {
-            (!is_busy(seat), number(seat) != Some(1), number(seat), std::cmp::Reverse(seat.own.since))
+        let number =
+            |seat: &Seat| seat.figure.as_ref().filter(|(of, _)| of == agent).map(|(_, number)| *number);
+        // Whoever has a figure comes first, and so keeps it.
+        seats.sort_by_key(|seat| (number(seat).unwrap_or(u32::MAX), seat.own.started));
+        let first = seats.iter().position(|seat| match &owner.conversation {
+            Some(conversation) => seat.own.id.as_str() == conversation,
+            None => !seat.own.is_named,
         });
         let mut taken: BTreeSet<u32> = seats.iter().filter_map(|seat| number(seat)).chain([1]).collect();
         for (place, seat) in seats.iter_mut().enumerate() {
-            if place == 0 {
-                seat.figure = Some((agent.to_owned(), 1));
-            } else if is_busy(seat) && seat.figure.is_none() {
-                seat.figure = (2..).find(|number| taken.insert(*number)).map(|free| (agent.to_owned(), free));
-            }
+            let given = match number(seat) {
+                _ if Some(place) == first => Some(1),
+                Some(kept @ 2..) => Some(kept),
+                // Its number as a freelancer outlasts the daemon, so a restart renames nobody.
+                _ => {
+                    let own = Persona::from_key(&seat.own.persona).map(|persona| persona.number);
+                    own.into_iter().chain(2..).find(|number| taken.insert(*number))
+                }
+            };
+            seat.figure = given.map(|number| (agent.to_owned(), number));
         }
         seats.iter().map(|seat| seat.own.id.clone()).collect()
     }
@@ -156,11 +166,12 @@ impl Seating {
             return View { persona: format!("terminal:{own}"), ..view };
         }
         let Some(owner) = self.roster.behind(&view) else { return View { agent: None, ..view } };
-        let number = figure.map(|(_, number)| number);
+        let number = figure.map_or(1, |(_, number)| number);
+        let keeps_name = view.is_named && number != 1;
         View {
             agent: Some(owner.id.clone()),
-            name: Persona::numbered(&owner.name, number.unwrap_or(1)),
-            persona: number.map(|number| owner.persona(number)).unwrap_or_default(),
+            name: if keeps_name { view.name.clone() } else { Persona::numbered(&owner.name, number) },
+            persona: owner.persona(number),
             ..view
         }
     }

@@ -29,6 +29,9 @@ pub(crate) struct Session {
     dialog: Option<Wait>,
     runs: Runs,
     title: Option<(TitleSource, String)>,
+    /// These two come from several sources, some of them late, so each has its time.
+    prompt: Option<(Time, String)>,
+    mode: Option<(Time, String)>,
     model: Option<String>,
     branch: Option<String>,
     context: u64,
@@ -55,6 +58,8 @@ impl Session {
             dialog: None,
             runs: Runs::default(),
             title: None,
+            prompt: None,
+            mode: None,
             model: None,
             branch: None,
             context: 0,
@@ -68,7 +73,8 @@ impl Session {
     pub fn times(&mut self) -> impl Iterator<Item = &mut Time> {
         let own =
             [&mut self.held_until, &mut self.at_rest].into_iter().flatten().chain([&mut self.last_heard]);
-        own.chain(self.turn.times()).chain(self.course.times()).chain(self.runs.times())
+        let dated = [&mut self.prompt, &mut self.mode].into_iter().flatten().map(|(at, _)| at);
+        own.chain(dated).chain(self.turn.times()).chain(self.course.times()).chain(self.runs.times())
     }
 
     pub fn set_process(&mut self, process: Process, now: Time) {
@@ -151,6 +157,8 @@ impl Session {
                 self.turn.act(at);
                 self.course.begin(at);
             }
+            Fact::PromptText(text) => keep_latest(&mut self.prompt, at, &text),
+            Fact::Mode(mode) => keep_latest(&mut self.mode, at, &mode),
             Fact::CallOpened { id, call, running } => self.turn.open(at, id, call, running),
             Fact::CallClosed { id, failed } => {
                 self.turn.close(id.clone()).inspect(|call| self.course.finish_call(at, &id, call));
@@ -256,16 +264,24 @@ impl Session {
             .filter(|_| self.process.as_ref().is_some_and(|one| one.status == Status::Busy))
     }
 
-    fn crash(&self) -> Option<&String> {
+    /// A failure is over once the next turn is under way, even before its host has said so.
+    fn halt(&self) -> Option<&Halt> {
         match &self.process.as_ref()?.host {
-            Host::Bullpen { crash, .. } => crash.as_ref(),
+            Host::Bullpen { halt, .. } if self.status() == Status::Idle => halt.as_ref(),
             _ => None,
         }
     }
 
     fn doing(&self) -> (State, Option<String>, Option<Wait>) {
-        if let Some(last_words) = self.crash() {
-            return (State::Error, Some(one_line(last_words)), None);
+        match self.halt() {
+            Some(Halt::Crashed(error) | Halt::Failed(_, error)) => {
+                return (State::Error, Some(one_line(error)), None);
+            }
+            Some(Halt::Untrusted(question)) => {
+                let wait = Wait { kind: WaitKind::Permission, what: one_line(question) };
+                return (State::Waiting, Some(wait.what.clone()), Some(wait));
+            }
+            None => {}
         }
         match self.status() {
             Status::Waiting(kind) => {
@@ -298,6 +314,9 @@ impl Session {
 
     /// The registry's own time is preferred, since it still holds after the daemon restarts.
     fn since(&self, state: State, now: Time) -> Time {
+        if let Some(Halt::Failed(at, _)) = self.halt() {
+            return *at;
+        }
         match (&self.process, &self.shown) {
             (Some(process), _) if !matches!(state, State::Thinking | State::Working) => {
                 self.held_back_since().unwrap_or(process.status_since)
@@ -308,8 +327,13 @@ impl Session {
     }
 
     fn reason(&self, state: State) -> &'static str {
+        match self.halt() {
+            Some(Halt::Crashed(_)) => return "Its process has crashed. The next message resumes it.",
+            Some(Halt::Failed(..)) => return "Its last turn failed, and it has had no prompt since.",
+            Some(Halt::Untrusted(_)) => return "Its folder brings configuration that you have not trusted.",
+            None => {}
+        }
         match (state, self.process.is_some()) {
-            _ if self.crash().is_some() => "Its process has crashed. The next message resumes it.",
             _ if self.held_back_since().is_some() => "A subagent's request is in the inbox.",
             (State::Waiting, true) => "The registry says that it waits.",
             (State::Working, true) if self.turn.running_calls().next().is_none() => {
@@ -349,6 +373,7 @@ impl Session {
             subagents: if is_at_rest { 0 } else { self.runs.count_under_way() },
             id: self.id.clone(),
             is_alone: alone.is_some() || matches!(host, Some(Host::Worker | Host::Specialist)),
+            is_named: chosen_name.as_ref().is_some_and(|name| !name.is_empty()),
             name: alone
                 .or(chosen_name)
                 .filter(|name| !name.is_empty())
@@ -361,9 +386,11 @@ impl Session {
             activity,
             wait,
             title: self.title.as_ref().map(|(_, title)| title.clone()),
+            prompt: self.prompt.as_ref().map(|(_, text)| text.clone()),
+            mode: self.mode.as_ref().map(|(_, mode)| mode.clone()),
             cwd: process.map_or(&self.persona.cwd, |process| &process.cwd).clone(),
             model: self.model.clone(),
-            pid: process.map(|process| process.pid).or(self.claimed).filter(|_| self.crash().is_none()),
+            pid: process.map(|process| process.pid).or(self.claimed).filter(|pid| *pid != 0),
             started: process.map_or(self.arrived, |process| process.started),
             since,
             active: since,
@@ -373,6 +400,12 @@ impl Session {
             skill: self.turn.skill().filter(|_| self.status() != Status::Idle).map(str::to_owned),
             context: self.context,
         }
+    }
+}
+
+fn keep_latest(known: &mut Option<(Time, String)>, at: Time, text: &str) {
+    if known.as_ref().is_none_or(|(since, _)| *since <= at) {
+        *known = Some((at, one_line(text)));
     }
 }
 

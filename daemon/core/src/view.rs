@@ -24,7 +24,8 @@ pub struct Wait {
 pub struct View {
     pub id: SessionId,
     pub name: String,
-    /// Empty while it has no figure.
+    /// The user gave the session this name.
+    pub is_named: bool,
     pub persona: String,
     pub agent: Option<String>,
     pub state: State,
@@ -32,6 +33,9 @@ pub struct View {
     /// Present exactly while the state is `Waiting`.
     pub wait: Option<Wait>,
     pub title: Option<String>,
+    /// The latest prompt, on one line.
+    pub prompt: Option<String>,
+    pub mode: Option<String>,
     /// The folder in which it was first seen, which decides whose it is.
     pub folder: String,
     pub cwd: String,

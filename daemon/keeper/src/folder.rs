@@ -65,6 +65,11 @@ impl Folder {
         self.0.join("errors")
     }
 
+    /// If this file is there when a child on pipes exits, the keeper ends what the child has detached too.
+    pub fn family_mark(&self) -> PathBuf {
+        self.0.join("end-family")
+    }
+
     pub fn letter(&self, number: u64, key: &str) -> PathBuf {
         self.0.join(format!("letter.{number}.{key}"))
     }

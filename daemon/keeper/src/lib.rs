@@ -5,9 +5,9 @@
 //!
 //! - A letter arrives by a rename, so the child gets all of it once, or none of it.
 //! - Output is on disk before the daemon hears of it. With the disk full, the child waits.
-//! - The exit is written last, once the output is whole and the child's family is gone.
+//! - The exit is written last, once the output is whole and all that ends with the child has gone.
 
-mod family;
+pub mod family;
 mod folder;
 mod input;
 mod keep;

@@ -33,7 +33,11 @@ pub fn keep(folder: &Folder, command: &mut Command) -> io::Result<Exit> {
     });
 
     let exit = keep::wait_for(pid)?;
-    family::end_all(pid);
+    if folder.family_mark().exists() {
+        family::end_all(pid);
+    } else {
+        family::end_group(pid);
+    }
     // Whoever was spared may still hold the pipe.
     let _ = copied.recv_timeout(GRACE);
     Ok(exit)

@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{sleep, spawn};
 use std::time::Duration;
@@ -14,7 +14,9 @@ use rustix::fs::{Mode, OFlags};
 use rustix::io::{FdFlags, fcntl_setfd};
 use rustix::process::{Pid, Signal, ioctl_tiocsctty, kill_process_group, setsid};
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-use rustix::termios::{InputModes, OptionalActions, Winsize, tcgetattr, tcgetpgrp, tcsetattr, tcsetwinsize};
+use rustix::termios::{
+    InputModes, LocalModes, OptionalActions, Winsize, tcgetattr, tcgetpgrp, tcsetattr, tcsetwinsize,
+};
 
 use crate::input::Inbound;
 use crate::keep::{self, is_reaped, with_room_on_disk};
@@ -29,7 +31,15 @@ const GRACE: Duration = Duration::from_secs(1);
 /// For the last output, since a process that was spared may hold the terminal open.
 const DRAIN: Duration = Duration::from_millis(500);
 
+/// Ctrl+Z: plain, in the kitty keyboard protocol, and with xterm's modifyOtherKeys.
+const SUSPEND_KEYS: [&[u8]; 3] = [b"\x1a", b"\x1b[122;5", b"\x1b[27;5;122~"];
+const WAKE_PAUSE: Duration = Duration::from_millis(50);
+/// For five seconds, since a busy program may be slow to read the key.
+const WAKE_LOOKS: u32 = 100;
+
 static TOLD_TO_END: AtomicBool = AtomicBool::new(false);
+/// Zero while no thread runs [`wake`].
+static LOOKS_LEFT: AtomicU32 = AtomicU32::new(0);
 
 #[derive(Debug, Clone, Copy)]
 pub struct Pty {
@@ -66,7 +76,7 @@ pub fn keep(folder: &Folder, command: &mut Command, settings: Pty) -> io::Result
     let ((room, has_room), (copying, copied)) = (mpsc::sync_channel(1), mpsc::channel::<()>());
     let (typed_into, listened_for, rung) = (terminal.clone(), terminal.clone(), room.clone());
     let segments = folder.clone();
-    spawn(move || feed(input, &typed_into));
+    spawn(move || feed(input, &typed_into, child));
     spawn(move || listen(child, &listened_for, &rung));
     spawn(move || {
         let _copying = copying;
@@ -97,10 +107,6 @@ fn open(command: &mut Command) -> io::Result<File> {
     // SAFETY: these are plain system calls, and allocate nothing.
     unsafe {
         command.pre_exec(|| {
-            // A daemon that a script started in the background ignores some, and would pass that on.
-            for signal in 1..32 {
-                libc::signal(signal, libc::SIG_DFL);
-            }
             setsid()?;
             Ok(ioctl_tiocsctty(rustix::stdio::stdin())?)
         })
@@ -148,11 +154,30 @@ fn end(child: Pid, terminal: &File) {
     }
 }
 
-fn feed(input: File, mut terminal: &File) -> io::Result<()> {
+fn feed(input: File, terminal: &Arc<File>, child: Pid) -> io::Result<()> {
     let mut inbound = Inbound::new(BufReader::new(input));
     loop {
+        let bytes = inbound.next()?;
         // It fails only while nothing has the child's side open.
-        let _ = terminal.write_all(&inbound.next()?);
+        let _ = (&**terminal).write_all(&bytes);
+        let has_key = |key: &&[u8]| bytes.windows(key.len()).any(|part| part == *key);
+        if SUSPEND_KEYS.iter().any(has_key) && LOOKS_LEFT.swap(WAKE_LOOKS, SeqCst) == 0 {
+            let terminal = terminal.clone();
+            spawn(move || wake(child, &terminal));
+        }
+    }
+}
+
+/// A full-screen program answers Ctrl+Z by putting the terminal back in line mode, and then waits for its
+/// shell's `fg`. The child has no shell above it, so the keeper stands in for one.
+fn wake(child: Pid, terminal: &File) {
+    while LOOKS_LEFT.fetch_sub(1, SeqCst) > 1 {
+        sleep(WAKE_PAUSE);
+        let reads_lines =
+            tcgetattr(terminal).is_ok_and(|modes| modes.local_modes.contains(LocalModes::ICANON));
+        if reads_lines && tcgetpgrp(terminal) == Ok(child) && !is_reaped() {
+            let _ = kill_process_group(child, Signal::CONT);
+        }
     }
 }
 

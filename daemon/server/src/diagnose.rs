@@ -3,22 +3,24 @@
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::process::Stdio;
 use std::time::Duration;
 
-use bullpen_claude::{hook, launch, plugin};
+use bullpen_claude::probe::{self, Hindrance};
+use bullpen_claude::{launch, plugin};
 use bullpen_dbus::{Agent, Check, Error, Paths, Snapshot};
 use rustix::pty::{OpenptFlags, openpt};
-use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
 use crate::board::Update;
-use crate::chat::{mcp_server, program};
-use crate::daemon::{Daemon, new_id, off_thread};
-use crate::service::environment;
-use crate::{database, sockets};
+use crate::chat::mcp_server;
+use crate::chat::program::{self, Program};
+use crate::daemon::{Daemon, failed, new_id, off_thread};
+use crate::environment::{self, Environment};
+use crate::{database, folder, sockets};
 
 const PATIENCE: Duration = Duration::from_secs(5);
+/// Claude Code waits for its hooks, so by its exit they have as good as arrived.
+const HOOK_LAG: Duration = Duration::from_secs(2);
 
 impl Daemon {
     pub async fn diagnose(&self) -> Vec<Check> {
@@ -34,7 +36,7 @@ impl Daemon {
         let others = [
             hooks,
             server,
-            environment(&self.paths),
+            environment(&self.paths).await,
             self.settings().await,
             self.port(),
             database,
@@ -43,29 +45,55 @@ impl Daemon {
         claude.into_iter().chain(others).chain([ptys(), notifications]).collect()
     }
 
-    /// Runs an installed hook as Claude Code would, and waits for it to arrive.
+    /// Runs Claude Code itself with no prompt, and waits for its first hook to arrive. Only that shows what a
+    /// company's policy lets it load.
     async fn hooks(&self) -> Check {
         const FIX: &str = "run `bullpen hooks install`";
-        let Some(line) = plugin::hook_command(&self.claude.plugin()) else {
+        if !plugin::is_installed(&self.claude.plugin()) {
             return Check::failed("hooks", "they are not installed", FIX);
-        };
+        }
         let settings = self.claude.settings();
         if let Some(hindrance) = plugin::hindrance(&settings) {
             return Check::failed("hooks", format!("{}: {hindrance}", settings.display()), "edit that file");
         }
         let (id, mut feed) = (new_id(), self.board.feed());
-        let probing = async {
-            let mut shell = tokio::process::Command::from(launch::command(Path::new("/bin/sh")));
-            let mut shell =
-                shell.args(["-c", &line]).stdin(Stdio::piped()).kill_on_drop(true).spawn().ok()?;
-            shell.stdin.take()?.write_all(hook::probe(&id).as_bytes()).await.ok()?;
-            while !matches!(feed.next().await, Update::Hook(hook) if hook.session == id) {}
-            Some(())
+        let printed = match self.run_probe(&id).await {
+            Ok(printed) => printed,
+            Err(error) => {
+                return Check::failed("hooks", "Claude Code cannot be run to try them", error.message());
+            }
         };
-        match timeout(PATIENCE, probing).await {
-            Ok(Some(())) => Check::ok("hooks", "a hook that was sent has arrived"),
-            _ => Check::failed("hooks", "a hook that was sent did not arrive; `bullpen` may have moved", FIX),
+        let arrival =
+            async { while !matches!(feed.next().await, Update::Hook(hook) if hook.session == id) {} };
+        if timeout(HOOK_LAG, arrival).await.is_ok() {
+            return Check::ok("hooks", "Claude Code loads them, and one has arrived");
         }
+        const EFFECT: &str = "so the prompts of terminals do not reach the inbox";
+        match probe::hindrance(&printed) {
+            Some(Hindrance { words, is_policy: true }) => Check::failed(
+                "hooks",
+                format!("your organisation's managed setting {words}, {EFFECT}"),
+                "ask your administrator to allow Bullpen's plugin; agents' own chats work without it",
+            ),
+            Some(Hindrance { words, .. }) => {
+                Check::failed("hooks", format!("the setting {words}, {EFFECT}"), "change that setting")
+            }
+            None => {
+                Check::failed("hooks", "Claude Code's hook did not arrive; `bullpen` may have moved", FIX)
+            }
+        }
+    }
+
+    /// Returns what it has printed.
+    async fn run_probe(&self, session: &str) -> Result<String, Error> {
+        let folder = self.paths.state.join(probe::FOLDER);
+        std::fs::create_dir_all(&folder).map_err(failed)?;
+        let arguments = probe::arguments(session);
+        let arguments = Vec::from_iter(arguments.iter().map(String::as_str));
+        let program = Program::find().await?;
+        let output =
+            program.run_in(&folder.to_string_lossy(), &arguments, &probe::input(), program::PATIENCE).await?;
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
     async fn settings(&self) -> Check {
@@ -73,15 +101,17 @@ impl Daemon {
         if let Some(problem) = problems.first() {
             return Check::failed("settings", problem.to_string(), "correct that file");
         }
-        let looking = off_thread(move || agents.into_iter().find(|agent| !Path::new(&agent.cwd).is_dir()));
-        match timeout(PATIENCE, looking).await {
+        for Agent { name, cwd, .. } in agents {
+            let fault = match folder::look_into(&cwd, Path::is_dir).await {
+                Ok(true) => continue,
+                Ok(false) => "is not a folder",
+                Err(_) => "does not answer",
+            };
             // Only a note, since the folder may be on a disk that is not mounted.
-            Ok(Ok(Some(Agent { name, cwd, .. }))) => {
-                let detail = format!("{name} works in {cwd}, which is not a folder");
-                Check::failed("settings", detail, "make that folder, or correct the agent").into_note()
-            }
-            _ => Check::ok("settings", "agents.yaml and config.yaml have no mistake"),
+            let detail = format!("{name} works in {cwd}, which {fault}");
+            return Check::failed("settings", detail, "make that folder, or correct the agent").into_note();
         }
+        Check::ok("settings", "agents.yaml and config.yaml have no mistake")
     }
 
     fn port(&self) -> Check {
@@ -118,14 +148,13 @@ fn advised(name: &str, error: &Error) -> Check {
 }
 
 async fn claude() -> Vec<Check> {
-    let program = match launch::find() {
+    let program = match Program::find().await {
         Ok(program) => program,
-        Err(reason) => return vec![advised("claude", &Error::Failed(reason))],
+        Err(error) => return vec![advised("claude", &error)],
     };
-    let (version, login) =
-        tokio::join!(program::checked_version(&program), program::check_login(&program, "/"));
+    let (version, login) = tokio::join!(program.checked_version(), program.check_login("/"));
     vec![
-        Check::ok("claude", program.display().to_string()),
+        Check::ok("claude", program.path.display().to_string()),
         version.map_or_else(|error| advised("claude version", &error), tested_or_not),
         login.map_or_else(
             |error| advised("claude login", &error),
@@ -151,25 +180,42 @@ async fn mcp_server() -> Check {
     }
 }
 
-fn environment(paths: &Paths) -> Check {
+async fn environment(paths: &Paths) -> Check {
     let (name, file) = ("environment", paths.environment());
     let shown = file.display();
-    match (environment::read(&file), file.metadata()) {
-        (Err(fault), _) => Check::failed(name, fault, "correct it, and run `bullpen restart`"),
-        (_, Err(_)) => Check::ok(name, format!("no {shown}, which only an API key needs")),
-        (_, Ok(file)) if file.permissions().mode() & 0o077 != 0 => {
-            Check::failed(name, format!("other users may read {shown}"), format!("run `chmod 600 {shown}`"))
+    let variables = match environment::file::read(&file) {
+        Ok(variables) => variables,
+        Err(fault) => return Check::failed(name, fault, "correct it, and run `bullpen restart`"),
+    };
+    if file.metadata().is_ok_and(|file| file.permissions().mode() & 0o077 != 0) {
+        return Check::failed(
+            name,
+            format!("other users may read {shown}"),
+            format!("run `chmod 600 {shown}`"),
+        );
+    }
+    // Agents get the file as it is now. The daemon's own settings are read when it starts.
+    let is_daemons = |name: &str| name.starts_with("BULLPEN_") || name == "CLAUDE_CONFIG_DIR";
+    if variables.iter().any(|(name, value)| is_daemons(name) && std::env::var(name).as_ref() != Ok(value)) {
+        return Check::failed(
+            name,
+            format!("{shown} has changed since the daemon started"),
+            "run `bullpen restart`",
+        );
+    }
+    let Environment { sources, shell_fault, .. } = environment::of_user().await;
+    let sources =
+        if sources.is_empty() { "the system's defaults".to_owned() } else { sources.join(", then ") };
+    if let Some(fault) = shell_fault {
+        let fix = "skip the slow or interactive part of it when BULLPEN_READING_ENVIRONMENT is set";
+        return Check::failed(name, format!("{fault}, so agents have only what comes from {sources}"), fix);
+    }
+    match environment::lowered_limits().join(", ") {
+        limits if limits.is_empty() => Check::ok(name, format!("from {sources}")),
+        limits => {
+            let detail = format!("from {sources}, under hard limits that only root can lift: {limits}");
+            Check::failed(name, detail, "run `bullpen restart` in a shell that has none").into_note()
         }
-        (Ok(variables), _)
-            if variables.iter().any(|(name, value)| std::env::var(name).as_ref() != Ok(value)) =>
-        {
-            Check::failed(
-                name,
-                format!("{shown} has changed since the daemon started"),
-                "run `bullpen restart`",
-            )
-        }
-        (Ok(_), _) => Check::ok(name, shown.to_string()),
     }
 }
 

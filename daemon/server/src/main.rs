@@ -13,6 +13,7 @@ mod clock;
 mod daemon;
 mod database;
 mod diagnose;
+mod environment;
 mod folder;
 mod hive;
 mod http;
@@ -45,7 +46,6 @@ use anyhow::{Context, Result, anyhow};
 use bullpen_claude::ConfigDir;
 use bullpen_dbus::Paths;
 use clap::Parser;
-use nix::sys::signal::SigSet;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
@@ -62,7 +62,7 @@ use crate::observe::Observer;
 use crate::presence::Presence;
 use crate::project::Projects;
 use crate::service::log::Log;
-use crate::service::{Supervisor, environment, systemd};
+use crate::service::{Supervisor, systemd};
 use crate::sockets::Sockets;
 use crate::store::Store;
 use crate::team::Team;
@@ -81,8 +81,13 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    Arguments::parse().supervisor.into_iter().for_each(Supervisor::declare);
-    match start() {
+    let outcome = if std::env::args_os().nth(1).is_some_and(|first| first == environment::REPORT_OPTION) {
+        environment::print_report().map_err(Into::into)
+    } else {
+        Arguments::parse().supervisor.into_iter().for_each(Supervisor::declare);
+        start()
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error:#}");
@@ -92,14 +97,14 @@ fn main() -> ExitCode {
 }
 
 fn start() -> Result<()> {
-    // What its starter had blocked would stay so in every thread, agent and terminal.
-    SigSet::all().thread_unblock()?;
+    // SAFETY: nothing has been opened yet.
+    unsafe { environment::shed() }?;
     let paths = Paths::from_env()?;
     // Never dropped, since the index threads write on until the process exits.
     let _instance = std::mem::ManuallyDrop::new(Instance::claim(&paths)?);
     let log = Log::start(&paths);
     // SAFETY: this is still the only thread.
-    unsafe { environment::load(&paths.environment()) };
+    unsafe { environment::start(&paths) };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     // SQLite finds damage at whichever query meets it, and names no file.
     let named = |error| match database::find_damaged(&paths) {
@@ -108,7 +113,10 @@ fn start() -> Result<()> {
         }
         None => error,
     };
-    runtime.block_on(serve(paths.clone())).map_err(named).inspect_err(|error| log.note_failure(error))
+    let outcome = runtime.block_on(serve(paths.clone()));
+    // A thread that is stuck on a dead network mount would otherwise keep the daemon from ending.
+    runtime.shutdown_timeout(FAREWELL);
+    outcome.map_err(named).inspect_err(|error| log.note_failure(error))
 }
 
 async fn serve(paths: Paths) -> Result<()> {
@@ -162,6 +170,7 @@ async fn serve(paths: Paths) -> Result<()> {
     daemon.resume_workflows().await?;
     tokio::spawn(project::attend(daemon.clone()));
     tokio::spawn(aims.hand_over());
+    tokio::spawn(chat::follow_terminals(board.clone(), daemon.chats.clone()));
     http::serve(sockets.http, sockets.tcp, token, daemon.clone());
     let mut services = JoinSet::new();
     services.spawn(bus::serve_peers(sockets.bus, daemon.clone()));

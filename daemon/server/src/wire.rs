@@ -22,6 +22,9 @@ pub fn session(view: View) -> Session {
         waiting_kind: view.wait.as_ref().map_or("", |wait| wait.kind.as_str()).to_owned(),
         waiting_for: view.wait.map(|wait| wait.what).unwrap_or_default(),
         title: view.title.unwrap_or_default(),
+        named: view.is_named,
+        prompt: view.prompt.unwrap_or_default(),
+        permission_mode: view.mode.unwrap_or_default(),
         cwd: view.cwd,
         model: view.model.unwrap_or_default(),
         pid: view.pid.unwrap_or_default(),
@@ -107,12 +110,13 @@ pub fn price_run(run: &mut Run, cost: Cost) {
     (run.tokens, run.cost_usd, run.unpriced_tokens) = (cost.tokens, cost.usd, cost.unpriced_tokens);
 }
 
-pub fn owner(agent: &Agent) -> Owner {
+pub fn owner(agent: &Agent, conversation: Option<String>) -> Owner {
     Owner {
         id: agent.id.clone(),
         name: agent.name.clone(),
         folder: agent.cwd.clone(),
         covers_subfolders: agent.declared,
+        conversation,
     }
 }
 

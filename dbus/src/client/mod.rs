@@ -196,9 +196,20 @@ impl Client {
 
     /// The same `id` never makes a second message, so this may be repeated after any failure.
     pub async fn send(&self, who: &str, id: &str, text: &str, images: &[&[u8]]) -> Result<Delivery> {
+        self.send_with(who, id, text, images, Options::default()).await
+    }
+
+    pub async fn send_with(
+        &self,
+        who: &str,
+        id: &str,
+        text: &str,
+        images: &[&[u8]],
+        options: Options,
+    ) -> Result<Delivery> {
         check_message_size(text.len() + images.iter().map(|image| image.len()).sum::<usize>())?;
         let images: Vec<String> = images.iter().map(|image| BASE64_STANDARD.encode(image)).collect();
-        let options = Options::default().with("id", id.to_owned()).with("images", images);
+        let options = options.with("id", id.to_owned()).with("images", images);
         let text = text.replace('\0', "\u{fffd}");
         self.call_patiently(CHAT_INTERFACE, "Send", &(who, text, options)).await.map(record)
     }
@@ -221,6 +232,11 @@ impl Client {
 
     pub async fn stop_chat(&self, who: &str) -> Result<()> {
         self.call_patiently(CHAT_INTERFACE, "Stop", &who).await
+    }
+
+    /// What [`Client::stop_chat`] would end besides the process. An empty `who` is everybody.
+    pub async fn detached(&self, who: &str) -> Result<Vec<String>> {
+        self.call_patiently(CHAT_INTERFACE, "ListDetached", &who).await
     }
 
     pub async fn reset(&self, agent: &str) -> Result<()> {
@@ -305,6 +321,9 @@ impl Client {
         method: &str,
         arguments: &(impl Serialize + DynamicType),
     ) -> Result<R> {
+        if !access::is_for_agents(interface, method) {
+            access::check_is_user()?;
+        }
         let reply = self.0.call_method(Some(BUS_NAME), ROOT_PATH, Some(interface), method, arguments).await?;
         Ok(reply.body().deserialize()?)
     }

@@ -7,7 +7,7 @@ use crate::record::{object, record};
 object! {
     Request = "org.bullpen.Office1.Request" {
         id: String = "Id",
-        /// `permission`, `question` or `plan`; or from the hive, `proposal` or `pause`.
+        /// `permission`, `question`, `plan`, `elicitation` or `trust`; or from the hive, `proposal` or `pause`.
         kind: String = "Kind",
         /// Who asks, for one that has no session.
         from: String = "From",
@@ -22,6 +22,13 @@ object! {
         detail: String = "Detail",
         /// The arguments that the detail does not show, one to a line.
         notes: String = "Notes",
+        /// The warning that comes with it, such as that the command writes through a link.
+        reason: String = "Reason",
+        /// The latest prompt of its session, on one line.
+        prompt: String = "Prompt",
+        /// Where its session works.
+        folder: String = "Folder",
+        branch: String = "Branch",
         /// Exactly what an answer of "always" grants. Empty if that is not on offer.
         always: String = "Always",
         /// A JSON list of [`Question`]s.
@@ -44,6 +51,8 @@ pub struct Question {
     pub header: String,
     pub text: String,
     pub multiple: bool,
+    /// Its answer may be empty.
+    pub optional: bool,
     pub options: Vec<Choice>,
 }
 
@@ -73,6 +82,8 @@ record! {
         /// `window`, `command line`, `notification`, `terminal`, `chat`, or a program's name.
         source: String = "Source",
         pid: u32 = "Pid",
+        /// When the request was made.
+        asked_usec: u64 = "AskedUSec",
         time_usec: u64 = "TimeUSec",
     }
 }

@@ -77,7 +77,26 @@ record! {
     Removal {
         id: String = "Id",
         path: String = "Path",
+        /// What happened to it: `deleted`, `overwritten`, `created` beside overwrites, or `undone` by a restore.
+        change: String = "Change",
+        /// The same for all that one action has changed, and taken by `Restore` as an id is.
+        action: String = "Action",
         time_usec: u64 = "TimeUSec",
+    }
+}
+
+impl Removal {
+    /// Those that `Restore` puts back for `id`. Both lists have the latest first.
+    pub fn chosen<'a>(all: &'a [Self], id: &str) -> Vec<&'a Self> {
+        let action = match id {
+            "" => all.iter().find(|one| one.change != "undone").map_or("", |last| &last.action),
+            id => id,
+        };
+        let whole = Vec::from_iter(all.iter().filter(|one| one.action == action));
+        if whole.is_empty() && !id.is_empty() {
+            return Vec::from_iter(all.iter().find(|one| one.id.starts_with(id)));
+        }
+        whole
     }
 }
 

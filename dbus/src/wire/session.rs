@@ -77,8 +77,9 @@ object! {
         id: String = "Id",
         /// What people call it: its agent's name, the name that the user gave it, or its folder's.
         name: String = "Name",
-        /// Who is drawn for it. Unique among live sessions, and the same after `/clear`. Empty while
-        /// it is idle and its agent's figure shows another session.
+        /// The user gave it a name in Claude Code.
+        named: bool = "Named",
+        /// Who is drawn for it. Unique among live sessions, and the same after `/clear`.
         persona: String = "Persona",
         state: State = "State",
         /// The tool call that runs or waits (`Bash: npm test`), or the error.
@@ -87,6 +88,10 @@ object! {
         /// `permission`, `question`, `plan` or `dialog`.
         waiting_kind: String = "WaitingKind",
         title: String = "Title",
+        /// The latest prompt, on one line.
+        prompt: String = "Prompt",
+        /// The id of the mode that it last reported, which is one of [`crate::MODES`].
+        permission_mode: String = "PermissionMode",
         cwd: String = "Cwd",
         model: String = "Model",
         pid: u32 = "Pid",

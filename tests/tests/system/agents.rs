@@ -80,10 +80,9 @@ fn a_freelancer_who_is_given_a_name_keeps_their_figure_and_history() {
 }
 
 #[test]
-fn an_agent_has_a_second_figure_only_while_two_sessions_are_busy() {
+fn each_session_in_an_agents_folder_keeps_a_figure_of_its_own() {
     let world = World::default();
     world.write(".config/bullpen/agents.yaml", "agents: [{name: Ada, cwd: /code}]");
-    let (mut first, mut second) = (world.actor("/code/api"), world.actor("/code/web"));
     let expect_figures = |wanted: &[(&str, &str)]| {
         let figures = || {
             let sessions = world.json(&["sessions"]);
@@ -95,14 +94,17 @@ fn an_agent_has_a_second_figure_only_while_two_sessions_are_busy() {
         until("the figures", figures, |figures| *figures == json!(wanted));
         assert_eq!(world.json(&["agent", "list"])[0]["session"], wanted[0].1);
     };
+    let mut first = world.actor("/code/api");
+    expect_figures(&[("Ada", &first.id)]);
+    let mut second = world.actor("/code/web");
     let ids = [first.id.clone(), second.id.clone()];
+    let both = [("Ada", &*ids[0]), ("Ada 2", &*ids[1])];
     second.prompt("go").unwrap();
-    expect_figures(&[("Ada", &ids[1])]);
+    world.expect_among(&["sessions"], json!({"id": ids[1], "state": "thinking"}));
+    expect_figures(&both);
     first.prompt("go").unwrap();
-    expect_figures(&[("Ada", &ids[1]), ("Ada 2", &ids[0])]);
-    second.finish_turn().unwrap();
-    expect_figures(&[("Ada", &ids[0])]);
     first.finish_turn().unwrap();
+    second.finish_turn().unwrap();
     world.expect(&["sessions"], json!([{"state": "idle"}, {"state": "idle"}]));
-    expect_figures(&[("Ada", &ids[0])]);
+    expect_figures(&both);
 }

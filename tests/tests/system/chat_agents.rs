@@ -1,10 +1,15 @@
 //! Which conversation an agent has: new, resumed, taken over, or in a worktree.
 
-use bullpen_tests::{Claude, assert_fits, until};
+use bullpen_tests::{Claude, World, assert_fits, until};
 use serde_json::json;
 
 use crate::own::{begin, only_session, said, say, with_ada};
 use crate::real::{session_of, talk};
+
+pub fn commit_nothing(world: &World) {
+    let author = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org"];
+    world.run(&[&author[..], &["commit", "--allow-empty", "-m", "First"]].concat());
+}
 
 #[test]
 fn a_new_conversation_and_a_resumed_one() {
@@ -98,17 +103,7 @@ fn a_new_agent_is_fresh_or_goes_on_or_has_a_worktree() {
     let add = ["bullpen", "agent", "add", "Bo", ".", "--worktree"];
     assert!(world.refused(&add).contains("not a git repository"));
     world.run(&["git", "init", "-q"]);
-    world.run(&[
-        "git",
-        "-c",
-        "user.name=t",
-        "-c",
-        "user.email=t@example.org",
-        "commit",
-        "--allow-empty",
-        "-m",
-        "First",
-    ]);
+    commit_nothing(&world);
     // A large checkout outlasts the time-out of a call.
     world.write("project/.git/hooks/post-checkout", "#!/bin/sh\nsleep 11\n");
     world.run(&["chmod", "+x", ".git/hooks/post-checkout"]);

@@ -109,7 +109,7 @@ fn whatever_waits_or_follows_goes_on_through_a_restart_and_a_kill_and_fails_at_a
     let first = request(&world, json!({"summary": "Bash: mkfifo one"}));
     let [waiter, events, inbox] = ["wait api --until waiting", "events api -f", "inbox -f"].map(follow);
     events.expect("idle");
-    inbox.expect("mkfifo one");
+    inbox.expect("  mkfifo one");
 
     world.run(&["bullpen", "restart"]);
     actor.prompt("go").unwrap();
@@ -119,7 +119,7 @@ fn whatever_waits_or_follows_goes_on_through_a_restart_and_a_kill_and_fails_at_a
     waiter.expect("exit 0");
     events.expect("waiting");
     world.run(&["bullpen", "allow", &first]);
-    inbox.expect("mkfifo two");
+    inbox.expect("  mkfifo two");
     assert_eq!(inbox.text().matches("Ada, permission").count(), 2);
 
     world.run(&["bullpen", "stop", "--force"]);

@@ -256,3 +256,53 @@ fn through_server_restarts_kills_and_an_offline_node_every_message_arrives_once_
         _ => worlds[number % 2].kill_daemon(),
     });
 }
+
+#[test]
+fn mail_that_the_server_loses_is_sent_again() {
+    let (mut hub, [a, b, _c]) = Hub::with_nodes("user");
+    let count = || a.json(&["peer", "list"])[0]["queued"].as_u64().unwrap_or(0);
+    let queued = |wanted| until("the queue for b", count, |count| *count == wanted);
+    a.expect_among(&["peer", "list"], json!({"name": "b", "state": "online"}));
+    a.run(&["bullpen", "hive", "send", "user@b", "Zero"]);
+    queued(0);
+    b.run(&["bullpen", "stop"]);
+    a.run(&["bullpen", "hive", "send", "user@b", "Lost once"]);
+    let is_stored = || hub.world.output(&["grep", "-rq", "Lost once", "."], b"").status.success();
+    until("the server to have it", is_stored, |is_stored| *is_stored);
+    queued(1);
+
+    hub.stop(Signal::KILL);
+    hub.world.run(&["sh", "-ec", "find . -name '*.blk' | grep . | xargs rm"]);
+    hub.start();
+    a.run(&["bullpen", "hive", "send", "user@b", "After"]);
+    b.daemon_pid();
+    queued(0);
+    assert_eq!(column(&b.json(&["hive", "inbox"]), "content"), ["Zero", "Lost once", "After"]);
+}
+
+#[test]
+fn a_server_for_other_machines_needs_tls_unless_the_user_says_otherwise() {
+    let world = World::default();
+    let words = ["bullpen", "peer", "server", "hub", "a", "b", "--address", "hub.example.org:4222"];
+    assert!(world.refused(&words).contains("in the clear"));
+    assert!(!world.path("project/hub").exists());
+    world.run(&[&words[..], &["--no-tls"]].concat());
+    assert!(fs::read_to_string(world.path("project/hub/a.url")).unwrap().starts_with("nats://"));
+}
+
+#[test]
+fn exposure_stays_with_an_agent_that_is_renamed_and_does_not_pass_to_its_namesake() {
+    let (_hub, [a, b, _]) = Hub::with_nodes("bob");
+    let exposed = || b.json(&["peer", "list"])[0]["exposed"].take();
+    for folder in ["api", "web"] {
+        b.write(&format!("project/{folder}/README"), "");
+    }
+    b.run(&["bullpen", "agent", "add", "Bob", "api"]);
+    a.expect_among(&["hive", "agents"], json!({"name": "Bob@b"}));
+    b.run(&["bullpen", "agent", "rename", "bob", "Rob"]);
+    a.expect_among(&["hive", "agents"], json!({"name": "Rob@b"}));
+    b.run(&["bullpen", "agent", "add", "Bob", "web"]);
+    assert_eq!(exposed(), json!(["rob"]));
+    b.run(&["bullpen", "agent", "remove", "rob"]);
+    until("nobody to be exposed", exposed, |names| names.as_array().is_none_or(Vec::is_empty));
+}

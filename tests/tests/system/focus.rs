@@ -168,3 +168,28 @@ fn a_terminals_title_follows_its_session_and_is_set_only_on_change() {
     viewer.expect("There is no script.");
     assert_eq!(titles()[before..], steps.map(|(_, title)| title));
 }
+
+#[test]
+fn a_kill_between_a_task_and_its_focus_leaves_no_stale_focus() {
+    let (world, _model) = with_ada();
+    write_greeting(&world);
+    let assign =
+        |task: &'static str| ["hive", "task", "Greet", "--to=ada", "--change=add-greeting", "--task", task];
+    let task = world.json(&assign("1.1"))["task_id"].take();
+    world.expect(&["sessions"], json!([{"focus_task": "1.1"}]));
+
+    // With the focus's database locked, the daemon stands between the two commits.
+    let open =
+        |name: &str| rusqlite::Connection::open(world.path(".local/state/bullpen").join(name)).unwrap();
+    let (aims, hive, daemon) = (open("aims.db"), open("hive.db"), world.daemon_pid());
+    aims.execute_batch("BEGIN IMMEDIATE").unwrap();
+    world.record(world.command("bullpen").args(["hive", "cancel", task.as_str().unwrap()]));
+    let is_open = || hive.query_row("SELECT is_open FROM tasks", [], |row| row.get::<_, bool>(0)).unwrap();
+    bullpen_tests::until("the task's commit", is_open, |is_open| !is_open);
+    rustix::process::kill_process(daemon, rustix::process::Signal::KILL).unwrap();
+    drop(aims);
+
+    world.json_at_last(&["status"]);
+    world.json(&assign("1.2"));
+    world.expect(&["sessions"], json!([{"focus_task": "1.2"}]));
+}

@@ -1,9 +1,10 @@
 //! The hive, with the real Claude Code.
 
 use bullpen_tests::{Claude, Mcp, Model, World, assert_fits, column, id_of, until};
+use rustix::process::{Signal, kill_process};
 use serde_json::{Value, json};
 
-use crate::own::{ask, bash, begin, request, results, said, say, with_ada};
+use crate::own::{ask, bash, begin, only_session, request, results, said, say, with_ada};
 
 const ALLOWED: &str = r#"{"permissions": {"allow": ["mcp__bullpen"]}, "enableAllProjectMcpServers": true}"#;
 
@@ -172,4 +173,32 @@ fn two_who_answer_each_other_forever_are_paused_until_the_user_says_so() {
     world.run(&["bullpen", "allow", &paused]);
     expect_pushed(&world, "ada", "Round 15");
     assert_fits(&echo.mail(1), json!([{"content": "And you"}]));
+}
+
+#[test]
+fn mail_that_is_pushed_in_a_turn_which_is_cut_off_arrives_once_and_in_order() {
+    let cuts: [fn(&World); 3] = [
+        |world| drop(world.run(&["bullpen", "agent", "interrupt", "ada"])),
+        |world| kill_process(only_session(world).1, Signal::KILL).unwrap(),
+        crate::stalls::cut_power,
+    ];
+    for cut in cuts {
+        let (world, _model) = with_ada();
+        crate::real::allow_without_asking(&world, &["Bash"]);
+        world.run(&["bullpen", "send", "ada", &Claude::script(&json!([bash("sleep 600")]))]);
+        until("the command", || world.named("sleep"), |running| !running.is_empty());
+        let (session, _) = only_session(&world);
+        world.run(&["bullpen", "hive", "send", "ada", "Mail one"]);
+        let queued =
+            || world.output(&["grep", "-rq", "Mail one", "../.claude/projects"], b"").status.success();
+        until("Claude Code to queue it", queued, |is_queued| *is_queued);
+        cut(&world);
+        world.daemon_pid();
+        expect_pushed(&world, &session, "Mail one");
+        world.run(&["bullpen", "hive", "send", "ada", "Mail two"]);
+        expect_pushed(&world, &session, "Mail two");
+        let text = pushed(&world, &session);
+        assert_eq!(["Mail one", "Mail two"].map(|words| text.matches(words).count()), [1, 1]);
+        assert!(text.find("Mail one") < text.find("Mail two"), "{text}");
+    }
 }

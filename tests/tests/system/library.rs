@@ -160,8 +160,10 @@ fn wherever_the_file_it_loads_as_in_claude_code() {
     }
     world.write("dotfiles/linked/SKILL.md", definition("linked", "Elsewhere"));
     world.write("dotfiles/command.md", "Elsewhere too");
-    let links = ["agents/linked.md", "commands/linked-command.md", "skills/linked"];
-    for (link, target) in links.into_iter().zip(["linked/SKILL.md", "command.md", "linked"]) {
+    let links = ["agents/linked.md", "commands/linked-command.md", "skills/linked", "commands/twin.md"];
+    for (link, target) in
+        links.into_iter().zip(["linked/SKILL.md", "command.md", "linked", "linked/SKILL.md"])
+    {
         symlink(world.path("dotfiles").join(target), world.path(".claude").join(link)).unwrap();
     }
     let loaded = assert_agrees(&world, &its_own);
@@ -321,4 +323,32 @@ fn settings_keep_their_layout_and_a_broken_file_is_left_alone() {
     assert_eq!(text(&world, "project/.claude/settings.json"), broken);
     let spoiling = world.output(&["bullpen", "library", "edit", "settings", "local"], broken.as_bytes());
     assert!(!spoiling.status.success() && text(&world, "project/.claude/settings.local.json") != broken);
+}
+
+#[test]
+fn an_overwrite_says_what_it_removed_and_can_be_restored_and_a_rule_can_be_added() {
+    const FILE: &str = "project/.claude/settings.local.json";
+    let world = World::default();
+    let before = "{\n  \"permissions\": {\"allow\": [\"Bash(ls)\", \"Read\"]}\n}\n";
+    world.write("dotfiles/local.json", before);
+    std::fs::create_dir(world.path("project/.claude")).unwrap();
+    std::os::unix::fs::symlink(world.path("dotfiles/local.json"), world.path(FILE)).unwrap();
+    let set = |words: &[&str]| {
+        library(&world, &[&["set", "settings", "local", "permissions.allow"], words].concat())
+    };
+
+    let printed = set(&[r#"["Read", "Bash(npm test)"]"#]);
+    assert!(
+        printed.contains("Removed from permissions.allow: Bash(ls)\n") && !printed.contains("Read"),
+        "{printed}"
+    );
+    library(&world, &["set", "settings", "local", "model", "haiku"]);
+    library(&world, &["restore"]);
+    library(&world, &["restore"]);
+    assert!(text(&world, FILE) == before && world.path(FILE).is_symlink());
+
+    for _ in 0..2 {
+        assert!(!set(&["--add", "Bash(npm test)"]).contains("Removed"));
+    }
+    assert_eq!(text(&world, FILE), before.replace("\"Read\"", "\"Read\", \"Bash(npm test)\""));
 }

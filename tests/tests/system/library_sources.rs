@@ -159,3 +159,22 @@ fn a_plugin_is_browsed_installed_switched_updated_and_removed() {
     plugin(&["marketplace", "remove", "shop"]);
     assert_eq!(world.json(&["plugin", "list"]), json!([]));
 }
+
+#[test]
+fn one_import_over_any_number_of_files_is_undone_whole() {
+    let world = World::default();
+    let names = Vec::from_iter((0..130).map(|number| format!("c{number}")));
+    for name in &names {
+        world.write(&format!("many/commands/{name}.md"), "Theirs");
+        world.write(&format!(".claude/commands/{name}.md"), format!("My {name}"));
+    }
+    world.write("many/commands/new.md", "Theirs");
+    commit(&world, "many");
+    library(&world, &["import", world.path("many").to_str().unwrap(), "--all", "--force"]);
+    assert_eq!(text(&world, ".claude/commands/c0.md"), "Theirs");
+    assert_eq!(library(&world, &["restore"]).lines().count(), 131);
+    for name in &names {
+        assert_eq!(text(&world, &format!(".claude/commands/{name}.md")), format!("My {name}"));
+    }
+    assert!(!world.path(".claude/commands/new.md").exists());
+}

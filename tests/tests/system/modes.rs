@@ -138,3 +138,24 @@ fn allow_all_is_confirmed_for_one_agent_and_forgotten_with_it() {
     declare("{id: bo, cwd: ~/project}");
     expect_mode(&world, "bo", "default");
 }
+
+#[test]
+fn plan_mode_blocks_edits_for_a_user_who_could_choose_allow_all() {
+    let mut world = World::default();
+    let _model = Model::for_agents(&mut world);
+    as_ordinary_user(&mut world);
+    world.run(&["bullpen", "agent", "add", "Ada", ".", "--mode", "plan"]);
+    let write =
+        json!({"tool": "Write", "input": {"file_path": world.path("project/written"), "content": "a"}});
+    let reply = begin(&world, "ada", json!([write, bash("touch touched"), {"text": "Tried"}]));
+    let deny_all = || {
+        for asked in world.json(&["inbox"]).as_array().unwrap() {
+            world.run(&["bullpen", "deny", asked["id"].as_str().unwrap()]);
+        }
+        reply.text()
+    };
+    bullpen_tests::until("the end of the turn", deny_all, |text| text.contains("Tried"));
+    let arguments = fs::read_to_string(format!("/proc/{}/cmdline", only_session(&world).1)).unwrap();
+    assert!(arguments.contains("--allow-dangerously-skip-permissions"));
+    assert_eq!(["written", "touched"].map(|name| world.path("project").join(name).exists()), [false; 2]);
+}

@@ -224,3 +224,15 @@ fn a_server_or_a_bus_that_comes_back_gets_what_still_waits() {
     desktop.start_dunst();
     desktop.expect_displayed(1);
 }
+
+#[test]
+fn a_warning_that_does_not_fit_leaves_no_allow() {
+    let mut desktop = Desktop::default();
+    let _model = Model::for_agents(&mut desktop.world);
+    let world = &desktop.world;
+    world.run(&["bullpen", "agent", "add", "Ada", "."]);
+    begin(world, "ada", json!([crate::requests::write_through_link(world)]));
+    let has_buttons = |sent: &Vec<Notification>| sent.last().is_some_and(|last| !last.buttons.is_empty());
+    let last = until("the notification", || desktop.notifications(), has_buttons).pop().unwrap();
+    assert!(last.body.contains(".bashrc") && last.buttons == ["Deny"], "{last:?}");
+}

@@ -179,7 +179,9 @@ fn the_service_remembers_its_environment_but_no_secret_and_each_keeper_has_a_sco
     world.run(&["sh", "-c", "mkdir \"$BULLPEN_HOME\" && mv ~/.config/bullpen/environment \"$BULLPEN_HOME\""]);
 
     let warnings = String::from_utf8(world.output(&["bullpen", "service", "install"], b"").stderr).unwrap();
-    assert!(secrets.iter().all(|(name, _)| warnings.contains(&format!("not given {name};"))), "{warnings}");
+    // The login is no business of the service's, since agents get it from the shell's start-up.
+    let is_named = |(name, _): (&str, &str)| warnings.contains(&format!("not given {name};"));
+    assert_eq!(secrets.map(is_named), [true, true, false], "{warnings}");
     let unit = fs::read_to_string(world.path(UNIT)).unwrap();
     assert!(!unit.contains("hush") && !unit.contains("ANTHROPIC") && !warnings.contains("hush"), "{unit}");
     world.expect(&["status"], json!({"supervisor": "systemd-user"}));
@@ -192,6 +194,7 @@ fn the_service_remembers_its_environment_but_no_secret_and_each_keeper_has_a_sco
         assert!(environment.split('\0').any(|pair| pair == wanted), "{wanted} is not in {environment:?}");
     }
 
+    world.set("CLAUDE_CODE_OAUTH_TOKEN", "");
     world.run(&["bullpen", "agent", "add", "Ada", ".", "--mode", "allow-all", "--yes"]);
     ask(&world, "ada", json!([bash("cat /proc/self/cgroup >scope; env >env"), {"text": "Done"}]));
     assert!(!fs::read_to_string(world.path("project/env")).unwrap().contains("NOTIFY_SOCKET"));

@@ -193,7 +193,7 @@ fn an_orchestrator_drives_its_own_workers_and_no_other_terminal() {
         "for s in shell others coder; do bullpen act send key --sess=$s --key=space; done; bullpen terminal",
     );
     for answer in
-        ["shell, which is the user's", "others, which is another agent's", "success", "only the user opens"]
+        ["shell, which is the user's", "others, which is another agent's", "success", "only the user may"]
     {
         assert!(told.contains(answer), "{told}");
     }
@@ -220,4 +220,25 @@ fn an_orchestrator_drives_its_own_workers_and_no_other_terminal() {
     assert_eq!(column(&world.json(&["sess", "list"]), "name"), ["shell", "others"]);
     Sess::named(&world, "shell").enter("bullpen agent mode ada auto-edit");
     world.expect(&["agent", "mode", "ada"], json!({"permission_mode": "acceptEdits"}));
+}
+
+#[test]
+fn ctrl_z_leaves_claude_code_usable() {
+    let mut world = World::default();
+    let _model = Model::for_agents(&mut world);
+    world.run(&["bullpen", "terminal", "--claude", "--detach"]);
+    let terminal = ready(&world, "claude");
+    for reply in ["Back", "Back again"] {
+        terminal.key("ctrl_z");
+        world.write("tmp/script", json!([{"text": reply}]).to_string());
+        let type_ahead = || {
+            terminal.text("x");
+            terminal.screen("now")
+        };
+        until("its prompt to take keys", type_ahead, |screen| {
+            screen.lines().any(|line| line.starts_with('❯') && line.ends_with('x'))
+        });
+        assert_eq!(play(&terminal, json!(world.path("tmp/script"))), "idle\n");
+        terminal.wait(&format!("● {reply}"));
+    }
 }

@@ -121,7 +121,12 @@ pub enum Agent {
     /// Take an agent's star away
     Unstar { agent: String },
     /// Remove an agent, and end its process; terminals go on, and conversations stay
-    Remove { agent: String },
+    Remove {
+        agent: String,
+        /// Even while it is at work, or has left processes running
+        #[arg(long)]
+        force: bool,
+    },
     /// Show or change what an agent may do without asking
     Mode {
         agent: String,
@@ -172,12 +177,6 @@ pub struct OneAgent {
     pub format: Format,
 }
 
-impl Agent {
-    pub fn sets_mode(&self) -> bool {
-        matches!(self, Self::Mode { mode: Some(_), .. } | Self::Add(NewAgent { mode: Some(_), .. }))
-    }
-}
-
 #[derive(Args)]
 pub struct NewAgent {
     pub name: String,
@@ -199,6 +198,9 @@ pub struct NewAgent {
     /// Work in a new git worktree of DIR
     #[arg(long)]
     pub worktree: bool,
+    /// Trust DIR, so that its Claude Code hooks, servers and rules load with no question
+    #[arg(long)]
+    pub trust: bool,
     #[command(flatten)]
     pub format: Format,
 }

@@ -150,4 +150,7 @@ pub struct Server {
     /// Its private key
     #[arg(long, value_name = "FILE", requires = "cert")]
     pub key: Option<PathBuf>,
+    /// Go without TLS, on a network that encrypts by itself, such as a VPN
+    #[arg(long, conflicts_with = "cert")]
+    pub no_tls: bool,
 }

@@ -72,6 +72,9 @@ pub enum LibraryAction {
         /// In settings and workflows it is JSON, or else a text
         #[arg(required_unless_present = "unset", allow_hyphen_values = true)]
         value: Option<String>,
+        /// Add VALUE to a list in settings, such as one rule to permissions.allow
+        #[arg(long, conflicts_with = "unset")]
+        add: bool,
         /// Remove the field
         #[arg(long, conflicts_with = "value")]
         unset: bool,
@@ -84,10 +87,10 @@ pub enum LibraryAction {
     },
     /// Delete one; `restore` undoes it
     Remove(Which),
-    /// Undo the last deletion, or this one
+    /// Undo the last deletion or overwrite, or the one with this id or action
     Restore {
         id: Option<String>,
-        /// List the deletions instead
+        /// List what can be restored instead
         #[arg(long)]
         list: bool,
         #[command(flatten)]

@@ -8,12 +8,13 @@ mod print;
 use std::io::{self, IsTerminal};
 
 use anyhow::{Context, Result, ensure};
+use bullpen_dbus::access::check_is_user;
 use bullpen_dbus::hive::{Event, Events, MAX_TEXT_BYTES, Mail, Member, TaskView};
 use bullpen_dbus::{Client, Options};
 use serde_json::{Value, json};
 
 use crate::arguments::{Format, Hive};
-use crate::host::{Patient, check_is_user, start, start_as_user, start_unless_stopped};
+use crate::host::{Patient, start, start_unless_stopped};
 use crate::json;
 use crate::output::{bounded, print, printable};
 
@@ -28,7 +29,7 @@ pub async fn run(action: Hive) -> Result<()> {
             report(&members, format, |members| print::members(members))
         }
         Hive::Remove { name } => {
-            start_as_user().await?.remove_member(&name).await?;
+            start().await?.remove_member(&name).await?;
             Ok(print(printable(&format!("Removed {name}.")))?)
         }
         Hive::Send { to, words, format } => {
@@ -78,7 +79,7 @@ pub async fn run(action: Hive) -> Result<()> {
             print::task(&write::<TaskView>("hive_task_cancel", json!({"task_id": id})).await?)
         }
         Hive::Resume { room } => {
-            start_as_user().await?.resume_room(&room).await?;
+            start().await?.resume_room(&room).await?;
             Ok(print("Resumed.")?)
         }
         Hive::Call { tool, arguments } => {
@@ -98,11 +99,11 @@ pub async fn run(action: Hive) -> Result<()> {
         }
         Hive::Name { name } => {
             if let Some(name) = name {
-                start_as_user().await?.set_node(&name).await?;
+                start().await?.set_node(&name).await?;
             }
             Ok(print(start().await?.hive_status().await?.node)?)
         }
-        Hive::Clear { yes } => clear(&start_as_user().await?, yes).await,
+        Hive::Clear { yes } => clear(&start().await?, yes).await,
     }
 }
 
@@ -116,7 +117,7 @@ fn report<T: serde::Serialize>(
 
 /// With a key, so that it can be repeated if the daemon is lost.
 async fn write<T: serde::de::DeserializeOwned>(tool: &str, arguments: Value) -> Result<T> {
-    crate::host::check_is_user()?;
+    check_is_user()?;
     let arguments = json::joined(json!({"key": uuid::Uuid::new_v4().to_string()}), arguments);
     let folder = std::env::current_dir().ok().and_then(|folder| crate::output::absolute(&folder).ok());
     let call = async |client: Client| {

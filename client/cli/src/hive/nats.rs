@@ -10,7 +10,7 @@ use std::io::Write;
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use bullpen_dbus::{node_name, node_subject};
 use serde_json::{Map, Value, json};
 
@@ -21,7 +21,7 @@ use crate::output::{print, printable};
 const MAX_PAYLOAD: u32 = 8 << 20;
 const KINDS: [&str; 2] = ["queue", "call"];
 
-pub fn write_configuration(Server { folder, nodes, address, cert, key }: Server) -> Result<()> {
+pub fn write_configuration(Server { folder, nodes, address, cert, key, no_tls }: Server) -> Result<()> {
     let is_host = |host: &str| {
         !host.is_empty() && host.chars().all(|c| c.is_ascii_alphanumeric() || ".-_:[]".contains(c))
     };
@@ -34,6 +34,13 @@ pub fn write_configuration(Server { folder, nodes, address, cert, key }: Server)
         .zip(key)
         .map(|(cert, key)| anyhow::Ok(json!({"cert_file": whole(&cert)?, "key_file": whole(&key)?})))
         .transpose()?;
+    let is_loopback = host == "localhost"
+        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
+    ensure!(
+        tls.is_some() || is_loopback || no_tls,
+        "passwords and messages would cross the network in the clear; give --cert and --key, \
+         or --no-tls if the network is a VPN"
+    );
     DirBuilder::new()
         .recursive(true)
         .mode(0o700)
@@ -44,8 +51,6 @@ pub fn write_configuration(Server { folder, nodes, address, cert, key }: Server)
     for node in nodes {
         passwords.entry(node).or_insert_with(|| uuid::Uuid::new_v4().simple().to_string());
     }
-    let is_loopback = host == "localhost"
-        || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
     let mut configuration = json!({
         "listen": format!("{}:{port}", if is_loopback { host } else { "0.0.0.0" }),
         "max_payload": MAX_PAYLOAD,
@@ -53,12 +58,8 @@ pub fn write_configuration(Server { folder, nodes, address, cert, key }: Server)
         "accounts": Map::from_iter(passwords.keys().map(|node| (account(node), describe(node, &passwords)))),
     });
     let scheme = if tls.is_some() { "tls" } else { "nats" };
-    match tls {
-        Some(tls) => configuration["tls"] = tls,
-        None if !is_loopback => eprintln!(
-            "warning: without --cert and --key, passwords and messages cross the network in the clear"
-        ),
-        None => {}
+    if let Some(tls) = tls {
+        configuration["tls"] = tls;
     }
     for (node, password) in &passwords {
         write_private(

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{nats, report};
 use crate::arguments::Peer;
-use crate::host::{start, start_as_user};
+use crate::host::start;
 use crate::output::{absolute, print, printable};
 use crate::table;
 use crate::table::Column::{Number, Text};
@@ -21,7 +21,7 @@ pub async fn run(action: Peer) -> Result<()> {
                     .context("give a URL such as nats://NODE:PASSWORD@HOST:4222, or a file that has one")?,
             };
             let expose = names(expose)?;
-            let (client, ca) = (start_as_user().await?, ca.as_deref().map(absolute).transpose()?);
+            let (client, ca) = (start().await?, ca.as_deref().map(absolute).transpose()?);
             client
                 .add_peer(&name, url.trim_start_matches('\u{feff}'), Options::default().with_some("ca", ca))
                 .await?;
@@ -52,11 +52,11 @@ pub async fn run(action: Peer) -> Result<()> {
             }?)
         }),
         Peer::Remove { name } => {
-            start_as_user().await?.remove_peer(&name).await?;
+            start().await?.remove_peer(&name).await?;
             Ok(print(printable(&format!("Removed {name}.")))?)
         }
         Peer::Expose { name, add, remove } => {
-            change_exposure(&start_as_user().await?, &name, &names(add)?, &names(remove)?).await
+            change_exposure(&start().await?, &name, &names(add)?, &names(remove)?).await
         }
         Peer::Server(options) => nats::write_configuration(options),
     }

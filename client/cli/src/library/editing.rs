@@ -3,15 +3,17 @@
 use std::io::{self, IsTerminal, Write};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
+use bullpen_dbus::library::Document;
 use bullpen_dbus::{EDITOR, Options};
 use serde_json::{Value, json};
 
 use super::Shelf;
 use crate::arguments::Which;
+use crate::host;
 use crate::output::{describe, print, printable, short_path};
 
-pub async fn set(shelf: &Shelf, which: &Which, key: String, value: Option<String>) -> Result<()> {
+pub async fn set(shelf: &Shelf, which: &Which, key: String, value: Option<String>, adds: bool) -> Result<()> {
     let old = shelf.document(which).await?;
     let typed = |text: String| match serde_json::from_str(&text) {
         _ if !old.path.ends_with(".json") || key.starts_with("env.") || key == "name" => {
@@ -20,10 +22,68 @@ pub async fn set(shelf: &Shelf, which: &Which, key: String, value: Option<String
         Err(error) if text.starts_with(['[', '{']) => Err(error).context("the value is not JSON"),
         parsed => Ok(parsed.unwrap_or(text.into())),
     };
-    let changes = json!({&key: value.map(typed).transpose()?}).to_string();
+    let mut value = value.map(typed).transpose()?;
+    if adds {
+        ensure!(old.path.ends_with(".json"), "--add is for the lists in settings");
+        value = Some(with_more(&key, field(&old, &key), value.unwrap_or_default())?);
+    }
+    let changes = json!({&key: value}).to_string();
     let new = shelf.client.compose(&old.path, &old.text, &changes, Options::default()).await?;
     shelf.client.save_document(&old.path, &old.version, &new.text).await?;
-    report(shelf, which, &old.path).await
+    report(shelf, which, &old.path).await?;
+    let mut removed = Vec::new();
+    list_removed(&key, &field(&old, &key), &field(&new, &key), &mut removed);
+    for line in &removed {
+        print(printable(&format!("Removed from {line}")))?;
+    }
+    if !removed.is_empty() {
+        print(format_args!("`{} library restore` undoes this.", host::program()))?;
+    }
+    Ok(())
+}
+
+/// Null if the document has no such field.
+fn field(document: &Document, key: &str) -> Value {
+    let fields: Value = serde_json::from_str(&document.fields).unwrap_or_default();
+    key.split('.').fold(&fields, |within, part| &within[part]).clone()
+}
+
+/// `more` is one item, or a list of them. An item that the list has already is not added again.
+fn with_more(key: &str, list: Value, more: Value) -> Result<Value> {
+    let mut items = match list {
+        Value::Null => Vec::new(),
+        Value::Array(items) => items,
+        _ => bail!("{key} is not a list, so nothing can be added to it"),
+    };
+    for item in if let Value::Array(several) = more { several } else { vec![more] } {
+        if !items.contains(&item) {
+            items.push(item);
+        }
+    }
+    Ok(items.into())
+}
+
+/// Adds a `key: value` for each value that `old` has and `new` lacks.
+fn list_removed(key: &str, old: &Value, new: &Value, removed: &mut Vec<String>) {
+    let line =
+        |value: &Value| format!("{key}: {}", value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+    match old {
+        Value::Array(items) => {
+            let is_kept = |item: &&Value| new.as_array().is_some_and(|kept| kept.contains(item));
+            removed.extend(items.iter().filter(|item| !is_kept(item)).map(line));
+        }
+        Value::Object(fields) => {
+            for (name, value) in fields {
+                list_removed(&format!("{key}.{name}"), value, &new[name], removed);
+            }
+        }
+        // A variable may be a secret, so only its name is printed.
+        _ if !old.is_null() && old != new && key.starts_with("env.") => {
+            removed.push(format!("{key}: its value"))
+        }
+        _ if !old.is_null() && old != new => removed.push(line(old)),
+        _ => {}
+    }
 }
 
 /// Through a copy here, since the file may be on another machine.
@@ -52,7 +112,7 @@ pub async fn edit(shelf: &Shelf, which: &Which) -> Result<()> {
         )
     };
     if let Err(error) = saving.await {
-        anyhow::bail!("{} (your text is kept in {})", describe(&error), copy.keep()?.1.display());
+        bail!("{} (your text is kept in {})", describe(&error), copy.keep()?.1.display());
     }
     report(shelf, which, &old.path).await
 }

@@ -110,8 +110,10 @@ async fn take(shelf: &Shelf, offers: &[&Offer], consent: &Consent) -> Result<()>
         "those lines let it run commands or act without asking; confirm them with --yes"
     );
     let mut conflicts = Vec::new();
+    let action = jiff::Timestamp::now().as_microsecond().to_string();
     for Offer { url, commit, source, path, .. } in offers {
         let options = shelf.target().with("confirmed", consent.yes).with("overwrite", consent.force);
+        let options = options.with("action", action.clone());
         match shelf
             .client
             .import(
@@ -125,6 +127,9 @@ async fn take(shelf: &Shelf, offers: &[&Offer], consent: &Consent) -> Result<()>
             Err(Error::Conflict(conflict)) => conflicts.push(conflict),
             outcome => print(printable(&format!("Wrote {}.", short_path(&outcome?))))?,
         }
+    }
+    if consent.force {
+        print(format_args!("`{} library restore {action}` undoes all of that.", host::program()))?;
     }
     ensure!(conflicts.is_empty(), "{}; --force overwrites", conflicts.join("; "));
     Ok(())

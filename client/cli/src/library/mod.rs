@@ -11,11 +11,11 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use bullpen_dbus::library::{Definition, Document, Graph};
+use bullpen_dbus::library::{Definition, Document, Graph, Removal};
 use bullpen_dbus::{Client, Options};
 
 use crate::arguments::{Format, Library, LibraryAction as Action, Which};
-use crate::host::{Patient, check_is_user, program};
+use crate::host::{Patient, program};
 use crate::output::{
     DIM, PLAIN, RED, absolute, day_and_time, paint, print, printable, printable_lines, short_path,
 };
@@ -32,16 +32,6 @@ struct Shelf {
 }
 
 pub async fn run(Library { action, project }: Library) -> Result<()> {
-    if !matches!(
-        action,
-        Action::List { .. }
-            | Action::Show { .. }
-            | Action::Graph { .. }
-            | Action::Templates(_)
-            | Action::Runs { .. }
-    ) {
-        check_is_user()?;
-    }
     let (is_chosen, folder) = (project.is_some(), absolute(&project.unwrap_or(".".into()))?);
     ensure!(host::remote().is_some() || Path::new(&folder).is_dir(), "{folder} is not a folder");
     let shelf = Shelf { client: Patient::default().client().await?, folder, is_chosen };
@@ -63,7 +53,7 @@ pub async fn run(Library { action, project }: Library) -> Result<()> {
                 .await?)
         }
         Action::Edit(which) => editing::edit(&shelf, &which).await,
-        Action::Set { which, key, value, .. } => editing::set(&shelf, &which, key, value).await,
+        Action::Set { which, key, value, add, .. } => editing::set(&shelf, &which, key, value, add).await,
         Action::Rename { which, new_name } => {
             say(client.rename_definition(&shelf.find(&which, false).await?.path, &new_name).await?)
         }
@@ -79,17 +69,22 @@ pub async fn run(Library { action, project }: Library) -> Result<()> {
             json::print(&json::list(&client.removals().await?))
         }
         Action::Restore { list: true, .. } => {
-            let rows = client
-                .removals()
-                .await?
-                .into_iter()
-                .map(|one| [one.id, day_and_time(one.time_usec), short_path(&one.path)].map(Cell::from));
-            Ok(table::print(&[Text("ID", 20), Text("WHEN", 16), Text("PATH", 200)], rows)?)
+            let row = |one: Removal| {
+                [one.id, day_and_time(one.time_usec), one.change, one.action, short_path(&one.path)]
+                    .map(Cell::from)
+            };
+            let columns =
+                [Text("ID", 20), Text("WHEN", 16), Text("CHANGE", 11), Text("ACTION", 20), Text("PATH", 200)];
+            Ok(table::print(&columns, client.removals().await?.into_iter().map(row))?)
         }
-        Action::Restore { id, .. } => say(format!(
-            "Restored {}.",
-            short_path(&client.restore_definition(&id.unwrap_or_default()).await?)
-        )),
+        Action::Restore { id, .. } => {
+            let (id, all) = (id.unwrap_or_default(), client.removals().await?);
+            client.restore_definition(&id).await?;
+            Removal::chosen(&all, &id).into_iter().try_for_each(|one| {
+                let verb = if one.change == "created" { "Removed" } else { "Restored" };
+                say(format!("{verb} {}.", short_path(&one.path)))
+            })
+        }
         Action::Graph { format, .. } => {
             let graph: Graph = serde_json::from_str(&client.graph(shelf.here()).await?)?;
             if format.json { json::print(&serde_json::to_value(graph)?) } else { Ok(print(dot(&graph)?)?) }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::imports::whole;
 use crate::arguments::{Marketplace, Plugin};
-use crate::host::{Patient, check_is_user};
+use crate::host::Patient;
 use crate::output::{print, printable, printable_lines, short_path};
 use crate::progress::spin;
 use crate::table::Column::Text;
@@ -13,7 +13,6 @@ use crate::{json, table};
 pub async fn run(action: Plugin) -> Result<()> {
     let client = Patient::default().client().await?;
     let change = async |is_marketplace: bool, action: &str, which: &str| {
-        check_is_user()?;
         let changing = async {
             if is_marketplace {
                 client.change_marketplace(action, which).await

@@ -18,8 +18,6 @@ const REMEMBERED_PATHS: [&str; 4] =
 /// They are about one command, and not about the daemon.
 const PASSING: [&str; 2] = ["BULLPEN_HOST", TERMINAL_VARIABLE];
 const SECRET_WORDS: [&str; 6] = ["TOKEN", "SECRET", "PASS", "KEY", "CRED", "AUTH"];
-/// Those with which Claude Code logs in, and which a service is not given.
-const LOGIN_VARIABLES: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
 
 pub type Variables = BTreeMap<String, String>;
 
@@ -90,9 +88,8 @@ impl Manager {
             Self::Systemd => changes.extend(systemd::activate(paths).await?),
             Self::Launchd => launchd::activate(paths).await?,
         }
-        let is_left_out = |(name, value): &(String, String)| {
-            LOGIN_VARIABLES.contains(&&**name) || name.starts_with("BULLPEN_") && is_secret(name, value)
-        };
+        let is_left_out =
+            |(name, value): &(String, String)| name.starts_with("BULLPEN_") && is_secret(name, value);
         let given = std::fs::read_to_string(paths.environment()).unwrap_or_default();
         for (name, _) in variables().filter(is_left_out).filter(|(name, _)| !given.contains(name)) {
             let file = paths.environment();

@@ -33,9 +33,7 @@ impl Team {
         let of_worker = |terminal: &Terminal| {
             Person::of_worker(terminal, live(&terminal.session), name_of(&snapshot, &terminal.orchestrator))
         };
-        let with_figure = sessions
-            .iter()
-            .filter(|session| !session.persona.is_empty() && workers().all(|one| one.session != session.id));
+        let with_figure = sessions.iter().filter(|session| workers().all(|one| one.session != session.id));
         let everyone = with_figure
             .map(|session| Person::of_session(session, agent_of(session)).in_project(&snapshot, session))
             .chain(agents.iter().map(|agent| Person::of_agent(agent, &home)))

@@ -2,7 +2,7 @@
 
 use bullpen_dbus::project::Tone;
 use bullpen_dbus::{
-    ALLOW_ALL, Agent, ROOMS, Run, Session, Snapshot, Specialist, State, Terminal, time_since,
+    ALLOW_ALL, Agent, Mode, ROOMS, Run, Session, Snapshot, Specialist, State, Terminal, time_since,
 };
 use bullpen_scene::{Color, Look, Member, Mood, Room};
 
@@ -70,7 +70,8 @@ pub struct Person {
     /// In the fixed vocabulary.
     pub step: String,
     pub cue: String,
-    /// Its agent is in the mode Allow all.
+    /// The name of their session's mode, or with no session their agent's.
+    pub mode: String,
     pub allows_all: bool,
     /// The live session that they show, or work for.
     pub session: String,
@@ -87,10 +88,12 @@ pub struct Person {
 
 impl Person {
     pub fn of_session(session: &Session, agent: Option<&Agent>) -> Self {
-        let is_agents_own = agent.filter(|agent| agent.session == session.id);
+        let is_agents_own = agent.filter(|agent| agent.conversation == session.id);
         // A past conversation has no figure, so it borrows the one that it would have now.
         let first_in_folder = format!("{}#1", session.folder);
         let key = words::or(&session.persona, agent.map_or(&first_in_folder, |agent| &agent.persona));
+        let of_agent = agent.filter(|_| is_agents_own.is_some() || session.id.is_empty());
+        let mode = words::or(&session.permission_mode, of_agent.map_or("", |agent| &agent.permission_mode));
         Self {
             key: key.to_owned(),
             host: String::new(),
@@ -109,7 +112,8 @@ impl Person {
             trouble: String::new(),
             step: session.discreet_detail(),
             cue: session.cue.clone(),
-            allows_all: agent.is_some_and(|agent| agent.permission_mode == ALLOW_ALL),
+            mode: Mode::name_of(mode).to_owned(),
+            allows_all: mode == ALLOW_ALL,
             session: session.id.clone(),
             since_usec: session.since_usec,
             room: room_named(agent.map_or("", |agent| &agent.room)),

@@ -44,9 +44,22 @@ pub fn rename(parent: &gtk::Window, link: Link, topic: &Topic) {
     });
 }
 
-pub async fn confirm_removal(parent: &gtk::Window, agent: &Agent) -> bool {
-    let body = "Its own process ends, its terminals go on as freelancers, and its conversations stay.";
-    confirm(Some(parent), &format!("Remove {}?", agent.name), body, "_Remove").await
+pub async fn confirm_removal(parent: &gtk::Window, agent: &Agent, detached: &[String]) -> bool {
+    let mut body = "Its own process ends, with its turn and its background commands, and its hive tasks are \
+                    cancelled. Its terminals go on as freelancers, and its conversations stay."
+        .to_owned();
+    if !detached.is_empty() {
+        body = format!("{body}\n\n{}", naming(detached));
+    }
+    confirm(Some(parent), &format!("Remove {}?", agent.name), &body, "_Remove").await
+}
+
+pub async fn confirm_ending(parent: &gtk::Window, detached: &[String]) -> bool {
+    confirm(Some(parent), "Stop All That It Started?", &naming(detached), "_Stop").await
+}
+
+fn naming(detached: &[String]) -> String {
+    format!("These processes end too:\n{:.1500}", detached.join("\n"))
 }
 
 pub async fn confirm_allow_all(from: &impl IsA<gtk::Widget>, name: &str) -> bool {

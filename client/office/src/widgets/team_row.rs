@@ -2,6 +2,7 @@
 
 use std::cell::{Ref, RefCell};
 
+use bullpen_dbus::MODES;
 use gtk::glib;
 use gtk::prelude::*;
 use gtk::subclass::prelude::*;
@@ -85,7 +86,9 @@ impl TeamRow {
         parts::show_text(&imp.host, &person.host);
         parts::set_class(self, "out-of-reach", person.is_out_of_reach);
         imp.allows_all.set_visible(person.allows_all);
-        parts::show_text(&imp.skill, &person.badge());
+        // Allow all has a badge of its own, and Ask first is the rule.
+        let mode = if person.allows_all || person.mode == MODES[0].name { "" } else { &person.mode };
+        parts::show_text(&imp.skill, &words::joined([mode, &person.badge()]));
         imp.doing.set_text(&person.doing());
         parts::show_text(&imp.aim, words::or(&person.aim, &person.progress));
         imp.aim.set_tooltip_text(person.aim.is_empty().then_some("Plans › Tasks Done"));

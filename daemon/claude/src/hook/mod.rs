@@ -8,7 +8,8 @@ use serde_json::json;
 pub use self::body::{Body, MAX_BODY_BYTES, TooLarge};
 use crate::json::Object;
 use crate::prompt::{Answer, Prompt};
-use crate::{Skipped, tool};
+use crate::transcript::words_of;
+use crate::{Skipped, probe, tool};
 
 /// The events that the plugin listens to. Each is safe to observe, which not all are: a hook on
 /// `WorktreeCreate` is expected to create the worktree.
@@ -52,6 +53,8 @@ pub struct Hook {
     pub facts: Vec<Fact>,
     /// What a `PermissionRequest` asks.
     pub prompt: Option<Prompt>,
+    /// It comes from a [`probe`], which is no session.
+    pub is_probe: bool,
     /// One of the plugin's own commands that the user has typed, and what follows its name.
     pub command: Option<(OwnCommand, String)>,
 }
@@ -60,13 +63,6 @@ pub struct Hook {
 pub enum OwnCommand {
     Work,
     Focus,
-}
-
-/// The event of a hook that only tests the way to the daemon, and is of no session.
-pub const PROBE: &str = "BullpenProbe";
-
-pub fn probe(id: &str) -> String {
-    json!({"session_id": id, "hook_event_name": PROBE}).to_string()
 }
 
 /// What a `PermissionRequest` hook prints to close the dialog.
@@ -104,14 +100,15 @@ fn read(route: Option<&str>, json: &str, skipped: &mut Skipped) -> Result<Hook, 
     let event = one_line(named.as_deref().or(route).ok_or("neither the URL nor the body names the event")?);
     let cwd = payload.text("cwd").unwrap_or_default().into_owned();
 
-    if EVENTS.contains(&event.as_str()) || event == PROBE {
+    if EVENTS.contains(&event.as_str()) {
         skipped.note_fields(&payload, KNOWN_FIELDS);
     } else {
         skipped.note_line(&event);
     }
     let facts = facts(&event, &payload, &cwd);
-    let prompt = (event == "PermissionRequest").then(|| Prompt::read(&payload, "tool_input", &cwd));
-    Ok(Hook { event, session, cwd, facts, prompt, command: own_command(&payload) })
+    let prompt = (event == "PermissionRequest").then(|| Prompt::of_hook(&payload, &cwd));
+    let is_probe = probe::runs_in(&cwd);
+    Ok(Hook { event, session, cwd, facts, prompt, is_probe, command: own_command(&payload) })
 }
 
 fn facts(event: &str, payload: &Object<'_>, cwd: &str) -> Vec<Fact> {
@@ -121,7 +118,10 @@ fn facts(event: &str, payload: &Object<'_>, cwd: &str) -> Vec<Fact> {
     let mut facts = match event {
         "SessionStart" => vec![Fact::SessionStarted],
         "SessionEnd" => vec![Fact::SessionEnded],
-        "UserPromptSubmit" => vec![Fact::Prompted],
+        "UserPromptSubmit" => {
+            let words = words_of(&payload.string("prompt")).map(Fact::PromptText);
+            [Fact::Prompted].into_iter().chain(words).collect()
+        }
         "UserPromptExpansion" if own_command(payload).is_none() => {
             vec![Fact::Skill(payload.string("command_name"))]
         }
@@ -158,6 +158,7 @@ fn facts(event: &str, payload: &Object<'_>, cwd: &str) -> Vec<Fact> {
         _ => Vec::new(),
     };
     facts.extend(payload.text("model").map(|model| Fact::Model(model.into_owned())));
+    facts.extend(payload.get("permission_mode").map(Fact::Mode));
     facts.extend(started_run(payload, None));
     facts
 }

@@ -1,13 +1,16 @@
 //! What Claude Code asks the user, and the answers that it takes. The hook and stream-json have
 //! the same of both.
 
+mod form;
 mod grant;
+mod reason;
 mod view;
 
 use bullpen_core::{Call, RunId, WaitKind};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+use self::form::Form;
 use self::grant::Grant;
 pub use self::view::{Format, View};
 use crate::json::Object;
@@ -19,6 +22,9 @@ pub struct Prompt {
     /// The subagent that asks.
     pub run: Option<RunId>,
     pub questions: Vec<Question>,
+    /// The warning that comes with it, if any.
+    pub reason: String,
+    origin: Origin,
     tool: String,
     input: Map<String, Value>,
     cwd: String,
@@ -26,10 +32,21 @@ pub struct Prompt {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
+enum Origin {
+    ToolCall,
+    /// An MCP server asks the user.
+    Elicitation(Form),
+    /// The daemon asks before it starts Claude Code. The text is what the folder would run or grant.
+    Trust(String),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Question {
     pub header: String,
     pub text: String,
     pub multiple: bool,
+    /// Its answer may be empty.
+    pub optional: bool,
     /// Each label, with its description.
     pub options: Vec<(String, String)>,
 }
@@ -47,7 +64,68 @@ pub enum Answer {
 }
 
 impl Prompt {
-    pub(crate) fn read(request: &Object<'_>, input_key: &str, cwd: &str) -> Self {
+    /// From a control request of stream-json.
+    pub(crate) fn of_request(request: &Object<'_>, cwd: &str) -> Self {
+        let mut prompt = Self::read(request, "input", cwd);
+        prompt.reason = view::visible(&reason::of_request(request, cwd));
+        if request.flag("suppress_always_allow_rule") {
+            prompt.grant = None;
+        }
+        prompt
+    }
+
+    pub(crate) fn of_hook(payload: &Object<'_>, cwd: &str) -> Self {
+        let mut prompt = Self::read(payload, "tool_input", cwd);
+        if prompt.call.asks() == WaitKind::Permission {
+            prompt.reason = view::visible(&reason::of_hook(payload, cwd));
+        }
+        prompt
+    }
+
+    pub(crate) fn of_elicitation(request: &Object<'_>) -> Self {
+        let form = Form::read(request);
+        let call =
+            Call::new(&request.string("mcp_server_name"), &request.string("message"), WaitKind::Question);
+        let questions = form.questions();
+        Self { call, questions, origin: Origin::Elicitation(form), ..Self::new("", &Object::default(), "") }
+    }
+
+    pub fn of_trust(folder: &str, configuration: String) -> Self {
+        Self {
+            call: Call::new("Trust", folder, WaitKind::Permission),
+            reason:
+                "This folder brings its own Claude Code configuration, which can run commands as you and \
+                     approve them. Allow it only if you trust whoever wrote it."
+                    .to_owned(),
+            origin: Origin::Trust(configuration),
+            ..Self::new("", &Object::default(), "")
+        }
+    }
+
+    /// The kind of request that it is in the inbox.
+    pub fn kind(&self) -> &'static str {
+        match self.origin {
+            Origin::ToolCall => self.call.asks().as_str(),
+            Origin::Elicitation(_) => "elicitation",
+            Origin::Trust(_) => "trust",
+        }
+    }
+
+    /// For a process that loads nothing of its folder. A rule that is saved there has to be given to the
+    /// process as well.
+    pub fn in_untrusted_folder(mut self) -> Self {
+        if let Some(grant) = &mut self.grant {
+            grant.repeat_for_session();
+        }
+        self
+    }
+
+    /// The rules that [`Answer::Always`] saves in the folder's `settings.local.json`, as they are written there.
+    pub fn local_rules(&self) -> Vec<String> {
+        self.grant.iter().flat_map(Grant::local_rules).collect()
+    }
+
+    fn read(request: &Object<'_>, input_key: &str, cwd: &str) -> Self {
         let mut prompt = Self::new(&request.string("tool_name"), &request.object(input_key), cwd);
         prompt.run = RunId::new(&request.string("agent_id"));
         prompt.grant = match prompt.call.asks() {
@@ -70,6 +148,7 @@ impl Prompt {
             header: question.string("header"),
             text: question.string("question"),
             multiple: question.flag("multiSelect"),
+            optional: false,
             options: question.objects("options").iter().map(option).collect(),
         };
         let call = tool::call(tool, input, cwd);
@@ -80,6 +159,8 @@ impl Prompt {
             call,
             run: None,
             questions: questions.iter().map(question).collect(),
+            reason: String::new(),
+            origin: Origin::ToolCall,
             tool: tool.to_owned(),
             input: input.keys().map(|key| (key.to_owned(), value(key))).collect(),
             cwd: cwd.to_owned(),
@@ -94,6 +175,9 @@ impl Prompt {
 
     /// The answer as this prompt takes it, or why it does not.
     pub fn check(&self, answer: Answer) -> Result<Answer, String> {
+        if let (Origin::Elicitation(form), Answer::Choices(choices)) = (&self.origin, &answer) {
+            return form.content(choices).map(|_| answer.clone());
+        }
         match (answer, &self.questions[..]) {
             (deny @ Answer::Deny(_), _) => Ok(deny),
             (Answer::Choices(_), []) => Err("it is not a question: allow or deny it".to_owned()),
@@ -118,6 +202,9 @@ impl Prompt {
 
     /// A bare allow is ignored for a question or a plan, so those repeat their input.
     pub(crate) fn decision(&self, answer: &Answer) -> Value {
+        if let Origin::Elicitation(form) = &self.origin {
+            return form.response(answer);
+        }
         let mut decision = json!({"behavior": "allow"});
         match answer {
             Answer::Deny(why) => {
@@ -150,7 +237,7 @@ impl Prompt {
 pub(crate) fn prompt(tool: &str, input: Value, suggestions: Value) -> Prompt {
     let request =
         json!({"tool_name": tool, "input": input, "permission_suggestions": suggestions}).to_string();
-    Prompt::read(&Object::parse(&request).unwrap(), "input", "/w")
+    Prompt::of_request(&Object::parse(&request).unwrap(), "/w")
 }
 
 #[cfg(test)]

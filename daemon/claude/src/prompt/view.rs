@@ -1,5 +1,6 @@
 //! A prompt as a person has to see it: every part of the input, with nothing in it that hides.
 
+use std::io;
 use std::path::Path;
 use std::time::Duration;
 
@@ -7,8 +8,7 @@ use bullpen_core::WaitKind;
 use serde_json::{Map, Value};
 use similar::TextDiff;
 
-use super::Prompt;
-use crate::read_small_file;
+use super::{Origin, Prompt};
 
 /// After this long, a diff is still right and no longer the shortest.
 const DIFF_PATIENCE: Duration = Duration::from_millis(200);
@@ -41,10 +41,12 @@ pub struct View {
 }
 
 impl Prompt {
-    /// It may block, since a diff reads the file that is to be changed.
-    pub fn view(&self) -> View {
+    /// A diff needs the file that is to be changed, which it gets from `read`.
+    pub fn view(&self, read: impl Fn(&Path) -> io::Result<String>) -> View {
         let mut rest = self.input.clone();
         let (format, detail) = match (self.call.asks(), &*self.tool) {
+            _ if let Origin::Elicitation(form) = &self.origin => (Format::Text, form.text.clone()),
+            _ if let Origin::Trust(configuration) = &self.origin => (Format::Text, configuration.clone()),
             (WaitKind::Question, _) if !self.questions.is_empty() => {
                 rest.clear();
                 let asked: Vec<&str> = self.questions.iter().map(|question| &*question.text).collect();
@@ -55,7 +57,7 @@ impl Prompt {
                 (Format::Markdown, take(&mut rest, "plan").unwrap_or_default())
             }
             (_, "Bash") if let Some(command) = take(&mut rest, "command") => (Format::Command, command),
-            (_, "Edit" | "Write") if let Some(diff) = self.diff(&mut rest) => (Format::Diff, diff),
+            (_, "Edit" | "Write") if let Some(diff) = self.diff(&mut rest, &read) => (Format::Diff, diff),
             _ => (Format::Text, lines(&std::mem::take(&mut rest))),
         };
         rest.retain(|_, value| *value != false);
@@ -63,13 +65,19 @@ impl Prompt {
     }
 
     /// Against the file where the edit fits it, and else of the edit's own texts.
-    fn diff(&self, input: &mut Map<String, Value>) -> Option<String> {
+    fn diff(
+        &self,
+        input: &mut Map<String, Value>,
+        read: impl Fn(&Path) -> io::Result<String>,
+    ) -> Option<String> {
         let file = Path::new(&self.cwd).join(input.get("file_path")?.as_str()?);
-        let present = read_small_file(&file);
+        let present = read(&file);
         let (before, after) = match (take(input, "content"), present) {
             (Some(content), Ok(present)) => (present, content),
-            (Some(content), Err(_)) => {
-                file.exists().then(|| input.insert("replaces".into(), "a file that cannot be shown".into()));
+            (Some(content), Err(error)) => {
+                if error.kind() != io::ErrorKind::NotFound {
+                    input.insert("replaces".into(), "a file that cannot be shown".into());
+                }
                 (String::new(), content)
             }
             (None, present) => {
@@ -121,7 +129,7 @@ mod tests {
     use crate::prompt::prompt;
 
     fn view(tool: &str, input: Value) -> (Format, String, String) {
-        let View { format, detail, notes } = prompt(tool, input, json!([])).view();
+        let View { format, detail, notes } = prompt(tool, input, json!([])).view(crate::read_small_file);
         (format, detail, notes)
     }
 

@@ -51,6 +51,14 @@ pub fn answer(request: &str, prompt: &Prompt, answer: &Answer) -> Vec<u8> {
     line(&json!({"type": "control_response", "response": response}))
 }
 
+/// The reply to an [`super::Output::Unsupported`].
+pub fn refusal(request: &str, kind: &str) -> Vec<u8> {
+    let error = format!("Bullpen does not support the request {kind}");
+    line(
+        &json!({"type": "control_response", "response": {"subtype": "error", "request_id": request, "error": error}}),
+    )
+}
+
 fn line(value: &Value) -> Vec<u8> {
     format!("{value}\n").into_bytes()
 }

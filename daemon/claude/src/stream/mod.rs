@@ -5,5 +5,5 @@
 mod input;
 mod output;
 
-pub use self::input::{Control, Image, answer, control, message};
+pub use self::input::{Control, Image, answer, control, message, refusal};
 pub use self::output::{Block, Command, Greeting, Output, Progress, TurnEnd, read};

@@ -25,6 +25,8 @@ pub enum Output {
     TurnEnded(TurnEnd),
     /// By the request's id.
     Asked(String, Box<Prompt>),
+    /// A request of a kind that is not known, by its id and with that kind. The turn waits for a reply to it.
+    Unsupported(String, String),
     /// The request was answered or withdrawn.
     Closed(String),
     /// To the control request with this id. Only a greeting says anything.
@@ -88,9 +90,13 @@ pub fn read(line: &[u8], cwd: &str) -> Vec<Output> {
         ("result", _) => [session(), Some(Output::TurnEnded(turn_end(&line)))],
         ("control_request", _) => {
             let request = line.object("request");
-            let asked =
-                || Output::Asked(line.string("request_id"), Prompt::read(&request, "input", cwd).into());
-            [None, request.is("subtype", "can_use_tool").then(asked)]
+            let id = line.string("request_id");
+            let output = match &*request.string("subtype") {
+                "can_use_tool" => Output::Asked(id, Prompt::of_request(&request, cwd).into()),
+                "elicitation" => Output::Asked(id, Prompt::of_elicitation(&request).into()),
+                subtype => Output::Unsupported(id, subtype.to_owned()),
+            };
+            [None, Some(output)]
         }
         ("control_cancel_request", _) => [None, Some(Output::Closed(line.string("request_id")))],
         ("control_response", _) => [None, Some(response(&line.object("response")))],
@@ -140,7 +146,7 @@ fn turn_end(result: &Object<'_>) -> TurnEnd {
 /// Our own answers are echoed as responses too.
 fn response(response: &Object<'_>) -> Output {
     let (id, body) = (response.string("request_id"), response.object("response"));
-    if body.has("behavior") {
+    if body.has("behavior") || body.has("action") {
         return Output::Closed(id);
     }
     if !response.is("subtype", "success") {

@@ -25,13 +25,18 @@ impl Context {
         }
         self.note(&line);
         let (time, mut facts) = (line.time(), Vec::from_iter(line.branch().map(Fact::Branch)));
+        facts.extend(line.fields.get("permissionMode").map(Fact::Mode));
         for item in line.items {
             match item {
-                Item::Prompt(text) => {
-                    facts.extend([Fact::Prompted, Fact::Titled(TitleSource::LastPrompt, text)])
+                Item::Prompt(text) => facts.extend([
+                    Fact::Prompted,
+                    Fact::PromptText(text.clone()),
+                    Fact::Titled(TitleSource::LastPrompt, text),
+                ]),
+                Item::TypedSkill { name, typed } => {
+                    facts.extend([Fact::Prompted, Fact::PromptText(typed), Fact::Skill(name)])
                 }
-                Item::TypedSkill { name, .. } => facts.extend([Fact::Prompted, Fact::Skill(name)]),
-                Item::Woken { .. } => facts.push(Fact::Prompted),
+                Item::Woken { summary, .. } => facts.extend([Fact::Prompted, Fact::PromptText(summary)]),
                 Item::Shell(command) => {
                     let id = self.shell.insert(line.fields.string("uuid")).clone();
                     facts.push(Fact::CallOpened {
@@ -153,7 +158,8 @@ mod tests {
             json!([{"text": notice}, {"text": "go"}]),
             json!(format!("{notice}\ngo")),
         ] {
-            assert_eq!(said(content), [Fact::Prompted, Fact::Titled(TitleSource::LastPrompt, "go".into())]);
+            let title = Fact::Titled(TitleSource::LastPrompt, "go".into());
+            assert_eq!(said(content), [Fact::Prompted, Fact::PromptText("go".into()), title]);
         }
         for flag in ["isMeta", "isSidechain", "isCompactSummary"] {
             assert_eq!(
@@ -168,11 +174,11 @@ mod tests {
         }
         assert_eq!(
             said(json!("<task-notification><task-id>a</task-id></task-notification>")),
-            [Fact::Prompted]
+            [Fact::Prompted, Fact::PromptText(String::new())]
         );
         assert_eq!(
             said(json!("<command-message>hi</command-message>\n<command-name>/hi</command-name>")),
-            [Fact::Prompted, Fact::Skill("hi".into())]
+            [Fact::Prompted, Fact::PromptText("/hi".into()), Fact::Skill("hi".into())]
         );
     }
 

@@ -12,18 +12,29 @@ use crate::Skipped;
 use crate::json::Object;
 use crate::stream::TurnEnd;
 
+const CLEARED: &str = "cleared_on_cancel";
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Fate {
     /// It is in the conversation.
     pub arrived: bool,
     /// How the turn that it started or joined has ended.
     pub end: Option<TurnEnd>,
+    /// The texts that an interrupt has taken out of the session's queue since it was sent. They have no id.
+    pub cancelled: Vec<String>,
 }
 
 /// `from` is the length that the transcript had when the message was sent.
 pub fn fate(transcript: &Path, from: u64, id: &str) -> io::Result<Fate> {
     let (mut fate, mut reply) = (Fate::default(), String::new());
     Lines::open(transcript)?.forwards(from, u64::MAX, |_, bytes| {
+        if !fate.arrived && bytes.contains_str(CLEARED) {
+            let text = bytes.to_str_lossy();
+            let line = Object::parse(&text).unwrap_or_default();
+            if line.is("type", "queue-operation") && line.is("reason", CLEARED) {
+                fate.cancelled.push(line.string("content"));
+            }
+        }
         if fate.end.is_some() || !(fate.arrived || bytes.contains_str(id)) {
             return;
         }

@@ -14,7 +14,7 @@ use crate::outside::{self, Arrival};
 const PASSED_TYPES: &[&str] = &[
     "agent-name", "api-request-blob", "api-request-route", "api-request-shape",
     "atis-latch", "cost-state", "file-history-delta", "file-history-snapshot", "mode",
-    "permission-mode", "progress", "tools-used",
+    "progress", "tools-used",
 ];
 
 /// The fields of the types that make up the conversation.
@@ -48,6 +48,7 @@ const KNOWN_FIELDS: &[&str] = &[
 
 /// What older versions log for a call that the user refused.
 const REFUSAL: &str = "The user doesn't want to proceed";
+const SHUTDOWN: &str = "killed while Claude Code was shutting down";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -201,6 +202,7 @@ impl<'a> Line<'a> {
             "ai-title" => Vec::from_iter(title(TitleSource::Generated, "aiTitle")),
             "summary" => Vec::from_iter(title(TitleSource::Summary, "summary")),
             "last-prompt" => Vec::from_iter(title(TitleSource::LastPrompt, "lastPrompt")),
+            "permission-mode" => Vec::new(),
             "attachment" => {
                 let attachment = line.object("attachment");
                 Vec::from_iter(queued(&attachment).or_else(|| goal(&attachment)))
@@ -215,7 +217,7 @@ impl<'a> Line<'a> {
                 return Self::default();
             }
         };
-        if !matches!(kind.as_ref(), "attachment" | "queue-operation" | "api-request") {
+        if !matches!(kind.as_ref(), "attachment" | "queue-operation" | "api-request" | "permission-mode") {
             skipped.note_fields(&line, KNOWN_FIELDS);
         }
         Self { fields: line, items }
@@ -277,14 +279,20 @@ fn result<'a>(line: &Object<'a>, block: Object<'a>) -> Option<Item<'a>> {
     let mut result = ToolResult { id, status: CallStatus::Ok, block, details: line.object("toolUseResult") };
     if result.block.flag("is_error") {
         result.status = match result.text() {
-            // Esc in the middle of a call is logged in the words of a refusal.
-            _ if line.is("toolCallEnded", "stopped_during_run") => CallStatus::Interrupted,
+            _ if was_cut_off(line) => CallStatus::Interrupted,
             text if text.starts_with(INTERRUPTION) => CallStatus::Interrupted,
             text if text.starts_with(REFUSAL) || line.has("toolDenialKind") => CallStatus::Denied,
             _ => CallStatus::Failed,
         };
     }
     Some(Item::Result(result))
+}
+
+/// Esc in the middle of a call is logged in the words of a refusal, a call whose process was killed as a
+/// kind of denial, and one that a shutdown ended as a failure.
+fn was_cut_off(line: &Object<'_>) -> bool {
+    matches!(&*line.string("toolCallEnded"), "stopped_during_run" | "end_unknown")
+        || line.strings("toolResultForClaude").iter().any(|note| note.contains(SHUTDOWN))
 }
 
 /// A message that was sent in the middle of a turn.

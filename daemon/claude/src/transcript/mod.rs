@@ -23,3 +23,4 @@ pub(crate) use self::line::parse_time;
 pub use self::line::{CallStatus, Role};
 pub use self::lines::Bookmark;
 pub use self::tail::Tail;
+pub(crate) use self::user_text::words_of;

@@ -43,6 +43,16 @@ pub(super) fn classify(texts: &[&str]) -> Option<Item<'static>> {
     })
 }
 
+/// The words in a prompt as a hook is given it.
+pub(crate) fn words_of(prompt: &str) -> Option<String> {
+    match classify(&[prompt])? {
+        Item::Prompt(words) | Item::TypedSkill { typed: words, .. } | Item::Woken { summary: words, .. } => {
+            Some(words)
+        }
+        _ => None,
+    }
+}
+
 pub(super) const INTERRUPTION: &str = "[Request interrupted by user";
 
 /// The end of a background task, from its notification.

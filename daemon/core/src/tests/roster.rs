@@ -6,7 +6,13 @@ use proptest::sample::select;
 use super::*;
 
 fn owner(name: &str, folder: &str, covers_subfolders: bool) -> Owner {
-    Owner { id: name.to_lowercase(), name: name.into(), folder: folder.into(), covers_subfolders }
+    Owner {
+        id: name.to_lowercase(),
+        name: name.into(),
+        folder: folder.into(),
+        covers_subfolders,
+        conversation: None,
+    }
 }
 
 #[test]
@@ -30,20 +36,24 @@ fn the_longest_match_wins_and_only_whole_names_match() {
 }
 
 #[test]
-fn a_second_figure_stands_only_while_two_sessions_are_busy() {
+fn the_first_figure_is_for_the_agents_conversation_and_nobody_else_moves() {
     let mut scene = Scene::default();
+    let drawn =
+        |scene: &Scene| Vec::from_iter(scene.views.values().map(|view| format!("{} {}", view.id, view.name)));
     scene.office.set_roster(Roster(vec![owner("Ada", "/code", true)]));
-    for (pid, session, status, figures) in [
-        (1, "a", Status::Idle, vec!["a Ada"]),
-        (2, "b", Status::Busy, vec!["b Ada"]),
-        (1, "a", PROMPT, vec!["a Ada 2", "b Ada"]),
-        (2, "b", Status::Idle, vec!["a Ada"]),
-        (1, "a", Status::Idle, vec!["a Ada"]),
-    ] {
+    for (pid, session, status) in
+        [(1, "a", Status::Idle), (2, "b", Status::Busy), (1, "a", PROMPT), (2, "b", Status::Idle)]
+    {
         scene.register(pid, session, status);
-        let drawn = scene.views.values().filter(|view| !view.persona.is_empty());
-        assert_eq!(drawn.map(|view| format!("{} {}", view.id, view.name)).collect::<Vec<_>>(), figures);
+        assert_eq!(drawn(&scene), ["a Ada", "b Ada 2"][..scene.views.len()]);
     }
+    scene
+        .office
+        .set_roster(Roster(vec![Owner { conversation: Some("c".into()), ..owner("Ada", "/code", true) }]));
+    scene.collect();
+    assert_eq!(drawn(&scene), ["a Ada 3", "b Ada 2"]);
+    scene.register(3, "c", Status::Idle);
+    assert_eq!(drawn(&scene), ["a Ada 3", "b Ada 2", "c Ada"]);
 }
 
 #[test]
@@ -63,7 +73,7 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn an_agent_has_a_figure_for_each_busy_session_and_never_none(
+    fn every_live_session_has_a_figure_of_its_own(
         steps in prop::collection::vec(
             (0..5u32, select(vec![None, Some(Status::Idle), Some(Status::Busy), Some(PROMPT)]), 0..6usize),
             0..30,
@@ -82,14 +92,11 @@ proptest! {
             }
             let live = || scene.views.values().filter(|view| view.state != State::Ended);
             let mut personas = HashSet::new();
-            prop_assert!(live().all(|view| view.persona.is_empty() || personas.insert(&view.persona)));
+            prop_assert!(live().all(|view| !view.persona.is_empty() && personas.insert(&view.persona)));
             prop_assert!(live().all(|view| view.agent.as_ref() == roster.owner(&view.folder).map(|one| &one.id)));
             for owner in &roster.0 {
-                let theirs = || live().filter(|view| view.agent.as_ref() == Some(&owner.id));
-                let busy = theirs().filter(|view| view.state != State::Idle).count();
-                let drawn = theirs().filter(|view| !view.persona.is_empty()).count();
-                prop_assert_eq!(drawn, busy.max(theirs().count().min(1)));
-                prop_assert!(drawn == 0 || personas.contains(&owner.persona(1)));
+                let has_any = live().any(|view| view.agent.as_ref() == Some(&owner.id));
+                prop_assert!(!has_any || personas.contains(&owner.persona(1)));
             }
         }
     }

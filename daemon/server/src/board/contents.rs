@@ -8,13 +8,21 @@ use bullpen_claude::Skipped;
 use bullpen_claude::models::Models;
 use bullpen_core::{Aim, Roster};
 use bullpen_dbus::project::{Overview, Widget};
-use bullpen_dbus::{Agent, Object, Problem, Run, Session, State};
+use bullpen_dbus::{Agent, Object, Problem, Request, Run, Session, State};
 use zbus::zvariant::OwnedObjectPath;
 
 use super::Update;
 use super::outlook::Outlook;
 use crate::index::Spending;
 use crate::wire;
+
+/// The session of an agent's own chat.
+#[derive(Clone, Default, PartialEq)]
+pub struct Conversation {
+    pub session: String,
+    /// It has begun or was chosen, so no other session stands in for it.
+    pub is_kept: bool,
+}
 
 #[derive(Default)]
 pub struct Contents {
@@ -25,8 +33,8 @@ pub struct Contents {
     problems: Vec<Problem>,
     /// All the other kinds, which are shown as they are.
     passing: HashMap<OwnedObjectPath, Object>,
-    /// The session of each agent's own chat.
-    conversations: HashMap<String, String>,
+    /// By agent.
+    conversations: HashMap<String, Conversation>,
     /// Of each live session.
     spending: HashMap<String, Spending>,
     pub outlook: Outlook,
@@ -57,9 +65,9 @@ impl Contents {
         Vec::from_iter(self.passing.remove(&path).map(|_| Update::Gone(path)))
     }
 
-    pub fn set_conversation(&mut self, agent: &str, session: Option<&str>) -> Vec<Update> {
-        match session {
-            Some(session) => self.conversations.insert(agent.to_owned(), session.to_owned()),
+    pub fn set_conversation(&mut self, agent: &str, conversation: Option<Conversation>) -> Vec<Update> {
+        match conversation {
+            Some(conversation) => self.conversations.insert(agent.to_owned(), conversation),
             None => self.conversations.remove(agent),
         };
         self.seat_agents()
@@ -75,11 +83,21 @@ impl Contents {
     }
 
     pub fn roster(&self) -> Roster {
-        Roster(self.agents.iter().map(wire::owner).collect())
+        let owner = |agent: &Agent| {
+            let kept = self.conversations.get(&agent.id).filter(|conversation| conversation.is_kept);
+            wire::owner(agent, kept.map(|conversation| conversation.session.clone()))
+        };
+        Roster(self.agents.iter().map(owner).collect())
     }
 
     pub fn show(&mut self, mut object: Object) -> Vec<Update> {
         let nothing = Spending::default();
+        let mut requests = Vec::new();
+        if let Object::Request(request) = &mut object
+            && let Some(session) = self.sessions.get(&request.session)
+        {
+            add_context(request, session);
+        }
         let changed = match &mut object {
             Object::Session(session) => {
                 wire::price_session(
@@ -91,6 +109,7 @@ impl Contents {
                 if session.state == State::Ended {
                     self.spending.remove(&session.id);
                 }
+                requests = self.update_requests_of(session);
                 keep(&mut self.sessions, &session.id, session, session.state)
             }
             Object::Run(run) => {
@@ -102,8 +121,26 @@ impl Contents {
             passing => self.passing.insert(passing.path(), passing.clone()).as_ref() != Some(passing),
         };
         let mut updates = Vec::from_iter(changed.then(|| Update::Object(object.into())));
+        updates.extend(requests);
         updates.extend(self.seat_agents());
         updates
+    }
+
+    /// A transcript may tell of a prompt or a branch only after the request that came of it.
+    fn update_requests_of(&mut self, session: &Session) -> Vec<Update> {
+        if session.state != State::Waiting {
+            return Vec::new();
+        }
+        let mut changed = Vec::new();
+        for object in self.passing.values_mut() {
+            if let Object::Request(request) = object
+                && request.session == session.id
+                && add_context(request, session)
+            {
+                changed.push(Update::Object(object.clone().into()));
+            }
+        }
+        changed
     }
 
     pub fn set_spending(&mut self, session: &str, spending: Spending) -> Vec<Update> {
@@ -177,7 +214,7 @@ impl Contents {
             let shown = by_figure.get(&(&agent.id, &agent.persona));
             let (session, state) =
                 shown.map_or((String::new(), State::Idle), |shown| (shown.id.clone(), shown.state));
-            let conversation = self.conversations.get(&agent.id).cloned().unwrap_or_default();
+            let conversation = self.conversations.get(&agent.id).cloned().unwrap_or_default().session;
             let aim = if shown.is_none() {
                 self.outlook.line_at_rest(&agent.id, &conversation)
             } else {
@@ -193,6 +230,16 @@ impl Contents {
         }
         changed
     }
+}
+
+/// Returns whether that changes the request.
+fn add_context(request: &mut Request, session: &Session) -> bool {
+    let before = [&request.prompt, &request.folder, &request.branch];
+    let is_news = before != [&session.prompt, &session.cwd, &session.branch];
+    request.prompt.clone_from(&session.prompt);
+    request.folder.clone_from(&session.cwd);
+    request.branch.clone_from(&session.branch);
+    is_news
 }
 
 /// Returns whether there is anything new to tell.

@@ -20,6 +20,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use zbus::zvariant::OwnedObjectPath;
 
 use self::contents::Contents;
+pub use self::contents::Conversation;
 use self::outlook::Outlook;
 pub use self::outlook::key_of_agent;
 use crate::index::Spending;
@@ -82,8 +83,8 @@ impl Board {
         self.change(|contents| contents.withdraw(object.path()));
     }
 
-    pub fn set_conversation(&self, agent: &str, session: Option<&str>) {
-        self.change(|contents| contents.set_conversation(agent, session));
+    pub fn set_conversation(&self, agent: &str, conversation: Option<Conversation>) {
+        self.change(|contents| contents.set_conversation(agent, conversation));
     }
 
     pub fn set_team(&self, agents: Vec<Agent>, problems: Vec<Problem>, models: Arc<Models>) {

@@ -78,7 +78,7 @@ impl Channel {
 
     #[zbus(out_args("changed"))]
     async fn uninstall(&self) -> Result<bool, Error> {
-        mcp_server::register(None).await
+        mcp_server::unregister(self.0.claude.clone()).await
     }
 
     #[zbus(signal)]

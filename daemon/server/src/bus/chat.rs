@@ -11,6 +11,7 @@ use super::dicts;
 use super::options::Options;
 use crate::chat::{Content, checked_mode};
 use crate::daemon::{Daemon, off_thread};
+use crate::environment::Login;
 
 const FOLLOWING: &str = "follow ";
 
@@ -24,12 +25,24 @@ impl Chat {
     }
 
     #[zbus(out_args("delivery"))]
-    async fn send(&self, who: String, text: String, options: Dict) -> Result<(Dict,), Error> {
+    async fn send(
+        &self,
+        who: String,
+        text: String,
+        options: Dict,
+        #[zbus(connection)] bus: &Connection,
+        #[zbus(header)] call: Header<'_>,
+    ) -> Result<(Dict,), Error> {
         let mut options = Options(options);
         let (id, images) = (options.take("id")?, options.take("images")?.unwrap_or_default());
+        let mut login = Login::new(&options.take::<Vec<String>>("login")?.unwrap_or_default())?;
         options.finish()?;
+        // One agent's key must not pass to another.
+        if login != Login::default() && self.1.user(&self.0, bus, &call).await.is_err() {
+            login = Login::default();
+        }
         let content = off_thread(|| Content::new(text, images)).await??;
-        Ok((self.0.send(&who, id, content).await?.to_dict(),))
+        Ok((self.0.send(&who, id, content, login).await?.to_dict(),))
     }
 
     #[zbus(out_args("delivery"))]
@@ -54,6 +67,11 @@ impl Chat {
         self.0.stop_chat(&who).await
     }
 
+    #[zbus(out_args("processes"))]
+    async fn list_detached(&self, who: String) -> Result<(Vec<String>,), Error> {
+        Ok((self.0.detached(&who).await?,))
+    }
+
     async fn reset(&self, agent: String) -> Result<(), Error> {
         self.0.resume(self.0.find_agent(&agent).await?, None).await
     }
@@ -66,18 +84,10 @@ impl Chat {
     }
 
     #[zbus(out_args("agent"))]
-    async fn set_mode(
-        &self,
-        query: String,
-        mode: String,
-        options: Dict,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(Dict,), Error> {
+    async fn set_mode(&self, query: String, mode: String, options: Dict) -> Result<(Dict,), Error> {
         let mut options = Options(options);
         let confirmed = options.take("confirmed")?.unwrap_or(false);
         options.finish()?;
-        self.1.user(&self.0, bus, &call).await?;
         let agent = self.0.find_agent(&query).await?;
         self.0.set_mode(agent.clone(), checked_mode(&mode, confirmed)?).await?;
         Ok((self.0.find_agent(&agent.id).await?.to_dict(),))

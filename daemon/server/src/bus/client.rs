@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use bullpen_dbus::Error;
+use bullpen_dbus::{Error, access};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::task::AbortHandle;
@@ -75,13 +75,12 @@ impl Client {
     pub async fn user(&self, daemon: &Daemon, bus: &Connection, call: &Header<'_>) -> Result<Source, Error> {
         let pid = self.pid(bus, call).await?;
         daemon.observer.fresh_entries().await;
-        let refusal = |reason: &str| Error::NotAllowed(format!("only the user may do this, and {reason}"));
         if daemon.caller(pid).is_agent {
-            return Err(refusal("this call comes from inside a Claude Code session"));
+            return Err(access::refusal_of_agent());
         }
-        let pid = pid
-            .filter(|pid| process::is_running(*pid, None))
-            .ok_or_else(|| refusal("the caller has gone"))?;
+        let pid = pid.filter(|pid| process::is_running(*pid, None)).ok_or_else(|| {
+            Error::NotAllowed("only the user may do this, and the caller has gone".to_owned())
+        })?;
         let is_over_ssh =
             || process::lineage(pid).filter_map(process::name).any(|name| name.starts_with("sshd"));
         let name = match process::name(pid).as_deref() {

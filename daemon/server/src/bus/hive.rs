@@ -61,67 +61,30 @@ impl Hive {
         self.0.hive.token(self.speaker(None, name.is_empty(), bus, &call).await?, name).await
     }
 
-    async fn resume(
-        &self,
-        room: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn resume(&self, room: String) -> Result<(), Error> {
         self.0.hive.resume(room).await
     }
 
-    async fn remove(
-        &self,
-        member: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn remove(&self, member: String) -> Result<(), Error> {
         self.0.hive.remove(member).await
     }
 
-    async fn clear(
-        &self,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn clear(&self) -> Result<(), Error> {
         self.0.hive.clear().await
     }
 
-    async fn set_node(
-        &self,
-        name: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn set_node(&self, name: String) -> Result<(), Error> {
         self.0.hive.set_node(name).await
     }
 
-    async fn add_peer(
-        &self,
-        name: String,
-        url: String,
-        options: Dict,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn add_peer(&self, name: String, url: String, options: Dict) -> Result<(), Error> {
         let mut options = Options(options);
         let ca = options.take("ca")?;
         options.finish()?;
         self.0.hive.add_peer(name, url, ca).await
     }
 
-    async fn remove_peer(
-        &self,
-        name: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn remove_peer(&self, name: String) -> Result<(), Error> {
         self.0.hive.remove_peer(name).await
     }
 
@@ -131,10 +94,7 @@ impl Hive {
         peer: String,
         add: Vec<String>,
         remove: Vec<String>,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
     ) -> Result<(Vec<String>,), Error> {
-        self.1.user(&self.0, bus, &call).await?;
         Ok((self.0.hive.expose(peer, add, remove).await?,))
     }
 

@@ -3,8 +3,6 @@
 use std::path::PathBuf;
 
 use bullpen_dbus::{Dict, Error, Record};
-use zbus::Connection;
-use zbus::message::Header;
 
 use super::client::Client;
 use super::dicts;
@@ -19,7 +17,7 @@ impl Library {
     #[zbus(out_args("definitions"))]
     async fn list(&self, options: Dict) -> Result<(Vec<Dict>,), Error> {
         let mut options = Options(options);
-        let folder = options.take_whole_folder()?;
+        let folder = options.take_whole_folder().await?;
         let uses = options.take("uses")?.unwrap_or(false);
         options.finish()?;
         Ok(dicts(&self.0.definitions(folder, uses).await?))
@@ -32,13 +30,13 @@ impl Library {
 
     #[zbus(out_args("graph"))]
     async fn get_graph(&self, options: Dict) -> Result<String, Error> {
-        let folder = only_folder(options)?;
+        let folder = only_folder(options).await?;
         self.0.library.graph(folder).await
     }
 
     #[zbus(out_args("digest"))]
     async fn await_change(&self, known: u64, options: Dict) -> Result<u64, Error> {
-        let folder = only_folder(options)?;
+        let folder = only_folder(options).await?;
         self.1.peer()?.while_here(self.0.library.await_change(folder, known)).await
     }
 
@@ -49,7 +47,7 @@ impl Library {
 
     #[zbus(out_args("document"))]
     async fn read_settings(&self, scope: String, options: Dict) -> Result<(Dict,), Error> {
-        let folder = only_folder(options)?;
+        let folder = only_folder(options).await?;
         Ok((self.0.library.read_settings(scope, folder).await?.to_dict(),))
     }
 
@@ -68,30 +66,14 @@ impl Library {
     }
 
     #[zbus(out_args("document"))]
-    async fn save(
-        &self,
-        path: String,
-        version: String,
-        text: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(Dict,), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn save(&self, path: String, version: String, text: String) -> Result<(Dict,), Error> {
         Ok((self.0.library.save(path, version, text).await?.to_dict(),))
     }
 
     #[zbus(out_args("path"))]
-    async fn create(
-        &self,
-        kind: String,
-        name: String,
-        options: Dict,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<String, Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn create(&self, kind: String, name: String, options: Dict) -> Result<String, Error> {
         let mut options = Options(options);
-        let folder = options.take_whole_folder()?;
+        let folder = options.take_whole_folder().await?;
         let template = options.take("template")?;
         let copy = options.take("copy")?;
         options.finish()?;
@@ -99,25 +81,12 @@ impl Library {
     }
 
     #[zbus(out_args("new_path"))]
-    async fn rename(
-        &self,
-        path: String,
-        name: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<String, Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn rename(&self, path: String, name: String) -> Result<String, Error> {
         self.0.library.rename(path, name).await
     }
 
     #[zbus(out_args("removal"))]
-    async fn remove(
-        &self,
-        path: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(Dict,), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn remove(&self, path: String) -> Result<(Dict,), Error> {
         Ok((self.0.library.remove(path).await?.to_dict(),))
     }
 
@@ -127,13 +96,7 @@ impl Library {
     }
 
     #[zbus(out_args("path"))]
-    async fn restore(
-        &self,
-        removal: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<String, Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn restore(&self, removal: String) -> Result<String, Error> {
         self.0.library.restore(removal).await
     }
 
@@ -143,23 +106,12 @@ impl Library {
     }
 
     #[zbus(out_args("offers"))]
-    async fn fetch(
-        &self,
-        url: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(Vec<Dict>,), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn fetch(&self, url: String) -> Result<(Vec<Dict>,), Error> {
         Ok(dicts(&self.0.library.fetch(url).await?))
     }
 
     #[zbus(out_args("offers"))]
-    async fn list_updates(
-        &self,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(Vec<Dict>,), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn list_updates(&self) -> Result<(Vec<Dict>,), Error> {
         Ok(dicts(&self.0.library.updates().await?))
     }
 
@@ -170,19 +122,17 @@ impl Library {
         commit: String,
         source: String,
         options: Dict,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
     ) -> Result<String, Error> {
-        self.1.user(&self.0, bus, &call).await?;
         let mut options = Options(options);
-        let folder = options.take_whole_folder()?;
+        let folder = options.take_whole_folder().await?;
         let path = options.take("path")?;
         let confirmed = options.take("confirmed")?.unwrap_or(false);
         let overwrite = options.take("overwrite")?.unwrap_or(false);
+        let action = options.take("action")?;
         options.finish()?;
         self.0
             .library
-            .import(library::Taking { url, commit, source, folder, path, confirmed, overwrite })
+            .import(library::Taking { url, commit, source, folder, path, confirmed, overwrite, action })
             .await
     }
 
@@ -192,14 +142,7 @@ impl Library {
     }
 
     #[zbus(out_args("message"))]
-    async fn change_marketplace(
-        &self,
-        action: String,
-        which: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<String, Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn change_marketplace(&self, action: String, which: String) -> Result<String, Error> {
         library::change_marketplace(&action, &which).await
     }
 
@@ -214,40 +157,18 @@ impl Library {
     }
 
     #[zbus(out_args("message"))]
-    async fn change_plugin(
-        &self,
-        action: String,
-        plugin: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<String, Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn change_plugin(&self, action: String, plugin: String) -> Result<String, Error> {
         library::change_plugin(&action, &plugin).await
     }
 
     #[zbus(out_args("session"))]
-    async fn open_test_chat(
-        &self,
-        agent: String,
-        options: Dict,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<String, Error> {
-        self.1.user(&self.0, bus, &call).await?;
-        let folder = only_folder(options)?;
+    async fn open_test_chat(&self, agent: String, options: Dict) -> Result<String, Error> {
+        let folder = only_folder(options).await?;
         self.0.open_test_chat(agent, folder).await
     }
 
     #[zbus(out_args("run"))]
-    async fn start_workflow(
-        &self,
-        path: String,
-        folder: String,
-        input: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(Dict,), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn start_workflow(&self, path: String, folder: String, input: String) -> Result<(Dict,), Error> {
         Ok((self.0.start_workflow(path, folder, input).await?.to_dict(),))
     }
 
@@ -262,31 +183,18 @@ impl Library {
     }
 
     #[zbus(out_args("stopped"))]
-    async fn stop_workflow(
-        &self,
-        run: String,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(Dict,), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn stop_workflow(&self, run: String) -> Result<(Dict,), Error> {
         Ok((self.0.stop_workflow(&run).await?.to_dict(),))
     }
 
     #[zbus(out_args("retried"))]
-    async fn retry_workflow(
-        &self,
-        run: String,
-        step: u32,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(Dict,), Error> {
-        self.1.user(&self.0, bus, &call).await?;
+    async fn retry_workflow(&self, run: String, step: u32) -> Result<(Dict,), Error> {
         Ok((self.0.retry_workflow(&run, step as usize).await?.to_dict(),))
     }
 }
 
-fn only_folder(options: Dict) -> Result<Option<PathBuf>, Error> {
+async fn only_folder(options: Dict) -> Result<Option<PathBuf>, Error> {
     let mut options = Options(options);
-    let folder = options.take_whole_folder()?;
+    let folder = options.take_whole_folder().await?;
     options.finish().map(|()| folder)
 }

@@ -40,7 +40,7 @@ impl Manager {
             indexed_broken_lines,
             supervisor: Supervisor::present().map(Supervisor::name).unwrap_or_default(),
             has_hooks: plugin::is_installed(&daemon.claude.plugin()),
-            environment_fault: crate::service::environment::read(&daemon.paths.environment())
+            environment_fault: crate::environment::file::read(&daemon.paths.environment())
                 .err()
                 .unwrap_or_default(),
             long_turn_usec: daemon.team.timing().borrow().long_turn.as_micros() as u64,
@@ -53,7 +53,7 @@ impl Manager {
     async fn list_sessions(&self, options: Dict) -> Result<(Vec<Dict>,), Error> {
         let mut options = Options(options);
         let (all, limit) = (options.take("all")?.unwrap_or(false), options.limit(1000, MAX_PAST_SESSIONS)?);
-        let filter = SessionFilter { folder: options.take_folder()?, agent: options.take("agent")? };
+        let filter = SessionFilter { folder: options.take_folder().await?, agent: options.take("agent")? };
         options.finish()?;
         Ok(dicts(&self.0.sessions(&filter, all.then_some(limit)).await?))
     }

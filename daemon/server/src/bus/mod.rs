@@ -3,6 +3,7 @@
 mod channel;
 mod chat;
 mod client;
+mod guard;
 mod history;
 mod hive;
 mod inbox;

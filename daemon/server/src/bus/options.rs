@@ -17,14 +17,14 @@ impl Options {
     }
 
     /// It may start with `~`, since a caller on another machine does not know this home.
-    pub fn take_folder(&mut self) -> Result<Option<String>, Error> {
-        Ok(self.take("folder")?.map(|folder: String| folder::whole(&folder).unwrap_or(folder)))
+    pub async fn take_folder(&mut self) -> Result<Option<String>, Error> {
+        let Some(given) = self.take::<String>("folder")? else { return Ok(None) };
+        Ok(Some(folder::resolve(given.clone()).await.unwrap_or(given)))
     }
 
-    pub fn take_whole_folder(&mut self) -> Result<Option<PathBuf>, Error> {
-        let whole =
-            |folder: String| folder::whole(&folder).map(PathBuf::from).map_err(Error::InvalidArgument);
-        self.take("folder")?.map(whole).transpose()
+    pub async fn take_whole_folder(&mut self) -> Result<Option<PathBuf>, Error> {
+        let Some(given) = self.take("folder")? else { return Ok(None) };
+        Ok(Some(folder::resolve(given).await?.into()))
     }
 
     pub fn limit(&mut self, default: u32, most: u32) -> Result<u32, Error> {

@@ -14,6 +14,7 @@ use zbus::zvariant::OwnedObjectPath;
 
 use super::channel::Channel;
 use super::chat::Chat;
+use super::guard::Guarded;
 use super::hive::Hive;
 use super::inbox::Inbox;
 use super::library::Library;
@@ -44,16 +45,16 @@ impl Publisher {
     pub async fn connect(builder: Builder<'static>, daemon: Daemon, client: Client) -> zbus::Result<Self> {
         let feed = daemon.board.feed();
         let builder = builder
-            .serve_at(ROOT_PATH, Manager(daemon.clone(), client.clone()))?
-            .serve_at(ROOT_PATH, Team(daemon.clone(), client.clone()))?
-            .serve_at(ROOT_PATH, History(daemon.clone()))?
-            .serve_at(ROOT_PATH, Chat(daemon.clone(), client.clone()))?
-            .serve_at(ROOT_PATH, Inbox(daemon.clone(), client.clone()))?
-            .serve_at(ROOT_PATH, Channel(daemon.clone(), client.clone()))?
-            .serve_at(ROOT_PATH, Terminals(daemon.clone(), client.clone()))?
-            .serve_at(ROOT_PATH, Hive(daemon.clone(), client.clone()))?
-            .serve_at(ROOT_PATH, Library(daemon.clone(), client.clone()))?
-            .serve_at(ROOT_PATH, Projects(daemon.clone(), client.clone()))?
+            .serve_at(ROOT_PATH, Guarded::new(Manager, &daemon, &client))?
+            .serve_at(ROOT_PATH, Guarded::new(Team, &daemon, &client))?
+            .serve_at(ROOT_PATH, Guarded::new(|daemon, _| History(daemon), &daemon, &client))?
+            .serve_at(ROOT_PATH, Guarded::new(Chat, &daemon, &client))?
+            .serve_at(ROOT_PATH, Guarded::new(Inbox, &daemon, &client))?
+            .serve_at(ROOT_PATH, Guarded::new(Channel, &daemon, &client))?
+            .serve_at(ROOT_PATH, Guarded::new(Terminals, &daemon, &client))?
+            .serve_at(ROOT_PATH, Guarded::new(Hive, &daemon, &client))?
+            .serve_at(ROOT_PATH, Guarded::new(Library, &daemon, &client))?
+            .serve_at(ROOT_PATH, Guarded::new(Projects, &daemon, &client))?
             .serve_at(ROOT_PATH, ObjectManager)?;
         Ok(Self {
             connection: builder.build().await?,

@@ -1,5 +1,6 @@
 //! `org.bullpen.Office1.Team`. Its members are described in the interface XML.
 
+use bullpen_core::Shift;
 use bullpen_dbus::{Dict, Error, Record, Report, Run, State};
 use zbus::Connection;
 use zbus::message::Header;
@@ -7,8 +8,9 @@ use zbus::message::Header;
 use super::client::Client;
 use super::dicts;
 use super::options::Options;
+use crate::board::key_of_agent;
 use crate::chat::checked_mode;
-use crate::daemon::Daemon;
+use crate::daemon::{Daemon, off_thread};
 use crate::index::RunFilter;
 use crate::team::{DEFAULT_MODE, NewAgent};
 
@@ -41,23 +43,31 @@ impl Team {
             (options.take("role")?, options.take("room")?, options.take("worktree")?);
         let (mode, confirmed): (Option<String>, _) = (options.take("mode")?, options.take("confirmed")?);
         let (resumed, fresh): (Option<String>, _) = (options.take("resume")?, options.take("fresh")?);
+        let trusts = options.take("trust")?.unwrap_or(false);
         options.finish()?;
         let mode = mode.map(|mode| checked_mode(&mode, confirmed == Some(true))).transpose()?;
-        if mode.as_ref().is_some_and(|mode| mode != DEFAULT_MODE) {
+        if trusts || mode.as_ref().is_some_and(|mode| mode != DEFAULT_MODE) {
             self.1.user(daemon, bus, &call).await?;
         }
         let resumed = match resumed {
             Some(session) => Some(daemon.find_session(&session).await?),
             None => None,
         };
-        let id =
-            daemon.team.add(NewAgent { name, folder, role, room, worktree: worktree == Some(true) }).await?;
+        let id = self.add(NewAgent { name, folder, role, room, worktree: worktree == Some(true) }).await?;
         let agent = daemon.find_agent(&id).await?;
-        if let Some(mode) = mode {
-            daemon.set_mode(agent.clone(), mode).await?;
-        }
-        let keeps_terminal = resumed.is_none() && fresh != Some(true) && !agent.session.is_empty();
-        if !keeps_terminal && let Err(refusal) = daemon.resume(agent, resumed).await {
+        let settling = async {
+            if let Some(mode) = mode {
+                daemon.set_mode(agent.clone(), mode).await?;
+            }
+            if resumed.is_some() || fresh == Some(true) {
+                daemon.resume(agent.clone(), resumed).await?;
+            } else {
+                daemon.settle_in(agent.clone()).await?;
+            }
+            if trusts { daemon.chats.trust(&agent.cwd).await } else { Ok(()) }
+        };
+        if let Err(refusal) = settling.await {
+            daemon.chats.disown(&id).await?;
             daemon.team.remove(id).await?;
             return Err(refusal);
         }
@@ -71,10 +81,8 @@ impl Team {
             Err(Error::NoSuchAgent(_)) => match daemon.find_session(&who).await {
                 Ok(session) if session.agent.is_empty() => {
                     let new = NewAgent { name, folder: session.folder.clone(), ..NewAgent::default() };
-                    let agent = daemon.find_agent(&daemon.team.add(new).await?).await?;
-                    if session.host == "bullpen"
-                        || (session.state == State::Ended && !session.title.is_empty())
-                    {
+                    let agent = daemon.find_agent(&self.add(new).await?).await?;
+                    if session.state != State::Ended || !session.title.is_empty() {
                         // It is the agent's either way, and only the next message depends on this.
                         let _ = daemon.resume(agent.clone(), Some(session)).await;
                     }
@@ -107,6 +115,7 @@ impl Team {
             self.0.dismiss(&agent).await?;
         }
         self.0.team.remove(agent.id.clone()).await?;
+        self.0.hive.enrol().await?;
         Ok((agent.to_dict(),))
     }
 
@@ -119,7 +128,10 @@ impl Team {
     #[zbus(out_args("specialists"))]
     async fn list_specialists(&self, options: Dict) -> Result<(Vec<Dict>,), Error> {
         let mut options = Options(options);
-        let folder = options.take_folder()?.as_deref().map(crate::folder::existing).transpose()?;
+        let folder = match options.take("folder")? {
+            Some(folder) => Some(crate::folder::find(folder).await?),
+            None => None,
+        };
         options.finish()?;
         Ok(dicts(&self.0.specialists(folder).await?))
     }
@@ -142,6 +154,18 @@ impl Team {
     #[zbus(out_args("run"))]
     async fn find_run(&self, query: String) -> Result<(Dict,), Error> {
         Ok((with_report(&self.0.find_run(&query).await?),))
+    }
+}
+
+impl Team {
+    /// Returns the id of the new agent, who has nothing of an earlier one with that id or that folder.
+    async fn add(&self, new: NewAgent) -> Result<String, Error> {
+        self.0.hive.enrol().await?;
+        let id = self.0.team.add(new).await?;
+        self.0.chats.disown(&id).await?;
+        let (aims, key) = (self.0.aims.clone(), key_of_agent(&id));
+        off_thread(move || aims.shift(&key, Shift::ClearFocus)).await??;
+        Ok(id)
     }
 }
 

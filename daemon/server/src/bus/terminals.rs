@@ -48,27 +48,23 @@ impl Terminals {
         let (cwd, worker) =
             (options.take("cwd")?.unwrap_or("~".to_owned()), options.take("worker")?.unwrap_or(false));
         let (wanted, setup) =
-            (Terminal { name, command, cwd, worker, ..Terminal::default() }, setup(options)?);
+            (Terminal { name, command, cwd, worker, ..Terminal::default() }, setup(options).await?);
         let caller = self.starter(bus, &call).await?;
         Ok((self.0.start_command(caller, wanted, setup).await?.to_dict(),))
     }
 
     #[zbus(out_args("terminal"))]
-    async fn open(
-        &self,
-        program: String,
-        folder: String,
-        options: Dict,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(Dict,), Error> {
-        self.starter(bus, &call).await?.may_open()?;
+    async fn open(&self, program: String, folder: String, options: Dict) -> Result<(Dict,), Error> {
         let mut options = Options(options);
         let terminal = match &*program {
-            "shell" => self.0.open_shell(folder, setup(options)?).await?,
+            "shell" => self.0.open_shell(folder, setup(options).await?).await?,
             "claude" => {
                 self.0
-                    .open_claude(folder, options.take("specialist")?.unwrap_or_default(), setup(options)?)
+                    .open_claude(
+                        folder,
+                        options.take("specialist")?.unwrap_or_default(),
+                        setup(options).await?,
+                    )
                     .await?
             }
             _ => return Err(not_one_of("the program", "shell or claude")),
@@ -77,22 +73,14 @@ impl Terminals {
     }
 
     #[zbus(out_args("terminal"))]
-    async fn open_for(
-        &self,
-        who: String,
-        conversation: String,
-        options: Dict,
-        #[zbus(connection)] bus: &Connection,
-        #[zbus(header)] call: Header<'_>,
-    ) -> Result<(Dict,), Error> {
-        self.starter(bus, &call).await?.may_open()?;
+    async fn open_for(&self, who: String, conversation: String, options: Dict) -> Result<(Dict,), Error> {
         let conversation = match &*conversation {
             "continue" => Conversation::Continue,
             "pick" => Conversation::Pick,
             "new" => Conversation::New,
             _ => return Err(not_one_of("the conversation", "continue, pick or new")),
         };
-        Ok((self.0.open_for(&who, conversation, setup(Options(options))?).await?.to_dict(),))
+        Ok((self.0.open_for(&who, conversation, setup(Options(options)).await?).await?.to_dict(),))
     }
 
     async fn close(
@@ -219,12 +207,12 @@ impl Terminals {
     }
 }
 
-fn setup(mut options: Options) -> Result<Setup, Error> {
+async fn setup(mut options: Options) -> Result<Setup, Error> {
     let size = checked_size(
         options.take("columns")?.unwrap_or(DEFAULT_COLUMNS),
         options.take("rows")?.unwrap_or(DEFAULT_ROWS),
     )?;
-    let environment = Environment::new(options.take("environment")?)?;
+    let environment = Environment::new(options.take("environment")?).await?;
     options.finish().map(|()| Setup { size, environment })
 }
 

@@ -8,9 +8,11 @@ use futures_util::future::join_all;
 
 use super::content::Content;
 use super::outbox::Entry;
+use super::record::Record;
 use super::target::Target;
-use super::{Handle, queued, relay};
+use super::{Handle, detached, queued, relay};
 use crate::daemon::{Daemon, new_id};
+use crate::environment::Login;
 use crate::team::{Choice, fields};
 
 /// How long `Send` waits for the session to show that it is at work.
@@ -19,6 +21,10 @@ const UPTAKE: Duration = Duration::from_secs(3);
 impl Daemon {
     pub async fn chat(&self, who: &str) -> Result<Chat, Error> {
         let target = self.target(who).await?;
+        if target.session.is_none() {
+            // So that `Agent.Conversation` can name the new conversation, whatever terminal opens meanwhile.
+            self.chats.open(target.clone(), false).await?;
+        }
         let session = target.session.clone().unwrap_or_default();
         let record = self.chats.of_session(&session).map(|chat| chat.record()).unwrap_or_default();
         let route = match self.board.session(&session) {
@@ -36,14 +42,21 @@ impl Daemon {
         })
     }
 
-    /// A message with an `id` that was accepted before is not taken again.
-    pub async fn send(&self, who: &str, id: Option<String>, content: Content) -> Result<Delivery, Error> {
+    /// A message with an `id` that was accepted before is not taken again. The `login` is only for a process
+    /// that this message starts.
+    pub async fn send(
+        &self,
+        who: &str,
+        id: Option<String>,
+        content: Content,
+        login: Login,
+    ) -> Result<Delivery, Error> {
         let id = id.map_or(Ok(new_id()), |id| uuid::Uuid::try_parse(&id).map(|id| id.to_string()));
         let id = id.map_err(|_| Error::InvalidArgument("the id of a message has to be a UUID".to_owned()))?;
         if let Some(accepted) = self.chats.context.outbox.find(&id).await? {
             return Ok(accepted);
         }
-        let delivery = self.accept(who, id, content).await?;
+        let delivery = self.accept(who, id, content, login).await?;
         let _ = tokio::time::timeout(UPTAKE, self.uptake(&delivery)).await;
         Ok(self.chats.context.outbox.entry(&delivery.id).map_or(delivery, |entry| entry.delivery))
     }
@@ -61,7 +74,7 @@ impl Daemon {
         }
     }
 
-    async fn accept(&self, who: &str, id: String, content: Content) -> Result<Delivery, Error> {
+    async fn accept(&self, who: &str, id: String, content: Content, login: Login) -> Result<Delivery, Error> {
         let context = &self.chats.context;
         let target = self.target(who).await?;
         if !self.is_elsewhere(&target).await {
@@ -70,10 +83,16 @@ impl Daemon {
                 .chats
                 .open(target, false)
                 .await?
-                .call(|runner| Box::pin(runner.send(id, content)))
+                .call(|runner| Box::pin(runner.send(id, content, login)))
                 .await;
         }
         relay::check(&id, &content)?;
+        let is_for_agent = !target.session.as_ref().is_some_and(|session| session.starts_with(who));
+        if let Some(agent) = target.agent.as_ref().filter(|_| is_for_agent)
+            && self.conversation_of(agent.clone()).await.is_ok_and(|own| own.session == target.session)
+        {
+            self.chats.bind(target.clone()).await?;
+        }
         let session = target.session.unwrap_or_default();
         let offset = context.transcript(&session).await.map_or(0, |(_, length)| length);
         let delivery = queued(id.clone(), session, target.agent.map(|agent| agent.id), "socket");
@@ -141,8 +160,14 @@ impl Daemon {
         // A second click, or a second try after a lost daemon, then makes no second message.
         let id =
             uuid::Builder::from_random_bytes(xxhash_rust::xxh3::xxh3_128(old.id.as_bytes()).to_be_bytes());
-        let new =
-            self.send(who, Some(id.into_uuid().to_string()), context.outbox.content(&old.id).await?).await?;
+        let new = self
+            .send(
+                who,
+                Some(id.into_uuid().to_string()),
+                context.outbox.content(&old.id).await?,
+                Login::default(),
+            )
+            .await?;
         context.outbox.set_state(&old.id, "discarded").await;
         Ok(new)
     }
@@ -176,19 +201,44 @@ impl Daemon {
         chat.call(|runner| Box::pin(runner.stop())).await
     }
 
+    /// The processes that a stop would end besides the chat's own. An empty `who` is everybody.
+    pub async fn detached(&self, who: &str) -> Result<Vec<String>, Error> {
+        let chats =
+            if who.is_empty() { self.chats.handles() } else { Vec::from_iter(self.own_chat(who).await?) };
+        let mut all = Vec::new();
+        for chat in chats {
+            all.extend(detached::list(chat.record()).await?);
+        }
+        Ok(all)
+    }
+
     async fn own_chat(&self, who: &str) -> Result<Option<Handle>, Error> {
         let target = self.target(who).await?;
         let agents =
             || self.chats.of_agent(target.agent.as_ref().filter(|_| target.session.as_deref() != Some(who))?);
         let chat = target.session.as_ref().and_then(|session| self.chats.of_session(session)).or_else(agents);
-        let is_shown = chat.as_ref().is_some_and(|chat| chat.record().shown().is_some());
-        if !is_shown && self.is_elsewhere(&target).await {
+        let has_own = match chat.as_ref().map(Handle::record) {
+            Some(record) => record.shown().is_some() || !detached::list(record).await?.is_empty(),
+            None => false,
+        };
+        if !has_own && self.is_elsewhere(&target).await {
             self.check_unpaused(&target)?;
             return Err(Error::InvalidArgument(
                 "it runs in a terminal, which Bullpen leaves alone; stop it there".to_owned(),
             ));
         }
         Ok(chat)
+    }
+
+    /// Gives a new agent the conversation of the one terminal that is open in its folder, or else none yet.
+    pub async fn settle_in(&self, agent: Agent) -> Result<(), Error> {
+        match self.conversation_of(agent.clone()).await {
+            Ok(target) if self.is_elsewhere(&target).await => self.chats.bind(target).await,
+            _ => {
+                let target = Target { folder: agent.cwd.clone(), session: None, agent: Some(agent) };
+                self.chats.open(target, false).await.map(drop)
+            }
+        }
     }
 
     /// With no `session`, a new conversation.
@@ -211,13 +261,25 @@ impl Daemon {
                 "{session} has no transcript, so there is nothing to resume"
             )));
         }
-        self.chats.open(target, true).await.map(drop)
+        self.chats.open(target, true).await?.call(|runner| Box::pin(runner.keep())).await
     }
 
-    /// Ends its process, and parts it from its chat.
+    /// Ends its process, and parts it from its chat. It refuses while that would end any work.
     pub async fn dismiss(&self, agent: &Agent) -> Result<(), Error> {
         let Some(chat) = self.chats.of_agent(agent) else { return Ok(()) };
-        chat.call(|runner| Box::pin(async { runner.stop().await.and(runner.belong_to(None).await) })).await
+        let name = agent.name.clone();
+        chat.call(|runner| {
+            Box::pin(async move {
+                if let Some(work) = runner.describe_work().await? {
+                    return Err(Error::Busy(format!(
+                        "{name} {work}; `bullpen agent remove --force` ends that"
+                    )));
+                }
+                runner.release().await?;
+                runner.belong_to(None).await
+            })
+        })
+        .await
     }
 
     pub async fn set_mode(&self, agent: Agent, mode: String) -> Result<(), Error> {
@@ -266,11 +328,13 @@ impl Daemon {
     pub async fn stop_all_chats(&self, force: bool) -> Result<(), Error> {
         let chats = self.chats.handles();
         for chat in chats.iter().filter(|_| !force) {
-            if chat.call(|runner| Box::pin(async { Ok(runner.is_busy()) })).await? {
-                let session = self.board.session(&chat.record().session);
-                let name = session.map_or("an agent".to_owned(), |session| session.name);
+            if let Some(work) = chat.call(|runner| Box::pin(runner.describe_work())).await? {
+                let Record { agent, session, .. } = chat.record();
+                let of_agent = || Some(self.board.agent(&agent?)?.name);
+                let name = self.board.session(&session).map(|session| session.name).or_else(of_agent);
+                let name = name.unwrap_or("an agent".to_owned());
                 let advice = "`bullpen stop --force` ends it, and `bullpen restart` does not";
-                return Err(Error::Busy(format!("{name} is at work; {advice}")));
+                return Err(Error::Busy(format!("{name} {work}; {advice}")));
             }
         }
         join_all(chats.iter().map(|chat| chat.call(|runner| Box::pin(runner.stop()))))

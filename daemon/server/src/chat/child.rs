@@ -10,13 +10,15 @@ use std::{fs, io};
 
 use bullpen_claude::prompt::Prompt;
 use bullpen_claude::stream::{self, Greeting, Output, Progress, TurnEnd};
-use bullpen_core::Time;
+use bullpen_core::{Fact, Time};
 use bullpen_keeper::Folder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::time::Instant;
 
 use super::Context;
+use super::outbox::Entry;
+use super::record::{Failure, Record};
 use crate::clock::now;
 use crate::supervise::Kept;
 
@@ -35,6 +37,8 @@ pub struct Checkpoint {
     pub busy: bool,
     /// The messages that the turn under way has taken.
     pub started: Vec<String>,
+    /// Of the last turn, even one in an earlier process.
+    pub failure: Option<Failure>,
 }
 
 /// What the process and its agent last agreed on.
@@ -44,6 +48,8 @@ pub struct Settings {
     pub mode: String,
     pub model: String,
     pub instructions: String,
+    /// It loads nothing of its folder, which is not trusted.
+    pub is_restricted: bool,
 }
 
 pub struct Child {
@@ -54,6 +60,10 @@ pub struct Child {
     pub idle_since: Instant,
     /// By the id of the request, each with when it was asked.
     pub prompts: HashMap<String, (Prompt, Time)>,
+    /// The requests of unknown kinds that have had no reply: each one's kind, by its id.
+    pub unsupported: HashMap<String, String>,
+    /// The session and the mode that the observer was last told of.
+    pub shown_mode: (String, String),
     /// The id of the control request that is being waited for, and then its response.
     pub awaited: Option<(String, Option<Result<Greeting, String>>)>,
     /// The turn has ended since this was last taken, perhaps with an error.
@@ -66,10 +76,14 @@ pub struct Child {
 
 impl Child {
     /// Before the keeper starts, so that any daemon which finds it knows what it is.
-    pub fn prepare(folder: &Folder, session: &str, settings: &Settings) -> io::Result<Option<PathBuf>> {
+    pub fn prepare(folder: &Folder, record: &Record, settings: &Settings) -> io::Result<Option<PathBuf>> {
         fs::create_dir_all(&folder.0)?;
-        let state =
-            Checkpoint { session: session.to_owned(), mode: settings.mode.clone(), ..Checkpoint::default() };
+        let state = Checkpoint {
+            session: record.session.clone(),
+            mode: settings.mode.clone(),
+            failure: record.last_failure(),
+            ..Checkpoint::default()
+        };
         save(folder, CHECKPOINT, &state)?;
         save(folder, SETTINGS, settings)?;
         let file = (!settings.instructions.is_empty()).then(|| folder.0.join("instructions"));
@@ -77,20 +91,18 @@ impl Child {
         Ok(file)
     }
 
-    pub fn open(
-        folder: Folder,
-        cwd: String,
-        keep: impl FnOnce(Folder, u64) -> io::Result<Kept>,
-    ) -> io::Result<Self> {
+    pub fn open(folder: Folder, cwd: String) -> io::Result<Self> {
         let (state, settings): (Checkpoint, _) = (load(&folder, CHECKPOINT), load(&folder, SETTINGS));
         Ok(Self {
-            kept: keep(folder, state.offset)?,
+            kept: Kept::adopt(folder, state.offset)?,
             saved_offset: state.offset,
             state,
             settings,
             started: now(),
             idle_since: Instant::now(),
             prompts: HashMap::new(),
+            unsupported: HashMap::new(),
+            shown_mode: Default::default(),
             awaited: None,
             ended: None,
             clock: None,
@@ -116,7 +128,7 @@ impl Child {
         self.state.offset = self.kept.offset();
         let unsaved = self.state.offset - self.saved_offset;
         let is_due = unsaved >= CHECKPOINT_BYTES || (unsaved > 0 && !self.state.busy);
-        if is_due && self.prompts.is_empty() && !self.is_writing {
+        if is_due && self.prompts.is_empty() && self.unsupported.is_empty() && !self.is_writing {
             // With no room for it, the last checkpoint still holds.
             if save(&self.kept.folder, CHECKPOINT, &self.state).is_ok() {
                 self.saved_offset = self.state.offset;
@@ -134,12 +146,20 @@ impl Child {
                 self.state.session = next.to_string();
             }
             Output::Session(_) => {}
-            Output::Busy(busy) => (self.state.busy, self.idle_since) = (busy, Instant::now()),
+            Output::Busy(busy) => {
+                if busy && !self.state.busy {
+                    self.state.failure = None;
+                }
+                (self.state.busy, self.idle_since) = (busy, Instant::now());
+            }
             Output::Clock(time) => self.clock = Some(time),
             Output::Mode(mode) => self.state.mode = mode,
             Output::Progress(id, Progress::Started) => {
-                if outbox.entry(&id).is_some_and(|entry| entry.delivery.state != "delivered") {
-                    outbox.set_state(&id, "delivered").await;
+                if let Some(Entry { delivery, .. }) = outbox.entry(&id) {
+                    observer.note_fact(session, Fact::PromptText(delivery.text));
+                    if delivery.state != "delivered" {
+                        outbox.set_state(&id, "delivered").await;
+                    }
                 }
                 self.state.started.push(id);
             }
@@ -159,9 +179,7 @@ impl Child {
             Output::Text(block, text) => {
                 let is_for_the_user = !block.thinking;
                 if streams.write(session, block, &text) && is_for_the_user {
-                    bullpen_core::SessionId::new(session)
-                        .into_iter()
-                        .for_each(|session| observer.note_reply(session));
+                    observer.note_fact(session, Fact::Replying);
                 }
             }
             Output::ReplyEnded => {
@@ -171,7 +189,9 @@ impl Child {
             Output::TurnEnded(end) => {
                 streams.end_turn(session);
                 self.is_writing = false;
-                self.ended = Some(if let TurnEnd::Failed(error) = &end { Some(error.clone()) } else { None });
+                let error = if let TurnEnd::Failed(error) = &end { Some(error.clone()) } else { None };
+                self.state.failure = error.clone().map(|error| Failure { millis: now().0, error });
+                self.ended = Some(error);
                 for id in std::mem::take(&mut self.state.started) {
                     outbox.finish(&id, end.clone()).await;
                 }
@@ -180,7 +200,9 @@ impl Child {
                 drop(self.prompts.insert(id, (*prompt, self.clock.unwrap_or_else(now))))
             }
             Output::Closed(id) => drop(self.prompts.remove(&id)),
+            Output::Unsupported(id, kind) => drop(self.unsupported.insert(id, kind)),
             Output::Response(id, response) => {
+                self.unsupported.remove(&id);
                 if let Some((_, slot)) = self.awaited.as_mut().filter(|(awaited, _)| *awaited == id) {
                     *slot = Some(response);
                 }

@@ -1,15 +1,16 @@
-//! `bullpen mcp` in the user's list of MCP servers, which only `claude mcp` reads and writes.
+//! `bullpen mcp` in the user's list of MCP servers, which `claude mcp` reads and writes.
 
-use bullpen_claude::launch;
+use bullpen_claude::{ConfigDir, state_file};
 use bullpen_dbus::Error;
 
-use super::program;
+use super::program::Program;
+use crate::daemon::{failed, off_thread};
 
 const SERVER: &str = "bullpen";
 
 /// The program that is registered, if one is.
 pub async fn registered() -> Result<Option<String>, Error> {
-    let present = program::run(&launch::find().map_err(Error::Failed)?, &["mcp", "get", SERVER]).await?;
+    let present = Program::find().await?.run(&["mcp", "get", SERVER]).await?;
     let described = String::from_utf8_lossy(&present.stdout);
     let field = |name| described.lines().find_map(|line| line.trim().strip_prefix(name));
     match (field("Command: "), field("Args: ")) {
@@ -21,16 +22,24 @@ pub async fn registered() -> Result<Option<String>, Error> {
     }
 }
 
+/// Returns whether the server was there. It works after Claude Code has been removed too.
+pub async fn unregister(claude: ConfigDir) -> Result<bool, Error> {
+    if Program::find().await.is_ok() {
+        return register(None).await;
+    }
+    off_thread(move || state_file::remove_mcp_server(&claude, SERVER)).await?.map_err(failed)
+}
+
 /// Registers `bullpen`, or with `None` removes it. Returns whether that changed anything.
 pub async fn register(bullpen: Option<&str>) -> Result<bool, Error> {
-    let (claude, present) = (launch::find().map_err(Error::Failed)?, registered().await?);
+    let (claude, present) = (Program::find().await?, registered().await?);
     if present.as_deref() == bullpen {
         return Ok(false);
     }
     let remove = present.map(|_| vec!["mcp", "remove", "--scope=user", SERVER]);
     let add = bullpen.map(|bullpen| vec!["mcp", "add", "--scope=user", SERVER, "--", bullpen, "mcp"]);
     for arguments in remove.into_iter().chain(add) {
-        let output = program::run(&claude, &arguments).await?;
+        let output = claude.run(&arguments).await?;
         if !output.status.success() {
             let reason = bullpen_core::one_line(&String::from_utf8_lossy(&output.stderr));
             return Err(Error::Failed(format!("`claude mcp {}` failed: {reason}", arguments[1])));

@@ -7,6 +7,8 @@ mod calls;
 pub mod channels;
 mod child;
 mod content;
+mod detached;
+mod follow;
 pub mod mcp_server;
 mod outbox;
 mod outside;
@@ -16,6 +18,7 @@ mod relay;
 mod runner;
 mod streams;
 mod target;
+mod trust;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -34,10 +37,12 @@ use tokio::sync::{mpsc, oneshot, watch};
 pub use self::calls::checked_mode;
 use self::channels::Channels;
 pub use self::content::Content;
+pub use self::follow::follow_terminals;
 use self::outbox::Outbox;
 use self::record::Record;
 use self::runner::{Job, Runner};
 use self::streams::Streams;
+use self::trust::Trust;
 use crate::board::Board;
 use crate::clock::now_usec;
 use crate::daemon::{failed, off_thread};
@@ -46,7 +51,8 @@ use crate::inbox::Inbox;
 use crate::observe::Observer;
 use crate::team::Team;
 
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-messages.sql"))];
+const MIGRATIONS: &[M<'_>] =
+    &[M::up(include_str!("001-messages.sql")), M::up(include_str!("002-granted-rules.sql"))];
 /// A test chat goes on as its specialist only while its chat is remembered.
 const KEPT_SPENT: usize = 32;
 
@@ -61,6 +67,7 @@ struct Context {
     outbox: Outbox,
     streams: Streams,
     channels: Channels,
+    trust: Trust,
     projects: PathBuf,
     keepers: PathBuf,
 }
@@ -109,6 +116,7 @@ impl Stored {
             team,
             observer,
             inbox,
+            trust: Trust { claude: claude.clone(), database: self.database.clone() },
             database: self.database,
             streams: Streams::default(),
             channels: Channels::default(),
@@ -117,7 +125,7 @@ impl Stored {
         };
         let chats = Chats { context: context.clone(), all: Arc::default(), routing: Arc::default() };
         for record in self.records {
-            if context.is_spent(&record) {
+            if context.is_spent(&record) && !record.is_aside {
                 record.delete(&context.database).await?;
             } else {
                 chats.run(record).await?;
@@ -137,6 +145,17 @@ impl Chats {
 
     pub fn channels(&self) -> &Channels {
         &self.context.channels
+    }
+
+    /// Records that the user trusts this folder.
+    pub async fn trust(&self, folder: &str) -> Result<(), Error> {
+        self.context.trust.grant(folder).await
+    }
+
+    /// Ends this session's turn and process, if it has a chat. What it has detached goes on.
+    pub async fn release(&self, session: &str) -> Result<(), Error> {
+        let Some(chat) = self.of_session(session) else { return Ok(()) };
+        chat.call(|runner| Box::pin(runner.release())).await
     }
 
     /// A command that detaches itself from its session still descends from that session's keeper.
@@ -163,10 +182,6 @@ impl Chats {
     }
 
     async fn run(&self, record: Record) -> Result<Handle, Error> {
-        record
-            .agent
-            .iter()
-            .for_each(|agent| self.context.board.set_conversation(agent, Some(&record.session)));
         let ((latest, record), (jobs, queue)) = (watch::channel(record), mpsc::unbounded_channel());
         tokio::spawn(Runner::start(self.context.clone(), latest).await?.run(queue));
         let handle = Handle { record, jobs };
@@ -200,11 +215,11 @@ impl Handle {
 }
 
 impl Context {
-    /// It belongs to no agent, and has no process, crash or message.
+    /// It belongs to no agent, and has no process, no message and nothing to show.
     fn is_spent(&self, record: &Record) -> bool {
         let has_work =
             self.keepers.join(&record.id).exists() || !self.outbox.under_way(&record.id).is_empty();
-        record.agent.is_none() && record.crash.is_none() && !has_work
+        record.agent.is_none() && record.halt().is_none() && !has_work
     }
 
     /// A session's own transcript and its length, if it has one.

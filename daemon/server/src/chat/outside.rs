@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use bullpen_claude::outside;
+use bullpen_claude::transcript::Fate;
 use bullpen_dbus::{Agent, Error};
 use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
@@ -75,14 +76,18 @@ impl Chats {
         self.context.pass_in(session, id, text, by_channel).await
     }
 
-    pub async fn has_arrived(&self, session: &str, offset: u64, id: &str) -> bool {
-        self.context.fate(session, offset, id).await.arrived
+    pub async fn fate(&self, session: &str, offset: u64, id: &str) -> Fate {
+        self.context.fate(session, offset, id).await
     }
 }
 
 impl Daemon {
-    /// Starts the process of its chat, and says nothing to it.
+    /// Starts the process of its chat, and says nothing to it. In a folder that the user has yet to trust,
+    /// the process starts once they do.
     pub async fn wake(&self, agent: Agent) -> Result<(), Error> {
-        self.commands(&agent.id).await.map(drop)
+        match self.commands(&agent.id).await {
+            Ok(_) | Err(Error::NotTrusted(_)) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 }

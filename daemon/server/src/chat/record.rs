@@ -1,7 +1,9 @@
 //! What is kept of a chat between its processes.
 
-use bullpen_core::{Host, Process, SessionId, Status, Time};
-use bullpen_dbus::Error;
+use std::path::Path;
+
+use bullpen_core::{Halt, Host, Process, SessionId, Status, Time};
+use bullpen_dbus::{Agent, Error};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
@@ -21,19 +23,33 @@ pub struct Record {
     pub folder: String,
     /// It may have no transcript yet.
     pub session: String,
+    /// The conversation has begun, or the user has chosen it. Until then a terminal in the agent's folder
+    /// may take its place.
+    pub is_kept: bool,
+    /// It goes on with a terminal's conversation in the folder of an agent that keeps another.
+    pub is_aside: bool,
     /// When the user last chose this conversation, or wrote to it.
     pub chosen_usec: u64,
     /// How its last process ended.
     pub exit: String,
     /// Until the next process starts, or the user stops it.
     pub crash: Option<Crash>,
+    /// Until the next turn begins, or the user stops it.
+    pub failure: Option<Failure>,
+    /// Since when it has waited for the user to trust its folder.
+    pub awaits_trust_millis: Option<u64>,
     #[serde(skip)]
     pub running: Option<Running>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    pub millis: u64,
+    pub error: String,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Crash {
-    pub pid: u32,
     pub millis: u64,
     pub last_words: String,
 }
@@ -47,8 +63,9 @@ pub struct Running {
 
 impl Record {
     pub fn new(agent: Option<String>, folder: String, session: Option<String>) -> Self {
+        let is_kept = session.is_some();
         let session = session.unwrap_or_else(new_id);
-        Self { id: new_id(), agent, folder, session, chosen_usec: now_usec(), ..Self::default() }
+        Self { id: new_id(), agent, folder, session, is_kept, chosen_usec: now_usec(), ..Self::default() }
     }
 
     pub async fn load_all(database: &Shared) -> Result<Vec<Self>, Error> {
@@ -64,17 +81,36 @@ impl Record {
         database.run(|messages| messages.execute("DELETE FROM chats WHERE id = ?", [self.id])).await.map(drop)
     }
 
+    /// An agent whose folder has changed is another agent with the same id.
+    pub fn belongs_to(&self, agent: &Agent) -> bool {
+        self.agent.as_ref() == Some(&agent.id) && Path::new(&self.folder).starts_with(&agent.cwd)
+    }
+
+    /// Its crash too, for a new process that has had no prompt yet.
+    pub fn last_failure(&self) -> Option<Failure> {
+        let Some(Crash { millis, last_words }) = &self.crash else { return self.failure.clone() };
+        let last_line = last_words.lines().next_back().map(|line| format!(": {line}")).unwrap_or_default();
+        let how = if self.exit.is_empty() { String::new() } else { format!(" ({})", self.exit) };
+        Some(Failure { millis: *millis, error: format!("Claude Code crashed{how}{last_line}") })
+    }
+
+    /// Why it needs the user, and since when.
+    pub fn halt(&self) -> Option<(Halt, Time)> {
+        if let Some(millis) = self.awaits_trust_millis {
+            return Some((Halt::Untrusted(format!("Trust: {}", self.folder)), Time(millis)));
+        }
+        let Failure { millis, error } = self.last_failure()?;
+        let halt =
+            if self.crash.is_some() { Halt::Crashed(error) } else { Halt::Failed(Time(millis), error) };
+        Some((halt, Time(millis)))
+    }
+
     /// The process that the office is to show for it, if any.
     pub fn shown(&self) -> Option<Process> {
-        let (pid, since, crash) = match (self.running, &self.crash) {
-            (Some(running), _) => (running.pid, running.started, None),
-            (None, Some(Crash { pid, millis, last_words })) => {
-                let last_line =
-                    last_words.lines().next_back().map(|line| format!(": {line}")).unwrap_or_default();
-                let how = if self.exit.is_empty() { String::new() } else { format!(" ({})", self.exit) };
-                (*pid, Time(*millis), Some(format!("Claude Code crashed{how}{last_line}")))
-            }
-            (None, None) => return None,
+        let (halt, halted) = self.halt().unzip();
+        let (pid, since) = match self.running {
+            Some(running) => (running.pid, running.started),
+            None => (0, halted?),
         };
         let alone =
             self.specialist.clone().map(|name| if name.is_empty() { "Assistant".to_owned() } else { name });
@@ -88,7 +124,7 @@ impl Record {
             status_since: since,
             background: false,
             has_shells: false,
-            host: Host::Bullpen { agent: self.agent.clone(), alone, crash },
+            host: Host::Bullpen { agent: self.agent.clone(), alone, halt },
         })
     }
 }

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use bullpen_dbus::{Agent, Error, Session, State};
+use bullpen_core::choices;
+use bullpen_dbus::{Agent, Error, Session};
 
 use super::record::Record;
 use super::{Chats, Handle};
@@ -11,6 +12,7 @@ use crate::daemon::{Daemon, failed};
 /// A terminal that closed before these is not the one that the user has in mind.
 const RECENT_SESSIONS: u32 = 200;
 
+#[derive(Clone)]
 pub struct Target {
     pub agent: Option<Agent>,
     /// `None` for a conversation that is yet to begin.
@@ -32,20 +34,28 @@ impl Target {
     }
 }
 
+/// `1a2b3c4d (Ada 2: Fix the build)`.
+fn describe(Session { id, name, title, .. }: &Session) -> String {
+    let about = format!("{name}: {title}");
+    format!("{} ({})", &id[..id.floor_char_boundary(8)], about.trim_end_matches([':', ' ']))
+}
+
 impl Daemon {
     /// An agent's whole id or name comes first, then a session, and then the start of an agent's id.
     pub async fn target(&self, who: &str) -> Result<Target, Error> {
-        if let Some(alone) =
-            self.chats.of_session(who).map(|chat| chat.record()).filter(|own| own.specialist.is_some())
+        // A chat's conversation may have no transcript yet, and is then known to nobody else.
+        if let Some(own) = self.chats.of_session(who).map(|chat| chat.record())
+            && let agent = own.agent.as_ref().and_then(|id| self.board.agent(id))
+            && (agent.is_some() || own.specialist.is_some())
         {
-            return Ok(Target { agent: None, session: Some(alone.session), folder: alone.folder });
+            return Ok(Target { agent, session: Some(own.session), folder: own.folder });
         }
         let agent = self.find_agent(who).await;
         let is_whole =
             |agent: &Agent| agent.id == who || agent.name.to_lowercase() == who.trim().to_lowercase();
         if !agent.as_ref().is_ok_and(is_whole) {
             match self.find_session(who).await {
-                Ok(session) => return Ok(Target::of_session(self.board.agent(&session.agent), session)),
+                Ok(session) => return Ok(self.target_of(session)),
                 Err(Error::NoSuchSession(_)) => {}
                 Err(error) => return Err(error),
             }
@@ -58,44 +68,68 @@ impl Daemon {
         }
     }
 
-    /// The one in its terminal, or its own while that is at work. Otherwise whichever was active last,
-    /// of its own and those in terminals.
-    pub(super) async fn conversation_of(&self, agent: Agent) -> Result<Target, Error> {
+    /// A message to another session of an agent's folder does not take the agent from its conversation.
+    /// Only one to an earlier conversation of the agent's own does.
+    fn target_of(&self, session: Session) -> Target {
+        let agent = self.board.agent(&session.agent).filter(|agent| {
+            let own = self.chats.of_agent(agent).map(|chat| chat.record());
+            let keeps_another = own.is_some_and(|own| own.is_kept && own.session != session.id);
+            let is_aside = self.chats.of_session(&session.id).is_some_and(|chat| chat.record().is_aside);
+            !keeps_another || (session.host == "bullpen" && !is_aside)
+        });
+        Target::of_session(agent, session)
+    }
+
+    /// The one in its own terminal, or the one that it keeps. Until it has one, a terminal of its folder
+    /// stands in: the one that is open, or else the last that was.
+    pub async fn conversation_of(&self, agent: Agent) -> Result<Target, Error> {
         if let Some(session) =
             self.terminals.of_agent(&agent.id).and_then(|own| self.board.session(&own.session))
         {
             return Ok(Target::of_session(Some(agent), session));
         }
         let own = self.chats.of_agent(&agent).map(|chat| chat.record());
-        let mut sessions =
-            self.store.run(|store| store.ended_sessions(RECENT_SESSIONS)).await.map_err(failed)?;
+        if !own.as_ref().is_some_and(|own| own.is_kept)
+            && let Some(session) =
+                self.stand_in(&agent, own.as_ref().map_or(0, |own| own.chosen_usec)).await?
+        {
+            return Ok(Target::of_session(Some(agent), session));
+        }
+        Ok(match own {
+            Some(own) => Target { agent: Some(agent), session: Some(own.session), folder: own.folder },
+            None => Target { folder: agent.cwd.clone(), session: None, agent: Some(agent) },
+        })
+    }
+
+    /// A session that the user has named is meant for something else, and so is one that closed before
+    /// `since_usec`, when the agent was made.
+    async fn stand_in(&self, agent: &Agent, since_usec: u64) -> Result<Option<Session>, Error> {
         let roster = self.board.roster();
-        // One that was never prompted has no title, and nothing to resume.
-        sessions.retain(|ended| !ended.title.is_empty() && !self.board.is_live(&ended.id));
-        sessions.extend(self.board.snapshot().sessions);
-        let own_time =
-            own.as_ref().map_or(0, |own| match sessions.iter().find(|session| session.id == own.session) {
-                Some(session) if session.state.is_busy() => u64::MAX,
-                session => own.chosen_usec.max(session.map_or(0, |session| session.active_usec)),
-            });
-        sessions.retain(|session| {
+        let may_stand_in = |session: &Session| {
             let is_theirs = roster.owner(&session.folder).is_some_and(|owner| owner.id == agent.id);
-            is_theirs && session.host == "terminal" && session.active_usec > own_time
+            is_theirs && session.host == "terminal" && !session.named
+        };
+        let mut open = self.board.snapshot().sessions;
+        open.retain(may_stand_in);
+        if open.len() > 1 {
+            return Err(Error::Ambiguous(format!(
+                "{} has no conversation yet, and {} terminals are open in its folder: {}; name one of those, \
+                 or choose with `bullpen agent resume` or `bullpen agent reset`",
+                agent.name,
+                open.len(),
+                choices(open.iter().map(describe)),
+            )));
+        }
+        if let Some(only) = open.pop() {
+            return Ok(Some(only));
+        }
+        let mut closed =
+            self.store.run(|store| store.ended_sessions(RECENT_SESSIONS)).await.map_err(failed)?;
+        // One that was never prompted has no title, and nothing to resume.
+        closed.retain(|session| {
+            may_stand_in(session) && !session.title.is_empty() && session.active_usec > since_usec
         });
-        Ok(
-            match (
-                sessions
-                    .into_iter()
-                    .max_by_key(|session| (session.state != State::Ended, session.active_usec)),
-                own,
-            ) {
-                (Some(terminal), _) => Target::of_session(Some(agent), terminal),
-                (None, Some(own)) => {
-                    Target { agent: Some(agent), session: Some(own.session), folder: own.folder }
-                }
-                (None, None) => Target { folder: agent.cwd.clone(), session: None, agent: Some(agent) },
-            },
-        )
+        Ok(closed.into_iter().max_by_key(|session| session.active_usec))
     }
 
     /// Whether somebody else runs it. A terminal that has only just opened counts.
@@ -113,10 +147,22 @@ impl Chats {
         let is_left = |record: &Record| {
             record.agent.is_none()
                 && record.specialist.is_none()
+                && !record.is_aside
                 && record.running.is_some()
                 && record.folder == agent.cwd
         };
-        self.find(|record| record.agent.as_ref() == Some(&agent.id)).or_else(|| self.find(is_left))
+        self.find(|record| record.belongs_to(agent)).or_else(|| self.find(is_left))
+    }
+
+    /// Parts the id from the chat of whoever had it before, in another folder or in `agents.yaml`.
+    pub async fn disown(&self, agent: &str) -> Result<(), Error> {
+        let Some(chat) = self.find(|record| record.agent.as_deref() == Some(agent)) else { return Ok(()) };
+        chat.call(|runner| Box::pin(runner.belong_to(None))).await
+    }
+
+    /// Makes this the conversation that its agent keeps.
+    pub async fn bind(&self, target: Target) -> Result<(), Error> {
+        self.open(target, false).await?.call(|runner| Box::pin(runner.keep())).await
     }
 
     pub(super) fn of_session(&self, session: &str) -> Option<Handle> {
@@ -153,7 +199,10 @@ impl Chats {
                 }
                 match agents {
                     Some(agents) => agents,
-                    None => return self.create(Record::new(id, folder, session)).await,
+                    None => {
+                        let is_aside = id.is_none() && self.context.board.roster().owner(&folder).is_some();
+                        return self.create(Record { is_aside, ..Record::new(id, folder, session) }).await;
+                    }
                 }
             }
         };
@@ -172,7 +221,8 @@ impl Chats {
         Ok(chat)
     }
 
-    /// A chat that runs as this definition, unless the session has one already. Its process is running.
+    /// A chat that runs as this definition, unless the session has one already. Its process is running,
+    /// or starts once the user trusts the folder.
     pub async fn open_alone(&self, specialist: String, folder: String, session: String) -> Result<(), Error> {
         let chat = match self.of_session(&session) {
             Some(chat) => chat,
@@ -184,10 +234,16 @@ impl Chats {
                 .await?
             }
         };
-        chat.call(|runner| Box::pin(runner.greet())).await.map(drop)
+        match chat.call(|runner| Box::pin(runner.greet())).await {
+            Ok(_) | Err(Error::NotTrusted(_)) => Ok(()),
+            Err(error) => Err(error),
+        }
     }
 
     async fn create(&self, record: Record) -> Result<Handle, Error> {
+        if let Some(agent) = &record.agent {
+            self.disown(agent).await?;
+        }
         self.forget_oldest_spent().await?;
         record.save(&self.context.database).await?;
         self.run(record).await

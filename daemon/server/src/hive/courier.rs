@@ -1,7 +1,8 @@
 //! Pushes mail into the conversations of agents and freelancers, as a peer's words.
 //!
 //! One push is under way at a time for each. It is on record before it is written, and counts as read
-//! once the transcript has it. If the session ends first, the next session gets it.
+//! once the transcript has it. A push that is lost before that, to an interrupt or with its process, is
+//! made anew with all the mail that has come since.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
@@ -15,6 +16,7 @@ use rusqlite::params;
 
 use super::calls::waiting;
 use super::mail::Push;
+use super::office::folder_of;
 use super::work::Work;
 use crate::board::{Feed, Update};
 use crate::daemon::Daemon;
@@ -43,7 +45,7 @@ enum Next {
 enum Awaited {
     Nothing,
     AnySession,
-    /// A session or an agent with this persona.
+    /// A session or an agent in this persona's folder. One that comes back may have another figure.
     Arrival(String),
     /// This session, or its transcript.
     Reading(String),
@@ -55,7 +57,9 @@ pub async fn dispatch(daemon: Daemon) {
     loop {
         let members = Vec::from_iter(news.borrow_and_update().mail.keys().copied());
         for member in members.into_iter().filter(|member| known.insert(*member)) {
-            tokio::spawn(Courier { daemon: daemon.clone(), member, written: String::new() }.run());
+            tokio::spawn(
+                Courier { daemon: daemon.clone(), member, written: String::new(), revived_for: 0 }.run(),
+            );
         }
         if news.changed().await.is_err() {
             return;
@@ -68,6 +72,8 @@ struct Courier {
     member: MemberId,
     /// The id of the last push that this daemon has written.
     written: String,
+    /// The last mail for which a crashed agent was woken again. Mail that crashes it is not tried for ever.
+    revived_for: u64,
 }
 
 impl Courier {
@@ -108,18 +114,30 @@ impl Courier {
                 Next::Push(session) => {
                     let way = daemon.chats.way_in(&session.id).await;
                     let Some((offset, by_channel)) = way else { return Ok(Awaited::AnySession) };
+                    let Some(session) = daemon.board.session(&session.id) else { continue };
                     let push =
-                        daemon.hive.work(move |work| work.begin_push(member, session.id, offset, by_channel));
+                        daemon.hive.work(move |work| work.begin_push(member, session, offset, by_channel));
                     if let Some(push) = push.await? {
                         self.write(&push).await?;
                     }
                 }
                 Next::Confirm(push) => {
-                    let is_live = daemon.board.is_live(&push.session);
-                    if daemon.chats.has_arrived(&push.session, push.offset, &push.id).await {
+                    // From before the reading, so that the transcript has all that a dead process wrote.
+                    let session = daemon.board.session(&push.session);
+                    let has_crashed =
+                        session.as_ref().is_some_and(|one| one.host == "bullpen" && one.pid == 0);
+                    let has_gone =
+                        has_crashed || session.is_none_or(|one| push.pid != 0 && one.pid != push.pid);
+                    let fate = daemon.chats.fate(&push.session, push.offset, &push.id).await;
+                    let heading = push.text.lines().next().unwrap_or_default();
+                    if fate.arrived {
                         daemon.hive.work(move |work| work.mark_read(member, push.last_seq)).await?;
-                    } else if !is_live {
-                        daemon.hive.work(move |work| work.set_push(member, None)).await?;
+                    } else if has_gone || fate.cancelled.iter().any(|text| text.contains(heading)) {
+                        let wakes_again = has_crashed && self.revived_for < push.last_seq;
+                        if wakes_again {
+                            self.revived_for = push.last_seq;
+                        }
+                        daemon.hive.work(move |work| work.give_up_push(member, wakes_again)).await?;
                     } else {
                         // The socket drops a repeat, and a channel would not.
                         if !push.by_channel && self.written != push.id {
@@ -153,7 +171,7 @@ impl Awaited {
                 (
                     Self::Arrival(wanted),
                     Object::Session(Session { persona, .. }) | Object::Agent(Agent { persona, .. }),
-                ) => persona == wanted,
+                ) => folder_of(persona) == folder_of(wanted),
                 _ => false,
             },
             _ => false,
@@ -196,10 +214,17 @@ impl Work<'_> {
         )
     }
 
+    fn give_up_push(&self, member: MemberId, wakes_again: bool) -> anyhow::Result<()> {
+        if wakes_again {
+            self.run("UPDATE members SET woken = read WHERE id = ?", [member])?;
+        }
+        self.set_push(member, None)
+    }
+
     fn begin_push(
         &self,
         member: MemberId,
-        session: String,
+        Session { id: session, pid, .. }: Session,
         offset: u64,
         by_channel: bool,
     ) -> anyhow::Result<Option<Push>> {
@@ -218,8 +243,16 @@ impl Work<'_> {
             }
         }
         let id = format!("{HIVE_MARK}{}", uuid::Uuid::new_v4());
-        let push =
-            Push { id, session, offset, last_seq: mail.cursor, text, by_channel, was_passed_over: false };
+        let push = Push {
+            id,
+            session,
+            pid,
+            offset,
+            last_seq: mail.cursor,
+            text,
+            by_channel,
+            was_passed_over: false,
+        };
         self.set_push(member, Some(&push))?;
         self.run("UPDATE members SET woken = max(woken, ?) WHERE id = ?", params![mail.cursor, member])?;
         Ok(Some(push))

@@ -4,10 +4,31 @@
 use anyhow::{Result, anyhow};
 use bullpen_core::hive::{MemberId, Task};
 use bullpen_core::{Focus, Shift};
+use bullpen_dbus::Error;
+use rusqlite::{Connection, params};
 
 use super::office::Person;
 use super::work::Work;
+use crate::aim::{self, Aims};
 use crate::board::key_of_agent;
+use crate::database::{Json, Rows};
+
+/// Makes the stored shifts, those that a killed daemon has left too. Each is harmless the second time.
+pub fn make_shifts(database: &Connection, aims: &Aims) -> rusqlite::Result<()> {
+    let shifts: Vec<(i64, String, Json<Shift>)> =
+        database.rows("SELECT id, session, shift FROM shifts ORDER BY id", [], |row| row.try_into())?;
+    for (id, session, Json(shift)) in shifts {
+        let outcome = aims.shift(&session, shift);
+        // A shift that the disk refused is tried again with the next one.
+        let may_work_later = matches!(outcome, Err(Error::Failed(_)));
+        aim::warn_of(outcome);
+        if may_work_later {
+            break;
+        }
+        database.execute("DELETE FROM shifts WHERE id = ?", [id])?;
+    }
+    Ok(())
+}
 
 impl Work<'_> {
     /// The shifts are made once the transaction is on disk.
@@ -19,9 +40,9 @@ impl Work<'_> {
         if let Some((person, _)) = self.in_office(holder(before))? {
             let old = Focus { change: change.clone(), task: task.clone(), ..Focus::default() };
             let live = person.sessions.iter().map(|session| session.id.clone());
-            self.effects()
-                .shifts
-                .extend(live.chain(person.dormant_key()).map(|key| (key, Shift::Release(old.clone()))));
+            for key in live.chain(person.dormant_key()) {
+                self.note_shift(&key, &Shift::Release(old.clone()))?;
+            }
         }
         if let Some((person, pid)) = self.in_office(holder(after))?
             && let Some((key, folder)) = person
@@ -33,9 +54,14 @@ impl Work<'_> {
             let checked = shift.and_then(|shift| self.aims.after(&key, shift.clone()).map(|_| shift));
             let shift =
                 checked.map_err(|error| anyhow!("{} cannot take it: {}", person.name, error.message()))?;
-            self.effects().shifts.push((key, shift));
+            self.note_shift(&key, &shift)?;
         }
         Ok(())
+    }
+
+    pub fn note_shift(&self, session: &str, shift: &Shift) -> Result<()> {
+        self.effects().has_shifts = true;
+        self.run("INSERT INTO shifts (session, shift) VALUES (?,?)", params![session, Json(shift)]).map(drop)
     }
 
     /// Where its assignee works, or else its creator.

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use rusqlite::params;
 
 use super::members::{Member, checked_name, fold};
+use super::office::folder_of;
 use super::work::Work;
 use crate::database::Json;
 use crate::process;
@@ -196,7 +197,7 @@ impl Work<'_> {
     /// Sessions of one folder are numbered in the order of opening. So one may take over the member
     /// that another had yesterday, unless that has spoken since it opened.
     fn choose_name(&self, me: &Member, name: &str) -> Result<()> {
-        let folder = |member: &Member| Some(member.persona.as_ref()?.rsplit_once('#')?.0.to_owned());
+        let folder = |member: &Member| member.persona.as_deref().map(|persona| folder_of(persona).to_owned());
         let is_left = |other: &Member| {
             other.id != me.id
                 && other.has_chosen_name

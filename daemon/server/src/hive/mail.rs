@@ -18,6 +18,9 @@ const FOLLOWS: &str = "New mail is being added to your conversation. If it does 
 pub struct Push {
     pub id: String,
     pub session: String,
+    /// The process that it was written to. Format 1 did not note that, and reads as zero.
+    #[serde(default)]
+    pub pid: u32,
     /// The transcript's length before it.
     pub offset: u64,
     pub last_seq: u64,

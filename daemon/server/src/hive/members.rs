@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use bullpen_core::hive::MemberId;
 use bullpen_core::{choices, one_line};
-use bullpen_dbus::hive::{self, MOST_NAME_CHARS, RESERVED_CHARS};
+use bullpen_dbus::hive;
 use rusqlite::{Params, params};
 use unicode_normalization::UnicodeNormalization;
 
@@ -25,6 +25,9 @@ pub struct Member {
     pub has_joined: bool,
     pub roles: Vec<String>,
     pub token: Option<String>,
+    /// As of the last [enrolment](Work::enrol).
+    pub given_name: String,
+    pub process: u32,
 }
 
 impl Member {
@@ -47,11 +50,35 @@ pub fn checked_name(name: &str) -> Result<String> {
 
 impl Work<'_> {
     pub fn members_where(&self, filter: &str, parameters: impl Params) -> Result<Vec<Member>> {
-        let columns = "id, name, kind, persona, pid, has_chosen_name, has_joined, roles, token";
+        let columns =
+            "id, name, kind, persona, pid, has_chosen_name, has_joined, roles, token, given_name, process";
         self.rows(&format!("SELECT {columns} FROM members WHERE {filter}"), parameters, |row| {
-            let (id, name, kind, persona, pid, has_chosen_name, has_joined, Json(roles), token) =
-                row.try_into()?;
-            Ok(Member { id, name, kind, persona, pid, has_chosen_name, has_joined, roles, token })
+            let (
+                id,
+                name,
+                kind,
+                persona,
+                pid,
+                has_chosen_name,
+                has_joined,
+                Json(roles),
+                token,
+                given_name,
+                process,
+            ) = row.try_into()?;
+            Ok(Member {
+                id,
+                name,
+                kind,
+                persona,
+                pid,
+                has_chosen_name,
+                has_joined,
+                roles,
+                token,
+                given_name,
+                process,
+            })
         })
     }
 
@@ -156,30 +183,24 @@ impl Work<'_> {
     }
 
     pub fn rename(&self, member: MemberId, name: &str) -> Result<()> {
+        self.move_exposure(&self.member(member)?.name, Some(name))?;
         self.effects().has_changed_members = true;
         self.run("UPDATE members SET name = ?, folded = ? WHERE id = ?", params![name, fold(name), member])
             .map(drop)
     }
 
-    /// Gives everyone in the office a member, which goes by their name there.
-    pub fn enrol(&self) -> Result<()> {
-        for person in &self.office.0 {
-            let kind = if person.agent.is_some() { "agent" } else { "freelancer" };
-            let plain =
-                person.name.nfkc().take(MOST_NAME_CHARS - 4).collect::<String>().replace(RESERVED_CHARS, "-");
-            let wanted = checked_name(&plain).unwrap_or(kind.to_owned());
-            let Some(member) = self.members_where("persona = ?", [&person.persona])?.pop() else {
-                self.add_member(&self.make_room_for(&wanted, None)?, kind, Some(&person.persona))?;
-                continue;
-            };
-            self.run("UPDATE members SET kind = ?1 WHERE id = ?2 AND kind != ?1", params![kind, member.id])?;
-            if !member.has_chosen_name || person.agent.is_some() {
-                let name = self.make_room_for(&wanted, Some(member.id))?;
-                (name != member.name).then(|| self.rename(member.id, &name)).transpose()?;
-            }
+    /// Frees its name and its persona. The name stays on what it has said.
+    pub fn retire(&self, member: MemberId) -> Result<()> {
+        self.move_exposure(&self.member(member)?.name, None)?;
+        for table in ["mail", "leases", "calls"] {
+            self.run(&format!("DELETE FROM {table} WHERE member = ?"), [member])?;
         }
-        self.announce_rosters()?;
-        Ok(())
+        self.run("DELETE FROM seats WHERE member = ? AND room NOT LIKE 'dm-%'", [member])?;
+        self.run(
+            "UPDATE members SET folded = NULL, persona = NULL, token = NULL, push = NULL WHERE id = ?",
+            [member],
+        )?;
+        self.unbind(member)
     }
 
     /// The name, or that with a number if it is taken. Someone who has left the office, and had it

@@ -8,6 +8,7 @@
 mod arguments;
 mod calls;
 mod courier;
+mod enrolment;
 mod federation;
 mod focus;
 mod identity;
@@ -39,12 +40,13 @@ use self::identity::Connections;
 pub use self::identity::Speaker;
 use self::office::Office;
 use self::work::{Effects, Work};
-use crate::aim::{self, Aims};
+use crate::aim::Aims;
 use crate::board::{Board, Update};
 use crate::daemon::{Daemon, off_thread};
 use crate::database::{self, Durability};
 
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-hive.sql"))];
+const MIGRATIONS: &[M<'_>] =
+    &[M::up(include_str!("001-hive.sql")), M::up(include_str!("002-shifts-and-names.sql"))];
 const CACHED_STATEMENTS: usize = 96;
 
 /// What tasks wait for. The counts only show that something has changed.
@@ -84,6 +86,7 @@ impl Hive {
         let hive = Self { stored, board, aims, news: watch::Sender::new(news), connections, links };
         hive.commit(&mut hive.stored.lock(), &Office::default(), |work| {
             (work.effects().mail, work.effects().has_changed_tasks) = (work.unread_members()?, true);
+            work.effects().has_shifts = true;
             Ok(())
         })?;
         Ok(hive)
@@ -92,6 +95,11 @@ impl Hive {
     pub async fn start(daemon: &Daemon) -> Result<(), Error> {
         tokio::spawn(courier::dispatch(daemon.clone()));
         daemon.hive.link_peers().await
+    }
+
+    /// Brings the members in line with the office now, and not only at the next call.
+    pub async fn enrol(&self) -> Result<(), Error> {
+        self.work(|_| Ok(())).await
     }
 
     /// One transaction, in which everyone who is in the office now is a member. An error that is not
@@ -128,7 +136,7 @@ impl Hive {
         if work.effects().has_changed_members {
             work.announce_rosters()?;
         }
-        let Effects { mail, posted, shifts, has_changed_members, has_changed_tasks, has_outbound } =
+        let Effects { mail, posted, has_shifts, has_changed_members, has_changed_tasks, has_outbound } =
             work.take_effects();
         let has_changed = has_changed_members || has_changed_tasks;
         let objects = has_changed.then(|| work.objects()).transpose()?;
@@ -137,7 +145,9 @@ impl Hive {
         drop(work);
         transaction.commit()?;
 
-        shifts.into_iter().for_each(|(session, shift)| aim::warn_of(self.aims.shift(&session, shift)));
+        if has_shifts && let Err(error) = focus::make_shifts(&stored.database, &self.aims) {
+            tracing::warn!("cannot bring the focus in line with the tasks: {error}");
+        }
         if let Some(objects) = objects {
             finished.into_iter().flatten().chain(objects.clone()).for_each(|object| self.board.show(object));
             let paths = std::collections::HashSet::<_>::from_iter(objects.iter().map(Object::path));

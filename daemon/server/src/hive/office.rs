@@ -6,7 +6,7 @@ use bullpen_dbus::{Agent, Session, Snapshot, State};
 pub struct Office(pub Vec<Person>);
 
 pub struct Person {
-    /// The key of its first figure. It outlasts `/clear`, and a freelancer who is made an agent keeps it.
+    /// The key of its figure. It outlasts `/clear`, and a freelancer who is made an agent keeps it.
     pub persona: String,
     pub name: String,
     pub agent: Option<Agent>,
@@ -23,10 +23,7 @@ impl Office {
         };
         let mut people = Vec::from_iter(agents.into_iter().map(at_desk));
         for session in sessions {
-            let is_theirs = |person: &&mut Person| match &person.agent {
-                Some(agent) => agent.id == session.agent && !session.persona.starts_with("terminal:"),
-                None => person.persona == session.persona,
-            };
+            let is_theirs = |person: &&mut Person| person.persona == session.persona;
             match people.iter_mut().find(is_theirs) {
                 Some(person) => person.sessions.push(session),
                 None => people.push(Person {
@@ -54,8 +51,18 @@ impl Office {
 }
 
 impl Person {
-    fn likeness(&self) -> (&str, &str, Option<&str>) {
-        (&self.persona, &self.name, self.agent.as_ref().map(|agent| &*agent.role))
+    fn likeness(&self) -> (&str, &str, u32, Option<&str>) {
+        (&self.persona, &self.name, self.process(), self.agent.as_ref().map(|agent| &*agent.role))
+    }
+
+    /// Empty for an agent, and for a session that the user has not named.
+    pub fn given_name(&self) -> &str {
+        let is_named = self.agent.is_none() && self.sessions.iter().any(|session| session.named);
+        if is_named { &self.name } else { "" }
+    }
+
+    pub fn process(&self) -> u32 {
+        self.sessions.first().map_or(0, |session| session.pid)
     }
 
     pub fn state(&self) -> State {
@@ -65,10 +72,18 @@ impl Person {
         }
     }
 
-    /// The one whose process last spoke in the hive, or else the one that was active last. A script
-    /// that has never spoken there is left to its own work.
+    /// The session that can read mail now. A script that has never spoken in the hive is left to its own
+    /// work. `pid` is the process that last spoke there.
     pub fn listener(&self, pid: u32) -> Option<&Session> {
-        let willing = self.sessions.iter().filter(|session| session.pid == pid || session.host != "script");
-        willing.max_by_key(|session| (session.pid == pid, session.active_usec))
+        let has_process = |session: &&Session| session.host != "bullpen" || session.pid != 0;
+        self.sessions
+            .iter()
+            .filter(has_process)
+            .find(|session| session.pid == pid || session.host != "script")
     }
+}
+
+/// What the personas of one folder's figures have in common.
+pub fn folder_of(persona: &str) -> &str {
+    persona.rsplit_once('#').map_or(persona, |(folder, _)| folder)
 }

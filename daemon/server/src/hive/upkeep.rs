@@ -51,7 +51,6 @@ impl Hive {
         self.work(move |work| work.resume(&work.find_room(&work.member(USER)?, &query)?.id)).await
     }
 
-    /// Its name stays on what it has said.
     pub async fn remove(&self, name: String) -> Result<(), Error> {
         self.work(move |work| {
             let names = || work.local_members().into_iter().flatten().map(|member| member.name);
@@ -69,15 +68,7 @@ impl Hive {
                 member.name,
                 choices(tasks)
             );
-            for table in ["mail", "leases", "calls"] {
-                work.run(&format!("DELETE FROM {table} WHERE member = ?"), [member.id])?;
-            }
-            work.run("DELETE FROM seats WHERE member = ? AND room NOT LIKE 'dm-%'", [member.id])?;
-            work.run(
-                "UPDATE members SET folded = NULL, persona = NULL, token = NULL, push = NULL WHERE id = ?",
-                [member.id],
-            )?;
-            work.unbind(member.id)
+            work.retire(member.id)
         })
         .await
     }

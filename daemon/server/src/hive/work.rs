@@ -4,7 +4,6 @@ use std::cell::{RefCell, RefMut};
 use std::collections::HashMap;
 
 use anyhow::Result;
-use bullpen_core::Shift;
 use bullpen_core::hive::MemberId;
 use bullpen_dbus::Posted;
 use rusqlite::types::FromSql;
@@ -21,8 +20,7 @@ use crate::database::Rows;
 pub struct Effects {
     pub mail: HashMap<MemberId, u64>,
     pub posted: Vec<Posted>,
-    /// Each with its session.
-    pub shifts: Vec<(String, Shift)>,
+    pub has_shifts: bool,
     pub has_changed_members: bool,
     /// Or pauses.
     pub has_changed_tasks: bool,

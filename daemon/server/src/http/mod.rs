@@ -57,6 +57,9 @@ async fn take_hook(
     event: Option<Path<String>>,
     request: Request,
 ) -> Result<Response, Refusal> {
+    if daemon.paths.hung_mark().exists() {
+        tokio::spawn(clear_hung_mark(daemon.clone()));
+    }
     let caller = request.extensions().get::<ConnectInfo<Caller>>().and_then(|ConnectInfo(Caller(pid))| *pid);
     let claimed = request.headers().get(CLAUDE_PID_HEADER).and_then(|pid| pid.to_str().ok()?.parse().ok());
     let ticket = hold::ticket(request.headers());
@@ -87,6 +90,12 @@ async fn take_hook(
         }
         None => Response::default(),
     })
+}
+
+/// Once both threads are seen to turn, hooks may wait for their replies again.
+async fn clear_hung_mark(daemon: Daemon) {
+    daemon.observer.ping().await;
+    let _ = std::fs::remove_file(daemon.paths.hung_mark());
 }
 
 fn refusal(status: StatusCode, reason: impl std::fmt::Display) -> Refusal {

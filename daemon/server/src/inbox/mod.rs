@@ -14,6 +14,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bullpen_claude::prompt::{Answer, Prompt};
+use bullpen_claude::read_small_file;
 use bullpen_core::{SessionId, Time};
 use bullpen_dbus::{Choice, Decision, Error, Object, Paths, Question, Request, State, time_since};
 use parking_lot::Mutex;
@@ -24,6 +25,7 @@ use self::log::Log;
 use crate::board::Board;
 use crate::clock::now_usec;
 use crate::daemon::off_thread;
+use crate::folder;
 use crate::lookup::choose;
 use crate::wire::usec;
 
@@ -207,6 +209,7 @@ impl Inbox {
             detail: String::new(),
             source: source.name,
             pid: source.pid,
+            asked_usec: request.time_usec,
             time_usec: now_usec(),
         }
     }
@@ -254,9 +257,10 @@ fn request(id: String, Asking { session, prompt, route, asked, .. }: &Asking) ->
         header: question.header.clone(),
         text: question.text.clone(),
         multiple: question.multiple,
+        optional: question.optional,
         options: question.options.iter().map(choice).collect(),
     });
-    let view = prompt.view();
+    let view = prompt.view(|file| folder::within_time(file, read_small_file)?);
     let route = match route {
         Route::Chat => "chat",
         Route::Hook => "hook",
@@ -264,8 +268,7 @@ fn request(id: String, Asking { session, prompt, route, asked, .. }: &Asking) ->
     };
     Request {
         id,
-        kind: prompt.call.asks().as_str().to_owned(),
-        from: String::new(),
+        kind: prompt.kind().to_owned(),
         session: session.to_string(),
         run: prompt.run.as_ref().map(ToString::to_string).unwrap_or_default(),
         tool: prompt.call.tool().to_owned(),
@@ -276,6 +279,8 @@ fn request(id: String, Asking { session, prompt, route, asked, .. }: &Asking) ->
         always: prompt.always().unwrap_or_default().to_owned(),
         questions: serde_json::to_string(&questions.collect::<Vec<_>>()).unwrap_or_default(),
         route: route.to_owned(),
+        reason: prompt.reason.clone(),
         time_usec: usec(*asked),
+        ..Request::default()
     }
 }

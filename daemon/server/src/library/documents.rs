@@ -14,6 +14,7 @@ use bullpen_dbus::library::{Changes, Document};
 use serde_json::Value;
 
 use super::place::Place;
+use super::trash::Change;
 use super::{Conflict, Library, shown};
 
 const MOST_FILES: usize = 500;
@@ -50,7 +51,7 @@ impl Library {
     pub async fn save(&self, path: String, version: String, text: String) -> Result<Document, Error> {
         self.changing(move |library| {
             let place = library.place(&path)?;
-            save(&place, &version, &text).with_context(|| format!("cannot save {path}"))?;
+            library.write(&place, &version, &text).with_context(|| format!("cannot save {path}"))?;
             read(&place)
         })
         .await
@@ -137,16 +138,33 @@ pub(super) fn files_in(whole: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
+impl Library {
+    /// What it replaces is kept in the trash.
+    fn write(&self, place: &Place, version: &str, text: &str) -> Result<()> {
+        let Some(text) = checked(place, version, text)? else { return Ok(()) };
+        if place.path.exists() {
+            self.keep_copy(&place.path, Change::Overwritten, None)?;
+        }
+        Ok(replace_file(&place.path, text.as_bytes(), 0o644)?)
+    }
+}
+
+/// For a new file, or a change that loses nothing.
 pub(super) fn save(place: &Place, version: &str, text: &str) -> Result<()> {
+    let Some(text) = checked(place, version, text)? else { return Ok(()) };
+    Ok(replace_file(&place.path, text.as_bytes(), 0o644)?)
+}
+
+/// The text to write, or `None` if the file has it already. So a call can be repeated.
+fn checked(place: &Place, version: &str, text: &str) -> Result<Option<String>> {
     let old = if place.path.exists() { read(place)? } else { Document::default() };
     let text = with_line_ends_of(&old.text, text);
-    // So that a call can be repeated.
     if old.text == text && !old.version.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
     ensure!(old.version == version, Conflict("it has changed since it was read".to_owned()));
     ensure!(old.read_only.is_empty() && !place.is_plugins, "it is read-only, since {}", old.read_only);
     ensure!(text.len() <= SMALL_FILE_BYTES as usize, "it would be over the limit of 4 MiB");
     check(place, &text).map_err(|fault| anyhow!(fault))?;
-    Ok(replace_file(&place.path, text.as_bytes(), 0o644)?)
+    Ok(Some(text))
 }

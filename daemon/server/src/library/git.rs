@@ -9,6 +9,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use bullpen_core::one_line;
 
+use crate::environment;
+
 const FETCH_PATIENCE: Duration = Duration::from_mins(5);
 /// Each import and update fetches anew, so a repository that is kept only saves time.
 const KEPT_UNUSED: Duration = Duration::from_hours(30 * 24);
@@ -94,14 +96,19 @@ impl Repository {
     }
 
     fn git(&self) -> Command {
-        let mut git = Command::new("git");
+        self.directed(Command::new("git"))
+    }
+
+    fn directed(&self, mut git: Command) -> Command {
         git.arg("--git-dir").arg(&self.0).args(["-c", "protocol.ext.allow=never", "-c", "gc.auto=0"]);
         git.env("GIT_TERMINAL_PROMPT", "0").current_dir("/").stdin(Stdio::null());
         git
     }
 
     async fn run(&self, arguments: &[&str]) -> Result<String> {
-        let mut git = tokio::process::Command::from(self.git());
+        // A fetch needs the user's ssh agent, proxy and certificates.
+        let mut git =
+            tokio::process::Command::from(self.directed(environment::of_user().await.command("git")));
         // With no terminal of its own, ssh cannot ask for anything either.
         let running = bullpen_dbus::in_new_session(git.args(arguments).kill_on_drop(true)).output();
         let output = tokio::time::timeout(FETCH_PATIENCE, running)

@@ -16,6 +16,7 @@ use super::definitions::check_free;
 use super::documents::version_of;
 use super::git::{self, Repository};
 use super::offers::{self, Piece};
+use super::trash::Change;
 use super::{Conflict, Library, shown};
 use crate::database::{Json, Rows};
 
@@ -37,6 +38,8 @@ pub struct Taking {
     pub path: Option<String>,
     pub confirmed: bool,
     pub overwrite: bool,
+    /// The caller's name for all the imports that it makes at once, which are undone together.
+    pub action: Option<String>,
 }
 
 impl Library {
@@ -127,7 +130,7 @@ impl Library {
 
     pub async fn import(
         &self,
-        Taking { url, commit, source, folder, path, confirmed, overwrite }: Taking,
+        Taking { url, commit, source, folder, path, confirmed, overwrite, action }: Taking,
     ) -> Result<String, Error> {
         let imports = self.imports().await?;
         let taking = self.changing(move |library| {
@@ -150,12 +153,16 @@ impl Library {
                 imports.get(&shown(&place.path)).filter(|one| one.source == source && place.path.exists()),
             );
             match earlier {
-                _ if overwrite && whole.exists() => library.keep_copy(whole)?,
+                _ if overwrite && whole.exists() => {}
                 Some(earlier) => ensure!(
                     !is_edited(whole, earlier, &pieces),
                     Conflict(format!("you have edited {}", whole.display()))
                 ),
                 None => check_free(&place)?,
+            }
+            if whole.exists() || overwrite {
+                let change = if whole.exists() { Change::Overwritten } else { Change::Created };
+                library.keep_copy(whole, change, action.as_deref())?;
             }
             for within in touched(earlier, &pieces) {
                 match pieces.iter().find(|piece| piece.within == *within) {

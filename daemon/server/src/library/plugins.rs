@@ -8,12 +8,12 @@ use bullpen_dbus::Error;
 use bullpen_dbus::library::{Marketplace, Plugin};
 
 use super::Library;
-use crate::chat::program::run_slow;
+use crate::chat::program::Program;
 use crate::daemon::off_thread;
 use crate::folder;
 
 async fn list<T>(arguments: &[&str], read: impl FnOnce(&[u8]) -> serde_json::Result<T>) -> Result<T, Error> {
-    let output = run_slow(arguments).await?;
+    let output = Program::find().await?.run_slow(arguments).await?;
     read(&output.stdout).map_err(|_| failure(arguments, &output.stderr))
 }
 
@@ -52,7 +52,7 @@ pub async fn change_marketplace(action: &str, which: &str) -> Result<String, Err
         &["plugin", "marketplace"],
         &MARKETPLACE_ACTIONS,
         action,
-        &folder::whole(which).unwrap_or(which.to_owned()),
+        &folder::resolve(which.to_owned()).await.unwrap_or(which.to_owned()),
     )
     .await
 }
@@ -69,7 +69,7 @@ async fn change(command: &[&str], actions: &[&str], action: &str, which: &str) -
         )));
     }
     let arguments = [command, &[action, "--json", "--", which.trim()]].concat();
-    let output = run_slow(&arguments).await?;
+    let output = Program::find().await?.run_slow(&arguments).await?;
     formats::outcome(&output.stdout)
         .ok_or_else(|| failure(&arguments, &output.stderr))?
         .map_err(Error::Failed)

@@ -1,86 +1,155 @@
-//! A deletion moves the definition here, into a folder that is named after its time.
+//! Whatever is deleted or overwritten comes here first, into a folder that is named after its time.
 
+use std::cmp::Reverse;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use bullpen_claude::replace_file;
 use bullpen_dbus::Error;
 use bullpen_dbus::library::Removal;
 
 use super::{Conflict, Library, shown};
 use crate::clock::now_usec;
 
+/// An entry goes only when it is both this old and behind this many others. So no action pushes out its own.
+const KEPT_TIME: Duration = Duration::from_hours(30 * 24);
 const KEPT: usize = 100;
 const ITEM: &str = "item";
 const ORIGIN: &str = "origin";
+/// Format 1 has neither of these two files, and only deletions that stand alone.
+const CHANGE: &str = "change";
+const ACTION: &str = "action";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Change {
+    Deleted,
+    Overwritten,
+    /// There was nothing at its path, so undoing it removes the file.
+    Created,
+    /// It made way for a restore.
+    Undone,
+}
+
+impl Change {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Deleted => "deleted",
+            Self::Overwritten => "overwritten",
+            Self::Created => "created",
+            Self::Undone => "undone",
+        }
+    }
+}
 
 impl Library {
     pub async fn remove(&self, path: String) -> Result<Removal, Error> {
-        self.changing(move |library| library.discard(library.own_place(&path)?.0.whole())).await
+        self.changing(move |library| {
+            let whole = library.own_place(&path)?.0.whole().to_owned();
+            // Of a link, only the link goes.
+            let (removal, item) = library.new_entry(&whole, Change::Deleted, None)?;
+            move_whole(&whole, &item).map(|()| removal)
+        })
+        .await
     }
 
     pub async fn removals(&self) -> Result<Vec<Removal>, Error> {
         self.blocking(|library| Ok(library.in_trash())).await
     }
 
+    /// `id` is an entry's or an action's. An empty one is the last action that was not a restore itself.
+    /// Returns the latest of the paths.
     pub async fn restore(&self, id: String) -> Result<String, Error> {
         self.changing(move |library| {
-            let found = library.in_trash().into_iter().find(|removal| removal.id.starts_with(&id));
-            let Removal { id, path, .. } =
-                found.context("there is no such deletion; `bullpen library restore --list` shows them")?;
-            ensure!(
-                Path::new(&path).symlink_metadata().is_err(),
-                Conflict(format!("{path} is there again; rename or remove that first"))
-            );
-            move_whole(&library.trash.join(&id).join(ITEM), path.as_ref())?;
-            Ok(fs::remove_dir_all(library.trash.join(id)).map(|()| path)?)
+            let all = library.in_trash();
+            let chosen = Removal::chosen(&all, &id);
+            let latest = chosen.first().context("there is nothing to restore by that id; `bullpen library restore --list` shows what there is")?;
+            for Removal { path, change, .. } in &chosen {
+                let is_in_the_way = change == Change::Deleted.as_str() && Path::new(path).symlink_metadata().is_ok();
+                ensure!(!is_in_the_way, Conflict(format!("{path} is there again; rename or remove that first")));
+            }
+            let action = now_usec().to_string();
+            for removal in &chosen {
+                library.put_back(removal, &action).with_context(|| format!("cannot restore {}", removal.path))?;
+            }
+            Ok(latest.path.clone())
         })
         .await
     }
 
-    /// Of a link, only the link goes.
-    pub(super) fn discard(&self, whole: &Path) -> Result<Removal> {
-        let (removal, folder) = self.new_removal(whole)?;
-        move_whole(whole, &folder.join(ITEM)).map(|()| removal)
+    /// What is there now takes its place in the trash.
+    fn put_back(&self, removal: &Removal, action: &str) -> Result<()> {
+        let (path, entry) = (Path::new(&removal.path), self.trash.join(&removal.id));
+        let (item, is_creation) = (entry.join(ITEM), removal.change == Change::Created.as_str());
+        if path.is_file() && item.is_file() && !is_creation {
+            // In one step and through any link, since a running Claude Code follows its settings.
+            self.keep_copy(path, Change::Undone, Some(action))?;
+            replace_file(path, &fs::read(&item)?, 0o644)?;
+        } else {
+            let target = path.canonicalize().unwrap_or(path.to_owned());
+            if target.exists() {
+                move_whole(&target, &self.new_entry(path, Change::Undone, Some(action))?.1)?;
+            }
+            if !is_creation {
+                move_whole(&item, &target)?;
+            }
+        }
+        Ok(fs::remove_dir_all(entry)?)
     }
 
-    /// For what is about to be overwritten.
-    pub(super) fn keep_copy(&self, whole: &Path) -> Result<()> {
-        run(Command::new("cp").args(["-RpH", "--"]).args([whole, &self.new_removal(whole)?.1.join(ITEM)]))
+    /// For what is about to be written over. `action` joins the entries that are undone together.
+    pub(super) fn keep_copy(&self, whole: &Path, change: Change, action: Option<&str>) -> Result<()> {
+        let (_, item) = self.new_entry(whole, change, action)?;
+        if change == Change::Created {
+            return Ok(fs::write(item, "")?);
+        }
+        run(Command::new("cp").args(["-RpH", "--"]).args([whole, &item]))
     }
 
-    fn new_removal(&self, whole: &Path) -> Result<(Removal, std::path::PathBuf)> {
-        self.in_trash()
-            .iter()
-            .skip(KEPT - 1)
-            .try_for_each(|old| fs::remove_dir_all(self.trash.join(&old.id)))?;
+    /// Returns it with the place for its item.
+    fn new_entry(&self, whole: &Path, change: Change, action: Option<&str>) -> Result<(Removal, PathBuf)> {
         let time_usec = now_usec();
-        let (removal, folder) = (
-            Removal { id: time_usec.to_string(), path: shown(whole), time_usec },
-            self.trash.join(time_usec.to_string()),
-        );
-        fs::create_dir_all(&folder).and_then(|()| fs::write(folder.join(ORIGIN), &removal.path))?;
-        Ok((removal, folder))
+        let oldest_kept = time_usec.saturating_sub(KEPT_TIME.as_micros() as u64);
+        for old in self.times().into_iter().skip(KEPT - 1).filter(|time| *time < oldest_kept) {
+            fs::remove_dir_all(self.trash.join(old.to_string()))?;
+        }
+        let id = time_usec.to_string();
+        let folder = self.trash.join(&id);
+        let action = action.unwrap_or(&id).to_owned();
+        let removal =
+            Removal { id, path: shown(whole), change: change.as_str().to_owned(), action, time_usec };
+        fs::create_dir_all(&folder)?;
+        for (name, text) in [(ORIGIN, &removal.path), (CHANGE, &removal.change), (ACTION, &removal.action)] {
+            fs::write(folder.join(name), text)?;
+        }
+        Ok((removal, folder.join(ITEM)))
+    }
+
+    /// Of the entries, latest first.
+    fn times(&self) -> Vec<u64> {
+        let entries = fs::read_dir(&self.trash).into_iter().flatten().flatten();
+        let mut times = Vec::from_iter(entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()));
+        times.sort_by_key(|time: &u64| Reverse(*time));
+        times
     }
 
     fn in_trash(&self) -> Vec<Removal> {
-        let read = |entry: fs::DirEntry| {
-            let id = entry
-                .file_name()
-                .into_string()
-                .ok()
-                .filter(|_| entry.path().join(ITEM).symlink_metadata().is_ok())?;
+        let read = |time_usec: u64| {
+            let id = time_usec.to_string();
+            let folder = self.trash.join(&id);
+            let text = |name| fs::read_to_string(folder.join(name)).ok();
+            folder.join(ITEM).symlink_metadata().ok()?;
             Some(Removal {
-                time_usec: id.parse().ok()?,
-                path: fs::read_to_string(entry.path().join(ORIGIN)).ok()?,
+                path: text(ORIGIN)?,
+                change: text(CHANGE).unwrap_or(Change::Deleted.as_str().to_owned()),
+                action: text(ACTION).unwrap_or(id.clone()),
                 id,
+                time_usec,
             })
         };
-        let mut removals =
-            Vec::from_iter(fs::read_dir(&self.trash).into_iter().flatten().flatten().filter_map(read));
-        removals.sort_by_key(|removal| std::cmp::Reverse(removal.time_usec));
-        removals
+        self.times().into_iter().filter_map(read).collect()
     }
 }
 

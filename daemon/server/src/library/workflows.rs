@@ -18,6 +18,7 @@ use crate::chat::Content;
 use crate::clock::now_usec;
 use crate::daemon::{Daemon, new_id};
 use crate::database::{Json, Rows};
+use crate::environment::Login;
 use crate::folder;
 use crate::lookup::choose;
 
@@ -38,7 +39,7 @@ impl Library {
         folder: &Path,
         mut names: impl Iterator<Item = &'a String>,
     ) -> anyhow::Result<()> {
-        ensure!(folder.is_dir(), "{} is not a folder", folder.display());
+        ensure!(folder::within_time(folder, Path::is_dir)?, "{} is not a folder", folder.display());
         let agents = self.items(Some(folder), &[Kind::Agent], false);
         names.try_for_each(|name| {
             match agents.iter().find(|agent| agent.name == *name).map(|agent| &agent.fault) {
@@ -120,7 +121,7 @@ impl Daemon {
         folder: String,
         input: String,
     ) -> Result<WorkflowRun, Error> {
-        let folder = folder::whole(&folder).map_err(Error::InvalidArgument)?;
+        let folder = folder::resolve(folder).await?;
         let reading = self.library.blocking(move |library| {
             let Workflow { name, steps, .. } =
                 Workflow::parse(&documents::read(&library.place(&path)?)?.text)
@@ -225,8 +226,8 @@ impl Daemon {
         let RunStep { agent, session, .. } = &steps[place];
         if self.delivery(session).await.is_err() {
             self.open_checked(agent.clone(), run.folder.clone().into(), session.clone()).await?;
-            self.send(session, Some(session.clone()), Content::new(prompt(run, steps, place), Vec::new())?)
-                .await?;
+            let content = Content::new(prompt(run, steps, place), Vec::new())?;
+            self.send(session, Some(session.clone()), content, Login::default()).await?;
         }
         let delivery = self.outcome(session).await?;
         Ok(match &*delivery.state {
@@ -238,7 +239,7 @@ impl Daemon {
 
     /// It may have had no process, or no message.
     async fn end_step(&self, session: &str) {
-        let _ = self.stop_chat(session).await;
+        let _ = self.chats.release(session).await;
         let _ = self.discard(session).await;
     }
 }

@@ -27,7 +27,10 @@ impl Daemon {
                 } else {
                     call.tool == decision.tool
                 };
-                is_same && call.time_usec <= decision.time_usec
+                // An earlier call of the same command had ended by the time that this one was asked about.
+                let asked = if decision.asked_usec == 0 { decision.time_usec } else { decision.asked_usec };
+                let ended = call.time_usec + call.duration_ms * 1000;
+                is_same && call.time_usec <= decision.time_usec && ended >= asked
             };
             let outcome = match calls[&decision.session].iter().rfind(is_it).map(|call| &*call.status) {
                 Some("ok" | "failed") if decision.kind == "question" => "answered",

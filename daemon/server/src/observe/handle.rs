@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Sender};
 use bullpen_claude::hook;
 use bullpen_claude::prompt::Prompt;
 use bullpen_claude::registry::Entry;
-use bullpen_core::{Fact, Hearing, Hold, Observation, Process, Report, Roster, SessionId, Time};
+use bullpen_core::{Fact, Hearing, Hold, Observation, Process, Report, SessionId, Time};
 use tokio::sync::{oneshot, watch};
 
 use super::hosted::Tenancy;
@@ -95,9 +95,10 @@ impl Observer {
         let _ = self.inputs.send(Input::Job(Box::new(note)));
     }
 
-    /// For the daemon's own children, whose replies are seen before the transcript has them.
-    pub fn note_reply(&self, session: SessionId) {
-        let note = move |worker: &mut Worker| worker.office.observe(&session, now(), Fact::Replying);
+    /// For the daemon's own children, whose prompts, modes and replies are known before the transcript has them.
+    pub fn note_fact(&self, session: &str, fact: Fact) {
+        let Some(session) = SessionId::new(session) else { return };
+        let note = move |worker: &mut Worker| worker.office.observe(&session, now(), fact);
         let _ = self.inputs.send(Input::Job(Box::new(note)));
     }
 
@@ -133,11 +134,15 @@ impl Observer {
         self.entries.borrow().clone()
     }
 
-    /// Blocks until the board shows whose each session is now.
-    pub fn set_roster(&self, roster: Roster) {
+    /// Returns once the board shows whose each session is now.
+    pub async fn reread_roster(&self) {
+        self.ask(Worker::reread_roster).await;
+    }
+
+    pub fn reread_roster_blocking(&self) {
         let (reply, done) = mpsc::channel();
         let job = move |worker: &mut Worker| {
-            worker.office.set_roster(roster);
+            worker.reread_roster();
             worker.publish();
             let _ = reply.send(());
         };

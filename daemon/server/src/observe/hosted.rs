@@ -15,7 +15,7 @@ pub struct Hosted(pub HashMap<String, Process>);
 impl Hosted {
     pub fn mark(&self, entries: &mut [Entry]) {
         for entry in entries {
-            let is_running = |own: &&Process| matches!(own.host, Host::Bullpen { crash: None, .. });
+            let is_running = |own: &&Process| own.pid != 0;
             // `claude` may be a script that runs the real one.
             let Process { pid, session, .. } = &entry.process;
             let is_it =

@@ -33,6 +33,7 @@ use self::watch::Watch;
 use crate::board::Board;
 use crate::clock::now;
 use crate::index::Indexes;
+use crate::process;
 use crate::store::Store;
 use crate::watcher::POLL_INTERVAL;
 
@@ -60,11 +61,11 @@ impl Observer {
         hosted: HashMap<String, Process>,
     ) -> Result<(Self, oneshot::Receiver<()>)> {
         let (inputs, queue) = mpsc::channel();
-        let roster = board.roster();
-        let recorder = Recorder::new(board, store)?;
+        let recorder = Recorder::new(board.clone(), store)?;
         let (listed, entries) = tokio::sync::watch::channel(Vec::new());
         let mut worker = Worker {
             inputs: inputs.clone(),
+            board,
             listed,
             hosted: Hosted(hosted),
             tenants: Tenants::default(),
@@ -80,7 +81,7 @@ impl Observer {
             overfull: false,
             next_poll: None,
         };
-        worker.office.set_roster(roster);
+        worker.reread_roster();
         worker.reread_registry();
         for (session, goal) in worker.recorder.goals() {
             worker.office.observe(&session, Time::default(), Fact::Goal(Some(goal)));
@@ -99,6 +100,7 @@ impl Observer {
 
 struct Worker {
     inputs: Sender<Input>,
+    board: Board,
     listed: tokio::sync::watch::Sender<Vec<Entry>>,
     hosted: Hosted,
     tenants: Tenants,
@@ -191,6 +193,10 @@ impl Worker {
         }
     }
 
+    fn reread_roster(&mut self) {
+        self.office.set_roster(self.board.roster());
+    }
+
     fn reread_registry(&mut self) {
         self.registry.rescan(&mut self.skipped);
         self.apply_registry();
@@ -212,7 +218,7 @@ impl Worker {
         let text = post.body.to_text();
         let hook =
             hook::parse(post.route.as_deref(), &text, &mut self.skipped).map_err(HookError::Unreadable)?;
-        if hook.event == hook::PROBE {
+        if hook.is_probe {
             self.recorder.pass_on(hook.event, &hook.session);
             return Ok(None);
         }
@@ -220,7 +226,10 @@ impl Worker {
             // The hook may have outrun the file event, and the registry knows who this is.
             self.reread_registry();
         }
-        if self.registry.is_spare(&hook.session) {
+        // A hook that has waited for a frozen daemon may be of a session that has come and gone meanwhile.
+        let has_gone = |pid: Option<u32>| pid.is_some_and(|pid| !process::is_running(pid, None));
+        let is_stale = !self.office.is_live(&hook.session) && has_gone(post.caller) && has_gone(post.claimed);
+        if is_stale || self.registry.is_spare(&hook.session) {
             return Ok(None);
         }
         // A clipped input is not what the user would be allowing.

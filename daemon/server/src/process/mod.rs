@@ -45,6 +45,17 @@ pub fn name(pid: u32) -> Option<String> {
     system::name(pid).map(|name| bullpen_core::one_line(&name))
 }
 
+/// Its arguments, or else its name, on one line.
+pub fn command_line(pid: u32) -> Option<String> {
+    let words = system::arguments(pid).filter(|words| !words.is_empty());
+    words.map(|words| bullpen_core::one_line(&String::from_utf8_lossy(&words))).or_else(|| name(pid))
+}
+
+/// Whether the process was started with this `NAME=VALUE`.
+pub fn has_variable(pid: u32, pair: &str) -> bool {
+    system::variables(pid).is_some_and(|all| all.split(|byte| *byte == 0).any(|one| one == pair.as_bytes()))
+}
+
 /// The process at the other end of a socket, as the kernel tells it.
 pub fn of_peer(stream: &UnixStream) -> Option<u32> {
     stream.peer_cred().ok()?.pid()?.try_into().ok()

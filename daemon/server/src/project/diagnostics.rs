@@ -36,8 +36,9 @@ pub fn read(root: &Path, options: &Options, trail: &mut Trail) -> Reading<Diagno
 pub async fn run(root: &Path, options: &Options) -> Option<Reading<Diagnostics>> {
     let (name, arguments) = options.diagnostics.command.as_ref()?.split_first()?;
     let path = if name.contains('/') { whole_path(root, name) } else { name.into() };
-    let mut command = Command::new(&path);
-    let ran = program::output(command.args(arguments).current_dir(root), options.diagnostics.timeout()).await;
+    let mut command = Command::from(crate::environment::of_user().await.command(&path));
+    command.args(arguments).current_dir(root);
+    let ran = program::output(command, options.diagnostics.timeout()).await;
     let outcome = ran.map_err(|error| error.to_string()).and_then(|(status, printed)| {
         let parsed = Report::parse(&printed).and_then(|report| parse(&report));
         parsed.map_err(|fault| match printed.trim_ascii() {

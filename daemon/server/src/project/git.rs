@@ -109,12 +109,11 @@ impl Repository {
     async fn ask(&self, arguments: &[&str]) -> io::Result<String> {
         let mut git = Command::new("git");
         git.args(["--no-optional-locks", "--no-pager"]).args(arguments).current_dir(&self.top);
-        git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
         git.env("GIT_ALLOW_PROTOCOL", "").env("GIT_CONFIG_COUNT", self.blanked.len().to_string());
         for (number, key) in self.blanked.iter().enumerate() {
             git.env(format!("GIT_CONFIG_KEY_{number}"), key).env(format!("GIT_CONFIG_VALUE_{number}"), "");
         }
-        match program::output(&mut git, PATIENCE).await? {
+        match program::output(git, PATIENCE).await? {
             (status, printed) if status.success() => Ok(String::from_utf8_lossy(&printed).into_owned()),
             (status, _) => Err(io::Error::other(format!("`git {}` failed ({status})", arguments[0]))),
         }

@@ -23,10 +23,13 @@ impl Drop for Family {
 }
 
 /// What it prints on standard error is dropped, since that may quote the project.
-pub async fn output(command: &mut Command, patience: Duration) -> io::Result<(ExitStatus, Vec<u8>)> {
+pub async fn output(mut command: Command, patience: Duration) -> io::Result<(ExitStatus, Vec<u8>)> {
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).process_group(0);
-    let (mut family, mut printed) = (Family(command.spawn()?), Vec::new());
+    // Starting it takes as long as entering its folder does.
+    let starting = tokio::task::spawn_blocking(move || command.spawn().map(Family));
+    let mut printed = Vec::new();
     let running = async {
+        let mut family = starting.await??;
         let pipe = family.0.stdout.take().ok_or(ErrorKind::BrokenPipe)?;
         if pipe.take(MOST_BYTES as u64 + 1).read_to_end(&mut printed).await? > MOST_BYTES {
             return Err(io::Error::other("it printed more than the limit of 4 MiB"));

@@ -1,6 +1,5 @@
-//! The daemon as a service: who supervises it, its log and its environment.
+//! The daemon as a service: who supervises it, and its log.
 
-pub mod environment;
 #[cfg(target_os = "macos")]
 mod launchd;
 pub mod log;

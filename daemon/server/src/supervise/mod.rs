@@ -12,6 +12,7 @@ use std::time::Duration;
 use bullpen_core::one_line;
 use bullpen_dbus::{in_new_session, sibling_program};
 use bullpen_keeper::{Folder, Pty, RING_TO_END, SCOPE_OPTION};
+use nix::sys::signal::{self, SigHandler};
 use nix::sys::stat::Mode;
 use rustix::fs::OFlags;
 use rustix::process::{Pid, Signal, kill_process};
@@ -19,7 +20,8 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 
 pub use self::pipes::Kept;
-use crate::service::{OWN_VARIABLES, systemd};
+use crate::environment::Limits;
+use crate::service::systemd;
 
 /// More than a keeper takes to kill whatever does not end.
 pub const ENDING: Duration = Duration::from_secs(10);
@@ -28,8 +30,9 @@ pub const DISK_RETRY: Duration = Duration::from_secs(1);
 const DELETION: Duration = Duration::from_millis(500);
 const LAST_WORDS_BYTES: u64 = 2048;
 
-/// The keeper takes the folder and the environment of `child`, and passes them on. Returns its pid.
-pub fn spawn(folder: &Folder, pty: Option<Pty>, child: &Command) -> io::Result<u32> {
+/// The keeper takes the folder of `child`, the variables that are set on it and no others, and passes them
+/// on. It blocks for as long as that folder does. Returns the keeper's pid.
+pub fn spawn(folder: &Folder, pty: Option<Pty>, child: &Command, limits: Option<Limits>) -> io::Result<u32> {
     let fifo = |path: PathBuf| {
         nix::unistd::mkfifo(&path, Mode::S_IRUSR | Mode::S_IWUSR)?;
         File::options().read(true).write(true).open(path)
@@ -40,15 +43,20 @@ pub fn spawn(folder: &Folder, pty: Option<Pty>, child: &Command) -> io::Result<u
     keeper.args(scope.iter().map(|scope| format!("{SCOPE_OPTION}{scope}")));
     keeper.args(pty.map(Pty::argument)).arg(&folder.0).arg(child.get_program()).args(child.get_args());
     keeper.current_dir(child.get_current_dir().unwrap_or(Path::new("/")));
-    for (name, value) in child.get_envs() {
-        match value {
-            Some(value) => keeper.env(name, value),
-            None => keeper.env_remove(name),
-        };
-    }
-    for name in OWN_VARIABLES {
-        keeper.env_remove(name);
-    }
+    keeper.env_clear().envs(child.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    // SAFETY: these are plain system calls, and allocate nothing.
+    unsafe {
+        keeper.pre_exec(move || {
+            // A daemon that a script started in the background ignores some signals, and would pass that on.
+            for ignored in signal::Signal::iterator() {
+                let _ = signal::signal(ignored, SigHandler::SigDfl);
+            }
+            if let Some(limits) = &limits {
+                limits.apply();
+            }
+            Ok(())
+        })
+    };
     pty.map(|_| fifo(folder.input())).transpose()?;
     let errors = File::options().create(true).append(true).open(folder.errors())?;
     // It has its FIFOs from its first instant, so no daemon can take it for gone.
@@ -114,7 +122,7 @@ pub fn open_to_write(fifo: &Path) -> io::Result<File> {
     File::options().write(true).custom_flags(OFlags::NONBLOCK.bits() as i32).open(fifo)
 }
 
-/// The child and all that it started get a moment to end, and are then killed.
+/// The child gets a moment to end, and is then killed.
 pub fn end(folder: &Folder) {
     // With no room for the mark, a daemon that dies just now takes the end for a crash.
     let _ = File::create(ending_mark(folder));

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
-use std::process::Command;
 
 use bullpen_keeper::{Folder, RING_FOR_LETTER, RING_TO_END};
 
@@ -24,11 +23,6 @@ pub struct Kept {
 }
 
 impl Kept {
-    pub fn start(folder: Folder, child: &Command) -> io::Result<Self> {
-        super::spawn(&folder, None, child)?;
-        Self::adopt(folder, 0)
-    }
-
     /// The output is read from `offset` on.
     pub fn adopt(folder: Folder, offset: u64) -> io::Result<Self> {
         let news = News::open(&folder)?;
@@ -108,8 +102,16 @@ impl Kept {
         done.into_iter().try_for_each(|letter| fs::remove_file(letter.path))
     }
 
+    /// Ends the child, and leaves running what the child has detached.
     pub fn end(&self) {
         super::end(&self.folder);
+    }
+
+    /// Ends the child and all that it has started.
+    pub fn end_with_family(&self) {
+        // With no room for the mark, the daemon still ends those that it can find.
+        let _ = File::create(self.folder.family_mark());
+        self.end();
     }
 
     pub fn was_told_to_end(&self) -> bool {

@@ -1,7 +1,7 @@
 //! What the user has chosen by a call: each agent's mode and model, and the notifications.
 
-use bullpen_dbus::{Agent, Error, Switches};
-use rusqlite::{OptionalExtension, params};
+use bullpen_dbus::{ALLOW_ALL, Agent, Error, Switches};
+use rusqlite::params;
 
 use super::DEFAULT_MODE;
 use super::{Inner, Team};
@@ -9,6 +9,9 @@ use crate::daemon::failed;
 use crate::database::Rows;
 
 const KINDS: [&str; 4] = ["waits", "errors", "finished", "details"];
+
+/// An agent's id, its folder and its declared mode when it was last chosen for, and the chosen mode and model.
+type Chosen = (String, String, String, Option<String>, Option<String>);
 
 #[derive(Clone)]
 pub enum Choice {
@@ -30,8 +33,11 @@ impl Team {
                 Choice::Mode(mode) => (Some(mode), None),
                 Choice::Model(model) => (None, Some(model)),
             };
+            // What was chosen for another folder, or against another declared mode, is not carried over.
             let sql = "INSERT INTO choices VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE
-                       SET declared_mode = ?3, mode = coalesce(?4, mode), model = coalesce(?5, model)";
+                       SET folder = ?2, declared_mode = ?3,
+                           mode = coalesce(?4, iif(folder = ?2 AND declared_mode = ?3, mode, NULL)),
+                           model = coalesce(?5, iif(folder = ?2, model, NULL))";
             inner.change(sql, params![id, folder, declared, mode, model])
         })
         .await
@@ -58,28 +64,31 @@ impl Inner {
         Ok(Switches { waits: waits?, errors: errors?, finished: finished?, details: details? })
     }
 
-    /// Forgets the choices of whoever has gone or moved, so that Allow all never passes to the next
-    /// agent with that id. A mode also gives way to a later edit of `agents.yaml`.
+    /// A choice holds for the agent with its id and its folder, and a mode gives way to a later edit of
+    /// `agents.yaml`. That file may be missing or half written for a moment, so a choice that does not hold
+    /// now is kept for when it does again. Only Allow all is forgotten, unless the file is blank.
     pub(super) fn apply_choices(&self, agents: &mut [Agent]) -> rusqlite::Result<()> {
-        let rows: Vec<(String, String, String)> =
-            self.database
-                .rows("SELECT agent, folder, declared_mode FROM choices", [], |row| row.try_into())?;
-        for (id, folder, declared) in rows {
-            match agents.iter().find(|agent| agent.id == id && agent.cwd == folder) {
-                None => self.database.execute("DELETE FROM choices WHERE agent = ?", [id])?,
-                Some(agent) if agent.permission_mode != declared => self.database.execute(
-                    "UPDATE choices SET mode = NULL, declared_mode = ? WHERE agent = ?",
-                    [&agent.permission_mode, &id],
-                )?,
-                Some(_) => 0,
+        let sql = "SELECT agent, folder, declared_mode, mode, model FROM choices";
+        let rows: Vec<Chosen> = self.database.rows(sql, [], |row| row.try_into())?;
+        let is_blank = self.declared.good_text.trim().is_empty();
+        for (id, folder, declared, mode, model) in rows {
+            let is_allow_all = mode.as_deref() == Some(ALLOW_ALL);
+            let forgets_mode = match agents.iter_mut().find(|agent| agent.id == id && agent.cwd == folder) {
+                None => is_allow_all && !is_blank,
+                Some(agent) => {
+                    agent.model = model.unwrap_or_default();
+                    if agent.permission_mode == declared {
+                        agent.permission_mode = mode.unwrap_or(declared);
+                        false
+                    } else {
+                        // A file that is cut short before an agent's mode gives the default one.
+                        mode.is_some() && (is_allow_all || agent.permission_mode != DEFAULT_MODE)
+                    }
+                }
             };
-        }
-        let mut one = self.database.prepare_cached("SELECT mode, model FROM choices WHERE agent = ?")?;
-        for agent in agents {
-            let chosen = one.query_row([&agent.id], |row| row.try_into()).optional()?;
-            let (mode, model): (Option<String>, Option<String>) = chosen.unwrap_or_default();
-            agent.permission_mode = mode.unwrap_or(agent.permission_mode.clone());
-            agent.model = model.unwrap_or_default();
+            if forgets_mode {
+                self.database.execute("UPDATE choices SET mode = NULL WHERE agent = ?", [id])?;
+            }
         }
         Ok(())
     }

@@ -29,7 +29,7 @@ use crate::board::Board;
 use crate::daemon::{failed, off_thread};
 use crate::database::{self, Durability};
 use crate::observe::Observer;
-use crate::{folder, project, wire};
+use crate::{environment, folder, project, wire};
 
 const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-user.sql"))];
 const EXAMPLE: &str = include_str!("../../../../data/agents.yaml");
@@ -157,12 +157,14 @@ impl Team {
         let room = room
             .map_or(Ok(bullpen_dbus::room_for(role)), |room| fields::room(&room))
             .map_err(Error::InvalidArgument)?;
-        let mut folder = off_thread(move || folder::existing(&folder)).await??;
+        let mut folder = folder::find(folder).await?;
         if worktree {
             // Outside the lock, since a checkout may take minutes.
             let name = name.clone();
             let id = self.with_current(move |inner| Ok(inner.free_id(&inner.free_name(&name, "")?))).await?;
-            folder = off_thread(move || worktree::create(&folder, &id)).await?.map_err(Error::Failed)?;
+            let environment = environment::of_user().await;
+            let creating = off_thread(move || worktree::create(&folder, &id, &environment));
+            folder = creating.await?.map_err(Error::Failed)?;
         }
         self.with_current(move |inner| {
             if let Some(Agent { name, .. }) = inner.agents.iter().find(|agent| agent.cwd == folder) {
@@ -170,6 +172,7 @@ impl Team {
             }
             let name = inner.free_name(&name, "")?;
             let id = inner.free_id(&name);
+            inner.forget(&id)?;
             inner.change("REPLACE INTO agents VALUES (?,?,?,?,?)", (&id, name, folder, role, room))?;
             Ok(id)
         })
@@ -193,8 +196,8 @@ impl Team {
     pub async fn remove(&self, id: String) -> Result<(), Error> {
         self.with_current(move |inner| {
             inner.refuse_declared(&id, "remove")?;
-            inner.database.execute("DELETE FROM stars WHERE agent = ?", [&id]).map_err(failed)?;
-            inner.change("DELETE FROM agents WHERE id = ?", [id])
+            inner.change("DELETE FROM agents WHERE id = ?", [&id])?;
+            inner.forget(&id)
         })
         .await
     }
@@ -233,6 +236,14 @@ impl Inner {
         self.database.execute(sql, parameters).and_then(|_| self.publish()).map_err(failed)
     }
 
+    /// So that nothing passes to the next agent with this id.
+    fn forget(&self, id: &str) -> Result<(), Error> {
+        for table in ["stars", "choices"] {
+            self.database.execute(&format!("DELETE FROM {table} WHERE agent = ?"), [id]).map_err(failed)?;
+        }
+        Ok(())
+    }
+
     /// An agent that was made, and then written into the file under its id, is the file's.
     fn publish(&mut self) -> rusqlite::Result<()> {
         let mut agents = self.declared.good.agents.clone();
@@ -249,12 +260,12 @@ impl Inner {
         for agent in &mut agents {
             agent.starred =
                 self.database.prepare_cached("SELECT 1 FROM stars WHERE agent = ?")?.exists([&agent.id])?;
-            agent.persona = wire::owner(agent).persona(1);
+            agent.persona = wire::owner(agent, None).persona(1);
         }
         self.agents.clone_from(&agents);
         let problems = [self.declared.problem(), self.config.problem()].into_iter().flatten().collect();
         self.board.set_team(agents, problems, self.config.good.models.clone());
-        self.observer.iter().for_each(|observer| observer.set_roster(self.board.roster()));
+        self.observer.iter().for_each(Observer::reread_roster_blocking);
         self.timing.send_replace(self.config.good.timing);
         if *self.projects.borrow() != self.config.good.projects {
             self.projects.send_replace(self.config.good.projects.clone());

@@ -89,15 +89,4 @@ impl Caller {
             None => Ok(()),
         }
     }
-
-    /// A person's terminal is out of the agents' reach, so none may open one.
-    pub fn may_open(&self) -> Result<(), Error> {
-        self.may_start()?;
-        match self.is_agent {
-            true => Err(Error::NotAllowed(
-                "only the user opens these; an agent uses `bullpen sess start`".to_owned(),
-            )),
-            false => Ok(()),
-        }
-    }
 }

@@ -11,7 +11,7 @@ use super::caller::Caller;
 use super::handle::Handle;
 use super::launch::{Environment, runs_agent};
 use super::record::Record;
-use crate::chat::program;
+use crate::chat::program::Program;
 use crate::clock::now_usec;
 use crate::daemon::{Daemon, new_id};
 use crate::folder;
@@ -64,6 +64,7 @@ impl Daemon {
         if line.trim().is_empty() || line.len() > MAX_COMMAND_BYTES {
             return invalid("a terminal needs a command, of less than 128 KiB".to_owned());
         }
+        let cwd = folder::find(wanted.cwd.clone()).await?;
         let _starting = self.terminals.starting.lock().await;
         if self.is_taken(name) {
             return invalid(format!(
@@ -72,12 +73,13 @@ impl Daemon {
         }
         let (command, worker) = (setup.environment.command_line(line), wanted.worker || runs_agent(line));
         let (orchestrator, orchestrator_pid) = caller.session.unwrap_or_default();
-        let terminal = Terminal { kind: "command".to_owned(), worker, orchestrator, ..wanted };
+        let terminal = Terminal { kind: "command".to_owned(), cwd, worker, orchestrator, ..wanted };
         let record = Record { terminal, orchestrator_pid, by_agent: caller.is_agent, ..Record::default() };
         self.launch(record, command, setup).await
     }
 
     pub async fn open_shell(&self, cwd: String, setup: Setup) -> Result<Terminal, Error> {
+        let cwd = folder::find(cwd).await?;
         let mut command = Command::new(setup.environment.shell());
         // As each system's own terminal does it.
         command.args(cfg!(target_os = "macos").then_some("-l"));
@@ -98,7 +100,7 @@ impl Daemon {
         specialist: String,
         setup: Setup,
     ) -> Result<Terminal, Error> {
-        let cwd = folder::existing(&cwd)?;
+        let cwd = folder::find(cwd).await?;
         // Claude Code takes a name that it does not know without a word.
         if !specialist.is_empty()
             && self.specialists(Some(cwd.clone())).await?.iter().all(|one| one.name != specialist)
@@ -107,7 +109,7 @@ impl Daemon {
                 "no specialist in {cwd} is named \"{specialist}\"; `bullpen specialists` lists them"
             )));
         }
-        let mut command = Command::new(program::usable().await?);
+        let mut command = Command::new(Program::usable().await?.path);
         command.args(Interactive { specialist: &specialist, ..Interactive::default() }.arguments());
         let _starting = self.terminals.starting.lock().await;
         let name = self.free_name(if specialist.is_empty() { "claude" } else { &specialist });
@@ -121,7 +123,9 @@ impl Daemon {
         conversation: Conversation,
         setup: Setup,
     ) -> Result<Terminal, Error> {
-        let program = program::usable().await?;
+        let program = Program::usable().await?.path;
+        // Before the lock, so that a folder which does not answer holds up no other terminal.
+        let _ = folder::find(self.target(who).await?.folder).await;
         let _starting = self.terminals.starting.lock().await;
         let target = self.target(who).await?;
         let continues = conversation == Conversation::Continue;
@@ -141,7 +145,7 @@ impl Daemon {
             }
             (None, None) => {}
         }
-        let cwd = folder::existing(&target.folder)?;
+        let cwd = folder::find(target.folder.clone()).await?;
         let session = self.leave_chat(&target, continues).await?;
         let Agent { id: agent, permission_mode, model, instructions, .. } = target.agent.unwrap_or_default();
         let resumes = session.as_deref().or((conversation == Conversation::Pick).then_some(""));
@@ -160,10 +164,17 @@ impl Daemon {
         self.launch(claude(terminal), command, setup).await
     }
 
-    async fn launch(&self, mut record: Record, command: Command, setup: Setup) -> Result<Terminal, Error> {
+    async fn launch(
+        &self,
+        mut record: Record,
+        command: Command,
+        mut setup: Setup,
+    ) -> Result<Terminal, Error> {
+        if record.terminal.kind == "claude" {
+            setup.environment.fill_from_file();
+        }
         record.terminal = Terminal {
             id: new_id(),
-            cwd: folder::existing(&record.terminal.cwd)?,
             state: "running".to_owned(),
             columns: setup.size.columns.into(),
             rows: setup.size.rows.into(),

@@ -1,13 +1,15 @@
 //! The command that a terminal runs, and the environment that it gets.
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
 use bullpen_claude::launch::is_marker;
 use bullpen_dbus::{Error, TERMINAL_VARIABLE};
+
+use crate::environment::{self, Limits, Variables};
+use crate::service::OWN_VARIABLES;
 
 /// They describe the terminal that the caller runs in, and would mislead the program.
 const OUTER_VARIABLES: [&str; 9] =
@@ -29,21 +31,29 @@ const POSIX_SHELLS: [&str; 2] = ["bash", "zsh"];
 const LAST_SHELL: &str = "/bin/sh";
 const AGENT_PROGRAMS: [&str; 7] = ["claude", "codex", "agent", "cursor-agent", "opencode", "pi", "kimi"];
 
-pub struct Environment(BTreeMap<OsString, OsString>);
+pub struct Environment {
+    variables: Variables,
+    pub limits: Option<Limits>,
+}
 
 impl Environment {
-    /// Takes `NAME=VALUE` pairs, or else the daemon's own.
-    pub fn new(pairs: Option<Vec<Vec<u8>>>) -> Result<Self, Error> {
+    /// Takes `NAME=VALUE` pairs, or else gives what a new terminal of the user's would have.
+    pub async fn new(pairs: Option<Vec<Vec<u8>>>) -> Result<Self, Error> {
         let split = |pair: &Vec<u8>| {
             let mut parts =
                 pair.splitn(2, |byte| *byte == b'=').map(|part| OsStr::from_bytes(part).to_owned());
             parts.next().zip(parts.next()).filter(|_| !pair.contains(&0))
         };
-        let mut variables: BTreeMap<_, _> = match pairs {
-            Some(pairs) => pairs.iter().map(split).collect::<Option<_>>().ok_or_else(|| {
-                Error::InvalidArgument("each variable has to be NAME=VALUE, with no NUL".to_owned())
-            })?,
-            None => std::env::vars_os().collect(),
+        let (mut variables, limits) = match pairs {
+            Some(pairs) => {
+                let refusal =
+                    || Error::InvalidArgument("each variable has to be NAME=VALUE, with no NUL".to_owned());
+                (pairs.iter().map(split).collect::<Option<Variables>>().ok_or_else(refusal)?, None)
+            }
+            None => {
+                let users = environment::of_user().await;
+                (users.variables, users.limits)
+            }
         };
         // So that Git never waits in Claude Code's shell tool. An editor is what a terminal is for.
         if variables.contains_key(OsStr::new("CLAUDECODE")) {
@@ -53,9 +63,13 @@ impl Environment {
             let text = name.to_string_lossy();
             let is_outer = OUTER_VARIABLES.contains(&&*text)
                 || OUTER_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
-            !is_outer && !is_marker(name)
+            !is_outer && !is_marker(name) && !OWN_VARIABLES.contains(&&*text)
         });
-        Ok(Self(variables))
+        Ok(Self { variables, limits })
+    }
+
+    pub fn fill_from_file(&mut self) {
+        environment::fill_from_file(&mut self.variables);
     }
 
     pub fn shell(&self) -> &Path {
@@ -71,7 +85,7 @@ impl Environment {
 
     /// Bash comes before the system's, since dash dies of a Ctrl+C that its command has handled.
     fn shells(&self) -> impl Iterator<Item = &Path> {
-        let chosen = self.0.get(OsStr::new("SHELL")).map(Path::new);
+        let chosen = self.variables.get(OsStr::new("SHELL")).map(Path::new);
         chosen
             .into_iter()
             .chain([Path::new("/bin/bash")])
@@ -79,10 +93,7 @@ impl Environment {
     }
 
     pub fn apply(&self, command: &mut Command, folder: &str, terminal: &str) {
-        for (name, _) in std::env::vars_os() {
-            command.env_remove(name);
-        }
-        command.current_dir(folder).envs(&self.0);
+        command.current_dir(folder).envs(&self.variables);
         command.envs([
             ("TERM", "xterm-256color"),
             ("COLORTERM", "truecolor"),

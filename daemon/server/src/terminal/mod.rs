@@ -155,11 +155,11 @@ impl Terminals {
         let launch = off_thread(move || {
             let (Size { columns, rows }, terminal) = (record.size(), &record.terminal);
             environment.apply(&mut command, &terminal.cwd, &terminal.id);
-            let pty = Pty { columns, rows, spares_family: terminal.kind == "shell" };
+            let pty = Pty { columns, rows, spares_family: terminal.kind != "command" };
             let keeper = std::fs::create_dir(&folder.0)
                 .and_then(|()| changes::note_baseline(&folder, terminal))
                 .and_then(|()| record.save(&folder))
-                .and_then(|()| supervise::spawn(&folder, Some(pty), &command));
+                .and_then(|()| supervise::spawn(&folder, Some(pty), &command, environment.limits));
             record.keeper = keeper.inspect_err(|_| supervise::remove(&folder))?;
             io::Result::Ok((folder, record))
         });

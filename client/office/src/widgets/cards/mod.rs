@@ -1,5 +1,6 @@
 //! Requests, each as a card with all that it asks and the ways to answer it.
 
+mod context;
 pub mod detail;
 mod questions;
 
@@ -10,8 +11,10 @@ use std::time::{Duration, Instant};
 
 use adw::prelude::*;
 use bullpen_dbus::{Client, Decision, Error, Request};
-use gtk::glib;
+use gtk::gdk::{Key, ModifierType};
+use gtk::glib::{self, Propagation};
 
+use self::context::Context;
 use self::questions::Questions;
 use super::{avatar, parts};
 use crate::link::Link;
@@ -20,6 +23,8 @@ use crate::words;
 
 /// A card that has just taken another's place does not get the click that was meant for that one.
 const ARMING: Duration = Duration::from_millis(400);
+/// Past this a warning scrolls.
+const LONG_REASON_BYTES: usize = 600;
 
 /// A request, and whose it is.
 pub struct Asked<'a> {
@@ -34,13 +39,18 @@ impl Asked<'_> {
     }
 }
 
+struct Card {
+    widget: gtk::Box,
+    context: Rc<Context>,
+}
+
 pub struct Cards {
     pub widget: gtk::Box,
     /// In a conversation it is plain whose they are, and there is less room.
     in_inbox: bool,
     /// What was shown when the daemon went. Its requests come back with the next one.
-    put_aside: RefCell<HashMap<String, gtk::Box>>,
-    shown: RefCell<Vec<(String, gtk::Box)>>,
+    put_aside: RefCell<HashMap<String, Card>>,
+    shown: RefCell<Vec<(String, Card)>>,
     moved: Rc<Cell<Option<Instant>>>,
 }
 
@@ -57,31 +67,40 @@ impl Cards {
 
     /// A card that stays keeps what has been typed and ticked in it.
     pub fn show(&self, requests: &[Asked<'_>], is_connected: bool) {
-        let (mut shown, keys) = (self.shown.borrow_mut(), Vec::from_iter(requests.iter().map(Asked::key)));
         self.widget.set_visible(!requests.is_empty());
-        if shown.iter().map(|(key, _)| key).eq(&keys) {
-            return;
+        let keys = Vec::from_iter(requests.iter().map(Asked::key));
+        if !self.shown.borrow().iter().map(|(key, _)| key).eq(&keys) {
+            self.arrange(requests, keys, is_connected);
         }
+        for ((_, card), asked) in self.shown.borrow().iter().zip(requests) {
+            card.context.show(asked.request, &asked.team.home);
+        }
+    }
+
+    fn arrange(&self, requests: &[Asked<'_>], keys: Vec<String>, is_connected: bool) {
+        let mut shown = self.shown.borrow_mut();
         let gone: HashMap<_, _> = shown.extract_if(.., |(key, _)| !keys.contains(key)).collect();
-        gone.values().for_each(|card| self.widget.remove(card));
+        gone.values().for_each(|card| self.widget.remove(&card.widget));
         if !is_connected && !gone.is_empty() {
             self.put_aside.replace(gone);
         }
         for (place, (asked, key)) in requests.iter().zip(keys).enumerate() {
             if shown.get(place).is_none_or(|(there, _)| *there != key) {
                 let card = self.put_aside.borrow_mut().remove(&key).unwrap_or_else(|| self.card(asked));
-                self.widget.insert_child_after(&card, shown[..place].last().map(|(_, above)| above));
+                self.widget
+                    .insert_child_after(&card.widget, shown[..place].last().map(|(_, above)| &above.widget));
                 shown.insert(place, (key, card));
             }
         }
         self.moved.set(Some(Instant::now()));
     }
 
-    fn card(&self, Asked { request, team, link }: &Asked<'_>) -> gtk::Box {
+    fn card(&self, Asked { request, team, link }: &Asked<'_>) -> Card {
         let card = parts::column(8, &[]);
         card.set_css_classes(&["card", "request"]);
         if let Some(person) = team.person_of(&request.session).filter(|_| self.in_inbox) {
-            card.append(&person_button(&person));
+            // The title may be that of an earlier prompt, and the card names its own.
+            card.append(&person_button(&Person { title: String::new(), ..person }));
         }
         let helper = team
             .snapshot
@@ -93,6 +112,8 @@ impl Cards {
         let title = match (&*request.kind, &*request.format) {
             ("question", _) => words::counted(questions.len() as u64, "question"),
             ("plan", _) => "A plan to approve".to_owned(),
+            ("trust", _) => "Trust this folder?".to_owned(),
+            ("elicitation", _) => format!("The MCP server {} asks", request.tool),
             ("proposal", _) => format!("{} proposes steps", request.from),
             ("pause", _) => format!("Paused: {}", request.from),
             (_, "command") => "Run this command".to_owned(),
@@ -100,6 +121,14 @@ impl Cards {
             _ => format!("Use {}", request.tool),
         };
         card.append(&parts::line(&(title + &helper.unwrap_or_default()), &["heading"]));
+        let context = Context::new();
+        card.append(&context.widget);
+        if !request.reason.is_empty() {
+            card.append(&detail::bounded(
+                &parts::prose(&request.reason, &["reason"]),
+                request.reason.len() > LONG_REASON_BYTES,
+            ));
+        }
 
         if request.session.is_empty() {
             let about = parts::prose(&words::joined([&request.summary, &team.host]), &["dim-label"]);
@@ -108,6 +137,8 @@ impl Cards {
         }
         let (yes_label, no_label) = match &*request.kind {
             "plan" => ("Approve", "Keep Planning"),
+            "trust" => ("Trust", "Don’t Trust"),
+            "elicitation" => ("Accept", "Decline"),
             "proposal" => ("Approve", "Reject"),
             "pause" => ("Resume", "Leave Paused"),
             _ => ("Allow", "Deny"),
@@ -136,7 +167,11 @@ impl Cards {
             answer.on_click(&accept, async |client, id| client.allow(id, false).await);
         } else {
             accept.set_label("Answer");
-            let form = Questions::new(&questions, &accept);
+            let is_servers = request.kind == "elicitation";
+            let form = Questions::new(&questions, is_servers, &accept);
+            if is_servers {
+                card.append(&detail::new(request, !self.in_inbox));
+            }
             card.append(&detail::bounded(&form.widget, !self.in_inbox));
             answer.on_click(&accept, async move |client, id| client.answer(id, &form.answers()).await);
         }
@@ -158,11 +193,11 @@ impl Cards {
         yes.set_homogeneous(request.kind != "plan");
         yes.set_halign(gtk::Align::End);
         match &*request.kind {
-            "pause" => yes.prepend(&deny),
+            "pause" | "trust" | "elicitation" => yes.prepend(&deny),
             _ => card.append(&parts::row(6, &[reason.upcast_ref(), deny.upcast_ref()])),
         }
         card.append(&yes);
-        card
+        Card { widget: card, context }
     }
 }
 
@@ -182,6 +217,7 @@ impl Answerer {
         let (link, id, card, answer) =
             (self.link.clone(), self.id.clone(), self.card.clone(), Rc::new(answer));
         let moved = self.moved.clone();
+        ignore_typing(button);
         button.connect_clicked(move |button| {
             if moved.get().is_some_and(|moved| moved.elapsed() < ARMING) {
                 return;
@@ -204,6 +240,27 @@ impl Answerer {
             });
         });
     }
+}
+
+/// Whoever types on a button takes it for a text field. So after a letter, the space or the Enter that ends
+/// the word does not press it, until the keyboard has left it and come back.
+fn ignore_typing(button: &gtk::Button) {
+    let is_typing = Rc::new(Cell::new(false));
+    let (focus, was_typing) = (gtk::EventControllerFocus::new(), is_typing.clone());
+    focus.connect_leave(move |_| was_typing.set(false));
+    button.add_controller(focus);
+    let keys = gtk::EventControllerKey::new();
+    keys.set_propagation_phase(gtk::PropagationPhase::Capture);
+    keys.connect_key_pressed(move |_, key, _, held| {
+        let presses =
+            matches!(key, Key::space | Key::KP_Space | Key::Return | Key::KP_Enter | Key::ISO_Enter);
+        let is_shortcut = held.intersects(ModifierType::CONTROL_MASK | ModifierType::ALT_MASK);
+        if !presses && !is_shortcut && key.to_unicode().is_some_and(|character| !character.is_control()) {
+            is_typing.set(true);
+        }
+        if presses && is_typing.get() { Propagation::Stop } else { Propagation::Proceed }
+    });
+    button.add_controller(keys);
 }
 
 pub fn person_button(person: &Person) -> gtk::Button {

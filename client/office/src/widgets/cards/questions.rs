@@ -13,6 +13,7 @@ struct Field {
     own: gtk::Entry,
     /// Where there is one choice, own words are one of the choices.
     uses_own: Option<gtk::CheckButton>,
+    is_optional: bool,
 }
 
 pub struct Questions {
@@ -21,15 +22,16 @@ pub struct Questions {
 }
 
 impl Questions {
-    /// `accept` works once each has an answer.
-    pub fn new(questions: &[Question], accept: &gtk::Button) -> Rc<Self> {
+    /// `accept` works once each has an answer. In a strict form, a question with options takes only those.
+    pub fn new(questions: &[Question], is_strict: bool, accept: &gtk::Button) -> Rc<Self> {
         let widget = parts::column(2, &[]);
-        let fields = questions.iter().map(|question| Field::new(question, &widget)).collect();
+        let fields = questions.iter().map(|question| Field::new(question, is_strict, &widget)).collect();
         let form = Rc::new(Self { widget, fields });
         let button = accept.downgrade();
         let check = move |form: &Rc<Self>| {
             button.upgrade().iter().for_each(|accept| {
-                accept.set_sensitive(form.answers().iter().all(|answer| !answer.is_empty()))
+                let mut all = form.fields.iter().zip(form.answers());
+                accept.set_sensitive(all.all(|(field, answer)| field.is_optional || !answer.is_empty()))
             });
         };
         check(&form);
@@ -48,7 +50,7 @@ impl Questions {
     }
 
     pub fn answers(&self) -> Vec<String> {
-        let answer = |Field { choices, own, uses_own }: &Field| {
+        let answer = |Field { choices, own, uses_own, .. }: &Field| {
             let ticked =
                 choices.iter().filter(|(_, choice)| choice.is_active()).map(|(label, _)| label.clone());
             let own = Some(own.text().trim().to_owned())
@@ -60,7 +62,7 @@ impl Questions {
 }
 
 impl Field {
-    fn new(question: &Question, column: &gtk::Box) -> Self {
+    fn new(question: &Question, is_strict: bool, column: &gtk::Box) -> Self {
         column.append(&parts::prose(&question.text, &["question"]));
         let uses_own = (!question.multiple).then(gtk::CheckButton::new);
         let choices = question.options.iter().map(|option| {
@@ -79,13 +81,18 @@ impl Field {
             (option.label.clone(), choice)
         });
         let choices = choices.collect();
-        let own =
-            gtk::Entry::builder().placeholder_text("Something else").css_classes(["own-answer"]).build();
+        let hint = match (question.options.is_empty(), question.optional) {
+            (false, _) => "Something else",
+            (true, true) => "Optional",
+            (true, false) => "Your answer",
+        };
+        let own = gtk::Entry::builder().placeholder_text(hint).css_classes(["own-answer"]).build();
         parts::set_spoken(&own, &format!("Your Own Answer to {}", question.text));
         if let Some(uses_own) = uses_own.clone() {
             own.connect_changed(move |_| uses_own.set_active(true));
         }
+        own.set_visible(!is_strict || question.options.is_empty());
         column.append(&own);
-        Self { choices, own, uses_own }
+        Self { choices, own, uses_own, is_optional: question.optional }
     }
 }

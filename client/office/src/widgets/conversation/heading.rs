@@ -178,7 +178,12 @@ impl Heading {
         parts.meters.set_visible(cost.tokens > 0 || used > 0 || topic.is_in_terminal());
         parts.context_bar.set_visible(used > 0 && size > 0);
         parts.context_bar.set_value((used as f64 / size.max(1) as f64).min(1.0));
-        parts.context.set_text(&words::joined([&context, model]));
+        let mode = topic.session.as_ref().filter(|_| topic.run().is_none()).map(|one| &*one.permission_mode);
+        parts.context.set_text(&words::joined([
+            &context,
+            model,
+            bullpen_dbus::Mode::name_of(mode.unwrap_or_default()),
+        ]));
         parts.cost.set_text(&cost.to_string());
     }
 

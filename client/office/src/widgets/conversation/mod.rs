@@ -120,6 +120,7 @@ impl Conversation {
         view.cards.widget.add_css_class("pinned");
         view.parts.asking.append(&view.cards.widget);
         view.parts.asking.append(&view.more_cards);
+        view.composer.keep_away_from(&view.cards.widget);
         view.parts.root.prepend(&view.overflow.widget);
         view.parts.root.prepend(view.heading.take_bar());
         view.parts.composer_slot.set_child(Some(view.composer.widget()));
@@ -285,9 +286,12 @@ impl Conversation {
         let draft_key = match &*self.subject.borrow() {
             Some(Subject::Agent(id) | Subject::Session(id) | Subject::Terminal(id)) => {
                 // A notification opens by session what the Team list opens by agent.
-                let agent =
-                    topic.agent.as_ref().filter(|agent| topic.is_agents_own() || agent.session == *id);
-                Some(format!("{} {}", self.link.get().host(), agent.map_or(id, |agent| &agent.id)))
+                let key = match (&topic.agent, &topic.session) {
+                    (Some(agent), _) if topic.is_agents_own() => format!("{} {}", agent.id, agent.cwd),
+                    (_, Some(session)) => session.id.clone(),
+                    _ => id.clone(),
+                };
+                Some(format!("{} {key}", self.link.get().host()))
             }
             _ => None,
         };

@@ -56,6 +56,7 @@ impl TestChat {
         let (messages, cards, composer) =
             (Messages::new(link.clone()), Cards::new(false), Composer::new(link.clone(), &talk));
         cards.widget.add_css_class("pinned");
+        composer.keep_away_from(&cards.widget);
         [&messages.widget, &cards.widget, composer.widget()].into_iter().for_each(|part| talk.append(part));
         let (loader, cast, sessions, team) = Default::default();
         let chat = Rc::new(Self {

@@ -3,7 +3,7 @@
 use adw::prelude::*;
 use adw::subclass::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::{EDITOR, Options};
+use bullpen_dbus::{EDITOR, Error, Options};
 use gtk::gdk::{Key, ModifierType};
 use gtk::{gio, glib};
 
@@ -130,7 +130,12 @@ impl Window {
         let Some(who) = self.views().sidebar.conversation.topic().addressee().map(str::to_owned) else {
             return Ok(());
         };
-        Ok(self.open_link().client()?.stop_chat(&who).await?)
+        let client = self.open_link().client()?;
+        let detached = client.detached(&who).await?;
+        if detached.is_empty() || agent_dialogs::confirm_ending(self.upcast_ref(), &detached).await {
+            client.stop_chat(&who).await?;
+        }
+        Ok(())
     }
 
     /// To the one that is shown, or to a new one.
@@ -159,8 +164,14 @@ impl Window {
     async fn remove_agent(&self) -> Result<()> {
         let Some(agent) = self.views().sidebar.conversation.topic().agent.clone() else { return Ok(()) };
         let link = self.open_link();
-        if agent_dialogs::confirm_removal(self.upcast_ref(), &agent).await {
-            link.client()?.remove_agent(&agent.id).await?;
+        let client = link.client()?;
+        let detached = client.detached(&agent.id).await.unwrap_or_default();
+        if agent_dialogs::confirm_removal(self.upcast_ref(), &agent, &detached).await {
+            if let Err(refusal) = client.remove_agent(&agent.id).await {
+                let Error::Busy(_) = refusal else { return Err(refusal.into()) };
+                client.stop_chat(&agent.id).await?;
+                client.remove_agent(&agent.id).await?;
+            }
             self.visit_person(None);
         }
         Ok(())

@@ -7,6 +7,7 @@ mod layout;
 mod navigation;
 mod tab_order;
 mod terminals;
+mod typing;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
@@ -184,6 +185,7 @@ impl Window {
         window.set_up_layout();
         window.retire_welcome_when_left();
         tab_order::keep_whole(window.upcast_ref());
+        typing::handle_ctrl_w(window.upcast_ref());
         window.connect_widgets();
         window.connect_terminals();
         window.connect_hosts(news);

@@ -1,10 +1,9 @@
 //! A chat's process: how it starts, is found again, and ends.
 
 use std::io::ErrorKind;
-use std::path::Path;
 use std::time::Duration;
 
-use bullpen_claude::launch;
+use bullpen_claude::launch::{self, CHAT_VARIABLE};
 use bullpen_claude::registry::Entry;
 use bullpen_claude::stream::{Control, TurnEnd};
 use bullpen_dbus::Error;
@@ -12,29 +11,31 @@ use bullpen_keeper::{Exit, Folder};
 use tokio::time::Instant;
 
 use super::{Runner, warn};
-use crate::chat::child::{Child, STOPPED};
+use crate::chat::child::{Child, STOPPED, Settings};
+use crate::chat::program::{self, Program};
 use crate::chat::record::{Crash, Record};
-use crate::chat::{outbox, program};
+use crate::chat::trust::Standing;
+use crate::chat::{detached, outbox};
 use crate::clock::{now, now_usec};
-use crate::daemon::{failed, new_id};
+use crate::daemon::{failed, new_id, off_thread};
+use crate::environment::Login;
 use crate::lookup::session_id;
 use crate::process;
-use crate::supervise::{self, Kept};
+use crate::supervise;
 
 /// For an interrupted turn to be written down before its process is ended.
 const WIND_DOWN: Duration = Duration::from_secs(2);
+const BEHIND_CUT_TURN: &str = "the turn before it was cut off, so it was held back";
 const POLL: Duration = Duration::from_millis(20);
 
 impl Runner {
     pub(super) async fn adopt(&mut self) -> Result<(), Error> {
         let folder = self.keeper_folder();
-        match Child::open(folder.clone(), self.record().folder, Kept::adopt) {
+        match Child::open(folder.clone(), self.record().folder) {
             Ok(child) => self.child = Some(child),
             // There is none, or its daemon died before it had started.
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                for entry in self.under_way() {
-                    self.settle(entry, false, None).await;
-                }
+                self.settle_all(None, None).await;
                 supervise::remove(&folder);
                 return Ok(());
             }
@@ -53,10 +54,14 @@ impl Runner {
     }
 
     pub(super) async fn ensure_running(&mut self) -> Result<(), Error> {
-        let settings = self.wanted_settings();
+        let mut settings = self.wanted_settings();
+        let cwd = self.record().folder;
         if let Some(child) = &self.child {
             let is_going = child.kept.is_over() || child.kept.was_told_to_end();
-            let is_outdated = child.settings.instructions != settings.instructions;
+            // A folder that had no configuration may have some now, or may have been trusted.
+            let is_outdated = child.settings.instructions != settings.instructions
+                || (child.settings.is_restricted
+                    && !matches!(self.context.trust.standing(&cwd).await?, Standing::Bare { .. }));
             if !is_going && (!is_outdated || self.has_work().await) {
                 return Ok(());
             }
@@ -65,35 +70,20 @@ impl Runner {
         if self.context.is_hollow(&self.record().session).await {
             self.update(|record| record.session = new_id()).await?;
         }
-        let Record { folder: cwd, session, specialist, .. } = self.record();
-        if !Path::new(&cwd).is_dir() {
-            return Err(Error::Failed(format!(
-                "the folder {cwd} is gone; bring it back, or add an agent for another"
-            )));
-        }
-        let program = program::usable().await?;
+        let standing = self.context.trust.standing(&cwd).await?;
+        let own_rules = self.admit(standing).await?;
+        settings.is_restricted = own_rules.is_some();
+        let program = Program::usable().await?.with_login(&self.login);
         if let Some(other) = self.rival(&self.context.observer.fresh_entries().await) {
             return Err(Error::Busy(format!(
                 "process {other} has just opened this conversation; send it again"
             )));
         }
-        let folder = self.keeper_folder();
-        let mut command = launch::command(&program);
-        let chat = launch::Chat {
-            session: &session_id(&session)?,
-            resumes: self.context.transcript(&session).await.is_some(),
-            mode: &settings.mode,
-            model: &settings.model,
-            specialist: &specialist.unwrap_or_default(),
-            instructions: Child::prepare(&folder, &session, &settings).map_err(failed)?,
-            may_allow_all: !rustix::process::geteuid().is_root(),
-        };
-        chat.add_to(command.current_dir(&cwd));
-        let child = Child::open(folder.clone(), cwd.clone(), |folder, _| Kept::start(folder, &command));
-        self.child = Some(child.inspect_err(|_| supervise::remove(&folder)).map_err(failed)?);
+        let child = self.launch(&program, &settings, own_rules.as_deref()).await;
+        self.child = Some(child.inspect_err(|_| supervise::remove(&self.keeper_folder()))?);
 
         let ready = match self.control(Control::Greet).await {
-            Ok(greeting) if greeting.seems_logged_out => program::check_login(&program, &cwd).await,
+            Ok(greeting) if greeting.seems_logged_out => program.check_login(&cwd).await,
             greeting => greeting.map(drop),
         };
         if ready.is_err() {
@@ -103,16 +93,59 @@ impl Runner {
         ready
     }
 
-    /// Ends the turn, the process, and all that it started. A crash is forgotten.
+    async fn launch(
+        &self,
+        program: &Program,
+        settings: &Settings,
+        untrusted: Option<&[String]>,
+    ) -> Result<Child, Error> {
+        let (record, folder) = (self.record(), self.keeper_folder());
+        let chat = launch::Chat {
+            session: &session_id(&record.session)?,
+            resumes: self.context.transcript(&record.session).await.is_some(),
+            mode: &settings.mode,
+            model: &settings.model,
+            specialist: record.specialist.as_deref().unwrap_or_default(),
+            instructions: Child::prepare(&folder, &record, settings).map_err(failed)?,
+            may_allow_all: !rustix::process::geteuid().is_root(),
+            untrusted,
+        };
+        let mut command = program.command();
+        chat.add_to(
+            command.current_dir(&record.folder).env("PWD", &record.folder).env(CHAT_VARIABLE, &record.id),
+        );
+        let limits = program.environment.limits;
+        let starting = off_thread(move || supervise::spawn(&folder, None, &command, limits));
+        starting.await?.and_then(|_| Child::open(self.keeper_folder(), record.folder)).map_err(failed)
+    }
+
+    /// The user's own stop, which ends all that the chat has detached too.
     pub async fn stop(&mut self) -> Result<(), Error> {
-        if self.is_busy() && self.control_within(Control::Interrupt, WIND_DOWN).await.is_ok() {
-            self.read_until(WIND_DOWN, |child| !child.state.busy).await;
+        self.wind_down().await;
+        if let Some(child) = self.child.as_ref().filter(|child| !child.kept.is_over()) {
+            child.kept.end_with_family();
         }
+        self.release().await?;
+        detached::end(self.record()).await
+    }
+
+    /// Ends the turn and the process, and leaves what that has detached. Whatever halted it is forgotten.
+    pub async fn release(&mut self) -> Result<(), Error> {
+        self.wind_down().await;
         self.close().await;
+        (self.trust_request, self.login) = (None, Login::default());
         for outbox::Entry { delivery, .. } in self.under_way() {
             self.context.outbox.set_undelivered(&delivery.id, STOPPED.to_owned()).await;
         }
-        self.update(|record| record.crash = None).await
+        self.update(|record| (record.crash, record.failure, record.awaits_trust_millis) = (None, None, None))
+            .await
+    }
+
+    async fn wind_down(&mut self) {
+        let is_ending = self.child.as_ref().is_none_or(|child| child.kept.was_told_to_end());
+        if !is_ending && self.is_busy() && self.control_within(Control::Interrupt, WIND_DOWN).await.is_ok() {
+            self.read_until(WIND_DOWN, |child| !child.state.busy).await;
+        }
     }
 
     pub async fn stop_if_unused(&mut self) -> Result<(), Error> {
@@ -121,7 +154,19 @@ impl Runner {
                 "it is at work in chat, or has a command running there; wait, or stop it".to_owned(),
             ));
         }
-        self.stop().await
+        self.release().await
+    }
+
+    /// What a stop would end, in words that follow the agent's name.
+    pub async fn describe_work(&mut self) -> Result<Option<String>, Error> {
+        if self.child.is_some() && self.is_busy() {
+            return Ok(Some("is at work".to_owned()));
+        }
+        if self.child.is_some() && self.has_work().await {
+            return Ok(Some("has a background command or a scheduled prompt".to_owned()));
+        }
+        let detached = detached::list(self.record()).await?;
+        Ok((!detached.is_empty()).then(|| format!("has left running {}", bullpen_core::choices(detached))))
     }
 
     /// To another conversation, or with none to a new one. Only the user's word cuts off a turn.
@@ -137,9 +182,12 @@ impl Runner {
                     "its agent is at work in another conversation, or has a command running there; wait, or stop that one".to_owned(),
                 ));
             }
-            self.stop().await?;
-            let session = session.unwrap_or_else(new_id);
-            self.update(|record| (record.session, record.folder) = (session, folder)).await?;
+            self.release().await?;
+            let change = |record: &mut Record| {
+                record.is_kept = session.is_some();
+                (record.session, record.folder) = (session.unwrap_or_else(new_id), folder);
+            };
+            self.update(change).await?;
         }
         self.update(|record| record.chosen_usec = now_usec()).await
     }
@@ -161,9 +209,9 @@ impl Runner {
 
     /// Claude Code lets two processes write one conversation, so ours ends when the user opens it.
     pub(super) async fn give_way(&mut self) {
-        let is_shown = self.child.is_some() || self.record.borrow().crash.is_some();
+        let is_shown = self.child.is_some() || self.record.borrow().halt().is_some();
         if is_shown && self.rival(&self.context.observer.entries.borrow()).is_some() {
-            self.stop().await.unwrap_or_else(warn);
+            self.release().await.unwrap_or_else(warn);
         }
     }
 
@@ -205,20 +253,14 @@ impl Runner {
         }
         // With no exit on record the keeper went too, as in a reboot, and that is news only in mid-turn.
         let has_crashed = !was_wanted && (child.state.busy || exit.is_some_and(|exit| exit != Exit::Code(0)));
-        let crash = has_crashed.then(|| Crash {
-            pid,
-            millis: now().0,
-            last_words: supervise::last_words(&child.kept.folder),
-        });
+        let crash = has_crashed
+            .then(|| Crash { millis: now().0, last_words: supervise::last_words(&child.kept.folder) });
         let note = |record: &mut Record| {
-            (record.running, record.crash) = (None, crash);
+            (record.running, record.crash, record.failure) = (None, crash, child.state.failure.clone());
             record.exit = exit.filter(|_| !was_wanted).map(|exit| exit.to_string()).unwrap_or_default();
         };
         self.update(note).await.unwrap_or_else(warn);
-        for entry in self.under_way() {
-            let was_posted = child.kept.was_posted(&entry.delivery.id);
-            self.settle(entry, was_posted, (!was_wanted).then_some(pid)).await;
-        }
+        self.settle_all(Some(&child), (!was_wanted).then_some(pid)).await;
         supervise::remove(folder);
     }
 
@@ -232,9 +274,24 @@ impl Runner {
         }
     }
 
-    /// Only the transcript tells whether a process that has gone took a message in. `crashed` is that
-    /// process, unless it was told to end.
-    async fn settle(&self, entry: outbox::Entry, was_posted: bool, crashed: Option<u32>) {
+    /// `crashed` is the child's pid, unless the child was told to end. A message that was sent behind a turn
+    /// counts on that turn's work, so it is not delivered if the turn was cut off.
+    async fn settle_all(&self, child: Option<&Child>, crashed: Option<u32>) {
+        let entries = self.under_way();
+        for entry in &entries {
+            let id = &entry.delivery.id;
+            // After a power cut only the database may know of the turn.
+            let was_behind_turn = entries.iter().any(|other| other.delivery.state == "delivered")
+                || child.is_some_and(|child| child.state.busy && !child.state.started.contains(id));
+            let was_posted = child.is_some_and(|child| child.kept.was_posted(id));
+            let is_held =
+                was_behind_turn && entry.delivery.state == "queued" && (crashed.is_some() || child.is_none());
+            self.settle(entry, was_posted, is_held, crashed).await;
+        }
+    }
+
+    /// Only the transcript tells whether a process that has gone took a message in.
+    async fn settle(&self, entry: &outbox::Entry, was_posted: bool, is_held: bool, crashed: Option<u32>) {
         let (outbox, id, session) = (&self.context.outbox, &entry.delivery.id, self.record().session);
         let offset = if session == entry.delivery.session { entry.offset } else { 0 };
         let fate = self.context.fate(&session, offset, id).await;
@@ -246,6 +303,7 @@ impl Runner {
         match (fate.arrived, crashed) {
             (true, None) => outbox.finish(id, fate.end.unwrap_or(TurnEnd::Interrupted)).await,
             (true, Some(_)) => outbox.finish(id, fate.end.unwrap_or_else(cut_off)).await,
+            (false, _) if is_held => outbox.set_undelivered(id, BEHIND_CUT_TURN.to_owned()).await,
             (false, _) if !was_posted && entry.delivery.state == "queued" => {}
             (false, None) => outbox.set_undelivered(id, STOPPED.to_owned()).await,
             (false, Some(pid)) if entry.crashed_under.is_some_and(|earlier| earlier != pid) => {

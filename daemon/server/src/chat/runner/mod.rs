@@ -2,11 +2,13 @@
 
 mod lifecycle;
 mod settings;
+mod trust;
 
 use std::collections::HashMap;
 use std::future::pending;
 use std::time::Duration;
 
+use bullpen_claude::prompt::Answer;
 use bullpen_claude::stream::{self, Control, Greeting};
 use bullpen_core::SessionId;
 use bullpen_dbus::{Delivery, Error};
@@ -15,13 +17,15 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep_until, timeout_at};
 
-use super::child::Child;
+use self::trust::TrustRequest;
+use super::child::{Child, STOPPED};
 use super::content::Content;
 use super::outbox::Entry;
 use super::record::{Record, Running};
 use super::{Context, program};
 use crate::clock::now_usec;
 use crate::daemon::{failed, new_id};
+use crate::environment::Login;
 use crate::inbox::{Asking, Route};
 use crate::supervise::{self, DISK_RETRY};
 
@@ -35,14 +39,31 @@ pub struct Runner {
     asked: HashMap<String, AbortHandle>,
     /// Each gives the line that answers one.
     answers: JoinSet<Option<Vec<u8>>>,
+    trust_request: Option<TrustRequest>,
+    /// What the sender of a message gave for the process that the message starts. It is never stored.
+    login: Login,
 }
 
 impl Runner {
     /// Returns once the board shows all that a child from before has said.
     pub async fn start(context: Context, record: watch::Sender<Record>) -> Result<Self, Error> {
-        let mut runner =
-            Self { context, record, child: None, asked: HashMap::new(), answers: JoinSet::new() };
+        let mut runner = Self {
+            context,
+            record,
+            child: None,
+            asked: HashMap::new(),
+            answers: JoinSet::new(),
+            trust_request: None,
+            login: Login::default(),
+        };
+        // Format 1 did not note which conversations had begun.
+        let Record { session, is_kept, .. } = runner.record();
+        if !is_kept && runner.context.transcript(&session).await.is_some() {
+            runner.keep().await.unwrap_or_else(warn);
+        }
+        runner.show_conversation().await;
         runner.adopt().await?;
+        runner.ask_for_trust_again().await;
         Ok(runner)
     }
 
@@ -65,7 +86,11 @@ impl Runner {
                 () = news(&mut self.child) => self.read().await,
                 Some(done) = self.answers.join_next() => if let Ok(Some(line)) = done { self.pass_on(&line).await },
                 Ok(()) = team.changed() => self.follow_agent().await.unwrap_or_else(warn),
-                Ok(()) = entries.changed() => self.give_way().await,
+                Ok(()) = entries.changed() => {
+                    self.give_way().await;
+                    self.go_on_if_trusted().await;
+                }
+                answer = trust::answer(&mut self.trust_request) => self.take_trust_answer(answer).await,
                 () = sleep_until(idle.unwrap_or_else(Instant::now)), if idle.is_some() => self.close_if_unused().await,
             }
             if self.child.as_ref().is_some_and(|child| child.kept.is_over()) {
@@ -75,11 +100,19 @@ impl Runner {
         }
     }
 
-    pub async fn send(&mut self, id: String, content: Content) -> Result<Delivery, Error> {
+    pub async fn send(&mut self, id: String, content: Content, login: Login) -> Result<Delivery, Error> {
         if let Some(accepted) = self.context.outbox.find(&id).await? {
             return Ok(accepted);
         }
-        self.ensure_running().await?;
+        self.login = login;
+        match self.ensure_running().await {
+            // The message is held until the user has answered, and its login with it.
+            Err(Error::NotTrusted(_)) => {}
+            outcome => {
+                self.login = Login::default();
+                outcome?;
+            }
+        }
         self.update(|record| record.chosen_usec = now_usec()).await?;
         let Record { id: chat, agent, session, .. } = self.record();
         let offset = self.context.transcript(&session).await.map_or(0, |(_, length)| length);
@@ -94,12 +127,19 @@ impl Runner {
     }
 
     pub async fn interrupt(&mut self) -> Result<(), Error> {
+        if self.trust_request.is_some() {
+            return self.release().await;
+        }
         if self.is_busy() { self.control(Control::Interrupt).await.map(drop) } else { Ok(()) }
     }
 
     /// It is `undelivered` afterwards, unless it was read meanwhile.
     pub async fn withdraw(&mut self, id: String) -> Result<(), Error> {
-        self.control(Control::Withdraw(&id)).await.map(drop)
+        if self.trust_request.is_none() {
+            return self.control(Control::Withdraw(&id)).await.map(drop);
+        }
+        self.context.outbox.set_undelivered(&id, STOPPED.to_owned()).await;
+        if self.under_way().is_empty() { self.release().await } else { Ok(()) }
     }
 
     pub async fn greet(&mut self) -> Result<Greeting, Error> {
@@ -128,15 +168,14 @@ impl Runner {
         }
         let saved = record.save(&self.context.database).await;
         self.record.send_replace(record.clone());
-        before
-            .agent
-            .iter()
-            .filter(|_| before.agent != record.agent)
-            .for_each(|agent| self.context.board.set_conversation(agent, None));
-        record
-            .agent
-            .iter()
-            .for_each(|agent| self.context.board.set_conversation(agent, Some(&record.session)));
+        if let Some(former) = before.agent.as_ref().filter(|_| before.agent != record.agent) {
+            self.context.board.set_conversation(former, None);
+        }
+        if (&before.agent, &before.session, before.is_kept)
+            != (&record.agent, &record.session, record.is_kept)
+        {
+            self.show_conversation().await;
+        }
         if record.shown() != before.shown() {
             self.context.observer.host(record.id.clone(), record.shown()).await;
         }
@@ -148,8 +187,10 @@ impl Runner {
         for Entry { delivery, .. } in
             self.under_way().into_iter().filter(|entry| entry.delivery.state == "queued")
         {
-            if let Err(error) = self.post(&delivery.id).await {
-                self.context.outbox.set_undelivered(&delivery.id, error.message()).await;
+            match self.post(&delivery.id).await {
+                Ok(()) => {}
+                Err(Error::NotTrusted(_)) => return,
+                Err(error) => self.context.outbox.set_undelivered(&delivery.id, error.message()).await,
             }
         }
     }
@@ -226,13 +267,16 @@ impl Runner {
         }
         let is_known = {
             let record = self.record.borrow();
-            record.running.is_some() && record.session == child.state.session
+            record.running.is_some()
+                && record.session == child.state.session
+                && record.failure == child.state.failure
         };
         if !is_known && let Some((keeper, pid)) = child.kept.folder.pids() {
-            let (session, running) =
-                (child.state.session.clone(), Running { keeper, pid, started: child.started });
+            let running = Running { keeper, pid, started: child.started };
+            let (session, failure) = (child.state.session.clone(), child.state.failure.clone());
             let note = |record: &mut Record| {
-                (record.running, record.crash) = (Some(running), None);
+                (record.running, record.crash, record.failure) = (Some(running), None, failure);
+                (record.awaits_trust_millis, record.is_kept) = (None, true);
                 if !session.is_empty() {
                     record.session = session;
                 }
@@ -240,7 +284,18 @@ impl Runner {
             self.update(note).await.unwrap_or_else(warn);
         }
         self.follow_process().await;
+        self.show_mode();
         self.show_prompts().await;
+        self.refuse_unsupported().await;
+    }
+
+    /// A request that got no reply would hold its turn up for good.
+    async fn refuse_unsupported(&mut self) {
+        let Some(child) = &mut self.child else { return };
+        for (id, kind) in std::mem::take(&mut child.unsupported) {
+            tracing::warn!("Claude Code made a request of the unknown kind {kind:?}, which was refused");
+            self.pass_on(&stream::refusal(&id, &kind)).await;
+        }
     }
 
     async fn show_prompts(&mut self) {
@@ -259,9 +314,17 @@ impl Runner {
                 route: Route::Chat,
                 asked: *asked,
             };
-            let (mut pending, request, prompt) =
-                (self.context.inbox.ask(asking).await, id.clone(), prompt.clone());
-            let answering = async move { Some(stream::answer(&request, &prompt, &pending.answer().await?)) };
+            let mut pending = self.context.inbox.ask(asking).await;
+            let (request, is_restricted) = (id.clone(), child.settings.is_restricted);
+            let prompt = if is_restricted { prompt.clone().in_untrusted_folder() } else { prompt.clone() };
+            let (trust, folder) = (self.context.trust.clone(), self.record().folder);
+            let answering = async move {
+                let answer = pending.answer().await?;
+                if is_restricted && answer == Answer::Always {
+                    trust.note_rules(&folder, prompt.local_rules()).await.unwrap_or_else(warn);
+                }
+                Some(stream::answer(&request, &prompt, &answer))
+            };
             self.asked.insert(id.clone(), self.answers.spawn(answering));
         }
     }

@@ -1,13 +1,14 @@
 //! Keeps a process's mode and model, and its agent's, the same. Either side may change first.
 
-use std::path::Path;
-
 use bullpen_claude::library::templates::ASSISTANT;
 use bullpen_claude::stream::Control;
+use bullpen_core::Fact;
 use bullpen_dbus::{ALLOW_ALL, Agent, Error};
 
 use super::{Runner, warn};
+use crate::board::Conversation;
 use crate::chat::child::Settings;
+use crate::chat::record::Record;
 use crate::team::{Choice, DEFAULT_MODE};
 
 impl Runner {
@@ -22,10 +23,38 @@ impl Runner {
         self.follow_agent().await
     }
 
+    /// From now on no terminal takes the place of this conversation.
+    pub async fn keep(&mut self) -> Result<(), Error> {
+        self.update(|record| record.is_kept = true).await
+    }
+
+    pub(super) async fn show_conversation(&self) {
+        let record = self.record();
+        if let Some(id) = &record.agent {
+            let has_moved = self.context.board.agent(id).is_some_and(|agent| !record.belongs_to(&agent));
+            let Record { session, is_kept, .. } = self.record();
+            self.context
+                .board
+                .set_conversation(id, (!has_moved).then_some(Conversation { session, is_kept }));
+        }
+        self.context.observer.reread_roster().await;
+    }
+
+    pub(super) fn show_mode(&mut self) {
+        let Some(child) = self.child.as_mut().filter(|_| self.record.borrow().running.is_some()) else {
+            return;
+        };
+        let (session, mode) = (&child.state.session, &child.state.mode);
+        if (&child.shown_mode.0, &child.shown_mode.1) != (session, mode) {
+            self.context.observer.note_fact(session, Fact::Mode(mode.clone()));
+            child.shown_mode = (session.clone(), mode.clone());
+        }
+    }
+
     pub(super) fn wanted_settings(&self) -> Settings {
         match self.agent() {
             Some(Agent { permission_mode: mode, model, instructions, .. }) => {
-                Settings { mode, model, instructions }
+                Settings { mode, model, instructions, is_restricted: false }
             }
             None => {
                 let is_assistant = self.record.borrow().specialist.as_deref() == Some("");
@@ -35,15 +64,21 @@ impl Runner {
         }
     }
 
-    /// An agent may leave `agents.yaml` by a slip, so its chat goes on as a freelancer's.
+    /// An agent may leave `agents.yaml` by a slip, or while that file is written. Its chat is then kept for
+    /// it as it is, but for Allow all.
     pub(super) async fn follow_agent(&mut self) -> Result<(), Error> {
-        if self.agent().is_none() {
-            self.update(|record| record.agent = None).await?;
+        let has_agent = self.record.borrow().agent.is_some();
+        if has_agent {
+            self.show_conversation().await;
+        }
+        let allows_all = self.child.as_ref().is_some_and(|child| child.state.mode == ALLOW_ALL);
+        if has_agent && self.agent().is_none() && !allows_all {
+            return Ok(());
         }
         let Settings { mode, model, .. } = self.wanted_settings();
         if let Err(error) = self.apply(Choice::Mode(mode)).await {
             // What is shown has to be the mode that the process is in, and the next one starts in it.
-            self.stop().await?;
+            self.release().await?;
             return Err(error);
         }
         if model.is_empty() { Ok(()) } else { self.apply(Choice::Model(model)).await }
@@ -72,6 +107,7 @@ impl Runner {
                 let child = self.running()?;
                 child.state.mode.clone_from(&mode);
                 child.agree(|settings| settings.mode = mode);
+                self.show_mode();
             }
             Choice::Model(model) if model != child.settings.model => {
                 self.control(Control::Model(&model)).await?;
@@ -82,10 +118,8 @@ impl Runner {
         Ok(())
     }
 
-    /// One whose folder has changed is another agent with the same id.
     fn agent(&self) -> Option<Agent> {
         let record = self.record.borrow();
-        let agent = self.context.board.agent(record.agent.as_deref()?)?;
-        Path::new(&record.folder).starts_with(&agent.cwd).then_some(agent)
+        self.context.board.agent(record.agent.as_deref()?).filter(|agent| record.belongs_to(agent))
     }
 }

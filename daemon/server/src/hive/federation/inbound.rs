@@ -16,7 +16,13 @@ use crate::hive::tasks::{Record, Telling};
 use crate::hive::work::Work;
 
 impl Work<'_> {
-    pub fn take_bundle(&self, node: &str, Bundle { epoch, letters }: Bundle) -> Result<()> {
+    pub fn take_bundle(&self, node: &str, Bundle { epoch, letters, receipt }: Bundle) -> Result<()> {
+        if let Some((ours, number)) = receipt
+            && Some(ours) == self.setting("epoch")?
+        {
+            let number = number.min(i64::MAX.unsigned_abs());
+            self.run("DELETE FROM outbound WHERE node = ? AND number <= ?", params![node, number])?;
+        }
         let last: Option<u64> =
             self.value("SELECT number FROM inbound WHERE node = ? AND epoch = ?", [node, &epoch])?;
         for (number, letter) in letters.into_iter().filter(|(number, _)| Some(*number) > last) {

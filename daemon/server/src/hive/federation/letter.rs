@@ -17,6 +17,9 @@ pub struct Bundle {
     /// A node whose database is new begins its numbers again.
     pub epoch: String,
     pub letters: Vec<(u64, Box<RawValue>)>,
+    /// The epoch and the number of the last of the receiver's letters that the sender has applied.
+    #[serde(default)]
+    pub receipt: Option<(String, u64)>,
 }
 
 /// A `from` is a name on the sending node, and a `to` one on the receiving node.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail};
 use async_nats::jetstream::consumer::pull;
 use async_nats::jetstream::context::PublishErrorKind;
 use async_nats::jetstream::stream::{self, RetentionPolicy};
@@ -17,6 +17,7 @@ use tokio::sync::{Notify, watch};
 use tokio::task::AbortHandle;
 use tokio::time::{sleep, timeout};
 
+use super::letter::Bundle;
 use super::peers::Server;
 use crate::hive::Hive;
 
@@ -47,12 +48,15 @@ struct Upkeep {
     status: watch::Sender<Status>,
     /// The peer has been heard from, so its queue is there now.
     heard: Notify,
+    /// Counts the bundles with letters that have come, each of which is owed a receipt.
+    received: watch::Sender<u64>,
 }
 
 impl Link {
     pub fn start(runtime: &Handle, hive: Hive, own: String, peer: String, server: Server) -> Self {
         let ((sender, status), subject) = (watch::channel(None), node_subject("call", &peer, &own));
-        let upkeep = Upkeep { hive, own, peer, server: server.clone(), status: sender, heard: Notify::new() };
+        let (heard, received) = (Notify::new(), watch::Sender::new(0));
+        let upkeep = Upkeep { hive, own, peer, server: server.clone(), status: sender, heard, received };
         Self { server, subject, status, task: runtime.spawn(upkeep.run()).abort_handle() }
     }
 
@@ -166,8 +170,14 @@ impl Upkeep {
     async fn receive(&self, mut bundles: pull::Stream) -> Result<()> {
         while let Some(message) = bundles.next().await.transpose()? {
             let peer = self.peer.clone();
-            match serde_json::from_slice(&message.payload) {
-                Ok(bundle) => self.hive.work(move |work| work.take_bundle(&peer, bundle)).await?,
+            match serde_json::from_slice::<Bundle>(&message.payload) {
+                Ok(bundle) => {
+                    let has_letters = !bundle.letters.is_empty();
+                    self.hive.work(move |work| work.take_bundle(&peer, bundle)).await?;
+                    if has_letters {
+                        self.received.send_modify(|count| *count += 1);
+                    }
+                }
                 Err(error) => tracing::warn!("skipped what {peer} sent: {error}"),
             }
             message.ack().await.map_err(|error| anyhow!(error))?;
@@ -180,21 +190,31 @@ impl Upkeep {
         let (mut news, queues) = (self.hive.news.subscribe(), jetstream::new(client.clone()));
         let (subject, most_bytes) =
             (node_subject("queue", &self.peer, &self.own), client.server_info().max_payload);
+        let mut received = self.received.subscribe();
         let mut sent = 0;
+        // The last daemon, or the last connection, may have gone with a receipt unsent.
+        let mut confirmed = None;
         loop {
             let (peer, known) = (self.peer.clone(), news.borrow_and_update().outbound);
-            let next = self.hive.work(move |work| {
-                work.forget_sent(&peer, sent).and_then(|()| work.next_bundle(&peer, most_bytes))
-            });
-            let Some(bundle) = next.await? else {
-                drop(news.wait_for(|news| news.outbound > known).await);
+            let count = *received.borrow_and_update();
+            let bundle = self.hive.work(move |work| work.next_bundle(&peer, sent, most_bytes)).await?;
+            let owes_receipt = bundle.receipt.is_some() && confirmed != Some(count);
+            if bundle.letters.is_empty() && !owes_receipt {
+                tokio::select! {
+                    () = async { drop(news.wait_for(|news| news.outbound > known).await) } => {}
+                    _ = received.changed() => {}
+                }
                 continue;
-            };
+            }
             match queues.publish(subject.clone(), serde_json::to_vec(&bundle)?.into()).await?.await {
-                Ok(_) => sent = bundle.letters.last().context("the bundle is empty")?.0,
+                Ok(_) => {
+                    sent = bundle.letters.last().map_or(sent, |(number, _)| *number);
+                    confirmed = Some(count);
+                }
                 // A node makes its own queue, when it first connects.
                 Err(error) if error.kind() == PublishErrorKind::StreamNotFound => {
-                    drop(timeout(SLOWEST_RETRY, self.heard.notified()).await)
+                    sent = 0;
+                    drop(timeout(SLOWEST_RETRY, self.heard.notified()).await);
                 }
                 Err(error) => bail!("the server does not keep messages for {}: {error}", self.peer),
             }

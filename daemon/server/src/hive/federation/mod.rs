@@ -1,6 +1,7 @@
 //! The hive across nodes, which meet on a NATS server.
 //!
-//! - A letter is stored in the transaction that causes it, and leaves once JetStream has it on disk.
+//! - A letter is stored in the transaction that causes it, and stays until its receiver confirms it. A
+//!   server may lose what it holds, so each new connection sends all that is unconfirmed again.
 //! - Letters to a node are numbered. The number is stored in the transaction that applies one, so a
 //!   repeat does nothing.
 //! - The sender is the node that the subject names, and the server lets only that node use it.

@@ -18,7 +18,7 @@ use crate::hive::work::Work;
 /// A bundle has only its first letter if that is larger.
 const BUNDLE_BYTES: usize = 128 << 10;
 const BUNDLE_LETTERS: usize = 500;
-/// For the epoch, the number and the brackets.
+/// For the epoch, the number, the receipt and the brackets.
 const WRAPPING_BYTES: usize = 200;
 
 impl Work<'_> {
@@ -100,11 +100,12 @@ impl Work<'_> {
         members.into_iter().map(address).collect()
     }
 
-    /// The next for this node. A letter that the server would refuse is dropped, and the user is told.
-    pub fn next_bundle(&self, node: &str, server_bytes: usize) -> Result<Option<Bundle>> {
-        let mut statement =
-            self.statement("SELECT number, letter FROM outbound WHERE node = ? ORDER BY number")?;
-        let (mut rows, mut letters, mut bytes) = (statement.query([node])?, Vec::new(), WRAPPING_BYTES);
+    /// The letters after the number `sent`, if any, and a receipt. A letter that the server would refuse is dropped, and the user is told.
+    pub fn next_bundle(&self, node: &str, sent: u64, server_bytes: usize) -> Result<Bundle> {
+        let mut statement = self
+            .statement("SELECT number, letter FROM outbound WHERE node = ? AND number > ? ORDER BY number")?;
+        let (mut rows, mut letters, mut bytes) =
+            (statement.query(params![node, sent])?, Vec::new(), WRAPPING_BYTES);
         while let Some(row) = rows.next()?.filter(|_| letters.len() < BUNDLE_LETTERS) {
             let (number, letter): (u64, String) = row.try_into()?;
             if letter.len() + WRAPPING_BYTES > server_bytes {
@@ -118,7 +119,10 @@ impl Work<'_> {
             letters.push((number, RawValue::from_string(letter)?));
         }
         let epoch = self.setting("epoch")?.unwrap_or_default();
-        Ok((!letters.is_empty()).then_some(Bundle { epoch, letters }))
+        let receipt = self
+            .rows("SELECT epoch, number FROM inbound WHERE node = ?", [node], |row| row.try_into())?
+            .pop();
+        Ok(Bundle { epoch, letters, receipt })
     }
 
     fn give_up(&self, node: &str, number: u64, letter: &str, server_bytes: usize) -> Result<()> {
@@ -137,9 +141,5 @@ impl Work<'_> {
     pub fn note_bounce(&self, to: MemberId, about: &Member, reason: String) -> Result<()> {
         self.record(&self.direct_room(to, about.id)?, &Entry::new("undelivered", about.id, reason), [to])
             .map(drop)
-    }
-
-    pub fn forget_sent(&self, node: &str, last: u64) -> Result<()> {
-        self.run("DELETE FROM outbound WHERE node = ? AND number <= ?", params![node, last]).map(drop)
     }
 }

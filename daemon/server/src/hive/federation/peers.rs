@@ -133,6 +133,17 @@ impl Work<'_> {
         self.save_peer(&peer).map(|()| peer.exposed.into_iter().collect())
     }
 
+    /// For a member who gives up a name, so that whoever takes it next is not exposed by that.
+    pub fn move_exposure(&self, name: &str, new_name: Option<&str>) -> Result<()> {
+        for mut peer in self.peers()? {
+            if peer.exposed.remove(&fold(name)) {
+                peer.exposed.extend(new_name.map(fold));
+                self.save_peer(&peer)?;
+            }
+        }
+        Ok(())
+    }
+
     /// With their states.
     pub fn exposed_to(&self, peer: &Peer) -> Result<Vec<hive::Member>> {
         self.local_members()?

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::Command;
+use bullpen_dbus::{Command, Error};
 use gtk::gdk::Key;
 
 use super::typed;
@@ -92,7 +92,11 @@ impl Commands {
             self.known.replace(Some(Vec::new()));
             let commands = self.clone();
             parts::attempt(&self.text, async move {
-                let all = commands.link.client()?.commands(&who).await?;
+                let all = match commands.link.client()?.commands(&who).await {
+                    // The card above the field says so already.
+                    Err(Error::NotTrusted(_)) => return Ok(()),
+                    all => all?,
+                };
                 commands.known.borrow_mut().iter_mut().for_each(|known| known.clone_from(&all));
                 commands.update();
                 Ok(())

@@ -20,6 +20,12 @@ pub struct Image {
     picture: Option<gdk::Texture>,
 }
 
+impl Image {
+    pub fn new(bytes: glib::Bytes) -> Self {
+        Self { picture: gdk::Texture::from_bytes(&bytes).ok(), bytes }
+    }
+}
+
 pub struct Images {
     pub widget: gtk::FlowBox,
     text: gtk::TextView,
@@ -48,8 +54,12 @@ impl Images {
         images
     }
 
-    pub fn replace(self: &Rc<Self>, images: Vec<Image>) -> Vec<Image> {
-        let before = self.all.replace(images.clone());
+    pub fn all(&self) -> Vec<Image> {
+        self.all.borrow().clone()
+    }
+
+    pub fn replace(self: &Rc<Self>, images: Vec<Image>) {
+        self.all.replace(images.clone());
         while let Some(child) = self.widget.first_child() {
             self.widget.remove(&child);
         }
@@ -67,7 +77,6 @@ impl Images {
             self.widget.append(&tile);
         }
         self.widget.set_visible(!images.is_empty());
-        before
     }
 
     fn change(self: &Rc<Self>, change: impl FnOnce(&mut Vec<Image>)) {

@@ -1,12 +1,13 @@
 //! Where the user writes. What is typed stays until the daemon has accepted it.
 
 mod commands;
+mod drafts;
 mod images;
 mod pickers;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
+use std::time::Duration;
 
 use adw::prelude::*;
 use anyhow::Result;
@@ -14,7 +15,8 @@ use gtk::gdk::{Key, ModifierType};
 use gtk::glib::{self, Propagation};
 
 use self::commands::Commands;
-use self::images::{Image, Images};
+use self::drafts::{Draft, Drafts};
+use self::images::Images;
 use self::pickers::Pickers;
 use crate::link::{ChosenLink, Link};
 use crate::subject::Topic;
@@ -22,6 +24,8 @@ use crate::widgets::parts::{self, ui, weakly};
 use crate::words;
 
 const MOST_TRIES: usize = 5;
+/// What a crash of the window can cost of a draft.
+const SAVE_DELAY: Duration = Duration::from_millis(500);
 
 ui! {
     struct Parts("composer.ui") {
@@ -37,14 +41,6 @@ ui! {
     }
 }
 
-#[derive(Clone, Default)]
-struct Draft {
-    text: String,
-    images: Vec<Image>,
-    /// Why it was not sent.
-    error: String,
-}
-
 pub struct Composer {
     parts: Parts,
     link: ChosenLink,
@@ -53,7 +49,8 @@ pub struct Composer {
     pickers: Rc<Pickers>,
     /// Whose draft is shown, and whom it is for.
     open: RefCell<Option<(String, String)>>,
-    drafts: RefCell<HashMap<String, Draft>>,
+    drafts: Drafts,
+    is_save_due: Cell<bool>,
     /// An input method is in the middle of a word, and Enter is its own.
     is_composing: Cell<bool>,
     /// Keeps messages in the order in which they were typed.
@@ -71,7 +68,8 @@ impl Composer {
             parts,
             link,
             open: RefCell::default(),
-            drafts: RefCell::default(),
+            drafts: Drafts::new(),
+            is_save_due: Cell::default(),
             is_composing: Cell::default(),
             sending: Default::default(),
         });
@@ -92,20 +90,39 @@ impl Composer {
         self.parts.root.is_visible() && self.parts.text.grab_focus()
     }
 
+    /// Shift+Tab is Claude Code's key for modes, and is pressed by habit in the middle of a message. Here it
+    /// would land on a card's Allow, and the next space would press that. Ctrl+Shift+Tab still goes there.
+    pub fn keep_away_from(&self, cards: &gtk::Box) {
+        let (keys, cards) = (gtk::EventControllerKey::new(), cards.downgrade());
+        keys.set_propagation_phase(gtk::PropagationPhase::Capture);
+        keys.connect_key_pressed(move |_, key, _, held| {
+            let goes_back = key == Key::ISO_Left_Tab && !held.contains(ModifierType::CONTROL_MASK);
+            let has_card = cards.upgrade().is_some_and(|cards| cards.is_visible());
+            if goes_back && has_card { Propagation::Stop } else { Propagation::Proceed }
+        });
+        self.parts.text.add_controller(keys);
+    }
+
     /// `key` names the draft, and stays the same while an agent goes from one conversation to the next.
     pub fn show(&self, key: Option<String>, topic: &Topic) {
         let next = key.zip(topic.addressee().map(str::to_owned));
         let key_of = |open: &Option<(String, String)>| open.as_ref().map(|(key, _)| key.clone());
         let (before, after) = (key_of(&self.open.replace(next.clone())), key_of(&next));
         if before != after {
-            let restored = after.and_then(|key| self.drafts.borrow_mut().remove(&key));
-            let left = self.swap_draft(restored.unwrap_or_default());
-            self.drafts.borrow_mut().extend(before.map(|key| (key, left)));
+            let left = self.swap_draft(after.map(|key| self.drafts.get(&key)).unwrap_or_default());
+            if let Some(key) = before {
+                self.drafts.set(&key, left);
+            }
         }
         let (parts, is_terminal) = (&self.parts, topic.route() == "terminal");
         parts.root.set_visible(next.is_some());
         self.commands.set_addressee(topic.addressee().filter(|_| !is_terminal));
-        self.pickers.show(topic.agent.as_ref().filter(|_| !is_terminal));
+        self.pickers.show(
+            topic
+                .agent
+                .as_ref()
+                .filter(|_| !is_terminal && topic.chat.as_ref().is_some_and(|chat| !chat.agent.is_empty())),
+        );
         let name = topic
             .session
             .as_ref()
@@ -137,6 +154,9 @@ impl Composer {
         }));
         text.buffer().connect_changed(weakly(self, |composer| composer.show_emptiness()));
         self.images.widget.connect_visible_notify(weakly(self, |composer| composer.show_emptiness()));
+        text.buffer().connect_changed(weakly(self, Self::save_soon));
+        self.images.widget.connect_visible_notify(weakly(self, Self::save_soon));
+        text.connect_unmap(weakly(self, |composer| composer.save()));
         let composer = Rc::downgrade(self);
         text.connect_preedit_changed(move |_, word| {
             composer.upgrade().iter().for_each(|one| one.is_composing.set(!word.is_empty()))
@@ -163,6 +183,28 @@ impl Composer {
         text.add_controller(keys);
     }
 
+    fn save_soon(self: &Rc<Self>) {
+        if !self.is_save_due.replace(true) {
+            let composer = self.clone();
+            glib::timeout_add_local_once(SAVE_DELAY, move || composer.save());
+        }
+    }
+
+    fn save(&self) {
+        self.is_save_due.set(false);
+        if let Some((key, _)) = &*self.open.borrow() {
+            self.drafts.set(key, self.draft());
+        }
+    }
+
+    fn draft(&self) -> Draft {
+        Draft {
+            text: typed(&self.parts.text),
+            images: self.images.all(),
+            error: self.parts.error.text().into(),
+        }
+    }
+
     fn show_emptiness(&self) {
         let Parts { text, hint, send, .. } = &self.parts;
         hint.set_visible(text.buffer().char_count() == 0);
@@ -170,11 +212,8 @@ impl Composer {
     }
 
     fn swap_draft(&self, Draft { text, images, error }: Draft) -> Draft {
-        let before = Draft {
-            text: typed(&self.parts.text),
-            images: self.images.replace(images),
-            error: self.parts.error.text().into(),
-        };
+        let before = self.draft();
+        self.images.replace(images);
         self.parts.text.buffer().set_text(&text);
         parts::show_text(&self.parts.error, &error);
         before
@@ -209,19 +248,14 @@ impl Composer {
     /// Before whatever has been typed since, in the conversation that it was meant for.
     fn give_back(&self, key: &str, mut draft: Draft) {
         let is_open = self.open.borrow().as_ref().is_some_and(|(open, _)| open == key);
-        let since = if is_open {
-            Some(self.swap_draft(Draft::default()))
-        } else {
-            self.drafts.borrow_mut().remove(key)
-        };
-        let since = since.unwrap_or_default();
+        let since = if is_open { self.draft() } else { self.drafts.get(key) };
         draft.text = format!("{}\n{}", draft.text, since.text).trim_end().to_owned();
         draft.images.extend(since.images);
         if is_open {
             self.swap_draft(draft);
         } else {
             let _ = self.parts.root.activate_action("win.toast", Some(&draft.error.to_variant()));
-            self.drafts.borrow_mut().insert(key.to_owned(), draft);
+            self.drafts.set(key, draft);
         }
     }
 }

@@ -18,6 +18,13 @@ pub fn read(path: &Path) -> Result<Vec<(String, String)>, String> {
     lines.map(|(number, line)| variable(line).map_err(|fault| located(number, fault))).collect()
 }
 
+/// The system's own files, which PAM reads at each login. A line that only PAM understands is skipped.
+pub fn read_system() -> Vec<(String, String)> {
+    let texts = ["/etc/environment", "/etc/default/locale", "/etc/locale.conf"]
+        .map(|path| read_small_file(path.as_ref()).unwrap_or_default());
+    texts.iter().flat_map(|text| text.lines()).filter_map(|line| variable(line).ok()).collect()
+}
+
 fn variable(line: &str) -> Result<(String, String), &'static str> {
     let (name, value) =
         line.strip_prefix("export ").unwrap_or(line).split_once('=').ok_or("write NAME=value")?;

@@ -1,0 +1,84 @@
+//! Which folders the user trusts. The record is Claude Code's own, and is read as Claude Code reads it.
+//!
+//! `claude -p` never asks about trust, and runs a folder's hooks and servers anyway. It does ignore a
+//! project's permission rules until this record has the folder, so Bullpen keeps no record of its own.
+
+mod survey;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use self::survey::Survey;
+use crate::json::Object;
+use crate::{ConfigDir, read_small_file, state_file};
+
+const ACCEPTED: &str = "hasTrustDialogAccepted";
+
+/// A folder, and the repository that it is in.
+pub struct Workspace {
+    folder: PathBuf,
+    /// The top of the working tree.
+    top: Option<PathBuf>,
+    /// For a linked worktree, the top of the main one.
+    main: Option<PathBuf>,
+    home: Option<PathBuf>,
+}
+
+impl Workspace {
+    pub fn of(folder: &Path) -> io::Result<Self> {
+        let folder = folder.canonicalize()?;
+        let top = folder.ancestors().find(|above| above.join(".git").exists()).map(Path::to_owned);
+        let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+        Ok(Self { main: top.as_deref().and_then(main_worktree), top, folder, home })
+    }
+
+    /// What the user is asked to trust: the whole repository, or else the folder. A record for the home
+    /// folder would cover all that is downloaded into it, so a repository of dotfiles does not count.
+    pub fn root(&self) -> &Path {
+        let repository = self.main.as_ref().or(self.top.as_ref());
+        repository.filter(|top| Some(*top) != self.home.as_ref()).unwrap_or(&self.folder)
+    }
+
+    /// A folder's trust covers those below it, but for a repository. What is in the home folder itself is
+    /// the user's own configuration.
+    pub fn is_trusted(&self, claude: &ConfigDir) -> bool {
+        if Some(&self.folder) == self.home.as_ref() {
+            return true;
+        }
+        let text = state_file::read(claude).unwrap_or_default();
+        let projects =
+            Object::parse(text.trim_start_matches('\u{feff}')).unwrap_or_default().object("projects");
+        let within = self.folder.ancestors().take_while(|above| self.is_within_repository(above));
+        within
+            .chain(self.main.as_deref())
+            .any(|folder| projects.object(&folder.to_string_lossy()).flag(ACCEPTED))
+    }
+
+    pub fn trust(&self, claude: &ConfigDir) -> io::Result<()> {
+        if !self.is_trusted(claude) {
+            let root = self.root().to_string_lossy();
+            state_file::set(claude, &["projects", &root, ACCEPTED], Some(true.into()))?;
+        }
+        Ok(())
+    }
+
+    /// With no repository, every folder is.
+    fn is_within_repository(&self, folder: &Path) -> bool {
+        self.top.as_ref().is_none_or(|top| folder.starts_with(top))
+    }
+}
+
+/// Anybody can write a `.git` file that names a trusted repository, so the repository has to name the
+/// worktree in turn.
+fn main_worktree(top: &Path) -> Option<PathBuf> {
+    let follow = |from: &Path, file: &str, prefix: &str| {
+        let text = read_small_file(&from.join(file)).ok()?;
+        from.join(text.strip_prefix(prefix)?.trim()).canonicalize().ok()
+    };
+    let own = follow(top, ".git", "gitdir:")?;
+    let common = follow(&own, "commondir", "")?;
+    if own.parent()? != common.join("worktrees") || follow(&own, "gitdir", "")? != top.join(".git") {
+        return None;
+    }
+    Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })
+}

@@ -1,0 +1,124 @@
+//! A chat that waits for the user to trust its folder. It has no process meanwhile, and holds its messages.
+
+use std::future::pending;
+
+use bullpen_claude::prompt::{Answer, Prompt};
+use bullpen_core::Time;
+use bullpen_dbus::Error;
+
+use super::{Runner, warn};
+use crate::chat::record::Record;
+use crate::chat::trust::Standing;
+use crate::clock::now;
+use crate::environment::Login;
+use crate::inbox::{self, Asking, Pending, Route};
+use crate::lookup::session_id;
+
+const DENIED: &str = "you did not trust its folder";
+
+pub struct TrustRequest {
+    id: String,
+    /// What the user is shown.
+    standing: Standing,
+    pending: Pending,
+}
+
+/// It is safe to cancel.
+pub async fn answer(request: &mut Option<TrustRequest>) -> Option<Answer> {
+    match request {
+        Some(request) => request.pending.answer().await,
+        None => pending().await,
+    }
+}
+
+impl Runner {
+    /// Gives the user's own rules for a folder of which nothing else may be loaded, and `None` for a trusted
+    /// one. For any other folder it puts a request in the inbox, and fails with [`Error::NotTrusted`].
+    pub(super) async fn admit(&mut self, standing: Standing) -> Result<Option<Vec<String>>, Error> {
+        let own_rules = match standing {
+            Standing::Trusted => None,
+            Standing::Bare { own_rules } => Some(own_rules),
+            Standing::Unknown { ref root, ref configuration } => {
+                let prompt = Prompt::of_trust(root, configuration.clone());
+                let id = self.ask_for_trust(prompt, configuration, &standing).await?;
+                return Err(Error::NotTrusted(format!(
+                    "{root} brings Claude Code configuration that you have not trusted; see `bullpen inbox {}`",
+                    &id[..8]
+                )));
+            }
+        };
+        self.trust_request = None;
+        Ok(own_rules)
+    }
+
+    /// Returns the request's id. An answer counts only for the very configuration that it was given about.
+    async fn ask_for_trust(
+        &mut self,
+        prompt: Prompt,
+        shown: &str,
+        standing: &Standing,
+    ) -> Result<String, Error> {
+        if let Some(open) = self.trust_request.as_ref().filter(|open| open.standing == *standing) {
+            return Ok(open.id.clone());
+        }
+        self.trust_request = None;
+        let Record { id: chat, session, awaits_trust_millis, .. } = self.record();
+        let since = awaits_trust_millis.unwrap_or(now().0);
+        let name = format!("trust {chat} {since} {shown}");
+        let id = inbox::id_of(&name);
+        let asking =
+            Asking { name, session: session_id(&session)?, prompt, route: Route::Chat, asked: Time(since) };
+        self.update(|record| (record.awaits_trust_millis, record.is_kept) = (Some(since), true)).await?;
+        let pending = self.context.inbox.ask(asking).await;
+        self.trust_request = Some(TrustRequest { id: id.clone(), standing: standing.clone(), pending });
+        Ok(id)
+    }
+
+    /// For a new daemon.
+    pub(super) async fn ask_for_trust_again(&mut self) {
+        let Record { folder, awaits_trust_millis: Some(_), .. } = self.record() else { return };
+        if let Ok(standing) = self.context.trust.standing(&folder).await {
+            let _ = self.admit(standing).await;
+        }
+    }
+
+    pub(super) async fn take_trust_answer(&mut self, answer: Option<Answer>) {
+        let Some(request) = self.trust_request.take() else { return };
+        if answer != Some(Answer::Allow) {
+            return self.give_up_waiting(DENIED.to_owned()).await;
+        }
+        let (trust, folder) = (self.context.trust.clone(), self.record().folder);
+        let is_as_shown = trust.standing(&folder).await.is_ok_and(|now| now == request.standing);
+        if is_as_shown && let Err(error) = trust.grant(&folder).await {
+            return self.give_up_waiting(error.message()).await;
+        }
+        self.go_on().await;
+    }
+
+    /// The user may have trusted the folder for another agent, or in a terminal. Either starts a process.
+    pub(super) async fn go_on_if_trusted(&mut self) {
+        if self.record.borrow().awaits_trust_millis.is_some() {
+            self.go_on().await;
+        }
+    }
+
+    /// Hive mail may be waiting, so the process starts even with no message to read.
+    async fn go_on(&mut self) {
+        match self.ensure_running().await {
+            Ok(()) => {
+                self.login = Login::default();
+                self.post_queued().await;
+            }
+            Err(Error::NotTrusted(_)) => {}
+            Err(error) => self.give_up_waiting(error.message()).await,
+        }
+    }
+
+    async fn give_up_waiting(&mut self, reason: String) {
+        (self.trust_request, self.login) = (None, Login::default());
+        for entry in self.under_way() {
+            self.context.outbox.set_undelivered(&entry.delivery.id, reason.clone()).await;
+        }
+        self.update(|record| record.awaits_trust_millis = None).await.unwrap_or_else(warn);
+    }
+}
