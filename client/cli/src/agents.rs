@@ -30,7 +30,11 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         }
         Action::Terminal(options) => return terminals::open_for(client, options).await,
         Action::Chat { agent, force } => return terminals::back_to_chat(client, &agent, force).await,
-        Action::Add(new) => (new.format, in_folder(add(new).await?, "now works in")),
+        Action::Add(new) => {
+            let trust = if new.trust { " You trust that folder, and all of its repository." } else { "" };
+            let (format, (news, agent)) = (new.format, in_folder(add(new).await?, "now works in"));
+            (format, (news + trust, agent))
+        }
         Action::Rename { agent, name, format } => {
             (format, in_folder(client.rename_agent(&agent, &name).await?, "is now the name of the agent in"))
         }
@@ -55,8 +59,16 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
             (TEXT, in_folder(client.find_agent(&agent).await?, "has a new conversation in"))
         }
         Action::Resume { agent, session } => {
-            let session = short_id(&client.resume(&agent, &session).await?.session);
-            (TEXT, in_folder(client.find_agent(&agent).await?, &format!("goes on with {session} in")))
+            let before = client.agents().await?;
+            let session = client.resume(&agent, &session).await?.session;
+            let agent = client.find_agent(&agent).await?;
+            for other in before.iter().filter(|other| other.conversation == session && other.id != agent.id) {
+                print(printable(&format!(
+                    "{} gives that conversation up, and begins a new one.",
+                    other.name
+                )))?;
+            }
+            (TEXT, in_folder(agent, &format!("goes on with {} in", short_id(&session))))
         }
         Action::Mode { agent, mode, yes, format } => {
             let agent = match mode {

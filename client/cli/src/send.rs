@@ -42,30 +42,10 @@ pub async fn send(options: Send) -> Result<()> {
     if accepted.route != "own" && text.starts_with('/') {
         eprintln!("warning: a terminal takes this as words, and runs no command that comes from outside");
     }
-    let trust = match accepted.state.as_str() {
-        "queued" => client
-            .requests()
-            .await
-            .unwrap_or_default()
-            .into_iter()
-            .find(|one| one.kind == "trust" && one.session == accepted.session),
-        _ => None,
-    };
-    if let Some(request) = &trust {
-        eprintln!(
-            "The message is held until you trust {}, which brings its own Claude Code configuration. See `{} inbox {}`.",
-            printable(&request.folder),
-            program(),
-            short_id(&request.id)
-        );
-    }
     if !options.wait {
-        return if trust.is_some() && !options.format.json {
-            Ok(())
-        } else {
-            report(&accepted, options.format.json)
-        };
+        return report_or_warn(&client, &accepted, options.format.json).await;
     }
+    warn_if_held(&client, &accepted).await;
     let waiting = wait(client, &accepted.id);
     let ended = match options.timeout {
         Some(limit) => match tokio::time::timeout(limit, waiting).await {
@@ -179,6 +159,28 @@ async fn rest(mirror: &mut Mirror, id: &str) {
     while mirror.objects().any(is_at_work) && mirror.next().await.is_some() {}
 }
 
+/// Returns whether the message waits for the user to trust a folder.
+async fn warn_if_held(client: &Client, delivery: &Delivery) -> bool {
+    if delivery.state != "queued" {
+        return false;
+    }
+    let requests = client.requests().await.unwrap_or_default();
+    let trust = requests.iter().find(|one| one.kind == "trust" && one.session == delivery.session);
+    if let Some(request) = trust {
+        eprintln!(
+            "The message is held until you trust {}, which brings its own Claude Code configuration. See `{} inbox {}`.",
+            printable(&request.folder),
+            program(),
+            short_id(&request.id)
+        );
+    }
+    trust.is_some()
+}
+
+async fn report_or_warn(client: &Client, delivery: &Delivery, as_json: bool) -> Result<()> {
+    if warn_if_held(client, delivery).await && !as_json { Ok(()) } else { report(delivery, as_json) }
+}
+
 fn report(delivery: &Delivery, as_json: bool) -> Result<()> {
     if as_json {
         return json::print(&json::record(delivery));
@@ -195,7 +197,9 @@ fn report(delivery: &Delivery, as_json: bool) -> Result<()> {
 
 pub async fn outbox(client: &Client, Outbox { action, format }: Outbox) -> Result<()> {
     let deliveries = match action {
-        Some(OutboxAction::Resend { id }) => return report(&client.resend(&id).await?, format.json),
+        Some(OutboxAction::Resend { id }) => {
+            return report_or_warn(client, &client.resend(&id).await?, format.json).await;
+        }
         Some(OutboxAction::Discard { id }) => return Ok(client.discard(&id).await?),
         None => client.mirror().await?.snapshot().deliveries,
     };

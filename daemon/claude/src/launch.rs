@@ -132,6 +132,8 @@ pub struct Chat<'a> {
     pub model: &'a str,
     /// The definition to run as, if any. Claude Code would take an unknown name without a word.
     pub specialist: &'a str,
+    /// A resumed session forgets the name that the user gave it.
+    pub name: Option<&'a str>,
     /// A file with text for the system prompt.
     pub instructions: Option<PathBuf>,
     /// Whether it may be switched to `bypassPermissions` later. As root, it would not start.
@@ -155,6 +157,7 @@ impl Chat<'_> {
         command.args([&format!("--permission-mode={}", self.mode), "--system-prompt-snapshot=off"]);
         command.args((!self.model.is_empty()).then(|| format!("--model={}", self.model)));
         command.args((!self.specialist.is_empty()).then(|| format!("--agent={}", self.specialist)));
+        command.args(self.name.map(|name| format!("--name={name}")));
         let instructions = self.instructions.iter().map(OsString::from);
         command.args(instructions.flat_map(|file| ["--append-system-prompt-file".into(), file]));
         command.args(self.may_allow_all.then_some("--allow-dangerously-skip-permissions"));

@@ -171,6 +171,7 @@ impl Seating {
         View {
             agent: Some(owner.id.clone()),
             name: if keeps_name { view.name.clone() } else { Persona::numbered(&owner.name, number) },
+            is_named: keeps_name,
             persona: owner.persona(number),
             ..view
         }

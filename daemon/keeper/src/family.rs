@@ -17,6 +17,15 @@ const POLL: Duration = Duration::from_millis(10);
 /// An agent that runs `bullpen` may have started the daemon, which holds everybody else.
 const SPARED: [&str; 2] = ["bullpend", "bullpen-keeper"];
 
+const TMUX_SERVER: &str = "tmux: server";
+
+/// What to do with a tmux server, which may hold other people's sessions too. It ends with its last pane.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Servers {
+    Spare,
+    Include,
+}
+
 pub struct Member {
     pub pid: Pid,
     parent: Pid,
@@ -24,9 +33,10 @@ pub struct Member {
 }
 
 /// The running processes that descend from `elder` or that `is_chosen` picks, with all their descendants.
-pub fn members(elder: Option<Pid>, is_chosen: impl Fn(Pid) -> bool) -> Vec<Member> {
+pub fn members(elder: Option<Pid>, servers: Servers, is_chosen: impl Fn(Pid) -> bool) -> Vec<Member> {
     let mut others = system::processes();
     others.retain(|other| !SPARED.contains(&other.name.as_str()));
+    others.retain(|other| servers == Servers::Include || other.name != TMUX_SERVER);
     let mut family =
         Vec::from_iter(others.extract_if(.., |one| Some(one.parent) == elder || is_chosen(one.pid)));
     let mut searched = 0;
@@ -43,10 +53,10 @@ pub fn end(find: impl Fn() -> Vec<Member>) {
 }
 
 /// Ends the whole family of a child that has exited.
-pub(crate) fn end_all(child: Pid) {
+pub(crate) fn end_all(child: Pid, servers: Servers) {
     insist(|signal| {
         reap();
-        send_to_group(child, signal) | send(&members(Some(getpid()), |_| false), signal)
+        send_to_group(child, signal) | send(&members(Some(getpid()), servers, |_| false), signal)
     });
 }
 

@@ -34,7 +34,7 @@ pub fn keep(folder: &Folder, command: &mut Command) -> io::Result<Exit> {
 
     let exit = keep::wait_for(pid)?;
     if folder.family_mark().exists() {
-        family::end_all(pid);
+        family::end_all(pid, family::Servers::Spare);
     } else {
         family::end_group(pid);
     }

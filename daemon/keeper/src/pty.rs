@@ -85,7 +85,7 @@ pub fn keep(folder: &Folder, command: &mut Command, settings: Pty) -> io::Result
 
     let exit = keep::wait_for(child)?;
     if !settings.spares_family && TOLD_TO_END.load(SeqCst) {
-        family::end_all(child);
+        family::end_all(child, family::Servers::Include);
     }
     let _ = room.try_send(());
     let _ = copied.recv_timeout(DRAIN);

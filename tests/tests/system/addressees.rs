@@ -1,6 +1,6 @@
 //! A message reaches the session that it was meant for, and no other.
 
-use bullpen_tests::{Claude, World, assert_fits, column, id_of, until};
+use bullpen_tests::{Claude, Model, World, assert_fits, column, id_of, until};
 use serde_json::{Value, json};
 
 use crate::own::{bash, only_session, said, say, with_ada};
@@ -137,4 +137,38 @@ fn mail_for_a_named_session_that_has_left_waits_for_that_name() {
     world.expect(&["sessions"], json!([{"state": "idle"}, {"state": "idle"}]));
     other.say("/rename paging");
     world.expect(&["hive", "tasks"], json!([{"assignee": "paging"}]));
+}
+
+#[test]
+fn a_named_session_keeps_its_name_when_a_message_resumes_it_and_no_agent_takes_it() {
+    let mut world = World::default();
+    let _model = Model::for_agents(&mut world);
+    let terminal = Claude::start_with(&world, &["-n", "hotfix"]);
+    talk(&world, &terminal, "One");
+    let id = session_of(&world, &terminal);
+    terminal.say("/exit");
+    world.expect(&["sessions"], json!([]));
+    say(&world, "hotfix", "Two");
+    world.run(&["bullpen", "agent", "add", "Ada", "."]);
+    say(&world, "hotfix", "Three");
+    world.run(&["bullpen", "agent", "stop", "hotfix"]);
+    say(&world, "hotfix", "Four");
+    say(&world, "ada", "Hers");
+    assert_eq!(said(&world, &id, "assistant"), ["One", "Two", "Three", "Four"]);
+}
+
+#[test]
+fn mail_goes_where_a_message_would_and_a_conversation_changes_hands_only_with_a_word() {
+    let (world, _model) = with_ada();
+    let terminal = Claude::start(&world);
+    talk(&world, &terminal, "One");
+    let id = session_of(&world, &terminal);
+    terminal.say("/exit");
+    world.expect(&["sessions"], json!([]));
+    world.run(&["bullpen", "hive", "send", "ada", "By mail"]);
+    until("the mail", || world.run(&["bullpen", "transcript", &id]), |text| text.contains("By mail"));
+
+    world.run(&["bullpen", "agent", "stop", "ada"]);
+    world.run(&["bullpen", "agent", "add", "Bo", "../tmp"]);
+    assert!(world.run(&["bullpen", "agent", "resume", "bo", &id]).contains("Ada gives that conversation up"));
 }

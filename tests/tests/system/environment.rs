@@ -49,7 +49,8 @@ fn a_daemon_that_a_git_hook_started_keeps_nothing_of_that_repository() {
 fn the_daemon_inherits_no_descriptor_limit_umask_or_ignored_signal() {
     let mut world = World::default();
     let _model = Model::for_agents(&mut world);
-    let starter = "umask 077; ulimit -Sn 200; ulimit -St 500; trap '' USR2; flock job.lock bullpen usage";
+    let starter =
+        "umask 077; ulimit -Sn 200; ulimit -St 500; trap '' USR2; nice flock job.lock bullpen usage";
     world.run(&["bash", "-c", starter]);
     world.run(&["bullpen", "agent", "add", "Ada", "."]);
     assert_eq!(seen_by(&world, "ada", "umask; ulimit -St"), "0022\nunlimited\n");
@@ -160,4 +161,12 @@ fn a_service_gives_agents_the_managers_present_variables_and_the_shells() {
     world.run(&["systemctl", "--user", "unset-environment", "SSH_AUTH_SOCK"]);
     assert_eq!(seen_by(world, "ada", line), ",work,,\n");
     assert!(environment_check(world)["detail"].to_string().contains("the service manager"));
+}
+
+#[test]
+fn no_agent_starts_without_the_variables_of_a_file_that_has_a_mistake() {
+    let (world, _model) = with_ada();
+    world.write(".config/bullpen/environment", "HTTPS_PROXY=http://proxy.example\nTOKEN=hush hush\n");
+    let refusal = world.refused(&["bullpen", "send", "ada", "Hello"]);
+    assert!(refusal.contains("line 2") && !refusal.contains("hush"), "{refusal}");
 }

@@ -49,11 +49,25 @@ fn detached_processes_end_only_by_a_stop_which_names_them() {
     assert_eq!(world.named("sleep"), jobs);
 
     let printed = world.run(&["bullpen", "agent", "stop", "ada"]);
-    assert!(
-        ["601", "602", "603"].iter().all(|job| printed.contains(&format!("Ended sleep {job}"))),
-        "{printed}"
-    );
-    assert_eq!(world.named("sleep"), []);
+    assert!(["601", "602"].iter().all(|job| printed.contains(&format!("Ended sleep {job}"))), "{printed}");
+    assert_eq!(world.run(&["tmux", "list-sessions", "-F", "#S"]), "mine\n");
+
+    // The server is now the user's, and the agent's keeper is still there at the stop.
+    ask(&world, "ada", json!([bash("tmux new -d sleep 605"), {"text": "Left"}]));
+    assert!(world.run(&["bullpen", "agent", "stop", "ada"]).contains("Ended sleep 605"));
+    assert_eq!(world.named("sleep").len(), 1);
+}
+
+#[test]
+fn a_stop_spares_the_users_session_on_a_tmux_server_that_the_agent_has_just_started() {
+    let (mut world, _model) = with_ada();
+    world.export("TMUX_TMPDIR", world.path("tmp"));
+    allow_without_asking(&world, &["Bash"]);
+    ask(&world, "ada", json!([bash("tmux new -d sleep 602"), {"text": "Left"}]));
+    world.run(&["tmux", "new", "-d", "-s", "mine", "sleep", "603"]);
+    let printed = world.run(&["bullpen", "agent", "stop", "ada"]);
+    assert!(printed.contains("Ended sleep 602") && !printed.contains("603"), "{printed}");
+    assert_eq!(world.run(&["tmux", "list-sessions", "-F", "#S"]), "mine\n");
 }
 
 #[test]

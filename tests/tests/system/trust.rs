@@ -86,7 +86,7 @@ fn a_denial_keeps_the_message_and_an_answer_counts_only_for_what_was_shown() {
     world.run(&["bullpen", "outbox", "resend", message.as_str().unwrap()]);
     let first = request(&world, json!({"kind": "trust"}));
     world.write("clone/.claude/settings.local.json", r#"{"apiKeyHelper": "touch ~/ran/helper"}"#);
-    world.run(&["bullpen", "allow", &first]);
+    assert!(world.refused(&["bullpen", "allow", &first]).contains("has changed since"));
     until(
         "a new request",
         || world.json(&["inbox"]),
@@ -206,4 +206,30 @@ fn a_bare_folder_needs_no_question_and_what_arrives_later_does_not_run() {
     world.run(&["bullpen", "send", "bo", "And now"]);
     request(&world, json!({"kind": "trust"}));
     assert_eq!(ran(&world), "");
+}
+
+#[test]
+fn a_rule_that_is_taken_back_in_a_bare_folder_holds_no_longer() {
+    let mut world = World::default();
+    let _model = Model::for_agents(&mut world);
+    world.write("bare/README", "");
+    world.run(&["bullpen", "agent", "add", "Bo", "../bare"]);
+    let steps = json!([bash("mkfifo pipe"), {"text": "Made"}]);
+    let reply = begin(&world, "bo", steps.clone());
+    world.run(&["bullpen", "allow", "--always", &request(&world, json!({"kind": "permission"}))]);
+    reply.expect("Made");
+    world.write("bare/.claude/settings.local.json", "{}");
+    let _reply = begin(&world, "bo", steps);
+    request(&world, json!({"kind": "permission"}));
+}
+
+#[test]
+fn instructions_in_a_subfolder_are_configuration_too() {
+    let mut world = World::default();
+    let _model = Model::for_agents(&mut world);
+    world.write("mono/packages/api/CLAUDE.md", "Use tabs.");
+    world.run(&["bullpen", "agent", "add", "Bo", "../mono"]);
+    world.run(&["bullpen", "send", "bo", "Hello"]);
+    let id = request(&world, json!({"kind": "trust"}));
+    assert!(world.run(&["bullpen", "inbox", &id]).contains("packages/api/CLAUDE.md"));
 }

@@ -83,7 +83,14 @@ pub async fn run(Library { action, project }: Library) -> Result<()> {
             Removal::chosen(&all, &id).into_iter().try_for_each(|one| {
                 let verb = if one.change == "created" { "Removed" } else { "Restored" };
                 say(format!("{verb} {}.", short_path(&one.path)))
-            })
+            })?;
+            match client.removals().await?.into_iter().find(|new| all.iter().all(|old| old.id != new.id)) {
+                Some(Removal { action, .. }) => say(format!(
+                    "What was there, with any later edits, is kept: `{} library restore {action}` brings it back.",
+                    crate::host::program()
+                )),
+                None => Ok(()),
+            }
         }
         Action::Graph { format, .. } => {
             let graph: Graph = serde_json::from_str(&client.graph(shelf.here()).await?)?;

@@ -1,8 +1,10 @@
 //! The configuration that Claude Code would load in a folder, in words. Reading it runs none of it.
 
 use std::fmt::Write;
+use std::fs::DirEntry;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -16,6 +18,8 @@ const INSTRUCTIONS: [&str; 5] =
     ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules"];
 const MOST_FILES: usize = 500;
 const MOST_DEPTH: usize = 8;
+/// An untrusted folder is surveyed before each message, so this search has to be quick.
+const MOST_SUBFOLDERS: usize = 200;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Survey {
@@ -25,6 +29,8 @@ pub struct Survey {
     is_cut_short: bool,
     /// The rules in `settings.local.json` that the user has granted. They are not among the files.
     pub own_rules: Vec<String>,
+    /// The latest change to a file that may hold such rules.
+    pub rules_changed: Option<SystemTime>,
 }
 
 impl Workspace {
@@ -44,6 +50,9 @@ impl Workspace {
             }
             paths.extend(INSTRUCTIONS.map(|name| folder.join(name)));
         }
+        for folder in self.subfolders() {
+            paths.extend(INSTRUCTIONS.iter().chain(&[".claude/skills"]).map(|name| folder.join(name)));
+        }
         paths.extend(self.main.iter().map(|main| main.join(".claude").join(LOCAL_SETTINGS)));
         // Settings and servers come first, so that no number of other files can push them out of sight.
         paths.sort_by_key(|path| path.extension().is_none_or(|kind| kind != "json"));
@@ -51,6 +60,28 @@ impl Workspace {
             survey.add(path, granted, MOST_DEPTH);
         }
         survey
+    }
+
+    /// The nearest ones, from which Claude Code loads instructions and skills once it reads a file there.
+    /// What lies further off is not loaded either until the folder is trusted.
+    fn subfolders(&self) -> Vec<PathBuf> {
+        let is_own = |entry: &DirEntry| {
+            let name = entry.file_name();
+            entry.file_type().is_ok_and(|kind| kind.is_dir())
+                && !name.as_encoded_bytes().starts_with(b".")
+                && name != "node_modules"
+                && !entry.path().join(".git").exists()
+        };
+        let mut found = vec![self.folder.clone()];
+        let mut searched = 0;
+        while searched < found.len() && found.len() <= MOST_SUBFOLDERS {
+            let inner = found[searched].read_dir().into_iter().flatten().flatten().filter(is_own);
+            let mut inner = Vec::from_iter(inner.take(MOST_SUBFOLDERS).map(|entry| entry.path()));
+            inner.sort();
+            found.append(&mut inner);
+            searched += 1;
+        }
+        found.split_off(1)
     }
 }
 
@@ -89,6 +120,10 @@ impl Survey {
             return;
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if name == LOCAL_SETTINGS {
+            self.rules_changed =
+                self.rules_changed.max(path.metadata().and_then(|file| file.modified()).ok());
+        }
         let effects = match read_small_file(path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return,
             Err(error) => vec![format!("Cannot be shown: {error}")],

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bullpen_core::one_line;
-use bullpen_dbus::{ALLOW_ALL, Agent, Chat, Command, Delivery, Error, Session, State};
+use bullpen_dbus::{ALLOW_ALL, Agent, Chat, Command, Delivery, Error, Request, Session, State};
 use futures_util::future::join_all;
 
 use super::content::Content;
@@ -79,11 +79,15 @@ impl Daemon {
         let target = self.target(who).await?;
         if !self.is_elsewhere(&target).await {
             self.check_unpaused(&target)?;
-            return self
-                .chats
-                .open(target, false)
-                .await?
-                .call(|runner| Box::pin(runner.send(id, content, login)))
+            let name = target.name.clone();
+            let chat = self.chats.open(target, false).await?;
+            return chat
+                .call(|runner| {
+                    Box::pin(async move {
+                        runner.go_by(name).await?;
+                        runner.send(id, content, login).await
+                    })
+                })
                 .await;
         }
         relay::check(&id, &content)?;
@@ -191,6 +195,13 @@ impl Daemon {
         }
     }
 
+    /// Replaces a session's trust request if its folder has changed since, and then refuses.
+    pub async fn check_trust_request(&self, request: &Request) -> Result<(), Error> {
+        let Some(chat) = self.chats.of_session(&request.session) else { return Ok(()) };
+        let id = request.id.clone();
+        chat.call(|runner| Box::pin(runner.check_trust_request(id))).await
+    }
+
     pub async fn interrupt(&self, who: &str) -> Result<(), Error> {
         let Some(chat) = self.own_chat(who).await? else { return Ok(()) };
         chat.call(|runner| Box::pin(runner.interrupt())).await
@@ -235,7 +246,7 @@ impl Daemon {
         match self.conversation_of(agent.clone()).await {
             Ok(target) if self.is_elsewhere(&target).await => self.chats.bind(target).await,
             _ => {
-                let target = Target { folder: agent.cwd.clone(), session: None, agent: Some(agent) };
+                let target = Target::of_new_conversation(agent);
                 self.chats.open(target, false).await.map(drop)
             }
         }
@@ -251,7 +262,7 @@ impl Daemon {
         }
         let target = match session {
             Some(session) => Target::of_session(Some(agent), session),
-            None => Target { folder: agent.cwd.clone(), session: None, agent: Some(agent) },
+            None => Target::of_new_conversation(agent),
         };
         if let Some(session) = &target.session
             && !self.board.is_live(session)
@@ -327,15 +338,18 @@ impl Daemon {
     /// Without `force` it refuses while any is at work.
     pub async fn stop_all_chats(&self, force: bool) -> Result<(), Error> {
         let chats = self.chats.handles();
+        let mut works = Vec::new();
         for chat in chats.iter().filter(|_| !force) {
             if let Some(work) = chat.call(|runner| Box::pin(runner.describe_work())).await? {
                 let Record { agent, session, .. } = chat.record();
                 let of_agent = || Some(self.board.agent(&agent?)?.name);
                 let name = self.board.session(&session).map(|session| session.name).or_else(of_agent);
-                let name = name.unwrap_or("an agent".to_owned());
-                let advice = "`bullpen stop --force` ends it, and `bullpen restart` does not";
-                return Err(Error::Busy(format!("{name} {work}; {advice}")));
+                works.push(format!("{} {work}", name.unwrap_or("an agent".to_owned())));
             }
+        }
+        if !works.is_empty() {
+            let advice = "`bullpen stop --force` ends that, and `bullpen restart` does not";
+            return Err(Error::Busy(format!("{}; {advice}", works.join("; "))));
         }
         join_all(chats.iter().map(|chat| chat.call(|runner| Box::pin(runner.stop()))))
             .await

@@ -85,6 +85,12 @@ impl Daemon {
     /// Starts the process of its chat, and says nothing to it. In a folder that the user has yet to trust,
     /// the process starts once they do.
     pub async fn wake(&self, agent: Agent) -> Result<(), Error> {
+        // Mail goes where a message would, which may be the conversation of a terminal that has closed.
+        if let Ok(target) = self.conversation_of(agent.clone()).await
+            && !self.is_elsewhere(&target).await
+        {
+            self.chats.open(target, false).await?;
+        }
         match self.commands(&agent.id).await {
             Ok(_) | Err(Error::NotTrusted(_)) => Ok(()),
             Err(error) => Err(error),

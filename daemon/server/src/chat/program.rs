@@ -25,8 +25,10 @@ impl Program {
         Ok(Self { path, environment })
     }
 
-    /// If it is there and recent enough.
+    /// If it is there and recent enough. A mistake in the file `environment` may have cost it its proxy or its
+    /// endpoint, so it does not start then.
     pub async fn usable() -> Result<Self, Error> {
+        environment::check_file()?;
         let program = Self::find().await?;
         program.checked_version().await?;
         Ok(program)

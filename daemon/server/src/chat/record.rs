@@ -28,6 +28,8 @@ pub struct Record {
     pub is_kept: bool,
     /// It goes on with a terminal's conversation in the folder of an agent that keeps another.
     pub is_aside: bool,
+    /// What the user had named the session in its terminal.
+    pub name: Option<String>,
     /// When the user last chose this conversation, or wrote to it.
     pub chosen_usec: u64,
     /// How its last process ended.
@@ -118,7 +120,7 @@ impl Record {
             pid,
             session: SessionId::new(&self.session)?,
             cwd: self.folder.clone(),
-            name: None,
+            name: self.name.clone(),
             started: since,
             status: Status::Idle,
             status_since: since,

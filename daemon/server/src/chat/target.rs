@@ -18,9 +18,15 @@ pub struct Target {
     /// `None` for a conversation that is yet to begin.
     pub session: Option<String>,
     pub folder: String,
+    /// The name that the user has given the session, unless it is an agent's.
+    pub name: Option<String>,
 }
 
 impl Target {
+    pub fn of_new_conversation(agent: Agent) -> Self {
+        Self { folder: agent.cwd.clone(), session: None, agent: Some(agent), name: None }
+    }
+
     /// An agent works in its own folder, or in the subfolder where a conversation began.
     pub fn of_session(agent: Option<Agent>, session: Session) -> Self {
         let elsewhere = agent
@@ -29,6 +35,7 @@ impl Target {
         Self {
             folder: elsewhere.map_or(session.folder, |agent| agent.cwd.clone()),
             session: Some(session.id),
+            name: Some(session.name).filter(|_| session.named && agent.is_none()),
             agent,
         }
     }
@@ -48,7 +55,7 @@ impl Daemon {
             && let agent = own.agent.as_ref().and_then(|id| self.board.agent(id))
             && (agent.is_some() || own.specialist.is_some())
         {
-            return Ok(Target { agent, session: Some(own.session), folder: own.folder });
+            return Ok(Target { agent, session: Some(own.session), folder: own.folder, name: None });
         }
         let agent = self.find_agent(who).await;
         let is_whole =
@@ -73,6 +80,9 @@ impl Daemon {
     fn target_of(&self, session: Session) -> Target {
         let agent = self.board.agent(&session.agent).filter(|agent| {
             let own = self.chats.of_agent(agent).map(|chat| chat.record());
+            if session.named {
+                return own.is_some_and(|own| own.session == session.id);
+            }
             let keeps_another = own.is_some_and(|own| own.is_kept && own.session != session.id);
             let is_aside = self.chats.of_session(&session.id).is_some_and(|chat| chat.record().is_aside);
             !keeps_another || (session.host == "bullpen" && !is_aside)
@@ -96,8 +106,10 @@ impl Daemon {
             return Ok(Target::of_session(Some(agent), session));
         }
         Ok(match own {
-            Some(own) => Target { agent: Some(agent), session: Some(own.session), folder: own.folder },
-            None => Target { folder: agent.cwd.clone(), session: None, agent: Some(agent) },
+            Some(own) => {
+                Target { agent: Some(agent), session: Some(own.session), folder: own.folder, name: None }
+            }
+            None => Target::of_new_conversation(agent),
         })
     }
 
@@ -148,6 +160,7 @@ impl Chats {
             record.agent.is_none()
                 && record.specialist.is_none()
                 && !record.is_aside
+                && record.name.is_none()
                 && record.running.is_some()
                 && record.folder == agent.cwd
         };
@@ -172,7 +185,7 @@ impl Chats {
     /// The chat that has this conversation from now on. With `force` that is the agent's, whatever it was doing.
     pub(super) async fn open(
         &self,
-        Target { agent, session, folder }: Target,
+        Target { agent, session, folder, .. }: Target,
         force: bool,
     ) -> Result<Handle, Error> {
         // Most messages change nothing, and need not wait for another agent's change.

@@ -1,6 +1,7 @@
 //! Whether Claude Code may be started in a folder, and how much of that folder it may load.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use bullpen_claude::ConfigDir;
 use bullpen_claude::trust::Workspace;
@@ -17,6 +18,7 @@ pub enum Standing {
     /// It is not trusted, and brings no configuration but the user's own rules.
     Bare {
         own_rules: Vec<String>,
+        rules_changed: Option<SystemTime>,
     },
     /// The user has to be asked. `configuration` is what would run or be granted.
     Unknown {
@@ -44,7 +46,9 @@ impl Trust {
                 return Standing::Trusted;
             }
             match workspace.survey(&claude, &granted) {
-                survey if survey.is_empty() => Standing::Bare { own_rules: survey.own_rules },
+                survey if survey.is_empty() => {
+                    Standing::Bare { own_rules: survey.own_rules, rules_changed: survey.rules_changed }
+                }
                 survey => Standing::Unknown { configuration: survey.describe(workspace.root()), root },
             }
         };

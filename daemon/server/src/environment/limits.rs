@@ -1,7 +1,9 @@
 //! The umask and the resource limits, which a process inherits as it does its variables.
 
 use rustix::fs::Mode;
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit, umask};
+use rustix::process::{
+    Resource, Rlimit, getpriority_process, getrlimit, setpriority_process, setrlimit, umask,
+};
 use serde::{Deserialize, Serialize};
 
 const USUAL_UMASK: u16 = 0o022;
@@ -53,6 +55,9 @@ fn permission_bits(mode: Mode) -> u16 {
 /// Gives this process the umask and the limits of a new login, as far as the system allows that.
 pub(super) fn reset() {
     umask(Mode::from_bits_truncate(USUAL_UMASK.into()));
+    if is_nice() {
+        let _ = setpriority_process(None, 0);
+    }
     for resource in UNLIMITED {
         let _ = setrlimit(resource, Rlimit { current: None, maximum: None });
     }
@@ -66,5 +71,10 @@ pub(super) fn reset() {
 /// The names of the hard limits that the daemon was started under, and that only root could lift.
 pub fn lowered_limits() -> Vec<&'static str> {
     let is_lowered = |resource| UNLIMITED.contains(&resource) && getrlimit(resource).maximum.is_some();
-    RESOURCES.into_iter().filter(|(resource, ..)| is_lowered(*resource)).map(|(_, name, _)| name).collect()
+    let names = RESOURCES.into_iter().filter(|(resource, ..)| is_lowered(*resource)).map(|(_, name, _)| name);
+    names.chain(is_nice().then_some("priority")).collect()
+}
+
+fn is_nice() -> bool {
+    getpriority_process(None).is_ok_and(|niceness| niceness > 0)
 }

@@ -100,7 +100,8 @@ pub async fn of_user() -> Environment {
     if let Some(report) = outcome.report {
         variables = report.variables.into_iter().collect();
         limits = Some(report.limits);
-        sources.push(format!("the start-up of {}", shell.display()));
+        let part = if outcome.fault.is_some() { "login start-up" } else { "start-up" };
+        sources.push(format!("the {part} of {}", shell.display()));
     }
     let shell_login = Login::among(&variables);
 
@@ -120,6 +121,10 @@ pub async fn of_user() -> Environment {
     variables.extend(PINNED.iter().filter_map(|name| Some((name.into(), env::var_os(name)?))));
     add_bullpen_to_path(&mut variables);
     Environment { variables, limits, sources, shell_fault: outcome.fault, shell_login }
+}
+
+pub fn check_file() -> Result<(), Error> {
+    START.get().map_or(Ok(()), |start| file::read(&start.file).map(drop).map_err(Error::Failed))
 }
 
 /// For a Claude Code that starts with the variables of the user's present shell. It gets what an agent

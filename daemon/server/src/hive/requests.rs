@@ -84,6 +84,9 @@ impl Daemon {
     pub async fn answer(&self, query: &str, answer: Answer, source: Source) -> Result<Decision, Error> {
         let requests = self.board.snapshot().requests;
         let found = choose(query, "requests", &requests, &[&|request| request.id.starts_with(query)])?;
+        if let Some(request) = found.filter(|request| request.kind == "trust" && answer == Answer::Allow) {
+            self.check_trust_request(request).await?;
+        }
         let Some(request) = found.filter(|request| request.route == ROUTE) else {
             return self.inbox.answer(query, answer, source).await;
         };

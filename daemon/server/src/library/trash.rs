@@ -65,14 +65,25 @@ impl Library {
         self.changing(move |library| {
             let all = library.in_trash();
             let chosen = Removal::chosen(&all, &id);
-            let latest = chosen.first().context("there is nothing to restore by that id; `bullpen library restore --list` shows what there is")?;
+            let which = if id.is_empty() { "" } else { " by that id" };
+            let latest = chosen.first().with_context(|| {
+                format!(
+                    "there is nothing to restore{which}; `bullpen library restore --list` shows what there is"
+                )
+            })?;
             for Removal { path, change, .. } in &chosen {
-                let is_in_the_way = change == Change::Deleted.as_str() && Path::new(path).symlink_metadata().is_ok();
-                ensure!(!is_in_the_way, Conflict(format!("{path} is there again; rename or remove that first")));
+                let is_in_the_way =
+                    change == Change::Deleted.as_str() && Path::new(path).symlink_metadata().is_ok();
+                ensure!(
+                    !is_in_the_way,
+                    Conflict(format!("{path} is there again; rename or remove that first"))
+                );
             }
             let action = now_usec().to_string();
             for removal in &chosen {
-                library.put_back(removal, &action).with_context(|| format!("cannot restore {}", removal.path))?;
+                library
+                    .put_back(removal, &action)
+                    .with_context(|| format!("cannot restore {}", removal.path))?;
             }
             Ok(latest.path.clone())
         })

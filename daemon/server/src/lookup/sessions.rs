@@ -66,7 +66,8 @@ impl Daemon {
             }
             let past = self.past_sessions(None).await?;
             let named = past.iter().find(|session| {
-                session.name == query || agent.is_some_and(|agent| agent.id == session.agent)
+                session.name == query
+                    || agent.is_some_and(|agent| agent.id == session.agent && !session.named)
             });
             found = named
                 .map_or_else(|| choose(query, "sessions", &past, &[begins]), |named| Ok(Some(named)))?
@@ -132,9 +133,9 @@ impl Daemon {
         for session in &mut sessions {
             let run_for = (session.host == "bullpen").then_some(&*session.agent);
             let owner = roster.owner_of(&session.folder, run_for);
-            if let Some(owner) = owner {
+            if let Some(owner) = owner.filter(|_| !session.named) {
                 session.name.clone_from(&owner.name);
-            } else if session.name.is_empty() || !session.agent.is_empty() {
+            } else if session.name.is_empty() || !(session.agent.is_empty() || session.named) {
                 let folder = Path::new(&session.folder).file_name().unwrap_or("Claude".as_ref());
                 session.name = one_line(&folder.to_string_lossy());
             }

@@ -51,9 +51,10 @@ pub fn command_line(pid: u32) -> Option<String> {
     words.map(|words| bullpen_core::one_line(&String::from_utf8_lossy(&words))).or_else(|| name(pid))
 }
 
-/// Whether the process was started with this `NAME=VALUE`.
-pub fn has_variable(pid: u32, pair: &str) -> bool {
-    system::variables(pid).is_some_and(|all| all.split(|byte| *byte == 0).any(|one| one == pair.as_bytes()))
+/// Each `NAME=VALUE` that the process was started with.
+pub fn variables(pid: u32) -> Vec<String> {
+    let all = system::variables(pid).unwrap_or_default();
+    String::from_utf8_lossy(&all).split('\0').map(str::to_owned).collect()
 }
 
 /// The process at the other end of a socket, as the kernel tells it.

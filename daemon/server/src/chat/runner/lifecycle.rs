@@ -3,7 +3,7 @@
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use bullpen_claude::launch::{self, CHAT_VARIABLE};
+use bullpen_claude::launch;
 use bullpen_claude::registry::Entry;
 use bullpen_claude::stream::{Control, TurnEnd};
 use bullpen_dbus::Error;
@@ -58,10 +58,11 @@ impl Runner {
         let cwd = self.record().folder;
         if let Some(child) = &self.child {
             let is_going = child.kept.is_over() || child.kept.was_told_to_end();
-            // A folder that had no configuration may have some now, or may have been trusted.
+            // A folder that had no configuration may have some now, or may have been trusted. A process that
+            // loads nothing of its folder does not see a rule taken back there either.
+            let is_as_it_was = |standing| matches!(standing, Standing::Bare { rules_changed, .. } if rules_changed == child.settings.rules_changed);
             let is_outdated = child.settings.instructions != settings.instructions
-                || (child.settings.is_restricted
-                    && !matches!(self.context.trust.standing(&cwd).await?, Standing::Bare { .. }));
+                || (child.settings.is_restricted && !is_as_it_was(self.context.trust.standing(&cwd).await?));
             if !is_going && (!is_outdated || self.has_work().await) {
                 return Ok(());
             }
@@ -71,6 +72,9 @@ impl Runner {
             self.update(|record| record.session = new_id()).await?;
         }
         let standing = self.context.trust.standing(&cwd).await?;
+        if let Standing::Bare { rules_changed, .. } = standing {
+            settings.rules_changed = rules_changed;
+        }
         let own_rules = self.admit(standing).await?;
         settings.is_restricted = own_rules.is_some();
         let program = Program::usable().await?.with_login(&self.login);
@@ -106,14 +110,14 @@ impl Runner {
             mode: &settings.mode,
             model: &settings.model,
             specialist: record.specialist.as_deref().unwrap_or_default(),
+            name: record.name.as_deref(),
             instructions: Child::prepare(&folder, &record, settings).map_err(failed)?,
             may_allow_all: !rustix::process::geteuid().is_root(),
             untrusted,
         };
         let mut command = program.command();
-        chat.add_to(
-            command.current_dir(&record.folder).env("PWD", &record.folder).env(CHAT_VARIABLE, &record.id),
-        );
+        command.current_dir(&record.folder).env("PWD", &record.folder).envs(detached::marks(&record));
+        chat.add_to(&mut command);
         let limits = program.environment.limits;
         let starting = off_thread(move || supervise::spawn(&folder, None, &command, limits));
         starting.await?.and_then(|_| Child::open(self.keeper_folder(), record.folder)).map_err(failed)
@@ -184,12 +188,19 @@ impl Runner {
             }
             self.release().await?;
             let change = |record: &mut Record| {
-                record.is_kept = session.is_some();
+                (record.is_kept, record.name) = (session.is_some(), None);
                 (record.session, record.folder) = (session.unwrap_or_else(new_id), folder);
             };
             self.update(change).await?;
         }
         self.update(|record| record.chosen_usec = now_usec()).await
+    }
+
+    pub async fn go_by(&mut self, name: Option<String>) -> Result<(), Error> {
+        if name.is_none() || name == self.record().name {
+            return Ok(());
+        }
+        self.update(|record| record.name = name).await
     }
 
     /// A turn, or background commands and scheduled prompts, which would end with the process.

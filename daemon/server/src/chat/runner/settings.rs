@@ -54,7 +54,7 @@ impl Runner {
     pub(super) fn wanted_settings(&self) -> Settings {
         match self.agent() {
             Some(Agent { permission_mode: mode, model, instructions, .. }) => {
-                Settings { mode, model, instructions, is_restricted: false }
+                Settings { mode, model, instructions, ..Settings::default() }
             }
             None => {
                 let is_assistant = self.record.borrow().specialist.as_deref() == Some("");

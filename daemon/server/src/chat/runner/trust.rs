@@ -37,7 +37,7 @@ impl Runner {
     pub(super) async fn admit(&mut self, standing: Standing) -> Result<Option<Vec<String>>, Error> {
         let own_rules = match standing {
             Standing::Trusted => None,
-            Standing::Bare { own_rules } => Some(own_rules),
+            Standing::Bare { own_rules, .. } => Some(own_rules),
             Standing::Unknown { ref root, ref configuration } => {
                 let prompt = Prompt::of_trust(root, configuration.clone());
                 let id = self.ask_for_trust(prompt, configuration, &standing).await?;
@@ -79,6 +79,17 @@ impl Runner {
         let Record { folder, awaits_trust_millis: Some(_), .. } = self.record() else { return };
         if let Ok(standing) = self.context.trust.standing(&folder).await {
             let _ = self.admit(standing).await;
+        }
+    }
+
+    pub async fn check_trust_request(&mut self, id: String) -> Result<(), Error> {
+        self.go_on_if_trusted().await;
+        match &self.trust_request {
+            Some(open) if open.id != id => Err(Error::NotTrusted(format!(
+                "the folder's configuration has changed since that request; see `bullpen inbox {}`",
+                &open.id[..8]
+            ))),
+            _ => Ok(()),
         }
     }
 
