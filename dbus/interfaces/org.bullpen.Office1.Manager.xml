@@ -7,7 +7,7 @@
     Dictionaries in replies may gain keys: skip those that you do not know. An unknown key in
     `options` is refused. Errors are org.bullpen.Office1.Error.NoSuchSession, .NoSuchAgent,
     .NoSuchRun, .NoSuchRequest, .NoSuchDelivery, .NoSuchTerminal, .Ambiguous, .AlreadyAnswered,
-    .NotAllowed, .Busy, .Conflict, .InvalidArgument, .Failed, and .Stopping for a wait that the next
+    .NotAllowed, .NotTrusted, .Busy, .Conflict, .InvalidArgument, .Failed, and .Stopping for a wait that the next
     daemon can take up.
   -->
   <interface name="org.bullpen.Office1.Manager">

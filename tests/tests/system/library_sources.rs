@@ -172,7 +172,7 @@ fn one_import_over_any_number_of_files_is_undone_whole() {
     commit(&world, "many");
     library(&world, &["import", world.path("many").to_str().unwrap(), "--all", "--force"]);
     assert_eq!(text(&world, ".claude/commands/c0.md"), "Theirs");
-    assert_eq!(library(&world, &["restore"]).lines().count(), 131);
+    assert_eq!(library(&world, &["restore"]).matches("/commands/").count(), 131);
     for name in &names {
         assert_eq!(text(&world, &format!(".claude/commands/{name}.md")), format!("My {name}"));
     }

@@ -47,7 +47,8 @@ fn the_light_follows_the_clock_or_the_preference() {
     let saved = || fs::read_to_string(desktop.world.path(PREFERENCES)).unwrap();
     until("the choice to be saved", saved, |text| text.contains("light=day") && text.contains("# Mine"));
     desktop.expect_picture("preferences", |_| true);
-    desktop.xdotool("key Escape");
+    // Escape would go to the list of choices if that were still closing.
+    desktop.xdotool("key alt+F4");
     desktop.expect_active("Bullpen");
     desktop.expect_picture("day", is_day);
     assert_eq!(window.text(), "");

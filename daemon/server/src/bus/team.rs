@@ -115,6 +115,8 @@ impl Team {
             self.0.dismiss(&agent).await?;
         }
         self.0.team.remove(agent.id.clone()).await?;
+        // Hive mail may have woken it between those two steps.
+        self.0.chats.let_go(&agent.id).await?;
         self.0.hive.enrol().await?;
         Ok((agent.to_dict(),))
     }

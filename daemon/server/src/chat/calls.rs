@@ -107,7 +107,7 @@ impl Daemon {
     }
 
     /// A second process must not start beside the one in the terminal.
-    fn check_unpaused(&self, Target { agent, session, .. }: &Target) -> Result<(), Error> {
+    pub(super) fn check_unpaused(&self, Target { agent, session, .. }: &Target) -> Result<(), Error> {
         let agents = agent.as_ref().and_then(|agent| self.terminals.of_agent(&agent.id));
         agents.or_else(|| self.terminals.of_session(session.as_ref()?)).map_or(Ok(()), |terminal| {
             let name = terminal.name;

@@ -86,12 +86,13 @@ impl Daemon {
     /// the process starts once they do.
     pub async fn wake(&self, agent: Agent) -> Result<(), Error> {
         // Mail goes where a message would, which may be the conversation of a terminal that has closed.
-        if let Ok(target) = self.conversation_of(agent.clone()).await
-            && !self.is_elsewhere(&target).await
-        {
-            self.chats.open(target, false).await?;
+        let target = self.conversation_of(agent.clone()).await?;
+        if self.is_elsewhere(&target).await {
+            return Err(Error::Busy(format!("{} is in a terminal", agent.name)));
         }
-        match self.commands(&agent.id).await {
+        self.check_unpaused(&target)?;
+        let chat = self.chats.open(target, false).await?;
+        match chat.call(|runner| Box::pin(runner.greet_as(agent.id))).await {
             Ok(_) | Err(Error::NotTrusted(_)) => Ok(()),
             Err(error) => Err(error),
         }

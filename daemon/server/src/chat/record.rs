@@ -26,7 +26,7 @@ pub struct Record {
     /// The conversation has begun, or the user has chosen it. Until then a terminal in the agent's folder
     /// may take its place.
     pub is_kept: bool,
-    /// It goes on with a terminal's conversation in the folder of an agent that keeps another.
+    /// No agent of its folder takes it over: it is a terminal's conversation, or that of a removed agent.
     pub is_aside: bool,
     /// What the user had named the session in its terminal.
     pub name: Option<String>,

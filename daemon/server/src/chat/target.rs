@@ -173,6 +173,15 @@ impl Chats {
         chat.call(|runner| Box::pin(runner.belong_to(None))).await
     }
 
+    /// Ends the process of an agent that has been removed, and parts it from its chat.
+    pub async fn let_go(&self, agent: &str) -> Result<(), Error> {
+        let _routing = self.routing.lock().await;
+        if let Some(chat) = self.find(|record| record.agent.as_deref() == Some(agent)) {
+            chat.call(|runner| Box::pin(runner.release())).await?;
+        }
+        self.disown(agent).await
+    }
+
     /// Makes this the conversation that its agent keeps.
     pub async fn bind(&self, target: Target) -> Result<(), Error> {
         self.open(target, false).await?.call(|runner| Box::pin(runner.keep())).await
@@ -197,6 +206,9 @@ impl Chats {
             return Ok(chat);
         }
         let _routing = self.routing.lock().await;
+        if let Some(gone) = agent.as_ref().filter(|agent| self.context.board.agent(&agent.id).is_none()) {
+            return Err(Error::NoSuchAgent(format!("{} has been removed", gone.name)));
+        }
         let (agents, id) =
             (agent.as_ref().and_then(|agent| self.of_agent(agent)), agent.map(|agent| agent.id));
         let holder = session.as_deref().and_then(|session| self.of_session(session));

@@ -19,8 +19,17 @@ impl Runner {
     }
 
     pub async fn belong_to(&mut self, agent: Option<String>) -> Result<(), Error> {
-        self.update(|record| record.agent = agent).await?;
+        // What one agent has left is not for the next agent of that folder.
+        self.update(|record| (record.is_aside, record.agent) = (agent.is_none(), agent)).await?;
         self.follow_agent().await
+    }
+
+    /// Starts the process, unless that agent has been removed meanwhile.
+    pub async fn greet_as(&mut self, agent: String) -> Result<(), Error> {
+        if self.agent().is_none_or(|own| own.id != agent) {
+            return Err(Error::NoSuchAgent(format!("{agent} has been removed")));
+        }
+        self.greet().await.map(drop)
     }
 
     /// From now on no terminal takes the place of this conversation.
