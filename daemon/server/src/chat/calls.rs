@@ -228,11 +228,15 @@ impl Daemon {
         let agents =
             || self.chats.of_agent(target.agent.as_ref().filter(|_| target.session.as_deref() != Some(who))?);
         let chat = target.session.as_ref().and_then(|session| self.chats.of_session(session)).or_else(agents);
-        let has_own = match chat.as_ref().map(Handle::record) {
-            Some(record) => record.shown().is_some() || !detached::list(record).await?.is_empty(),
-            None => false,
-        };
-        if !has_own && self.is_elsewhere(&target).await {
+        let record = chat.as_ref().map(Handle::record);
+        let is_shown = record.as_ref().is_some_and(|record| record.shown().is_some());
+        if !is_shown && self.is_elsewhere(&target).await {
+            // This comes last, since it reads every process of the machine.
+            if let Some(record) = record
+                && !detached::list(record).await?.is_empty()
+            {
+                return Ok(chat);
+            }
             self.check_unpaused(&target)?;
             return Err(Error::InvalidArgument(
                 "it runs in a terminal, which Bullpen leaves alone; stop it there".to_owned(),

@@ -92,9 +92,6 @@ impl Daemon {
         }
         self.check_unpaused(&target)?;
         let chat = self.chats.open(target, false).await?;
-        match chat.call(|runner| Box::pin(runner.greet_as(agent.id))).await {
-            Ok(_) | Err(Error::NotTrusted(_)) => Ok(()),
-            Err(error) => Err(error),
-        }
+        chat.call(|runner| Box::pin(runner.wake_as(agent.id))).await
     }
 }

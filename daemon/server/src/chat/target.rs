@@ -259,10 +259,7 @@ impl Chats {
                 .await?
             }
         };
-        match chat.call(|runner| Box::pin(runner.greet())).await {
-            Ok(_) | Err(Error::NotTrusted(_)) => Ok(()),
-            Err(error) => Err(error),
-        }
+        chat.call(|runner| Box::pin(runner.wake())).await
     }
 
     async fn create(&self, record: Record) -> Result<Handle, Error> {

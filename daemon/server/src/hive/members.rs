@@ -53,31 +53,19 @@ impl Work<'_> {
         let columns =
             "id, name, kind, persona, pid, has_chosen_name, has_joined, roles, token, given_name, process";
         self.rows(&format!("SELECT {columns} FROM members WHERE {filter}"), parameters, |row| {
-            let (
-                id,
-                name,
-                kind,
-                persona,
-                pid,
-                has_chosen_name,
-                has_joined,
-                Json(roles),
-                token,
-                given_name,
-                process,
-            ) = row.try_into()?;
+            let Json(roles) = row.get("roles")?;
             Ok(Member {
-                id,
-                name,
-                kind,
-                persona,
-                pid,
-                has_chosen_name,
-                has_joined,
+                id: row.get("id")?,
+                name: row.get("name")?,
+                kind: row.get("kind")?,
+                persona: row.get("persona")?,
+                pid: row.get("pid")?,
+                has_chosen_name: row.get("has_chosen_name")?,
+                has_joined: row.get("has_joined")?,
                 roles,
-                token,
-                given_name,
-                process,
+                token: row.get("token")?,
+                given_name: row.get("given_name")?,
+                process: row.get("process")?,
             })
         })
     }

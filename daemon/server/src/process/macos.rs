@@ -41,7 +41,6 @@ fn describe(pid: u32) -> Option<libc::proc_bsdshortinfo> {
     }
 }
 
-/// Tokio asks for the pid too, which fails for a hook that has already left.
 /// A keeper knows no process outside its child's group here, so nothing asks for these.
 pub fn arguments(_pid: u32) -> Option<Vec<u8>> {
     None
@@ -51,6 +50,7 @@ pub fn variables(_pid: u32) -> Option<Vec<u8>> {
     None
 }
 
+/// Tokio asks for the pid too, which fails for a hook that has already left.
 pub fn peer_user(stream: &UnixStream) -> Option<u32> {
     let (mut user, mut group) = (0, 0);
     // SAFETY: the descriptor is open, and both pointers are to our own variables.

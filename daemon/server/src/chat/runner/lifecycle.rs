@@ -18,7 +18,7 @@ use crate::chat::trust::Standing;
 use crate::chat::{detached, outbox};
 use crate::clock::{now, now_usec};
 use crate::daemon::{failed, new_id, off_thread};
-use crate::environment::Login;
+
 use crate::lookup::session_id;
 use crate::process;
 use crate::supervise;
@@ -137,10 +137,7 @@ impl Runner {
     pub async fn release(&mut self) -> Result<(), Error> {
         self.wind_down().await;
         self.close().await;
-        (self.trust_request, self.login) = (None, Login::default());
-        for outbox::Entry { delivery, .. } in self.under_way() {
-            self.context.outbox.set_undelivered(&delivery.id, STOPPED.to_owned()).await;
-        }
+        self.drop_what_waits(STOPPED).await;
         self.update(|record| (record.crash, record.failure, record.awaits_trust_millis) = (None, None, None))
             .await
     }

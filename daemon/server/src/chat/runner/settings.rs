@@ -8,7 +8,6 @@ use bullpen_dbus::{ALLOW_ALL, Agent, Error};
 use super::{Runner, warn};
 use crate::board::Conversation;
 use crate::chat::child::Settings;
-use crate::chat::record::Record;
 use crate::team::{Choice, DEFAULT_MODE};
 
 impl Runner {
@@ -25,11 +24,11 @@ impl Runner {
     }
 
     /// Starts the process, unless that agent has been removed meanwhile.
-    pub async fn greet_as(&mut self, agent: String) -> Result<(), Error> {
+    pub async fn wake_as(&mut self, agent: String) -> Result<(), Error> {
         if self.agent().is_none_or(|own| own.id != agent) {
             return Err(Error::NoSuchAgent(format!("{agent} has been removed")));
         }
-        self.greet().await.map(drop)
+        self.wake().await
     }
 
     /// From now on no terminal takes the place of this conversation.
@@ -41,10 +40,8 @@ impl Runner {
         let record = self.record();
         if let Some(id) = &record.agent {
             let has_moved = self.context.board.agent(id).is_some_and(|agent| !record.belongs_to(&agent));
-            let Record { session, is_kept, .. } = self.record();
-            self.context
-                .board
-                .set_conversation(id, (!has_moved).then_some(Conversation { session, is_kept }));
+            let conversation = Conversation { session: record.session.clone(), is_kept: record.is_kept };
+            self.context.board.set_conversation(id, (!has_moved).then_some(conversation));
         }
         self.context.observer.reread_roster().await;
     }

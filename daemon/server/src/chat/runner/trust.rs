@@ -74,6 +74,14 @@ impl Runner {
         Ok(id)
     }
 
+    /// Starts the process now, or once the user trusts its folder.
+    pub async fn wake(&mut self) -> Result<(), Error> {
+        match self.greet().await {
+            Ok(_) | Err(Error::NotTrusted(_)) => Ok(()),
+            Err(error) => Err(error),
+        }
+    }
+
     /// For a new daemon.
     pub(super) async fn ask_for_trust_again(&mut self) {
         let Record { folder, awaits_trust_millis: Some(_), .. } = self.record() else { return };
@@ -126,10 +134,15 @@ impl Runner {
     }
 
     async fn give_up_waiting(&mut self, reason: String) {
+        self.drop_what_waits(&reason).await;
+        self.update(|record| record.awaits_trust_millis = None).await.unwrap_or_else(warn);
+    }
+
+    /// The trust request and the sender's login go, and the messages become undelivered.
+    pub(super) async fn drop_what_waits(&mut self, reason: &str) {
         (self.trust_request, self.login) = (None, Login::default());
         for entry in self.under_way() {
-            self.context.outbox.set_undelivered(&entry.delivery.id, reason.clone()).await;
+            self.context.outbox.set_undelivered(&entry.delivery.id, reason.to_owned()).await;
         }
-        self.update(|record| record.awaits_trust_millis = None).await.unwrap_or_else(warn);
     }
 }

@@ -100,7 +100,8 @@ impl Work<'_> {
         members.into_iter().map(address).collect()
     }
 
-    /// The letters after the number `sent`, if any, and a receipt. A letter that the server would refuse is dropped, and the user is told.
+    /// The letters after the number `sent`, if any, and a receipt. A letter that the server would refuse
+    /// is dropped, and the user is told.
     pub fn next_bundle(&self, node: &str, sent: u64, server_bytes: usize) -> Result<Bundle> {
         let mut statement = self
             .statement("SELECT number, letter FROM outbound WHERE node = ? AND number > ? ORDER BY number")?;
