@@ -170,3 +170,15 @@ fn no_agent_starts_without_the_variables_of_a_file_that_has_a_mistake() {
     let refusal = world.refused(&["bullpen", "send", "ada", "Hello"]);
     assert!(refusal.contains("line 2") && !refusal.contains("hush"), "{refusal}");
 }
+
+#[test]
+fn the_files_key_does_not_go_to_an_endpoint_that_one_shell_has_set() {
+    let (mut world, _model) = with_ada();
+    world.write(".config/bullpen/environment", "ANTHROPIC_API_KEY=of-the-file\n");
+    world.set("ANTHROPIC_API_KEY", "");
+    world.set("ANTHROPIC_BASE_URL", "http://127.0.0.1:9");
+    world.run(&["bullpen", "terminal", "--claude", "--detach"]);
+    let keeper = world.named("bullpen-keeper")[0];
+    let variables = fs::read_to_string(format!("/proc/{keeper}/environ")).unwrap();
+    assert!(variables.contains("127.0.0.1:9\0") && !variables.contains("of-the-file"));
+}

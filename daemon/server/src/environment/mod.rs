@@ -128,11 +128,13 @@ pub fn check_file() -> Result<(), Error> {
 }
 
 /// For a Claude Code that starts with the variables of the user's present shell. It gets what an agent
-/// would get from the file `environment`, where that shell has no value, or no key, of its own.
-pub fn fill_from_file(variables: &mut Variables) {
+/// would get from the file `environment`, where that shell has no value, or no login, of its own.
+pub async fn fill_from_file(variables: &mut Variables) {
     let file = START.get().and_then(|start| file::read(&start.file).ok());
     let mut from_file = to_variables(file.unwrap_or_default());
-    if Login::among(variables).has_key() {
+    // An endpoint that was set only in this shell must not get the file's key.
+    let own = Login::among(variables);
+    if own.has_key() || (own != Login::default() && own != of_user().await.shell_login) {
         from_file.retain(|name, _| !login::includes(name));
     }
     // The file's key keeps the file's endpoint.

@@ -171,7 +171,7 @@ impl Daemon {
         mut setup: Setup,
     ) -> Result<Terminal, Error> {
         if record.terminal.kind == "claude" {
-            setup.environment.fill_from_file();
+            setup.environment.fill_from_file().await;
         }
         record.terminal = Terminal {
             id: new_id(),

@@ -68,8 +68,8 @@ impl Environment {
         Ok(Self { variables, limits })
     }
 
-    pub fn fill_from_file(&mut self) {
-        environment::fill_from_file(&mut self.variables);
+    pub async fn fill_from_file(&mut self) {
+        environment::fill_from_file(&mut self.variables).await;
     }
 
     pub fn shell(&self) -> &Path {
