@@ -138,9 +138,9 @@ pub struct Chat<'a> {
     pub instructions: Option<PathBuf>,
     /// Whether it may be switched to `bypassPermissions` later. As root, it would not start.
     pub may_allow_all: bool,
-    /// For a folder that is not trusted: the rules that the user has granted there. Nothing else of such a
-    /// folder is loaded, since Claude Code would pick up hooks that a checkout brings in the middle of a turn.
-    pub untrusted: Option<&'a [String]>,
+    /// Nothing is loaded of a folder that is not trusted, since Claude Code would pick up hooks that a checkout
+    /// brings in the middle of a turn.
+    pub is_restricted: bool,
 }
 
 impl Chat<'_> {
@@ -161,12 +161,7 @@ impl Chat<'_> {
         let instructions = self.instructions.iter().map(OsString::from);
         command.args(instructions.flat_map(|file| ["--append-system-prompt-file".into(), file]));
         command.args(self.may_allow_all.then_some("--allow-dangerously-skip-permissions"));
-        if let Some(rules) = self.untrusted {
-            command.arg("--setting-sources=user");
-            if !rules.is_empty() {
-                command.arg(format!("--settings={}", serde_json::json!({"permissions": {"allow": rules}})));
-            }
-        }
+        command.args(self.is_restricted.then_some("--setting-sources=user"));
     }
 }
 

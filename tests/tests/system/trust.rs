@@ -218,9 +218,13 @@ fn a_rule_that_is_taken_back_in_a_bare_folder_holds_no_longer() {
     let reply = begin(&world, "bo", steps.clone());
     world.run(&["bullpen", "allow", "--always", &request(&world, json!({"kind": "permission"}))]);
     reply.expect("Made");
+    // With a command in the background, the process cannot be replaced by one that lacks the rule.
+    let background = json!({"tool": "Bash", "input": {"command": "sleep 600", "run_in_background": true}});
+    ask(&world, "bo", json!([background, {"text": "Started"}]));
     world.write("bare/.claude/settings.local.json", "{}");
     let _reply = begin(&world, "bo", steps);
     request(&world, json!({"kind": "permission"}));
+    assert_eq!(world.named("sleep").len(), 1);
 }
 
 #[test]

@@ -36,15 +36,9 @@ impl Grant {
         })
     }
 
-    pub fn repeat_for_session(&mut self) {
-        for mut update in Vec::from_iter(self.local_updates().cloned()) {
-            update["destination"] = "session".into();
-            self.updates.push(update);
-        }
-    }
-
     pub fn local_rules(&self) -> impl Iterator<Item = String> {
-        let rules = self.local_updates().filter_map(|update| update["rules"].as_array()).flatten();
+        let local = self.updates.iter().filter(|update| update["destination"] == "localSettings");
+        let rules = local.filter_map(|update| update["rules"].as_array()).flatten();
         rules.filter_map(|rule| {
             let tool = rule["toolName"].as_str()?;
             let escaped =
@@ -55,10 +49,6 @@ impl Grant {
                     .map_or(tool.to_owned(), |content| format!("{tool}({})", escaped(content))),
             )
         })
-    }
-
-    fn local_updates(&self) -> impl Iterator<Item = &Value> {
-        self.updates.iter().filter(|update| update["destination"] == "localSettings")
     }
 
     pub fn auto_edit() -> Self {

@@ -111,15 +111,6 @@ impl Prompt {
         }
     }
 
-    /// For a process that loads nothing of its folder. A rule that is saved there has to be given to the
-    /// process as well.
-    pub fn in_untrusted_folder(mut self) -> Self {
-        if let Some(grant) = &mut self.grant {
-            grant.repeat_for_session();
-        }
-        self
-    }
-
     /// The rules that [`Answer::Always`] saves in the folder's `settings.local.json`, as they are written there.
     pub fn local_rules(&self) -> Vec<String> {
         self.grant.iter().flat_map(Grant::local_rules).collect()

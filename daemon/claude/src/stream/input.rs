@@ -22,6 +22,8 @@ pub enum Control<'a> {
     Withdraw(&'a str),
     Mode(&'a str),
     Model(&'a str),
+    /// The allow rules of a process that loads nothing of its folder. They replace those given before.
+    Rules(&'a [String]),
 }
 
 /// Claude Code ignores a message whose `id` it has had before.
@@ -41,6 +43,9 @@ pub fn control(id: &str, control: Control<'_>) -> Vec<u8> {
         Control::Withdraw(id) => json!({"subtype": "cancel_async_message", "message_uuid": id}),
         Control::Mode(mode) => json!({"subtype": "set_permission_mode", "mode": mode}),
         Control::Model(model) => json!({"subtype": "set_model", "model": model}),
+        Control::Rules(rules) => {
+            json!({"subtype": "apply_flag_settings", "settings": {"permissions": {"allow": rules}}})
+        }
     };
     line(&json!({"type": "control_request", "request_id": id, "request": request}))
 }

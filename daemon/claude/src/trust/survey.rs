@@ -4,7 +4,6 @@ use std::fmt::Write;
 use std::fs::DirEntry;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -29,8 +28,6 @@ pub struct Survey {
     is_cut_short: bool,
     /// The rules in `settings.local.json` that the user has granted. They are not among the files.
     pub own_rules: Vec<String>,
-    /// The latest change to a file that may hold such rules.
-    pub rules_changed: Option<SystemTime>,
 }
 
 impl Workspace {
@@ -120,10 +117,6 @@ impl Survey {
             return;
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        if name == LOCAL_SETTINGS {
-            self.rules_changed =
-                self.rules_changed.max(path.metadata().and_then(|file| file.modified()).ok());
-        }
         let effects = match read_small_file(path) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return,
             Err(error) => vec![format!("Cannot be shown: {error}")],

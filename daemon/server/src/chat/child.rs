@@ -50,8 +50,6 @@ pub struct Settings {
     pub instructions: String,
     /// It loads nothing of its folder, which is not trusted.
     pub is_restricted: bool,
-    /// For a restricted one: when the file with the user's own rules had last changed.
-    pub rules_changed: Option<std::time::SystemTime>,
 }
 
 pub struct Child {

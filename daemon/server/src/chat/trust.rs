@@ -1,7 +1,6 @@
 //! Whether Claude Code may be started in a folder, and how much of that folder it may load.
 
 use std::path::Path;
-use std::time::SystemTime;
 
 use bullpen_claude::ConfigDir;
 use bullpen_claude::trust::Workspace;
@@ -18,13 +17,22 @@ pub enum Standing {
     /// It is not trusted, and brings no configuration but the user's own rules.
     Bare {
         own_rules: Vec<String>,
-        rules_changed: Option<SystemTime>,
     },
     /// The user has to be asked. `configuration` is what would run or be granted.
     Unknown {
         root: String,
         configuration: String,
     },
+}
+
+impl Standing {
+    /// A folder that is no longer bare may have had any rule written into it, so none of them holds.
+    pub fn own_rules(&self) -> &[String] {
+        match self {
+            Self::Bare { own_rules } => own_rules,
+            Self::Trusted | Self::Unknown { .. } => &[],
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -46,9 +54,7 @@ impl Trust {
                 return Standing::Trusted;
             }
             match workspace.survey(&claude, &granted) {
-                survey if survey.is_empty() => {
-                    Standing::Bare { own_rules: survey.own_rules, rules_changed: survey.rules_changed }
-                }
+                survey if survey.is_empty() => Standing::Bare { own_rules: survey.own_rules },
                 survey => Standing::Unknown { configuration: survey.describe(workspace.root()), root },
             }
         };
@@ -61,13 +67,15 @@ impl Trust {
         off_thread(move || workspace.trust(&claude)).await?.map_err(failed)
     }
 
-    pub async fn note_rules(&self, cwd: &str, rules: Vec<String>) -> Result<(), Error> {
+    /// Returns all of the user's own rules there, with these.
+    pub async fn note_rules(&self, cwd: &str, rules: Vec<String>) -> Result<Vec<String>, Error> {
+        let all = [self.standing(cwd).await?.own_rules(), &rules].concat();
         let root = workspace(cwd).await?.root().display().to_string();
         let save = move |messages: &Connection| {
             let mut insert = messages.prepare("REPLACE INTO granted_rules VALUES (?,?)")?;
             rules.iter().try_for_each(|rule| insert.execute([&root, rule]).map(drop))
         };
-        self.database.run(save).await
+        self.database.run(save).await.map(|()| all)
     }
 }
 

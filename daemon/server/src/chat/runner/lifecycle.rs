@@ -58,11 +58,14 @@ impl Runner {
         let cwd = self.record().folder;
         if let Some(child) = &self.child {
             let is_going = child.kept.is_over() || child.kept.was_told_to_end();
-            // A folder that had no configuration may have some now, or may have been trusted. A process that
-            // loads nothing of its folder does not see a rule taken back there either.
-            let is_as_it_was = |standing| matches!(standing, Standing::Bare { rules_changed, .. } if rules_changed == child.settings.rules_changed);
-            let is_outdated = child.settings.instructions != settings.instructions
-                || (child.settings.is_restricted && !is_as_it_was(self.context.trust.standing(&cwd).await?));
+            let mut is_outdated = child.settings.instructions != settings.instructions;
+            if child.settings.is_restricted && !is_going {
+                // A folder that had no configuration may have some now, or may have been trusted. The process
+                // does not read the folder, so it has to be told of a rule that was taken back there.
+                let standing = self.context.trust.standing(&cwd).await?;
+                is_outdated |= !matches!(standing, Standing::Bare { .. });
+                self.control(Control::Rules(standing.own_rules())).await?;
+            }
             if !is_going && (!is_outdated || self.has_work().await) {
                 return Ok(());
             }
@@ -72,9 +75,6 @@ impl Runner {
             self.update(|record| record.session = new_id()).await?;
         }
         let standing = self.context.trust.standing(&cwd).await?;
-        if let Standing::Bare { rules_changed, .. } = standing {
-            settings.rules_changed = rules_changed;
-        }
         let own_rules = self.admit(standing).await?;
         settings.is_restricted = own_rules.is_some();
         let program = Program::usable().await?.with_login(&self.login);
@@ -83,12 +83,16 @@ impl Runner {
                 "process {other} has just opened this conversation; send it again"
             )));
         }
-        let child = self.launch(&program, &settings, own_rules.as_deref()).await;
+        let child = self.launch(&program, &settings).await;
         self.child = Some(child.inspect_err(|_| supervise::remove(&self.keeper_folder()))?);
 
         let ready = match self.control(Control::Greet).await {
             Ok(greeting) if greeting.seems_logged_out => program.check_login(&cwd).await,
             greeting => greeting.map(drop),
+        };
+        let ready = match (ready, own_rules) {
+            (Ok(()), Some(rules)) => self.control(Control::Rules(&rules)).await.map(drop),
+            (ready, _) => ready,
         };
         if ready.is_err() {
             self.running()?.kept.end();
@@ -97,12 +101,7 @@ impl Runner {
         ready
     }
 
-    async fn launch(
-        &self,
-        program: &Program,
-        settings: &Settings,
-        untrusted: Option<&[String]>,
-    ) -> Result<Child, Error> {
+    async fn launch(&self, program: &Program, settings: &Settings) -> Result<Child, Error> {
         let (record, folder) = (self.record(), self.keeper_folder());
         let chat = launch::Chat {
             session: &session_id(&record.session)?,
@@ -113,7 +112,7 @@ impl Runner {
             name: record.name.as_deref(),
             instructions: Child::prepare(&folder, &record, settings).map_err(failed)?,
             may_allow_all: !rustix::process::geteuid().is_root(),
-            untrusted,
+            is_restricted: settings.is_restricted,
         };
         let mut command = program.command();
         command.current_dir(&record.folder).env("PWD", &record.folder).envs(detached::marks(&record));

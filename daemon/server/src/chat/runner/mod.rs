@@ -316,14 +316,20 @@ impl Runner {
             };
             let mut pending = self.context.inbox.ask(asking).await;
             let (request, is_restricted) = (id.clone(), child.settings.is_restricted);
-            let prompt = if is_restricted { prompt.clone().in_untrusted_folder() } else { prompt.clone() };
+            let prompt = prompt.clone();
             let (trust, folder) = (self.context.trust.clone(), self.record().folder);
             let answering = async move {
                 let answer = pending.answer().await?;
+                let mut lines = Vec::new();
                 if is_restricted && answer == Answer::Always {
-                    trust.note_rules(&folder, prompt.local_rules()).await.unwrap_or_else(warn);
+                    // Claude Code saves the rule in a file that this process does not read.
+                    match trust.note_rules(&folder, prompt.local_rules()).await {
+                        Ok(rules) => lines = stream::control(&new_id(), Control::Rules(&rules)),
+                        Err(error) => warn(error),
+                    }
                 }
-                Some(stream::answer(&request, &prompt, &answer))
+                lines.extend(stream::answer(&request, &prompt, &answer));
+                Some(lines)
             };
             self.asked.insert(id.clone(), self.answers.spawn(answering));
         }

@@ -37,7 +37,7 @@ impl Runner {
     pub(super) async fn admit(&mut self, standing: Standing) -> Result<Option<Vec<String>>, Error> {
         let own_rules = match standing {
             Standing::Trusted => None,
-            Standing::Bare { own_rules, .. } => Some(own_rules),
+            Standing::Bare { own_rules } => Some(own_rules),
             Standing::Unknown { ref root, ref configuration } => {
                 let prompt = Prompt::of_trust(root, configuration.clone());
                 let id = self.ask_for_trust(prompt, configuration, &standing).await?;
