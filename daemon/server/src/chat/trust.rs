@@ -61,6 +61,11 @@ impl Trust {
         folder::look_into(cwd, judge).await
     }
 
+    pub async fn is_trusted(&self, cwd: &str) -> Result<bool, Error> {
+        let (workspace, claude) = (workspace(cwd).await?, self.claude.clone());
+        off_thread(move || workspace.is_trusted(&claude)).await
+    }
+
     /// Only for the user's own word.
     pub async fn grant(&self, cwd: &str) -> Result<(), Error> {
         let (workspace, claude) = (workspace(cwd).await?, self.claude.clone());

@@ -91,7 +91,9 @@ impl Runner {
     }
 
     pub async fn check_trust_request(&mut self, id: String) -> Result<(), Error> {
-        self.go_on_if_trusted().await;
+        if self.trust_request.is_some() {
+            self.go_on().await;
+        }
         match &self.trust_request {
             Some(open) if open.id != id => Err(Error::NotTrusted(format!(
                 "the folder's configuration has changed since that request; see `bullpen inbox {}`",
@@ -116,7 +118,9 @@ impl Runner {
 
     /// The user may have trusted the folder for another agent, or in a terminal. Either starts a process.
     pub(super) async fn go_on_if_trusted(&mut self) {
-        if self.record.borrow().awaits_trust_millis.is_some() {
+        let Record { folder, awaits_trust_millis: Some(_), .. } = self.record() else { return };
+        // A new daemon may have found nothing left to ask. A folder that has gone fails in `go_on`.
+        if self.trust_request.is_none() || self.context.trust.is_trusted(&folder).await.unwrap_or(true) {
             self.go_on().await;
         }
     }
