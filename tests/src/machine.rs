@@ -2,7 +2,6 @@
 //! `/tmp` with this one. Booting takes a fifth of a second, and needs root.
 
 use std::fs::{self, Permissions};
-use std::io::Write;
 use std::net::Ipv4Addr;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -23,31 +22,22 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// With Bullpen's programs and Claude Code installed. Where the system allows no such
-    /// machine, it says that the test was not run.
-    pub fn boot() -> Option<Self> {
-        let machine = Self::boot_bare()?;
+    /// With Bullpen's programs and Claude Code installed. A test that calls this is ignored unless
+    /// `cfg(machine)` is set.
+    pub fn boot() -> Self {
+        let machine = Self::boot_bare();
         let links = PROGRAMS.map(|name| format!("/run/lent/0/{name}"));
         machine
             .root
             .run(&[&["ln", "-sf", "-t", "/usr/bin"], &links.each_ref().map(String::as_str)[..]].concat());
         machine.shell("cp /run/lent/2/data/systemd/bullpend@.* /run/units && systemctl daemon-reload");
-        Some(machine)
+        machine
     }
 
     /// With Claude Code alone. The checkout is at `/run/lent/2`.
-    pub fn boot_bare() -> Option<Self> {
+    pub fn boot_bare() -> Self {
         let (mut root, claude) = (World::default(), programs::claude_code());
-        let cgroup = match new_cgroup(&root) {
-            Ok(cgroup) => cgroup,
-            Err(error) => {
-                // Past the capture of the test's output, so that it is seen.
-                let test = std::thread::current().name().unwrap_or_default().to_owned();
-                let _ =
-                    writeln!(std::io::stderr(), "not run: {test} needs root, and to make a cgroup ({error})");
-                return None;
-            }
-        };
+        let cgroup = new_cgroup(&root).expect("a machine needs root, and to make a cgroup");
         let mut boot = root.command("bash");
         boot.arg(programs::checkout().join("tests/src/machine.sh")).arg(&cgroup);
         let console =
@@ -64,7 +54,7 @@ impl Machine {
         until("the machine to boot", || String::from_utf8(state()).unwrap(), |state| state == "running\n");
         let claude = format!("/run/lent/1/{}", claude.file_name().unwrap().display());
         machine.root.run(&["ln", "-sf", &claude, "/usr/local/bin/claude"]);
-        Some(machine)
+        machine
     }
 
     #[track_caller]
@@ -173,9 +163,6 @@ fn new_cgroup(world: &World) -> std::io::Result<PathBuf> {
         String::from_utf8_lossy(&mounts).lines().next().ok_or(std::io::ErrorKind::Unsupported)?.to_owned();
     let own = fs::read_to_string("/proc/self/cgroup")?;
     let own = own.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default();
-    if !rustix::process::geteuid().is_root() {
-        return Err(std::io::ErrorKind::PermissionDenied.into());
-    }
     let cgroup = Path::new(&mount).join(own).join(format!("bullpen-test-{}", fastrand::u64(..)));
     fs::create_dir(&cgroup).map(|()| cgroup)
 }

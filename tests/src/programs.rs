@@ -29,8 +29,14 @@ pub fn example(name: &str) -> PathBuf {
 fn build(targets: &[&str]) -> PathBuf {
     let folder = std::env::current_exe().unwrap().ancestors().nth(2).unwrap().to_owned();
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--quiet", "--workspace"]).args(targets).current_dir(env!("CARGO_MANIFEST_DIR"));
-    cargo.args(folder.ends_with("release").then_some("--release"));
+    cargo.args(["build", "--quiet", "--bins"]).args(targets).current_dir(checkout());
+    if folder.ends_with("release") {
+        // These are the packages that `packaging/run` builds, so the benchmark measures what users get.
+        cargo.args(["--release", "-pbullpend", "-pbullpen", "-pbullpen-demo", "-pbullpen-office"]);
+    } else {
+        // With a test among the targets, the libraries have the features that `cargo test` has built them with.
+        cargo.args(["--workspace", "--test=system"]);
+    }
     // Some build scripts watch these, and would run again.
     for (name, _) in std::env::vars_os() {
         if name

@@ -14,7 +14,10 @@ const IDLE: Duration = Duration::from_mins(1);
 const SETTLING: Duration = Duration::from_secs(10);
 
 pub fn all() {
-    let Some(machine) = Machine::boot() else { return };
+    if !cfg!(machine) {
+        return eprintln!("not run: this part needs root, and to make a cgroup");
+    }
+    let machine = Machine::boot();
     let [watched, unwatched] = ["watched", "unwatched"].map(|name| machine.user_with_manager(name));
     write_history(&watched.path(".claude"), MEGABYTES);
     machine.shell("chown -R watched ~watched/.claude; sync");

@@ -148,8 +148,9 @@ fn a_senders_key_goes_with_its_own_endpoint_to_the_one_process_that_it_starts() 
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn a_service_gives_agents_the_managers_present_variables_and_the_shells() {
-    let Some(machine) = Machine::boot() else { return };
+    let machine = Machine::boot();
     let world = &machine.user_with_manager("ada");
     let _model = Model::for_service(world);
     world.write(".profile", "export AWS_PROFILE=work\n");

@@ -1,7 +1,6 @@
 //! What an agent may do without asking, and its model.
 
 use std::fs;
-use std::io::Write;
 
 use bullpen_tests::{Model, World, claude_code};
 use rustix::process::geteuid;
@@ -63,11 +62,8 @@ fn the_later_of_a_choice_and_an_edit_of_the_file_holds() {
 }
 
 #[test]
+#[cfg_attr(not(root), ignore = "it needs root")]
 fn allow_all_is_refused_to_root() {
-    if !geteuid().is_root() {
-        // Past the test runner's capture.
-        return writeln!(std::io::stderr(), "not run: allow_all_is_refused_to_root needs root").unwrap();
-    }
     let (world, _model) = with_ada();
     assert!(
         world

@@ -8,8 +8,9 @@ use serde_json::json;
 use crate::sess::Sess;
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn the_debs_install_validate_show_a_live_session_and_go_again() {
-    let Some(machine) = Machine::boot_bare() else { return };
+    let machine = Machine::boot_bare();
     let (root, programs) = (&machine.root, "--programs=/run/lent/0");
     root.run(&["env", "DPKG_DEB_COMPRESSOR_TYPE=none", "/run/lent/2/packaging/deb", programs, "--output=."]);
     let needs = machine.shell("dpkg-deb --field bullpen_*.deb Depends");

@@ -19,21 +19,22 @@ pub struct Vm {
 }
 
 impl Vm {
-    pub fn for_client(client: &mut World) -> Option<Self> {
-        let machine = Machine::boot()?;
+    pub fn for_client(client: &mut World) -> Self {
+        let machine = Machine::boot();
         let dev = machine.user("dev");
         let model = Model::for_service(&dev);
         machine.shell("systemctl start bullpend@dev.socket");
         machine.admit(client, "dev");
         client.run(&["bullpen", "agent", "add", "Vera", "project", "--host", "vm"]);
-        Some(Self { dev, machine, _model: model })
+        Self { dev, machine, _model: model }
     }
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn over_ssh_it_lists_answers_types_and_recovers_from_a_cut_link() {
     let mut laptop = World::default();
-    let Some(Vm { dev, machine, .. }) = &Vm::for_client(&mut laptop) else { return };
+    let Vm { dev, machine, .. } = &Vm::for_client(&mut laptop);
     // bash reads this for a command over ssh too.
     dev.write(".bashrc", "echo Welcome; printf 'no line end'\n");
     laptop.expect(&["--host=vm", "status"], json!({"supervisor": "systemd-system"}));
@@ -98,8 +99,9 @@ fn over_ssh_it_lists_answers_types_and_recovers_from_a_cut_link() {
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn agents_can_work_under_the_hardened_unit_and_another_user_reaches_no_socket() {
-    let Some(machine) = Machine::boot() else { return };
+    let machine = Machine::boot();
     let (dev, desk, other) = (machine.user("dev"), machine.user_with_manager("desk"), machine.user("other"));
     machine.shell("systemctl start bullpend@dev.socket");
     desk.run(&["bullpen", "service", "install"]);

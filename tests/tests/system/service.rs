@@ -41,8 +41,9 @@ fn files(world: &World) -> Vec<String> {
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn setup_gives_a_service_that_is_activated_outlives_trouble_and_is_removed_whole() {
-    let Some(machine) = Machine::boot() else { return };
+    let machine = Machine::boot();
     let world = &machine.user_with_manager("ada");
     let _model = Model::for_service(world);
     let before = files(world);
@@ -114,8 +115,9 @@ fn setup_gives_a_service_that_is_activated_outlives_trouble_and_is_removed_whole
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn after_stop_only_the_users_own_command_starts_it() {
-    let Some(machine) = Machine::boot() else { return };
+    let machine = Machine::boot();
     let world = &machine.user_with_manager("ada");
     world.run(&["bullpen", "service", "install"]);
     let _terminal = Sess::start(world, "busy", "cat");
@@ -160,8 +162,9 @@ pub fn expect_left_alone(world: &World) {
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn the_service_remembers_its_environment_but_no_secret_and_each_keeper_has_a_scope() {
-    let Some(machine) = Machine::boot() else { return };
+    let machine = Machine::boot();
     let mut world = machine.user_with_manager("ada");
     let _model = Model::for_service(&world);
     let odd = "50% \"of\" $HOME's \\n é\nExecStartPre=/bin/false";
@@ -224,8 +227,9 @@ fn the_service_remembers_its_environment_but_no_secret_and_each_keeper_has_a_sco
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn a_service_that_cannot_start_says_why() {
-    let Some(machine) = Machine::boot() else { return };
+    let machine = Machine::boot();
     let world = &machine.user_with_manager("ada");
     world.run(&["bullpen", "service", "install"]);
     world.run(&["bullpen", "stop"]);
@@ -239,8 +243,9 @@ fn a_service_that_cannot_start_says_why() {
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn a_service_is_reached_after_another_daemon_has_taken_its_sockets_files() {
-    let Some(machine) = Machine::boot() else { return };
+    let machine = Machine::boot();
     let world = &machine.user_with_manager("ada");
     world.run(&["bullpen", "service", "install"]);
     // The one removes its files, and the other leaves them with nobody listening.

@@ -132,8 +132,9 @@ fn a_prompt_that_came_with_no_daemon_is_there_once_one_is_back() {
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn a_folder_on_a_dead_mount_affects_only_its_own_agent() {
-    let Some(machine) = Machine::boot() else { return };
+    let machine = Machine::boot();
     let world = &machine.user("ada");
     let _model = Model::for_service(world);
     world.write("share/api/README", "");
@@ -163,8 +164,9 @@ fn a_folder_on_a_dead_mount_affects_only_its_own_agent() {
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn doctor_names_the_policy_that_keeps_the_hooks_from_loading() {
-    let Some(machine) = Machine::boot() else { return };
+    let machine = Machine::boot();
     let world = &machine.user("ada");
     let _model = Model::for_service(world);
     world.run(&["bullpen", "hooks", "install"]);

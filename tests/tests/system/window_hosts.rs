@@ -9,9 +9,10 @@ use crate::sess::Sess;
 use crate::window_chat::answer;
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn a_host_is_added_notifies_is_answered_goes_grey_and_catches_up() {
     let mut desktop = Desktop::still();
-    let Some(Vm { dev, machine, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    let Vm { dev, machine, .. } = &Vm::for_client(&mut desktop.world);
     let world = &desktop.world;
     let mut local = world.actor("/code/api");
     let window = desktop.open_office();
@@ -107,9 +108,10 @@ fn a_host_is_added_notifies_is_answered_goes_grey_and_catches_up() {
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn the_board_and_the_studio_show_another_host_and_lead_back_when_it_is_down() {
     let mut desktop = Desktop::still();
-    let Some(Vm { dev, machine, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    let Vm { dev, machine, .. } = &Vm::for_client(&mut desktop.world);
     desktop.world.write(".config/bullpen/window.ini", "[Hosts]\nssh=vm\n");
     for (world, place) in [(&desktop.world, "here"), (dev, "there")] {
         world.run(&["bullpen", "hive", "task", &format!("Sweep {place}")]);
@@ -143,9 +145,10 @@ fn the_board_and_the_studio_show_another_host_and_lead_back_when_it_is_down() {
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn one_daemon_under_two_names_is_shown_once() {
     let mut desktop = Desktop::still();
-    let Some(Vm { dev, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    let Vm { dev, .. } = &Vm::for_client(&mut desktop.world);
     begin(dev, "vera", json!([bash("mkfifo one")]));
     desktop.world.write(".config/bullpen/window.ini", "[Hosts]\nssh=vm;dev@vm\n");
     let window = desktop.open_office();
@@ -165,9 +168,10 @@ fn one_daemon_under_two_names_is_shown_once() {
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn closing_the_window_withdraws_another_hosts_notification() {
     let mut desktop = Desktop::still();
-    let Some(Vm { dev, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    let Vm { dev, .. } = &Vm::for_client(&mut desktop.world);
     begin(dev, "vera", json!([bash("mkfifo one")]));
     desktop.world.run(&["bullpen", "open", "--host", "vm"]);
     desktop.expect_displayed(1);
@@ -200,9 +204,10 @@ fn the_first_run_page_sets_up_and_gives_way_to_whoever_comes_in() {
 }
 
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn another_hosts_agents_are_edited_in_a_terminal_there() {
     let mut desktop = Desktop::still();
-    let Some(Vm { dev, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    let Vm { dev, .. } = &Vm::for_client(&mut desktop.world);
     dev.write(".config/bullpen/agents.yaml", "agents:\n  - {id: Bo, cwd: /usr}\n");
     dev.run(&["sh", "-c", "echo \"EDITOR='tee -a'\" >>~/.config/bullpen/environment"]);
     desktop.world.run(&["bullpen", "--host=vm", "restart"]);
@@ -222,9 +227,10 @@ fn another_hosts_agents_are_edited_in_a_terminal_there() {
 
 /// On another host, since the mode is refused to root.
 #[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
 fn allow_all_needs_a_yes_and_stays_in_sight() {
     let mut desktop = Desktop::still();
-    let Some(Vm { dev, .. }) = &Vm::for_client(&mut desktop.world) else { return };
+    let Vm { dev, .. } = &Vm::for_client(&mut desktop.world);
     desktop.world.write(".config/bullpen/window.ini", "[Hosts]\nssh=vm\n");
     let window = desktop.open_office();
     desktop.click("list item: Vera on vm");

@@ -68,7 +68,8 @@ impl Hive {
 
     pub(super) async fn ask_peers(&self) -> Result<Live, Error> {
         let links = self.links.0.lock().clone();
-        let answers = join_all(links.into_iter().map(async |(name, link)| (name, link.ask().await))).await;
+        let replies = join_all(links.values().map(|link| link.ask())).await;
+        let answers = Vec::from_iter(links.into_keys().zip(replies));
         let rosters = answers.clone();
         self.work(move |work| {
             let mut answered = rosters.into_iter().filter_map(|(name, answer)| Some((name, answer.ok()??)));
