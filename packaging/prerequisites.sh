@@ -28,7 +28,7 @@ packages() {
     apt-get:window) echo libgtk-4-dev libadwaita-1-dev libvte-2.91-gtk4-dev libgl1 libegl1 libgles2 libgl1-mesa-dri \
       adwaita-icon-theme librsvg2-common fonts-cantarell ;;
     apt-get:test) echo xvfb xdotool x11-xserver-utils openbox imagemagick dbus systemd libglib2.0-bin at-spi2-core \
-      dunst shellcheck git xclip vim less python3 tmux weston jq ruby \
+      dunst shellcheck git xclip vim less python3 tmux weston jq ruby strace \
       dbus-user-session openssh-client openssh-server desktop-file-utils appstream nats-server openssl faketime ;;
     apt-get:deb) echo dpkg-dev ;;
     apt-get:npm) echo npm ;;
@@ -37,13 +37,13 @@ packages() {
     dnf:window) echo gtk4-devel libadwaita-devel vte291-gtk4-devel mesa-dri-drivers libglvnd-gles adwaita-icon-theme ;;
     dnf:test) echo xorg-x11-server-Xvfb xdotool xmodmap openbox ImageMagick dbus-daemon dbus-tools systemd glib2 \
       at-spi2-core dunst ShellCheck abattis-cantarell-fonts git xclip vim-enhanced less python3 tmux weston \
-      jq ruby openssh-clients openssh-server desktop-file-utils appstream nats-server openssl libfaketime ;;
+      jq ruby strace openssh-clients openssh-server desktop-file-utils appstream nats-server openssl libfaketime ;;
     dnf:npm) echo nodejs-npm ;;
 
     pacman:build) echo gcc pkgconf curl ;;
     pacman:window) echo gtk4 libadwaita vte4 mesa adwaita-icon-theme ;;
     pacman:test) echo xorg-server-xvfb xdotool xorg-xmodmap openbox imagemagick dbus systemd glib2 at-spi2-core dunst \
-      shellcheck cantarell-fonts git xclip vim less python tmux weston jq ruby openssh desktop-file-utils appstream \
+      shellcheck cantarell-fonts git xclip vim less python tmux weston jq ruby strace openssh desktop-file-utils appstream \
       nats-server openssl libfaketime ;;
     pacman:npm) echo npm ;;
 

@@ -11,8 +11,12 @@
     <property name="Room" type="s" access="read"/>
     <property name="Cwd" type="s" access="read"/>
     <property name="Instructions" type="s" access="read"/>
+    <!-- The program that its chat runs, by its name in Manager.ListPrograms. -->
+    <property name="Program" type="s" access="read"/>
     <!-- Of its own chat: default, acceptEdits, plan, auto, dontAsk or bypassPermissions. -->
     <property name="PermissionMode" type="s" access="read"/>
+    <!-- That mode's name, for people. -->
+    <property name="ModeName" type="s" access="read"/>
     <!-- Of its own chat. Empty until one is chosen. -->
     <property name="Model" type="s" access="read"/>
     <!-- The session of its own chat, with or without a process or a transcript. -->

@@ -10,7 +10,10 @@
       Makes this connection the channel of the session from which the caller descends. From then on
       it gets only this interface's signals, and Stopping.
     -->
-    <method name="Open"/>
+    <method name="Open">
+      <annotation name="org.bullpen.Proxy" value="open_channel"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+    </method>
 
     <!--
       Claude Code has relayed a permission request, which also proves that the channel is on.
@@ -18,6 +21,8 @@
       have had it.
     -->
     <method name="Relay">
+      <annotation name="org.bullpen.Proxy" value="relay"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="request" type="s" direction="in"/>
       <arg name="tool" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
@@ -25,11 +30,13 @@
 
     <!-- Registers `program mcp` as the user's MCP server called bullpen. -->
     <method name="Install">
+      <annotation name="org.bullpen.Proxy" value="install_channel"/>
       <arg name="program" type="s" direction="in"/>
       <arg name="changed" type="b" direction="out"/>
     </method>
 
     <method name="Uninstall">
+      <annotation name="org.bullpen.Proxy" value="uninstall_channel"/>
       <arg name="changed" type="b" direction="out"/>
     </method>
 

@@ -12,6 +12,9 @@
       as `code 0` or `signal 9`, and LastWords what that printed if it crashed. All are s.
     -->
     <method name="GetChat">
+      <annotation name="org.bullpen.Proxy" value="chat Chat"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="who" type="s" direction="in"/>
       <arg name="chat" type="a{sv}" direction="out"/>
     </method>
@@ -25,6 +28,9 @@
       trusted, the message stays queued behind a trust request.
     -->
     <method name="Send">
+      <annotation name="org.bullpen.Proxy" value="send_message Delivery"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="who" type="s" direction="in"/>
       <arg name="text" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
@@ -35,28 +41,35 @@
       By its id, or a unique start of that, with its whole Text. The last 1,000 that ended are kept.
     -->
     <method name="GetDelivery">
+      <annotation name="org.bullpen.Proxy" value="delivery Delivery"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="query" type="s" direction="in"/>
       <arg name="delivery" type="a{sv}" direction="out"/>
     </method>
 
     <!-- Replaces an undelivered or unconfirmed message with a new one. -->
     <method name="Resend">
+      <annotation name="org.bullpen.Proxy" value="resend Delivery"/>
       <arg name="query" type="s" direction="in"/>
       <arg name="delivery" type="a{sv}" direction="out"/>
     </method>
 
     <!-- Withdraws a queued message, or gives up on an undelivered or unconfirmed one. -->
     <method name="Discard">
+      <annotation name="org.bullpen.Proxy" value="discard"/>
       <arg name="query" type="s" direction="in"/>
     </method>
 
     <!-- Ends the turn, as Esc does. Messages that were not read yet become undelivered. -->
     <method name="Interrupt">
+      <annotation name="org.bullpen.Proxy" value="interrupt"/>
       <arg name="who" type="s" direction="in"/>
     </method>
 
     <!-- Ends the turn, the process, and all that it started. The next message resumes it. -->
     <method name="Stop">
+      <annotation name="org.bullpen.Proxy" value="stop_chat"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="who" type="s" direction="in"/>
     </method>
 
@@ -65,17 +78,24 @@
       command line with its pid. An empty who is everybody.
     -->
     <method name="ListDetached">
+      <annotation name="org.bullpen.Proxy" value="detached"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="who" type="s" direction="in"/>
       <arg name="processes" type="as" direction="out"/>
     </method>
 
     <!-- Stops the agent, and gives it a new conversation. -->
     <method name="Reset">
+      <annotation name="org.bullpen.Proxy" value="reset"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="agent" type="s" direction="in"/>
     </method>
 
     <!-- Stops the agent, and gives it that conversation. -->
     <method name="Resume">
+      <annotation name="org.bullpen.Proxy" value="resume Chat"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="agent" type="s" direction="in"/>
       <arg name="session" type="s" direction="in"/>
       <arg name="chat" type="a{sv}" direction="out"/>
@@ -86,6 +106,8 @@
       confirmed (b). A caller that descends from a session gets NotAllowed.
     -->
     <method name="SetMode">
+      <annotation name="org.bullpen.Proxy" value="set_mode Agent"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="query" type="s" direction="in"/>
       <arg name="mode" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
@@ -94,6 +116,8 @@
 
     <!-- An alias, an id, or default. -->
     <method name="SetModel">
+      <annotation name="org.bullpen.Proxy" value="set_model Agent"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="query" type="s" direction="in"/>
       <arg name="model" type="s" direction="in"/>
       <arg name="agent" type="a{sv}" direction="out"/>
@@ -103,6 +127,9 @@
       Slash commands and skills, each with Name, Description and Hint (s). It starts the process.
     -->
     <method name="ListCommands">
+      <annotation name="org.bullpen.Proxy" value="commands Command"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="who" type="s" direction="in"/>
       <arg name="commands" type="aa{sv}" direction="out"/>
     </method>
@@ -112,6 +139,8 @@
       no others. One that is newly followed starts with what there is of its turn.
     -->
     <method name="Follow">
+      <annotation name="org.bullpen.Proxy" value="follow"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="sessions" type="as" direction="in"/>
     </method>
 

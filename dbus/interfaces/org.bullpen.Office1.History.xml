@@ -21,6 +21,9 @@
       (s) is that of the Delivery that it came as, or of the reply that it is a part of.
     -->
     <method name="GetTranscript">
+      <annotation name="org.bullpen.Proxy" value="get_transcript Message"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="session" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="messages" type="aa{sv}" direction="out"/>
@@ -33,6 +36,9 @@
       Options: run (s, only that one's) and limit (u, 200 unless given, 10,000 at most).
     -->
     <method name="ListToolCalls">
+      <annotation name="org.bullpen.Proxy" value="tool_calls ToolCall"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="session" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="calls" type="aa{sv}" direction="out"/>
@@ -43,6 +49,9 @@
       (u), and TimeUSec (t). Option run (s): only that one's.
     -->
     <method name="ListChangedFiles">
+      <annotation name="org.bullpen.Proxy" value="changed_files ChangedFile"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="session" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="files" type="aa{sv}" direction="out"/>
@@ -55,6 +64,9 @@
       unless given, 1,000 at most).
     -->
     <method name="Search">
+      <annotation name="org.bullpen.Proxy" value="search Hit"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="words" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="hits" type="aa{sv}" direction="out"/>
@@ -68,6 +80,9 @@
       the daemon's), session and run. It waits for the usage index only.
     -->
     <method name="GetUsage">
+      <annotation name="org.bullpen.Proxy" value="usage Usage Usage"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="by" type="as" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="totals" type="a{sv}" direction="out"/>
@@ -79,11 +94,15 @@
       a million tokens Input, Output, CacheRead, CacheWrite5m and CacheWrite1h (d).
     -->
     <method name="ListModels">
+      <annotation name="org.bullpen.Proxy" value="models Model"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="models" type="aa{sv}" direction="out"/>
     </method>
 
     <!-- `index` is usage or text. DoneBytes and TotalBytes (t) are both 0 when it has no work. -->
     <method name="GetProgress">
+      <annotation name="org.bullpen.Proxy" value="get_progress Progress"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="index" type="s" direction="in"/>
       <arg name="progress" type="a{sv}" direction="out"/>
     </method>

@@ -15,6 +15,8 @@
       in_session (b), to wait a few seconds for a session that is only just starting.
     -->
     <method name="Call">
+      <annotation name="org.bullpen.Proxy" value="call_hive"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="tool" type="s" direction="in"/>
       <arg name="arguments" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
@@ -26,6 +28,8 @@
       line about it. It works only on the private socket, and never returns for a session.
     -->
     <method name="AwaitMail">
+      <annotation name="org.bullpen.Proxy" value="await_mail"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="connection" type="s" direction="in"/>
       <arg name="after" type="t" direction="in"/>
       <arg name="latest" type="t" direction="out"/>
@@ -34,6 +38,8 @@
 
     <!-- Node and Url (s); Agents, Teams, OpenTasks, Unread and Peers (u); Paused (as). -->
     <method name="GetStatus">
+      <annotation name="org.bullpen.Proxy" value="hive_status HiveStatus"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="status" type="a{sv}" direction="out"/>
     </method>
 
@@ -42,41 +48,51 @@
       it from then on. A session gets its own.
     -->
     <method name="GetToken">
+      <annotation name="org.bullpen.Proxy" value="hive_token"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="name" type="s" direction="in"/>
       <arg name="token" type="s" direction="out"/>
     </method>
 
     <!-- Ends the pause of a room or a task. -->
     <method name="Resume">
+      <annotation name="org.bullpen.Proxy" value="resume_room"/>
       <arg name="room" type="s" direction="in"/>
     </method>
 
     <!-- With its token, its leases and its unread mail. -->
     <method name="Remove">
+      <annotation name="org.bullpen.Proxy" value="remove_member"/>
       <arg name="member" type="s" direction="in"/>
     </method>
 
     <!-- Deletes every message, team, task and lease. Members and peers stay. -->
-    <method name="Clear"/>
+    <method name="Clear">
+      <annotation name="org.bullpen.Proxy" value="clear_hive"/>
+    </method>
 
     <!-- This node's name. -->
     <method name="SetNode">
+      <annotation name="org.bullpen.Proxy" value="set_node"/>
       <arg name="name" type="s" direction="in"/>
     </method>
 
     <!-- Or changes it. Options: ca (s), the path of the certificates to trust. -->
     <method name="AddPeer">
+      <annotation name="org.bullpen.Proxy" value="add_peer"/>
       <arg name="name" type="s" direction="in"/>
       <arg name="url" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
     </method>
 
     <method name="RemovePeer">
+      <annotation name="org.bullpen.Proxy" value="remove_peer"/>
       <arg name="name" type="s" direction="in"/>
     </method>
 
     <!-- Returns the names that are exposed to that peer now. -->
     <method name="Expose">
+      <annotation name="org.bullpen.Proxy" value="expose"/>
       <arg name="peer" type="s" direction="in"/>
       <arg name="add" type="as" direction="in"/>
       <arg name="remove" type="as" direction="in"/>

@@ -14,23 +14,28 @@
   <interface name="org.bullpen.Office1.Inbox">
     <!-- Oldest first, each with the properties of org.bullpen.Office1.Request. -->
     <method name="ListRequests">
+      <annotation name="org.bullpen.Proxy" value="requests Request"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="requests" type="aa{sv}" direction="out"/>
     </method>
 
     <!-- For a permission or a plan. -->
     <method name="Allow">
+      <annotation name="org.bullpen.Proxy" value="allow_once Decision"/>
       <arg name="request" type="s" direction="in"/>
       <arg name="decision" type="a{sv}" direction="out"/>
     </method>
 
     <!-- Also grants what the request's Always describes. -->
     <method name="AllowAlways">
+      <annotation name="org.bullpen.Proxy" value="allow_always Decision"/>
       <arg name="request" type="s" direction="in"/>
       <arg name="decision" type="a{sv}" direction="out"/>
     </method>
 
     <!-- For any request. The agent reads the reason, which may be empty. -->
     <method name="Deny">
+      <annotation name="org.bullpen.Proxy" value="deny Decision"/>
       <arg name="request" type="s" direction="in"/>
       <arg name="reason" type="s" direction="in"/>
       <arg name="decision" type="a{sv}" direction="out"/>
@@ -41,6 +46,7 @@
       question that takes several choices may have them one by one.
     -->
     <method name="Answer">
+      <annotation name="org.bullpen.Proxy" value="answer Decision"/>
       <arg name="request" type="s" direction="in"/>
       <arg name="choices" type="as" direction="in"/>
       <arg name="decision" type="a{sv}" direction="out"/>
@@ -48,6 +54,8 @@
 
     <!-- Latest first. Options: session (s, a whole id) and limit (u, 50 unless given). -->
     <method name="ListDecisions">
+      <annotation name="org.bullpen.Proxy" value="decisions Decision"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="decisions" type="aa{sv}" direction="out"/>
     </method>

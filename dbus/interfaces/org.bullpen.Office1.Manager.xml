@@ -20,7 +20,19 @@
       plugin is installed, and LongTurnUSec (t) is long_turn_minutes.
     -->
     <method name="GetStatus">
+      <annotation name="org.bullpen.Proxy" value="status Status"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="status" type="a{sv}" direction="out"/>
+    </method>
+
+    <!--
+      The programs that can run a session, the default one first. Each has Name and Title (s), Abilities (as:
+      chat, terminal, prompts, messages or usage), and Modes (s, a JSON list with id, name, effect and is_unlisted).
+    -->
+    <method name="ListPrograms">
+      <annotation name="org.bullpen.Proxy" value="programs Program"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <arg name="programs" type="aa{sv}" direction="out"/>
     </method>
 
     <!--
@@ -30,12 +42,18 @@
       in exactly this one) and agent (s, a whole id).
     -->
     <method name="ListSessions">
+      <annotation name="org.bullpen.Proxy" value="sessions Session"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="sessions" type="aa{sv}" direction="out"/>
     </method>
 
     <!-- One session, by its id, its name, its agent or a unique start of its id. Live ones come first. -->
     <method name="FindSession">
+      <annotation name="org.bullpen.Proxy" value="find_session Session"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="query" type="s" direction="in"/>
       <arg name="session" type="a{sv}" direction="out"/>
     </method>
@@ -46,6 +64,8 @@
       its last events, from the source history. `session` is a whole id.
     -->
     <method name="Explain">
+      <annotation name="org.bullpen.Proxy" value="explain Observation"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="session" type="s" direction="in"/>
       <arg name="observations" type="aa{sv}" direction="out"/>
     </method>
@@ -55,18 +75,22 @@
       given, 10,000 at most), before (t, an event's Id, for paging) and session (s, a whole id).
     -->
     <method name="ListEvents">
+      <annotation name="org.bullpen.Proxy" value="events Event"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="events" type="aa{sv}" direction="out"/>
     </method>
 
     <!-- Writes the Claude Code plugin. `program` is the absolute path of `bullpen`. -->
     <method name="InstallHooks">
+      <annotation name="org.bullpen.Proxy" value="install_hooks"/>
       <arg name="program" type="s" direction="in"/>
       <arg name="folder" type="s" direction="out"/>
       <arg name="changed" type="b" direction="out"/>
     </method>
 
     <method name="UninstallHooks">
+      <annotation name="org.bullpen.Proxy" value="uninstall_hooks"/>
       <arg name="folder" type="s" direction="out"/>
       <arg name="changed" type="b" direction="out"/>
     </method>
@@ -76,16 +100,21 @@
       (ok, failed or note), Detail and Fix (s). It takes a few seconds.
     -->
     <method name="Diagnose">
+      <annotation name="org.bullpen.Proxy" value="diagnose Check"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="checks" type="aa{sv}" direction="out"/>
     </method>
 
     <!-- Waits, Errors, Finished and Details (b). -->
     <method name="GetNotifications">
+      <annotation name="org.bullpen.Proxy" value="switches Switches"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="switches" type="a{sv}" direction="out"/>
     </method>
 
     <!-- waits, errors, finished or details. With details off there is a Privacy object. -->
     <method name="SetNotification">
+      <annotation name="org.bullpen.Proxy" value="set_switch"/>
       <arg name="kind" type="s" direction="in"/>
       <arg name="on" type="b" direction="in"/>
     </method>
@@ -96,6 +125,7 @@
       Either lets a background subagent's request wait.
     -->
     <method name="Attend">
+      <annotation name="org.bullpen.Proxy" value="attend"/>
       <arg name="options" type="a{sv}" direction="in"/>
     </method>
 
@@ -106,6 +136,7 @@
       reconnecting clients leave the daemon alone until the user starts it.
     -->
     <method name="Stop">
+      <annotation name="org.bullpen.Proxy" value="stop"/>
       <arg name="options" type="a{sv}" direction="in"/>
     </method>
 

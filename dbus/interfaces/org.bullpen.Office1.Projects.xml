@@ -12,6 +12,8 @@
       "session" (s) selects the one that this session is focused on, if it is.
     -->
     <method name="Get">
+      <annotation name="org.bullpen.Proxy" value="get_project"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="folder" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="overview" type="s" direction="out"/>
@@ -19,12 +21,17 @@
     </method>
     <!-- Watches the project until its Digest is not the known one. Only on the private socket. -->
     <method name="AwaitChange">
+      <annotation name="org.bullpen.Proxy" value="await_project"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="folder" type="s" direction="in"/>
       <arg name="known" type="t" direction="in"/>
       <arg name="digest" type="t" direction="out"/>
     </method>
     <!-- The action is status, set, validate or clear. Only set takes an intent. It gives the session's properties. -->
     <method name="Work">
+      <annotation name="org.bullpen.Proxy" value="work Session"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="session" type="s" direction="in"/>
       <arg name="action" type="s" direction="in"/>
       <arg name="intent" type="s" direction="in"/>
@@ -32,6 +39,9 @@
     </method>
     <!-- The action is status, set, replace or clear. Set fails with Conflict while another task is focused. -->
     <method name="Focus">
+      <annotation name="org.bullpen.Proxy" value="focus Session"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="session" type="s" direction="in"/>
       <arg name="action" type="s" direction="in"/>
       <arg name="change" type="s" direction="in"/>
@@ -40,6 +50,7 @@
     </method>
     <!-- Makes a program and its arguments Claude Code's status line. With no words, restores what was there. -->
     <method name="SetStatusLine">
+      <annotation name="org.bullpen.Proxy" value="set_status_line"/>
       <arg name="words" type="as" direction="in"/>
       <arg name="file" type="s" direction="out"/>
       <arg name="changed" type="b" direction="out"/>

@@ -21,13 +21,21 @@
     <property name="WaitingFor" type="s" access="read"/>
     <!-- permission, question, plan or dialog. Treat any other as dialog. -->
     <property name="WaitingKind" type="s" access="read"/>
+    <!-- The summaries of the tool calls that the wait may be for. Parallel calls can make it several. -->
+    <property name="WaitingCalls" type="as" access="read"/>
     <property name="Title" type="s" access="read"/>
     <!-- The user gave it a name in Claude Code. -->
     <property name="Named" type="b" access="read"/>
     <!-- The latest prompt, on one line. -->
     <property name="Prompt" type="s" access="read"/>
-    <!-- The mode that it last reported, by Claude Code's name for it. Empty until it has reported one. -->
+    <!-- The program that runs it, by its name in Manager.ListPrograms. -->
+    <property name="Program" type="s" access="read"/>
+    <!-- What Bullpen can do with a session of that program, as in Manager.ListPrograms. -->
+    <property name="Abilities" type="as" access="read"/>
+    <!-- The id of the mode that it last reported. Empty until it has reported one. -->
     <property name="PermissionMode" type="s" access="read"/>
+    <!-- That mode's name, for people. -->
+    <property name="ModeName" type="s" access="read"/>
     <property name="Cwd" type="s" access="read"/>
     <property name="Model" type="s" access="read"/>
     <property name="Pid" type="u" access="read"/>

@@ -9,10 +9,14 @@
   <interface name="org.bullpen.Office1.Team">
     <!-- The starred first, each with the properties of org.bullpen.Office1.Agent. -->
     <method name="ListAgents">
+      <annotation name="org.bullpen.Proxy" value="agents Agent"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="agents" type="aa{sv}" direction="out"/>
     </method>
 
     <method name="FindAgent">
+      <annotation name="org.bullpen.Proxy" value="find_agent Agent"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="query" type="s" direction="in"/>
       <arg name="agent" type="a{sv}" direction="out"/>
     </method>
@@ -25,6 +29,8 @@
       user trusts the folder.
     -->
     <method name="AddAgent">
+      <annotation name="org.bullpen.Proxy" value="add_agent Agent"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="name" type="s" direction="in"/>
       <arg name="folder" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
@@ -33,12 +39,14 @@
 
     <!-- `who` is an agent, or the session of a freelancer, who becomes the agent of its folder. -->
     <method name="RenameAgent">
+      <annotation name="org.bullpen.Proxy" value="rename_agent Agent"/>
       <arg name="who" type="s" direction="in"/>
       <arg name="name" type="s" direction="in"/>
       <arg name="agent" type="a{sv}" direction="out"/>
     </method>
 
     <method name="StarAgent">
+      <annotation name="org.bullpen.Proxy" value="star_agent Agent"/>
       <arg name="query" type="s" direction="in"/>
       <arg name="starred" type="b" direction="in"/>
       <arg name="agent" type="a{sv}" direction="out"/>
@@ -49,12 +57,15 @@
       stay. It fails with Busy while the agent is at work or has left processes running, which Chat.Stop ends.
     -->
     <method name="RemoveAgent">
+      <annotation name="org.bullpen.Proxy" value="remove_agent Agent"/>
       <arg name="query" type="s" direction="in"/>
       <arg name="agent" type="a{sv}" direction="out"/>
     </method>
 
     <!-- Each with the properties of org.bullpen.Office1.Problem, as the files are now. -->
     <method name="ListProblems">
+      <annotation name="org.bullpen.Proxy" value="problems Problem"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="problems" type="aa{sv}" direction="out"/>
     </method>
 
@@ -66,6 +77,9 @@
       for the text index.
     -->
     <method name="ListSpecialists">
+      <annotation name="org.bullpen.Proxy" value="specialists Specialist"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="specialists" type="aa{sv}" direction="out"/>
     </method>
@@ -76,12 +90,18 @@
       and limit (u, 100 unless given, 1,000 at most). Waits for the text index.
     -->
     <method name="ListRuns">
+      <annotation name="org.bullpen.Proxy" value="list_runs"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="runs" type="aa{sv}" direction="out"/>
     </method>
 
     <!-- One run as in ListRuns, by its id, a unique start of that, or a live run's name. -->
     <method name="FindRun">
+      <annotation name="org.bullpen.Proxy" value="find_run_record"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="query" type="s" direction="in"/>
       <arg name="run" type="a{sv}" direction="out"/>
     </method>

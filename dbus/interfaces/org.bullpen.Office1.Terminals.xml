@@ -12,11 +12,15 @@
       the 200 that closed last.
     -->
     <method name="List">
+      <annotation name="org.bullpen.Proxy" value="terminals Terminal"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="terminals" type="aa{sv}" direction="out"/>
     </method>
 
     <method name="Find">
+      <annotation name="org.bullpen.Proxy" value="find_terminal Terminal"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="query" type="s" direction="in"/>
       <arg name="terminal" type="a{sv}" direction="out"/>
     </method>
@@ -27,6 +31,8 @@
       each NAME=VALUE; the daemon's unless given). A worker gets NotAllowed.
     -->
     <method name="Start">
+      <annotation name="org.bullpen.Proxy" value="start_terminal Terminal"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="name" type="s" direction="in"/>
       <arg name="command" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
@@ -38,6 +44,7 @@
       user's alone.
     -->
     <method name="Open">
+      <annotation name="org.bullpen.Proxy" value="open_terminal Terminal"/>
       <arg name="program" type="s" direction="in"/>
       <arg name="folder" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
@@ -50,6 +57,7 @@
       Busy while the chat is at work, or another terminal has the conversation.
     -->
     <method name="OpenFor">
+      <annotation name="org.bullpen.Proxy" value="open_for Terminal"/>
       <arg name="who" type="s" direction="in"/>
       <arg name="conversation" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
@@ -58,36 +66,51 @@
 
     <!-- Returns once its program has ended. -->
     <method name="Close">
+      <annotation name="org.bullpen.Proxy" value="close_terminal"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="terminal" type="s" direction="in"/>
     </method>
 
     <!-- Closes each terminal from Start that the caller may close. -->
-    <method name="CloseCommands"/>
+    <method name="CloseCommands">
+      <annotation name="org.bullpen.Proxy" value="close_commands"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+    </method>
 
     <!-- Input as it is, 1 MiB at most. The program gets all of it or none. -->
     <method name="Write">
+      <annotation name="org.bullpen.Proxy" value="write_terminal"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="terminal" type="s" direction="in"/>
       <arg name="bytes" type="ay" direction="in"/>
     </method>
 
     <!-- Several lines go as a paste, if the program has asked for bracketed paste. -->
     <method name="SendText">
+      <annotation name="org.bullpen.Proxy" value="send_text"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="terminal" type="s" direction="in"/>
       <arg name="text" type="s" direction="in"/>
     </method>
 
     <!-- Spelt as the program's cursor and keyboard modes want it. -->
     <method name="SendKey">
+      <annotation name="org.bullpen.Proxy" value="send_key"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="terminal" type="s" direction="in"/>
       <arg name="key" type="s" direction="in"/>
     </method>
 
     <method name="ListKeys">
+      <annotation name="org.bullpen.Proxy" value="keys"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="keys" type="as" direction="out"/>
     </method>
 
     <!-- 10 to 1,000 columns, and 2 to 500 rows. -->
     <method name="Resize">
+      <annotation name="org.bullpen.Proxy" value="resize_terminal"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="terminal" type="s" direction="in"/>
       <arg name="columns" type="u" direction="in"/>
       <arg name="rows" type="u" direction="in"/>
@@ -101,6 +124,8 @@
       true unless given) for replays.
     -->
     <method name="Read">
+      <annotation name="org.bullpen.Proxy" value="read_output Output"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="terminal" type="s" direction="in"/>
       <arg name="cursor" type="t" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
@@ -115,6 +140,8 @@
       part, give scroll (s: up, down, top or bottom) or scrollback (b: all of it).
     -->
     <method name="GetScreen">
+      <annotation name="org.bullpen.Proxy" value="screen Screen Terminal"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="terminal" type="s" direction="in"/>
       <arg name="options" type="a{sv}" direction="in"/>
       <arg name="screen" type="a{sv}" direction="out"/>
@@ -123,6 +150,9 @@
 
     <!-- What the Claude Code session in it said after its last prompt or tool call. -->
     <method name="GetReply">
+      <annotation name="org.bullpen.Proxy" value="last_reply"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
       <arg name="terminal" type="s" direction="in"/>
       <arg name="text" type="s" direction="out"/>
     </method>
@@ -133,6 +163,8 @@
       socket, it waits until they differ or the program has ended.
     -->
     <method name="ListFolderChanges">
+      <annotation name="org.bullpen.Proxy" value="folder_changes FolderChange"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
       <arg name="terminal" type="s" direction="in"/>
       <arg name="known" type="t" direction="in"/>
       <arg name="changes" type="aa{sv}" direction="out"/>

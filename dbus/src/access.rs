@@ -1,45 +1,18 @@
-//! Who may call what. A method that is not in the table is for the user alone, so a new method is closed to
-//! agents until somebody decides otherwise.
+//! Who may call what. A method is for the user alone unless its XML has `org.bullpen.ForAgents`, so a new
+//! method is closed to agents until somebody decides otherwise.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::Error;
-use crate::names::*;
 
-/// The methods that a process inside a session may call. A few check more for themselves: `AddAgent` its
+/// The interfaces and methods that a process inside a session may call. A few check more: `AddAgent` its
 /// mode and its trust, `Send` its login, and those of `Terminals` whose terminal it is.
-#[rustfmt::skip]
-pub const FOR_AGENTS: [(&str, &[&str]); 10] = [
-    (MANAGER_INTERFACE, &[
-        "GetStatus", "ListSessions", "FindSession", "Explain", "ListEvents", "Diagnose", "GetNotifications",
-    ]),
-    (TEAM_INTERFACE, &[
-        "ListAgents", "FindAgent", "AddAgent", "ListProblems", "ListSpecialists", "ListRuns", "FindRun",
-    ]),
-    (HISTORY_INTERFACE, &[
-        "GetTranscript", "ListToolCalls", "ListChangedFiles", "Search", "GetUsage", "ListModels",
-        "GetProgress",
-    ]),
-    (CHAT_INTERFACE, &["GetChat", "Send", "GetDelivery", "ListCommands", "ListDetached", "Follow"]),
-    (INBOX_INTERFACE, &["ListRequests", "ListDecisions"]),
-    (CHANNEL_INTERFACE, &["Open", "Relay"]),
-    (TERMINALS_INTERFACE, &[
-        "List", "Find", "Start", "Close", "CloseCommands", "Write", "SendText", "SendKey", "ListKeys",
-        "Resize", "Read", "GetScreen", "GetReply", "ListFolderChanges",
-    ]),
-    (HIVE_INTERFACE, &["Call", "AwaitMail", "GetStatus", "GetToken"]),
-    (LIBRARY_INTERFACE, &[
-        "List", "ListProjects", "GetGraph", "AwaitChange", "Read", "ReadSettings", "Compose", "ListRemovals",
-        "ListTemplates", "ListMarketplaces", "ListPlugins", "DescribePlugin", "ListWorkflowRuns",
-        "AwaitWorkflowRun",
-    ]),
-    (PROJECTS_INTERFACE, &["Get", "AwaitChange", "Work", "Focus"]),
-];
+pub const FOR_AGENTS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/for_agents.rs"));
 
 static IS_AGENT: AtomicBool = AtomicBool::new(false);
 
 pub fn is_for_agents(interface: &str, method: &str) -> bool {
-    FOR_AGENTS.iter().any(|(own, methods)| *own == interface && methods.contains(&method))
+    FOR_AGENTS.contains(&(interface, method))
 }
 
 pub fn refusal_of_agent() -> Error {

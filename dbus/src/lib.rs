@@ -5,6 +5,7 @@
 
 pub mod access;
 mod client;
+mod closed_set;
 mod connect;
 mod error;
 mod local;

@@ -76,20 +76,6 @@ impl Paths {
         self.state.join("hung")
     }
 
-    /// Those that cannot be made again from the transcripts.
-    pub fn user_databases(&self) -> [PathBuf; 8] {
-        [
-            self.user_data(),
-            self.messages(),
-            self.decisions(),
-            self.hive(),
-            self.library(),
-            self.aims(),
-            self.history(),
-            self.usage(),
-        ]
-    }
-
     /// Variables for the daemon and its agents, such as an API key.
     pub fn environment(&self) -> PathBuf {
         self.config.join("environment")
@@ -122,35 +108,9 @@ impl Paths {
         self.state.join("token")
     }
 
-    pub fn history(&self) -> PathBuf {
-        self.state.join("history.db")
-    }
-
-    /// What the user has made: agents, stars, modes and switches.
+    /// The database of all that the user has made, and of the history.
     pub fn user_data(&self) -> PathBuf {
         self.state.join("user.db")
-    }
-
-    /// Each agent's conversation, and the messages that are on their way.
-    pub fn messages(&self) -> PathBuf {
-        self.state.join("messages.db")
-    }
-
-    pub fn library(&self) -> PathBuf {
-        self.state.join("library.db")
-    }
-
-    /// Each session's focus and line of work.
-    pub fn aims(&self) -> PathBuf {
-        self.state.join("aims.db")
-    }
-
-    pub fn hive(&self) -> PathBuf {
-        self.state.join("hive.db")
-    }
-
-    pub fn decisions(&self) -> PathBuf {
-        self.state.join("decisions.db")
     }
 
     /// Holds a folder for each child of the daemon.

@@ -1,7 +1,8 @@
 //! `bullpen agent`.
 
 use anyhow::Result;
-use bullpen_dbus::{ALLOW_ALL, Agent, Client, Error, Mode, Options, access};
+use bullpen_dbus::Program;
+use bullpen_dbus::{ALLOW_ALL, Agent, ChatRoute, Client, Error, Mode, Options, access};
 
 use crate::arguments::{Agent as Action, Format, NewAgent, OneAgent};
 use crate::host::{Patient, program};
@@ -72,11 +73,16 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         }
         Action::Mode { agent, mode, yes, format } => {
             let agent = match mode {
-                Some(mode) => client.set_mode(&agent, &mode, yes).await?,
+                Some(mode) => {
+                    client.set_mode(&agent, &mode, Options::default().with("confirmed", yes)).await?
+                }
                 None => client.find_agent(&agent).await?,
             };
-            let effect = Mode::named(&agent.permission_mode).map_or("", |mode| mode.effect);
-            (format, (format!("{}: {}. {effect}.", agent.name, Mode::name_of(&agent.permission_mode)), agent))
+            let programs = client.programs().await?;
+            let program = programs.iter().find(|program| program.name == agent.program);
+            let modes = program.map(Program::parsed_modes).unwrap_or_default();
+            let effect = Mode::named(&modes, &agent.permission_mode).map_or("", |mode| &mode.effect);
+            (format, (format!("{}: {}. {effect}.", agent.name, agent.mode_name), agent))
         }
         Action::Model { agent, model, format } => {
             let known = client.models().await?;
@@ -137,10 +143,10 @@ async fn status(client: &Client, OneAgent { agent, format }: OneAgent) -> Result
     if format.json {
         return json::print(&json::record(&chat));
     }
-    print(match &*chat.route {
-        "own" => format!("Its process runs, with the conversation {}.", chat.session),
-        "terminal" => format!("A message goes to the terminal that has {}.", chat.session),
-        "resume" => format!("The next message resumes {}.", chat.session),
+    print(match chat.route {
+        ChatRoute::Own => format!("Its process runs, with the conversation {}.", chat.session),
+        ChatRoute::Terminal => format!("A message goes to the terminal that has {}.", chat.session),
+        ChatRoute::Resume => format!("The next message resumes {}.", chat.session),
         _ => "The next message begins a conversation.".to_owned(),
     })?;
     if !chat.exit.is_empty() {
@@ -184,14 +190,14 @@ async fn list(client: &Client, format: Format) -> Result<()> {
         Text("FOLDER", usize::MAX),
     ];
     let rows = agents.into_iter().map(
-        |Agent { id, name, starred, state, session, role, room, cwd, permission_mode: mode, .. }| {
+        |Agent { id, name, starred, state, session, role, room, cwd, permission_mode, mode_name, .. }| {
             let name = if starred { format!("{name} ★") } else { name };
             [
                 id.into(),
                 name.into(),
                 Cell::state(state),
                 short_id(&session).into(),
-                Cell(Mode::name_of(&mode).to_owned(), if mode == ALLOW_ALL { RED } else { PLAIN }),
+                Cell(mode_name, if permission_mode == ALLOW_ALL { RED } else { PLAIN }),
                 role.into(),
                 room.into(),
                 short_path(&cwd).into(),

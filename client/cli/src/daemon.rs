@@ -75,7 +75,7 @@ pub async fn stop_everything(paths: &Paths, force: bool) -> Result<bool> {
     let has_keepers = folders.any(|folder| folder.path().join("bell").exists());
     let was_running = has_keepers || is_daemon_running(paths);
     // So may what agents have detached.
-    let has_gone_unstopped = paths.messages().exists() && !paths.stop_mark().exists();
+    let has_gone_unstopped = paths.user_data().exists() && !paths.stop_mark().exists();
     if has_keepers || has_gone_unstopped {
         if bullpen_dbus::open_socket(paths).await.is_err() {
             make_way(paths).await?;

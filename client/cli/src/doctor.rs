@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bullpen_dbus::user_units::{self, SERVICE, SOCKET, systemctl};
-use bullpen_dbus::{BUS_SOCKET, Check, HTTP_SOCKET, Paths, Status, has_display, sibling_program};
+use bullpen_dbus::{BUS_SOCKET, Check, HTTP_SOCKET, Paths, Status, Supervisor, has_display, sibling_program};
 use tokio::process::Command;
 
 use crate::arguments::Format;
@@ -87,7 +87,7 @@ async fn service(paths: &Paths, status: &Status) -> Check {
 
 fn lingering(status: &Status) -> Check {
     let user = std::env::var("USER").unwrap_or_default();
-    if status.supervisor != "systemd-user" {
+    if status.supervisor != Supervisor::SystemdUser {
         return Check::ok("lingering", "only a systemd user service needs it");
     } else if Path::new("/var/lib/systemd/linger").join(user).is_file() {
         return Check::ok("lingering", "agents go on after you log out");

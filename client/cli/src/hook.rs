@@ -3,23 +3,23 @@
 //! Claude Code waits for this on every tool call, reads its output as a decision and takes a
 //! failure as a veto. So whatever happens, it exits 0, and prints nothing but the user's own answer
 //! to a prompt, or the outcome of one of the plugin's commands. It is quick unless it waits for one.
-//! It never starts the daemon, and uses only the Unix socket, since anybody might hold the TCP port.
+//! It never starts the daemon.
 
 use std::collections::HashMap;
-use std::env;
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
-use std::os::unix::net::UnixStream;
+use std::io::{self, BufRead, ErrorKind, Read, Write};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::thread;
 use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::{env, thread};
 
-use bullpen_dbus::{CLAUDE_PID_HEADER, HOLD_HEADER, HTTP_SOCKET, Paths, TICKET_HEADER};
+use bullpen_dbus::{CLAUDE_PID_HEADER, HOLD_HEADER, Paths, TICKET_HEADER};
 use rustix::process::{Pid, test_kill_process};
 use serde_json::Value;
 use serde_json::value::RawValue;
+
+use crate::http::{self, Response};
 
 /// Leaves half of the promised second for starting a process on a busy machine.
 const DEADLINE: Duration = Duration::from_millis(500);
@@ -30,7 +30,6 @@ const COMMAND_EVENT: &str = "UserPromptExpansion";
 const ANSWERED_EVENTS: [&str; 2] = [PROMPT_EVENT, COMMAND_EVENT];
 /// The registry tells of a dialog within this time of its hook.
 const DIALOG_LAG: Duration = Duration::from_secs(1);
-const CHUNK_BYTES: usize = 64 << 10;
 /// The daemon holds no prompt with a larger body, so there is no need to keep one.
 const KEPT_BYTES: usize = 17 << 20;
 /// A subagent's dialog stays shut until this exits, so the daemon has to keep showing signs of life.
@@ -39,16 +38,21 @@ const RECONNECT_PAUSE: Duration = Duration::from_millis(100);
 /// For a session of which the registry says nothing.
 const RECONNECT_PATIENCE: Duration = Duration::from_mins(10);
 
-type Reply = BufReader<UnixStream>;
+/// A reply whose body is still to come.
+struct Hold {
+    /// It is a subagent's prompt, and not a session's.
+    is_runs: bool,
+    body: Box<dyn BufRead>,
+}
 
-#[derive(PartialEq)]
-enum Hold {
-    Session,
-    Run,
+/// Keeps a copy of the start of what is read through it.
+struct Copying<'a, R> {
+    source: R,
+    copy: &'a mut Vec<u8>,
 }
 
 /// What the thread that talks to the daemon tells the one that keeps the deadline.
-enum News {
+enum Progress {
     Connected,
     /// This hook's prompt has a dialog of its own, which stays usable however long the hook takes.
     HasDialog,
@@ -61,7 +65,7 @@ struct Request {
     ticket: Option<String>,
     body: Vec<u8>,
     awaits_reply: bool,
-    news: Sender<News>,
+    progress: Sender<Progress>,
 }
 
 pub fn forward(arguments: Vec<OsString>) {
@@ -73,7 +77,7 @@ pub fn forward(arguments: Vec<OsString>) {
         arguments.first().is_none_or(|event| ANSWERED_EVENTS.iter().any(|name| event == name));
     let deadline = began + if is_hung && !may_get_answer { HUNG_DEADLINE } else { DEADLINE };
     // One deadline on a thread covers every place that can block: reading, connecting and writing.
-    let (sender, news) = mpsc::channel();
+    let (sender, progress) = mpsc::channel();
     let _ = thread::Builder::new().spawn(move || {
         if exchange(&arguments, is_hung, sender.clone()).is_err() {
             // Claude Code may still be writing the payload, and should not meet a closed pipe.
@@ -82,10 +86,10 @@ pub fn forward(arguments: Vec<OsString>) {
     });
     let (mut is_connected, mut has_dialog) = (false, false);
     loop {
-        match news.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
-            Ok(News::Connected) => is_connected = true,
-            Ok(News::HasDialog) => has_dialog = true,
-            Ok(News::Held) => return news.iter().for_each(drop),
+        match progress.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(Progress::Connected) => is_connected = true,
+            Ok(Progress::HasDialog) => has_dialog = true,
+            Ok(Progress::Held) => return progress.iter().for_each(drop),
             Err(RecvTimeoutError::Disconnected) => return,
             Err(RecvTimeoutError::Timeout) if has_dialog && is_dialog_open(began) == Some(true) => {
                 thread::sleep(RECONNECT_PAUSE)
@@ -98,7 +102,7 @@ pub fn forward(arguments: Vec<OsString>) {
     }
 }
 
-fn exchange(arguments: &[OsString], is_hung: bool, news: Sender<News>) -> io::Result<()> {
+fn exchange(arguments: &[OsString], is_hung: bool, progress: Sender<Progress>) -> io::Result<()> {
     let began = Instant::now();
     let in_terminal = !env::var("CLAUDE_CODE_ENTRYPOINT").is_ok_and(|entry| entry.starts_with("sdk"));
     let asked = UNIX_EPOCH.elapsed().unwrap_or_default();
@@ -115,10 +119,10 @@ fn exchange(arguments: &[OsString], is_hung: bool, news: Sender<News>) -> io::Re
         has_dialog = fields.is_ok_and(|fields| !fields.contains_key("agent_id"));
     }
     if has_dialog {
-        let _ = news.send(News::HasDialog);
+        let _ = progress.send(Progress::HasDialog);
     }
     let awaits_reply = !is_hung || has_dialog || route.ends_with(COMMAND_EVENT);
-    let mut request = Request { route, ticket, body: Vec::new(), awaits_reply, news };
+    let mut request = Request { route, ticket, body: Vec::new(), awaits_reply, progress };
     // The reply means that the hook has been taken, which keeps hooks in order.
     let mut outcome = request.send(start.as_slice().chain(io::stdin()));
     request.ticket.iter_mut().for_each(|ticket| ticket.push_str(" again"));
@@ -126,17 +130,16 @@ fn exchange(arguments: &[OsString], is_hung: bool, news: Sender<News>) -> io::Re
         request.body = start;
         outcome = request.send_again(began);
     }
-    let (mut reply, Some(hold)) = outcome? else { return Ok(()) };
-    let _ = request.news.send(News::Held);
-    reply.get_ref().set_read_timeout((hold == Hold::Run).then_some(RUN_SILENCE))?;
+    let Some(mut hold) = outcome? else { return Ok(()) };
+    let _ = request.progress.send(Progress::Held);
     loop {
-        match verdict(&mut reply) {
-            Ok(line) if line.trim() == "{}" => return Ok(()),
-            Ok(line) => return io::stdout().write_all(line.as_bytes()),
-            Err(_) if hold == Hold::Run => return Ok(()),
+        match hold.verdict() {
+            Ok(Some(verdict)) => return io::stdout().write_all(verdict.as_bytes()),
+            Ok(None) => return Ok(()),
+            Err(_) if hold.is_runs => return Ok(()),
             Err(_) => match request.send_again(began)? {
-                (next, Some(_)) => reply = next,
-                (_, None) => return Ok(()),
+                Some(next) => hold = next,
+                None => return Ok(()),
             },
         }
     }
@@ -164,40 +167,26 @@ fn claude_pid() -> Option<u32> {
 }
 
 impl Request {
-    fn send(&mut self, mut payload: impl Read) -> io::Result<(Reply, Option<Hold>)> {
-        let mut daemon = connect()?;
-        let _ = self.news.send(News::Connected);
+    fn send(&mut self, payload: impl Read) -> io::Result<Option<Hold>> {
+        let daemon = http::connect()?;
+        let _ = self.progress.send(Progress::Connected);
         daemon.set_nonblocking(!self.awaits_reply)?;
-        let mut unsent = Vec::new();
-        write!(unsent, "POST {} HTTP/1.1\r\nHost: localhost\r\nTransfer-Encoding: chunked\r\n", self.route)?;
-        if let Some(pid) = claude_pid() {
-            write!(unsent, "{CLAUDE_PID_HEADER}: {pid}\r\n")?;
+        let mut headers = Vec::new();
+        headers.extend(claude_pid().map(|pid| (CLAUDE_PID_HEADER, pid.to_string())));
+        headers.extend(self.ticket.clone().map(|ticket| (TICKET_HEADER, ticket)));
+        http::post(&daemon, &self.route, &headers, Copying { source: payload, copy: &mut self.body })?;
+        if !self.awaits_reply {
+            return Ok(None);
         }
-        self.ticket.iter().try_for_each(|ticket| write!(unsent, "{TICKET_HEADER}: {ticket}\r\n"))?;
-        unsent.extend_from_slice(b"\r\n");
-        let mut chunk = vec![0; CHUNK_BYTES];
-        loop {
-            let length = payload.read(&mut chunk)?;
-            if self.body.len() < KEPT_BYTES {
-                self.body.extend_from_slice(&chunk[..length]);
-            }
-            write!(unsent, "{length:x}\r\n")?;
-            unsent.extend_from_slice(&chunk[..length]);
-            unsent.extend_from_slice(b"\r\n");
-            if length == 0 || unsent.len() >= CHUNK_BYTES {
-                daemon.write_all(&unsent)?;
-                unsent.clear();
-            }
-            if length == 0 {
-                let mut reply = BufReader::new(daemon);
-                let hold = if self.awaits_reply { read_head(&mut reply)? } else { None };
-                return Ok((reply, hold));
-            }
+        let hold = Hold::of(Response::read(daemon.try_clone()?)?);
+        if hold.as_ref().is_some_and(|hold| hold.is_runs) {
+            daemon.set_read_timeout(Some(RUN_SILENCE))?;
         }
+        Ok(hold)
     }
 
     /// It looks for a daemon for as long as the dialog is open.
-    fn send_again(&mut self, asked: Instant) -> io::Result<(Reply, Option<Hold>)> {
+    fn send_again(&mut self, asked: Instant) -> io::Result<Option<Hold>> {
         let (began, body) = (Instant::now(), std::mem::take(&mut self.body));
         loop {
             self.body.clear();
@@ -211,41 +200,37 @@ impl Request {
     }
 }
 
-/// To the HTTP socket of a daemon that has not been stopped.
-pub fn connect() -> io::Result<UnixStream> {
-    let paths = Paths::from_env().map_err(io::Error::other)?;
-    let mut sockets = paths.socket_candidates(HTTP_SOCKET).filter(|_| !paths.stop_mark().exists());
-    Ok(sockets.find_map(|socket| UnixStream::connect(socket).ok()).ok_or(ErrorKind::NotConnected)?)
-}
+impl Hold {
+    fn of(response: Response) -> Option<Self> {
+        let whose = response.header(HOLD_HEADER).filter(|_| response.is_success)?;
+        Some(Self { is_runs: whose != "session", body: response.body })
+    }
 
-fn read_head(reply: &mut Reply) -> io::Result<Option<Hold>> {
-    let mut hold = None;
-    loop {
-        let line = whole_line(reply)?;
-        match line.trim_end().split_once(": ") {
-            Some((HOLD_HEADER, whose)) => {
-                hold = Some(if whose == "session" { Hold::Session } else { Hold::Run })
+    /// The body is heartbeats, which are empty lines, and then one line with a JSON object. An empty object,
+    /// or anything else, is no verdict. It is an error if the body breaks off.
+    fn verdict(&mut self) -> io::Result<Option<String>> {
+        loop {
+            let mut line = String::new();
+            self.body.read_line(&mut line)?;
+            if !line.ends_with('\n') {
+                return Err(ErrorKind::UnexpectedEof.into());
             }
-            _ if line == "\r\n" => return Ok(hold),
-            _ => {}
+            if line != "\n" {
+                let fields = serde_json::from_str::<HashMap<String, &RawValue>>(&line);
+                return Ok(fields.is_ok_and(|fields| !fields.is_empty()).then_some(line));
+            }
         }
     }
 }
 
-/// The other lines are heartbeats, and the lengths of chunks.
-fn verdict(reply: &mut Reply) -> io::Result<String> {
-    loop {
-        let line = whole_line(reply)?;
-        if line.starts_with('{') {
-            return Ok(line);
+impl<R: Read> Read for Copying<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.source.read(buffer)?;
+        if self.copy.len() < KEPT_BYTES {
+            self.copy.extend_from_slice(&buffer[..length]);
         }
+        Ok(length)
     }
-}
-
-fn whole_line(reply: &mut Reply) -> io::Result<String> {
-    let mut line = String::new();
-    reply.read_line(&mut line)?;
-    if line.ends_with('\n') { Ok(line) } else { Err(ErrorKind::UnexpectedEof.into()) }
 }
 
 fn route(arguments: &[OsString]) -> Option<String> {
@@ -257,5 +242,42 @@ fn route(arguments: &[OsString]) -> Option<String> {
             event.to_str().filter(is_name).map(|event| format!("/hooks/{event}"))
         }
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HELD: &str = "200 OK\r\nHOLD: session";
+
+    /// The outer `None` stands for a body that broke off.
+    fn verdict(head: &str, chunks: &[&str]) -> Option<Option<String>> {
+        let head = head.replace("HOLD", HOLD_HEADER);
+        let body: String = chunks.iter().map(|chunk| format!("{:x}\r\n{chunk}\r\n", chunk.len())).collect();
+        let reply = format!("HTTP/1.1 {head}\r\ntransfer-encoding: chunked\r\n\r\n{body}");
+        match Hold::of(Response::read(io::Cursor::new(reply)).unwrap()) {
+            Some(mut hold) => hold.verdict().ok(),
+            None => Some(None),
+        }
+    }
+
+    #[test]
+    fn a_verdict_is_whole_however_it_is_cut_into_chunks() {
+        let line = "{\"decision\":{\"behavior\":\"allow\"}}\n";
+        for cut in 1..line.len() {
+            assert_eq!(verdict(HELD, &["\n", &line[..cut], &line[cut..]]), Some(Some(line.to_owned())));
+            assert_eq!(verdict(HELD, &["\n", &line[..cut]]), None);
+        }
+    }
+
+    #[test]
+    fn only_an_object_in_a_held_success_is_a_verdict() {
+        let line = "{\"decision\":\"allow\"}\n";
+        assert_eq!(verdict("200 OK", &[line]), Some(None));
+        assert_eq!(verdict("500 Internal Server Error\r\nHOLD: session", &[line]), Some(None));
+        for other in ["{}\n", "{ broken\n", "[1]\n", "error\n"] {
+            assert_eq!(verdict(HELD, &[other, line]), Some(None), "{other}");
+        }
     }
 }

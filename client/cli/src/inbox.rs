@@ -4,19 +4,19 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use bullpen_dbus::{
-    Change, Client, Decision, Object, Options, Question, Request, Session, State, time_since,
+    Change, Client, Decision, DecisionOutcome, DetailFormat, Object, Options, Question, Request, RequestKind,
+    Session, State, time_since,
 };
 use serde_json::{Value, json};
 
 use crate::arguments::{Answer, Decisions, Format, Inbox};
 use crate::host::{program, through_restarts};
-use crate::json;
 use crate::output::{
     BOLD, DIM, GREEN, PLAIN, RED, day_and_time, paint, print, printable, printable_lines, short_id,
     short_path,
 };
-use crate::table;
 use crate::table::Column::{Number, Text};
+use crate::{json, table};
 
 pub async fn list(client: &Client, Inbox { id, follow, format }: Inbox) -> Result<()> {
     if follow {
@@ -43,7 +43,7 @@ pub async fn list(client: &Client, Inbox { id, follow, format }: Inbox) -> Resul
         [
             short_id(&one.id),
             name_of(one, &sessions),
-            one.kind.clone(),
+            one.kind.to_string(),
             time_since(one.time_usec),
             if one.reason.is_empty() { one.summary.clone() } else { format!("! {}", one.summary) },
         ]
@@ -96,8 +96,11 @@ async fn print_as_they_come(
 
 fn print_whole(request: &Request, sessions: &[Session]) -> Result<()> {
     let (id, questions) = (short_id(&request.id), request.parsed_questions());
-    let about =
-        if request.tool.is_empty() || request.kind == "trust" { &request.summary } else { &request.tool };
+    let about = if request.tool.is_empty() || request.kind == RequestKind::Trust {
+        &request.summary
+    } else {
+        &request.tool
+    };
     let heading = format!("{id}  {}, {}: {about}", name_of(request, sessions), request.kind);
     print(paint(&printable(&heading), BOLD))?;
     let waited = format!("for {}", time_since(request.time_usec));
@@ -112,11 +115,11 @@ fn print_whole(request: &Request, sessions: &[Session]) -> Result<()> {
     }
     for line in printable_lines(&request.detail)
         .lines()
-        .filter(|_| request.kind != "question" || questions.is_empty())
+        .filter(|_| request.kind != RequestKind::Question || questions.is_empty())
     {
-        let style = match (&*request.format, line.chars().next()) {
-            ("diff", Some('+')) => GREEN,
-            ("diff", Some('-')) => RED,
+        let style = match (request.format, line.chars().next()) {
+            (DetailFormat::Diff, Some('+')) => GREEN,
+            (DetailFormat::Diff, Some('-')) => RED,
             _ => PLAIN,
         };
         print(format_args!("  {}", paint(line, style)))?;
@@ -210,10 +213,10 @@ pub fn report(decision: &Decision, format: Format) -> Result<()> {
         return json::print(&json::record(decision));
     }
     let Decision { summary, detail, .. } = decision;
-    Ok(print(printable(&match &*decision.outcome {
-        "always" => format!("Allowed: {summary}. {detail}."),
-        "answered" => format!("Answered: {detail}"),
-        "denied" => format!("Denied: {summary}"),
+    Ok(print(printable(&match decision.outcome {
+        DecisionOutcome::Always => format!("Allowed: {summary}. {detail}."),
+        DecisionOutcome::Answered => format!("Answered: {detail}"),
+        DecisionOutcome::Denied => format!("Denied: {summary}"),
         _ => format!("Allowed: {summary}"),
     }))?)
 }
@@ -242,7 +245,7 @@ pub async fn decisions(client: &Client, Decisions { session, limit, format }: De
     ];
     let rows = decisions.into_iter().map(
         |Decision { time_usec, session, name, outcome, source, summary, detail, .. }| {
-            [day_and_time(time_usec), short_id(&session), name, outcome, source, summary, detail]
+            [day_and_time(time_usec), short_id(&session), name, outcome.into(), source, summary, detail]
                 .map(Into::into)
         },
     );

@@ -10,6 +10,7 @@ mod events;
 mod hive;
 mod hook;
 mod host;
+mod http;
 mod inbox;
 mod json;
 mod library;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
-use bullpen_dbus::{Options, Screen, State, Terminal};
+use bullpen_dbus::{Options, ProgramStatus, Screen, State, Terminal};
 use serde_json::json;
 
 use crate::arguments::{Format, Look, Named, Obs, View, Waiting, Worker};
@@ -112,12 +112,12 @@ async fn wait_for_worker(Named { name }: Named, limit: Option<Duration>, format:
     let (screen, terminal) = &seen;
     let session =
         start().await?.find_session(&terminal.session).await.ok().filter(|one| one.state != State::Ended);
-    let (state, detail) = match (&*terminal.status, session) {
+    let (state, detail) = match (terminal.status, session) {
         _ if !terminal.is_running() => ("exited", format!("exit_code={}", terminal.exit_code)),
         (_, Some(session)) if session.state == State::Waiting => ("waiting", session.waiting_for),
         (_, session) if screen.timed_out => ("working", session.unwrap_or_default().activity),
-        ("blocked", _) => ("waiting", terminal.status_message.clone()),
-        ("error", _) => ("error", terminal.status_message.clone()),
+        (ProgramStatus::Blocked, _) => ("waiting", terminal.status_message.clone()),
+        (ProgramStatus::Error, _) => ("error", terminal.status_message.clone()),
         _ => ("idle", String::new()),
     };
     if format.json {

@@ -55,7 +55,7 @@ fn print_overview(overview: &Overview) -> io::Result<()> {
 
 fn print_plans(plans: &OpenSpec) -> io::Result<()> {
     let rows = plans.changes.iter().map(|change| {
-        let status = if change.idea { "idea" } else { &change.status };
+        let status = if change.idea { "idea" } else { change.status.as_str() };
         let style = match status {
             "complete" => GREEN,
             "in-progress" => PLAIN,
@@ -72,7 +72,7 @@ fn print_plans(plans: &OpenSpec) -> io::Result<()> {
     };
     let rows = selected.tasks.iter().map(|task| {
         let style = if task.done { DIM } else { PLAIN };
-        [&*task.id, if task.done { "done" } else { "open" }, &task.kind, &task.label]
+        [&*task.id, if task.done { "done" } else { "open" }, task.kind.as_str(), &task.label]
             .map(|text| Cell(text.to_owned(), style))
     });
     print(format_args!("\n{}", paint(&printable(&selected.title), BOLD)))?;

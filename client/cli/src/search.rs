@@ -1,7 +1,7 @@
 //! `bullpen search`.
 
 use anyhow::Result;
-use bullpen_dbus::{Client, Index, Options};
+use bullpen_dbus::{Client, Index, Options, Role};
 
 use crate::arguments::Search;
 use crate::json;
@@ -21,7 +21,7 @@ pub async fn search(client: &Client, options: Search) -> Result<()> {
         let id = short_id(if hit.run.is_empty() { &hit.session } else { &hit.run });
         let place = printable(&format!("{}  {}", day_and_time(hit.time_usec), short_path(&hit.cwd)));
         print(format_args!("{id}  {}  {}", paint(&printable(&hit.title), BOLD), paint(&place, DIM)))?;
-        let speaker = match (hit.role == "user", hit.run.is_empty()) {
+        let speaker = match (hit.role == Role::User, hit.run.is_empty()) {
             (true, true) => "Prompt",
             (false, true) => "Reply",
             (true, false) => "A run's brief",

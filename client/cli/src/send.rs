@@ -8,16 +8,15 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use bullpen_dbus::{
-    Change, Client, Delivery, Error, MAX_MESSAGE_BYTES, Mirror, Object, Options, Paths, Session, State,
-    login, time_since,
+    Change, Client, Delivery, DeliveryRoute, DeliveryState, Error, MAX_MESSAGE_BYTES, Mirror, Object,
+    Options, Paths, RequestKind, Session, State, login, time_since,
 };
 
 use crate::arguments::{Outbox, OutboxAction, Send};
 use crate::host::{self, program, start, through_restarts};
-use crate::json;
 use crate::output::{bounded, print, printable, printable_lines, short_id};
-use crate::table;
 use crate::table::Column::{Number, Text};
+use crate::{json, table};
 
 /// A reply is known a moment before its session is idle, and the next command should see both.
 const STATE_LAG: Duration = Duration::from_millis(500);
@@ -39,7 +38,7 @@ pub async fn send(options: Send) -> Result<()> {
         }
         None => error,
     })?;
-    if accepted.route != "own" && text.starts_with('/') {
+    if accepted.route != DeliveryRoute::Own && text.starts_with('/') {
         eprintln!("warning: a terminal takes this as words, and runs no command that comes from outside");
     }
     if !options.wait {
@@ -54,14 +53,14 @@ pub async fn send(options: Send) -> Result<()> {
         },
         None => waiting.await?,
     };
-    match &*ended.state {
-        "answered" if options.format.json => json::print(&json::record(&ended)),
-        "answered" => Ok(print(printable_lines(&ended.reply))?),
-        "undelivered" => {
+    match ended.state {
+        DeliveryState::Answered if options.format.json => json::print(&json::record(&ended)),
+        DeliveryState::Answered => Ok(print(printable_lines(&ended.reply))?),
+        DeliveryState::Undelivered => {
             bail!("{}; `bullpen outbox resend {}` tries again", ended.error, short_id(&ended.id))
         }
-        "failed" => bail!("{}", ended.error),
-        "interrupted" => bail!("the turn was interrupted"),
+        DeliveryState::Failed => bail!("{}", ended.error),
+        DeliveryState::Interrupted => bail!("the turn was interrupted"),
         state => bail!("the message was {state}"),
     }
 }
@@ -119,7 +118,7 @@ async fn wait(client: Client, id: &str) -> Result<Delivery> {
 
 /// `None` if the daemon was told to stop.
 async fn follow(client: &Client, id: &str) -> Result<Option<Delivery>, Error> {
-    let is_over = |delivery: &Delivery| delivery.has_ended() || delivery.state == "undelivered";
+    let is_over = |delivery: &Delivery| delivery.has_ended() || delivery.state == DeliveryState::Undelivered;
     let mut mirror = client.mirror().await?;
     loop {
         let delivery = mirror.during(client.delivery(id)).await?;
@@ -161,11 +160,11 @@ async fn rest(mirror: &mut Mirror, id: &str) {
 
 /// Returns whether the message waits for the user to trust a folder.
 async fn warn_if_held(client: &Client, delivery: &Delivery) -> bool {
-    if delivery.state != "queued" {
+    if delivery.state != DeliveryState::Queued {
         return false;
     }
     let requests = client.requests().await.unwrap_or_default();
-    let trust = requests.iter().find(|one| one.kind == "trust" && one.session == delivery.session);
+    let trust = requests.iter().find(|one| one.kind == RequestKind::Trust && one.session == delivery.session);
     if let Some(request) = trust {
         eprintln!(
             "The message is held until you trust {}, which brings its own Claude Code configuration. See `{} inbox {}`.",
@@ -186,8 +185,8 @@ fn report(delivery: &Delivery, as_json: bool) -> Result<()> {
         return json::print(&json::record(delivery));
     }
     let session = short_id(&delivery.session);
-    Ok(print(match &*delivery.route {
-        "own" => format!("Sent to the session {session}."),
+    Ok(print(match delivery.route {
+        DeliveryRoute::Own => format!("Sent to the session {session}."),
         _ => format!(
             "Sent to the terminal of {session}. It is in `{} outbox` until that has read it.",
             program()
@@ -204,7 +203,7 @@ pub async fn outbox(client: &Client, Outbox { action, format }: Outbox) -> Resul
         None => client.mirror().await?.snapshot().deliveries,
     };
     let unread: Vec<Delivery> =
-        deliveries.into_iter().filter(|delivery| delivery.state != "delivered").collect();
+        deliveries.into_iter().filter(|delivery| delivery.state != DeliveryState::Delivered).collect();
     if format.json {
         return json::print(&json::list(&unread));
     }
@@ -220,7 +219,7 @@ pub async fn outbox(client: &Client, Outbox { action, format }: Outbox) -> Resul
         Text("WHY", 80),
     ];
     let rows = unread.into_iter().map(|Delivery { id, session, state, time_usec, text, error, .. }| {
-        [short_id(&id), short_id(&session), state, time_since(time_usec), text, error].map(Into::into)
+        [short_id(&id), short_id(&session), state.into(), time_since(time_usec), text, error].map(Into::into)
     });
     Ok(table::print(&columns, rows)?)
 }

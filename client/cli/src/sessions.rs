@@ -3,16 +3,15 @@
 use std::path::Path;
 
 use anyhow::Result;
-use bullpen_dbus::{Client, Index, Mode, Options, Session, short_count};
+use bullpen_dbus::{Client, Index, Options, Session, short_count};
 use serde_json::Value;
 
 use crate::arguments::{History, Sessions};
-use crate::host;
-use crate::json;
 use crate::output::{absolute, day_and_time, print, printable, short_id};
 use crate::progress::while_indexing;
 use crate::table::Column::{Number, Text};
 use crate::table::{self, Cell};
+use crate::{host, json};
 
 pub async fn list(client: &Client, options: Sessions) -> Result<()> {
     let sessions = match options.all {
@@ -42,7 +41,7 @@ pub async fn list(client: &Client, options: Sessions) -> Result<()> {
             Cell::state(session.state),
             session.time_in_state().into(),
             session.cost().to_string().into(),
-            Mode::name_of(&session.permission_mode).into(),
+            session.mode_name.as_str().into(),
             session.detail().into(),
             (&session.title).into(),
         ]

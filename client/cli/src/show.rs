@@ -4,7 +4,8 @@ use std::io;
 
 use anyhow::Result;
 use bullpen_dbus::{
-    ChangedFile, Client, Error, Index, Options, Report, Run, Session, ToolCall, short_count, short_duration,
+    CallStatus, ChangedFile, Client, Error, Index, Options, Report, Run, RunOutcome, Session, ToolCall,
+    short_count, short_duration,
 };
 use serde_json::json;
 
@@ -130,7 +131,7 @@ fn print_session(session: &Session) -> io::Result<()> {
         ("Branch", &session.branch),
         (session.start_word(), &day_and_time(session.started_usec)),
         ("Model", &session.model),
-        ("Mode", bullpen_dbus::Mode::name_of(&session.permission_mode)),
+        ("Mode", &session.mode_name),
         ("Context", &context),
         ("Tokens", &short_count(session.tokens)),
         ("Cost", &session.cost().to_string()),
@@ -142,7 +143,7 @@ fn print_run(run: &Run, report: &Report) -> io::Result<()> {
         ("Run", &run.id),
         ("Name", &run.name),
         ("Task", &run.description),
-        ("State", if run.outcome.is_empty() { run.state.as_str() } else { &run.outcome }),
+        ("State", if run.outcome == RunOutcome::Unknown { run.state.as_str() } else { run.outcome.as_str() }),
         ("Doing", &run.activity),
         ("Session", &run.session),
         ("Caller", &run.parent),
@@ -179,14 +180,15 @@ fn print_files(files: &[ChangedFile]) -> io::Result<()> {
 
 fn print_calls(calls: &[ToolCall]) -> io::Result<()> {
     let rows = calls.iter().map(|call| {
-        let took = if matches!(&*call.status, "running" | "waiting" | "interrupted") {
-            String::new()
-        } else {
-            short_duration(call.duration_ms)
-        };
+        let took =
+            if matches!(call.status, CallStatus::Running | CallStatus::Waiting | CallStatus::Interrupted) {
+                String::new()
+            } else {
+                short_duration(call.duration_ms)
+            };
         [
             local_time(call.time_usec, "%b %d %T").into(),
-            Cell(call.status.clone(), status_style(&call.status)),
+            Cell(call.status.to_string(), status_style(call.status.as_str())),
             took.into(),
             (&call.summary).into(),
         ]

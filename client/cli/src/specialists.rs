@@ -29,7 +29,8 @@ pub async fn list(client: &Client, options: Specialists) -> Result<()> {
     ];
     let rows = specialists.into_iter().map(|one| {
         let place = if one.has_desk { "desk" } else { "on call" }.to_owned();
-        [one.name, one.source, one.room, place, one.runs.to_string(), one.description].map(Cell::from)
+        [one.name, one.source.to_string(), one.room, place, one.runs.to_string(), one.description]
+            .map(Cell::from)
     });
     Ok(table::print(&columns, rows)?)
 }

@@ -1,7 +1,7 @@
 //! `bullpen status`.
 
 use anyhow::Result;
-use bullpen_dbus::{Client, Options, State};
+use bullpen_dbus::{Client, Options, State, Supervisor};
 use serde_json::json;
 
 use crate::arguments::Format;
@@ -27,7 +27,7 @@ pub async fn status(client: &Client, format: Format) -> Result<()> {
         let report = json!({
             "daemon_pid": status.pid,
             "version": status.version,
-            "supervisor": or_null(status.supervisor),
+            "supervisor": or_null(status.supervisor.as_str()),
             "sessions": sessions.len(),
             "thinking": count(State::Thinking),
             "working": count(State::Working),
@@ -59,8 +59,11 @@ pub async fn status(client: &Client, format: Format) -> Result<()> {
     let states = [State::Waiting, State::Error, State::Working, State::Thinking, State::Idle];
     let present = states.into_iter().filter(|state| count(*state) > 0);
     let counts: String = present.map(|state| format!(", {} {state}", count(state))).collect();
-    let under =
-        if status.supervisor.is_empty() { String::new() } else { format!(", under {}", status.supervisor) };
+    let under = if status.supervisor == Supervisor::Unknown {
+        String::new()
+    } else {
+        format!(", under {}", status.supervisor)
+    };
     print(printable(&format!("Daemon     {}, pid {}{under}", status.version, status.pid)))?;
     print(format_args!("Observing  {}", printable(&status.claude_dir)))?;
     print(format_args!("Sessions   {} live{counts}", sessions.len()))?;

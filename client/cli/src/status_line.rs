@@ -3,7 +3,7 @@
 //! Claude Code runs it after every reply, so it starts no runtime and no daemon. What Claude Code itself tells
 //! is shown whether or not a daemon answers.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -13,8 +13,9 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use crate::arguments::StatusLine;
+use crate::http::{self, Response};
+use crate::json;
 use crate::output::{GREEN, RED, YELLOW, bounded, fit, print, printable, wants_colour};
-use crate::{hook, json};
 
 /// The first to give way comes first.
 pub const WIDGETS: [&str; 12] = [
@@ -86,16 +87,10 @@ fn own_widgets(told: &Value) -> Vec<Widget> {
 fn daemons_widgets(input: Vec<u8>) -> Vec<Widget> {
     let (reply, replied) = mpsc::channel();
     let exchange = move || {
-        let mut daemon = hook::connect().ok()?;
-        let mut head = format!("POST {STATUS_LINE_ROUTE} HTTP/1.0\r\nContent-Length: {}\r\n", input.len());
-        head.extend(
-            std::env::var(CHANGE_VARIABLE)
-                .map(|change| format!("{CHANGE_HEADER}: {}\r\n", printable(&change))),
-        );
-        daemon.write_all(&[head.as_bytes(), b"\r\n", &input].concat()).ok()?;
-        let mut response = String::new();
-        daemon.read_to_string(&mut response).ok()?;
-        serde_json::from_str(response.split_once("\r\n\r\n")?.1).ok()
+        let daemon = http::connect().ok()?;
+        let change = std::env::var(CHANGE_VARIABLE).map(|change| (CHANGE_HEADER, printable(&change)));
+        http::post(&daemon, STATUS_LINE_ROUTE, change.ok().as_slice(), &input[..]).ok()?;
+        serde_json::from_reader(Response::read(daemon).ok()?.body).ok()
     };
     let _ = std::thread::Builder::new().spawn(move || reply.send(exchange()));
     replied.recv_timeout(PATIENCE).ok().flatten().unwrap_or_default()

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::{Context, Result, bail, ensure};
-use bullpen_dbus::{Client, MAX_INPUT_BYTES, Options, Terminal};
+use bullpen_dbus::{Client, MAX_INPUT_BYTES, Options, Terminal, TerminalKind, TerminalState};
 use serde_json::Value;
 
 use crate::arguments::{Act, AgentTerminal, Input, NewTerminal, Opening, Sess, Start};
@@ -46,9 +46,11 @@ pub async fn sess(client: &Client, action: Sess) -> Result<()> {
 }
 
 fn line(Terminal { id, name, state, exit_code, .. }: &Terminal) -> String {
-    match &**state {
-        "running" => format!("{} running", printable(name)),
-        "closed" => format!("{} closed exit_code={exit_code} id={}", printable(name), short_id(id)),
+    match *state {
+        TerminalState::Running => format!("{} running", printable(name)),
+        TerminalState::Closed => {
+            format!("{} closed exit_code={exit_code} id={}", printable(name), short_id(id))
+        }
         _ => format!("{} {state} exit_code={exit_code}", printable(name)),
     }
 }
@@ -122,7 +124,8 @@ pub async fn back_to_chat(client: &Client, who: &str, force: bool) -> Result<()>
     let chat = client.chat(who).await?;
     let is_theirs = |terminal: &Terminal| {
         let names = [(&terminal.agent, &chat.agent), (&terminal.session, &chat.session)];
-        terminal.kind == "claude" && names.iter().any(|(its, theirs)| !its.is_empty() && its == theirs)
+        terminal.kind == TerminalKind::Agent
+            && names.iter().any(|(its, theirs)| !its.is_empty() && its == theirs)
     };
     let Some(terminal) = client.terminals(Options::default()).await?.into_iter().find(is_theirs) else {
         return Ok(print(format_args!("{} has no terminal open in Bullpen.", printable(who)))?);

@@ -3,7 +3,7 @@
 use std::io;
 
 use anyhow::Result;
-use bullpen_dbus::{Client, Message, short_duration};
+use bullpen_dbus::{Client, Message, MessageKind, Role, short_duration};
 use serde_json::json;
 
 use crate::arguments::Transcript;
@@ -33,11 +33,13 @@ pub async fn print_page(client: &Client, options: Transcript) -> Result<()> {
         print(format_args!("{}\n", paint(&hint, DIM)))?;
     }
     let mut speaker = None;
-    for message in page.messages.iter().filter(|message| options.verbose || message.kind != "thinking") {
-        if message.role != "system" && speaker != Some(&message.role) {
-            let name = match (&*message.role, &subject) {
-                ("user", Subject::Session(_)) => "You",
-                ("user", Subject::Run(..)) => "Caller",
+    for message in
+        page.messages.iter().filter(|message| options.verbose || message.kind != MessageKind::Thinking)
+    {
+        if message.role != Role::System && speaker != Some(&message.role) {
+            let name = match (message.role, &subject) {
+                (Role::User, Subject::Session(_)) => "You",
+                (Role::User, Subject::Run(..)) => "Caller",
                 _ => "Claude",
             };
             let gap = if speaker.replace(&message.role).is_some() { "\n" } else { "" };
@@ -68,8 +70,10 @@ fn print_message(message: &Message, verbose: bool) -> io::Result<()> {
             } else {
                 format!(", run {}", short_id(&message.run))
             };
-            let status =
-                paint(&printable(&format!("({}{took}{run})", message.status)), status_style(&message.status));
+            let status = paint(
+                &printable(&format!("({}{took}{run})", message.status)),
+                status_style(message.status.as_str()),
+            );
             print(format_args!("  > {} {status}", printable(&message.summary)))?;
             if !verbose {
                 return Ok(());

@@ -3,7 +3,7 @@
 //! It is a library so that the examples can show the real office with a made-up team.
 
 mod application;
-mod company;
+mod everyone;
 mod hosts;
 mod link;
 mod loader;

@@ -1,5 +1,6 @@
 //! The connection to one daemon, kept up on a thread of its own so that the window never blocks.
 
+use bullpen_dbus::{Mode, Program};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -19,7 +20,7 @@ const FIRST_RETRY: Duration = Duration::from_millis(250);
 const SLOWEST_RETRY: Duration = Duration::from_secs(4);
 /// Each try is a login there.
 const SLOWEST_SSH_RETRY: Duration = Duration::from_secs(30);
-const NEWS_BACKLOG: usize = 1024;
+const EVENT_BACKLOG: usize = 1024;
 
 #[derive(Debug, Clone)]
 #[expect(clippy::large_enum_variant, reason = "a link has one, and that is nearly always up")]
@@ -35,10 +36,11 @@ pub enum Status {
 
 /// What a snapshot does not show.
 #[derive(Debug, Clone)]
-pub enum News {
+pub enum LinkEvent {
     /// Anything may have happened since the last connection.
     Connected,
-    Event,
+    /// A session has something new in its history.
+    History,
     Transcript(String),
     Delta(Delta),
     Posted(Posted),
@@ -54,6 +56,7 @@ pub struct Link {
     closing: Arc<Notify>,
     host: Host,
     home: watch::Receiver<Home>,
+    programs: watch::Receiver<Vec<Program>>,
     reached: Reached,
 }
 
@@ -123,24 +126,32 @@ pub fn start_runtime() -> std::io::Result<tokio::runtime::Handle> {
 }
 
 impl Link {
-    pub fn here(paths: Paths) -> (Self, broadcast::Receiver<News>) {
+    pub fn here(paths: Paths) -> (Self, broadcast::Receiver<LinkEvent>) {
         Self::open(Host::Here(paths), Start::Always, Reached::default())
     }
 
-    pub fn another(&self, ssh: Ssh, first: Start) -> (Self, broadcast::Receiver<News>) {
+    pub fn another(&self, ssh: Ssh, first: Start) -> (Self, broadcast::Receiver<LinkEvent>) {
         Self::open(Host::Ssh(ssh.unattended()), first, self.reached.clone())
     }
 
-    fn open(host: Host, first: Start, reached: Reached) -> (Self, broadcast::Receiver<News>) {
+    fn open(host: Host, first: Start, reached: Reached) -> (Self, broadcast::Receiver<LinkEvent>) {
         let (status, latest) = watch::channel(Status::Connecting);
         let (start, start_requests) = mpsc::channel(1);
-        let ((news, heard), closing) = (broadcast::channel(NEWS_BACKLOG), Arc::new(Notify::new()));
+        let ((event, heard), closing) = (broadcast::channel(EVENT_BACKLOG), Arc::new(Notify::new()));
         let (own_home, home) = watch::channel(match host {
             Host::Here(_) => Home(gtk::glib::home_dir()),
             Host::Ssh(_) => Home::default(),
         });
+        let (own_programs, programs) = watch::channel(Vec::new());
         let (upkeep, closed) = (
-            Upkeep { host: host.clone(), home: own_home, status, news, reached: reached.clone() },
+            Upkeep {
+                host: host.clone(),
+                home: own_home,
+                programs: own_programs,
+                status,
+                event,
+                reached: reached.clone(),
+            },
             closing.clone(),
         );
         tokio::spawn(async move {
@@ -150,7 +161,7 @@ impl Link {
             }
             upkeep.note_reached(None);
         });
-        (Self { status: latest, start, closing, host, home, reached }, heard)
+        (Self { status: latest, start, closing, host, home, programs, reached }, heard)
     }
 
     pub fn close(&self) {
@@ -164,6 +175,13 @@ impl Link {
 
     pub fn home(&self) -> Home {
         self.home.borrow().clone()
+    }
+
+    /// The modes of this program, or with no name those of the program that a new agent gets.
+    pub fn modes(&self, program: &str) -> Vec<Mode> {
+        let programs = self.programs.borrow();
+        let found = programs.iter().find(|known| program.is_empty() || known.name == program);
+        found.map(Program::parsed_modes).unwrap_or_default()
     }
 
     pub fn client(&self) -> Result<Client> {
@@ -204,8 +222,9 @@ impl Link {
 struct Upkeep {
     host: Host,
     home: watch::Sender<Home>,
+    programs: watch::Sender<Vec<Program>>,
     status: watch::Sender<Status>,
-    news: broadcast::Sender<News>,
+    event: broadcast::Sender<LinkEvent>,
     reached: Reached,
 }
 
@@ -250,6 +269,7 @@ impl Upkeep {
         if matches!(self.host, Host::Ssh(_)) {
             self.home.send_replace(Home(client.status().await.map_err(refused)?.home_dir.into()));
         }
+        self.programs.send_replace(client.programs().await.unwrap_or_default());
         let mirror = client.mirror().await.map_err(refused)?;
         Ok((client, mirror))
     }
@@ -290,16 +310,16 @@ impl Upkeep {
     async fn follow(&self, client: &Client, mut mirror: Mirror) -> bool {
         let show =
             |mirror: &Mirror| drop(self.status.send_replace(Status::Up(client.clone(), mirror.snapshot())));
-        let tell = |news| drop(self.news.send(news));
+        let tell = |event| drop(self.event.send(event));
         show(&mirror);
-        tell(News::Connected);
+        tell(LinkEvent::Connected);
         loop {
             match mirror.next().await {
                 Some(Change::Updated(_) | Change::Removed(_)) => show(&mirror),
-                Some(Change::Event(_)) => tell(News::Event),
-                Some(Change::Transcript(session)) => tell(News::Transcript(session)),
-                Some(Change::Delta(delta)) => tell(News::Delta(delta)),
-                Some(Change::Posted(posted)) => tell(News::Posted(posted)),
+                Some(Change::Event(_)) => tell(LinkEvent::History),
+                Some(Change::Transcript(session)) => tell(LinkEvent::Transcript(session)),
+                Some(Change::Delta(delta)) => tell(LinkEvent::Delta(delta)),
+                Some(Change::Posted(posted)) => tell(LinkEvent::Posted(posted)),
                 Some(Change::Deliver { .. } | Change::Verdict { .. }) => {}
                 Some(Change::Stopping) => return true,
                 None => return false,

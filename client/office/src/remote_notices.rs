@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use adw::prelude::*;
 use bullpen_dbus::{Object, Privacy, Session, Snapshot, Switches};
-use bullpen_notices::{News, Shown, Source};
+use bullpen_notices::{Input, Shown, Source};
 use gtk::glib;
 use tokio::sync::watch;
 
@@ -74,11 +74,11 @@ impl RemoteSessions {
 }
 
 impl Source for RemoteSessions {
-    async fn next(&mut self) -> Option<News> {
+    async fn next(&mut self) -> Option<Input> {
         tokio::select! {
-            Ok(()) = self.attention.changed() => Some(News::Attention),
-            on = next_privacy(&mut self.here, &mut self.is_private) => Some(News::Object(Object::Privacy(Privacy { on }).into())),
-            changed = self.link.status.changed() => changed.ok().map(|()| News::Everything(self.present())),
+            Ok(()) = self.attention.changed() => Some(Input::Attention),
+            on = next_privacy(&mut self.here, &mut self.is_private) => Some(Input::Object(Object::Privacy(Privacy { on }).into())),
+            changed = self.link.status.changed() => changed.ok().map(|()| Input::Everything(self.present())),
         }
     }
 

@@ -1,7 +1,9 @@
 //! What the Conversation view can show, and what the daemon knows about it.
 
 use anyhow::Result;
-use bullpen_dbus::{Agent, Chat, Client, Options, Report, Run, Session, Specialist, State, Terminal};
+use bullpen_dbus::{
+    Agent, Chat, Client, Options, Report, Run, Session, Specialist, State, Terminal, TerminalKind,
+};
 use gtk::glib;
 
 use crate::words::{self, Home};
@@ -131,7 +133,8 @@ impl Topic {
         let has_session = |terminal: &&Terminal| {
             let session = self.session.as_ref().filter(|session| session.id == terminal.session);
             // A shell goes on after the session in it has ended.
-            session.is_some_and(|session| session.state != State::Ended || terminal.kind == "claude")
+            session
+                .is_some_and(|session| session.state != State::Ended || terminal.kind == TerminalKind::Agent)
         };
         let agents = || running.iter().find(|terminal| Some(&*terminal.agent) == agent);
         self.terminal = running.iter().find(has_session).or_else(agents).cloned();
@@ -168,7 +171,7 @@ impl Topic {
     }
 
     pub fn route(&self) -> &str {
-        self.chat.as_ref().map_or("", |chat| &chat.route)
+        self.chat.as_ref().map_or("", |chat| chat.route.as_str())
     }
 
     /// It is the agent's own conversation, with or without a process.

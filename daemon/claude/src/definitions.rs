@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use bullpen_agent::{COLORS, color};
+use bullpen_dbus::library::Scope;
+
 use crate::ConfigDir;
 use crate::library::{self, Item, Kind};
 
@@ -15,24 +18,11 @@ pub const BUILT_IN: [(&str, &str, &str); 5] = [
     ("statusline-setup", "Sets up Claude Code's status line", "green"),
 ];
 
-/// Claude Code's eight colours. Red, yellow and orange keep clear of those for an error and a wait.
-const COLORS: [(&str, &str); 8] = [
-    ("blue", "#3584e4"),
-    ("green", "#3da84f"),
-    ("purple", "#8455d9"),
-    ("pink", "#e0559c"),
-    ("cyan", "#1fb5c9"),
-    ("orange", "#d9713c"),
-    ("red", "#b03a4e"),
-    ("yellow", "#c9c22e"),
-];
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Definition {
     pub name: String,
     pub description: String,
-    /// `built-in`, `plugin`, `user` or `project`.
-    pub source: &'static str,
+    pub source: Scope,
     pub path: PathBuf,
     /// `#rrggbb`. One that names none gets the same for its name every time.
     pub color: String,
@@ -44,7 +34,7 @@ pub fn load(claude: &ConfigDir, folders: &[PathBuf]) -> Vec<Definition> {
     let built_in = BUILT_IN.map(|(name, description, named)| Definition {
         name: name.to_owned(),
         description: description.to_owned(),
-        source: "built-in",
+        source: Scope::BuiltIn,
         path: PathBuf::new(),
         color: color(named).unwrap_or_default(),
         model: String::new(),
@@ -52,9 +42,9 @@ pub fn load(claude: &ConfigDir, folders: &[PathBuf]) -> Vec<Definition> {
     let projects =
         folders.iter().rev().map(|folder| Some(&**folder)).chain(folders.is_empty().then_some(None));
     let mut roots = Vec::from_iter(projects.flat_map(|project| library::roots(claude, project)));
-    roots.sort_by_key(|root| (root.scope == "project", root.scope == "user"));
+    roots.sort_by_key(|root| (root.scope == Scope::Project, root.scope == Scope::User));
     let mut met = std::collections::HashSet::new();
-    roots.retain(|root| root.scope == "project" || met.insert(root.folder.clone()));
+    roots.retain(|root| root.scope == Scope::Project || met.insert(root.folder.clone()));
     let items =
         library::find(&roots, &[Kind::Agent]).into_iter().filter_map(|found| library::read(found, false));
     let all = built_in.into_iter().chain(items.filter(|item| item.fault.is_none()).map(Definition::from));
@@ -74,12 +64,4 @@ impl From<Item> for Definition {
             model,
         }
     }
-}
-
-/// `#rrggbb` for that, or for one of Claude Code's colour names.
-pub(crate) fn color(text: &str) -> Option<String> {
-    let text = text.to_lowercase();
-    let is_hex = text.len() == 7
-        && text.strip_prefix('#').is_some_and(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()));
-    COLORS.iter().find(|(name, _)| *name == text).map(|(_, hex)| (*hex).to_owned()).or(is_hex.then_some(text))
 }

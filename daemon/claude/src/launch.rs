@@ -6,7 +6,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use bullpen_core::SessionId;
+use bullpen_agent::driver::{CHAT_VARIABLE, ChatLaunch, TerminalLaunch};
 
 use crate::json::Object;
 
@@ -20,9 +20,6 @@ const NEWEST_TESTED_VERSION: [u32; 3] = [2, 1, 358];
 const USUAL_FOLDERS: [&str; 5] = [".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin"];
 /// It has a folder for each version of Node.
 const NVM_FOLDER: &str = ".nvm/versions/node";
-
-/// Names the chat that a process is run for. All that the process starts inherits it, and can be found by it.
-pub const CHAT_VARIABLE: &str = "BULLPEN_CHAT";
 
 /// What a session sets for its own children. One that inherits these takes itself for a part of
 /// that session, and may write no transcript.
@@ -123,72 +120,34 @@ pub fn is_logged_out(printed: &str) -> bool {
     Object::parse(printed).and_then(|status| status.get("loggedIn")) == Some(false)
 }
 
-/// A process that speaks [`crate::stream`].
-pub struct Chat<'a> {
-    pub session: &'a SessionId,
-    /// A session with no transcript cannot be resumed, and one with a transcript cannot be started.
-    pub resumes: bool,
-    pub mode: &'a str,
-    pub model: &'a str,
-    /// The definition to run as, if any. Claude Code would take an unknown name without a word.
-    pub specialist: &'a str,
-    /// A resumed session forgets the name that the user gave it.
-    pub name: Option<&'a str>,
-    /// A file with text for the system prompt.
-    pub instructions: Option<PathBuf>,
-    /// Whether it may be switched to `bypassPermissions` later. As root, it would not start.
-    pub may_allow_all: bool,
-    /// Nothing is loaded of a folder that is not trusted, since Claude Code would pick up hooks that a checkout
-    /// brings in the middle of a turn.
-    pub is_restricted: bool,
+/// The process speaks [`crate::stream`].
+pub fn add_chat_arguments(launch: &ChatLaunch<'_>, command: &mut Command) {
+    command.env("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1");
+    command.args(["-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose"]);
+    command.args(["--include-partial-messages", "--permission-prompt-tool=stdio", "--replay-user-messages"]);
+    command.arg(format!("--{}={}", if launch.resumes { "resume" } else { "session-id" }, launch.session));
+    // A resumed session has neither its last mode nor, unless told, any new instructions.
+    command.args([&format!("--permission-mode={}", launch.mode), "--system-prompt-snapshot=off"]);
+    command.args((!launch.model.is_empty()).then(|| format!("--model={}", launch.model)));
+    command.args((!launch.specialist.is_empty()).then(|| format!("--agent={}", launch.specialist)));
+    command.args(launch.name.map(|name| format!("--name={name}")));
+    let instructions = launch.instructions.iter().map(OsString::from);
+    command.args(instructions.flat_map(|file| ["--append-system-prompt-file".into(), file]));
+    command.args(launch.may_allow_all.then_some("--allow-dangerously-skip-permissions"));
+    command.args(launch.is_restricted.then_some("--setting-sources=user"));
 }
 
-impl Chat<'_> {
-    pub fn add_to(&self, command: &mut Command) {
-        command.env("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1");
-        command.args(["-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose"]);
-        command.args([
-            "--include-partial-messages",
-            "--permission-prompt-tool=stdio",
-            "--replay-user-messages",
-        ]);
-        command.arg(format!("--{}={}", if self.resumes { "resume" } else { "session-id" }, self.session));
-        // A resumed session has neither its last mode nor, unless told, any new instructions.
-        command.args([&format!("--permission-mode={}", self.mode), "--system-prompt-snapshot=off"]);
-        command.args((!self.model.is_empty()).then(|| format!("--model={}", self.model)));
-        command.args((!self.specialist.is_empty()).then(|| format!("--agent={}", self.specialist)));
-        command.args(self.name.map(|name| format!("--name={name}")));
-        let instructions = self.instructions.iter().map(OsString::from);
-        command.args(instructions.flat_map(|file| ["--append-system-prompt-file".into(), file]));
-        command.args(self.may_allow_all.then_some("--allow-dangerously-skip-permissions"));
-        command.args(self.is_restricted.then_some("--setting-sources=user"));
-    }
-}
-
-/// Claude Code's own interface, for a terminal. What is empty is left to its settings.
-#[derive(Default)]
-pub struct Interactive<'a> {
-    /// `Some("")` opens its picker.
-    pub resumes: Option<&'a str>,
-    pub specialist: &'a str,
-    pub mode: &'a str,
-    pub model: &'a str,
-    pub instructions: &'a str,
-}
-
-impl Interactive<'_> {
-    pub fn arguments(&self) -> Vec<String> {
-        let options = [
-            ("agent", self.specialist),
-            ("permission-mode", self.mode),
-            ("model", self.model),
-            ("append-system-prompt", self.instructions),
-            ("resume", self.resumes.unwrap_or_default()),
-        ];
-        let given = options.into_iter().filter(|(_, value)| !value.is_empty());
-        let picker = (self.resumes == Some("")).then(|| "--resume".to_owned());
-        given.map(|(name, value)| format!("--{name}={value}")).chain(picker).collect()
-    }
+pub fn terminal_arguments(launch: &TerminalLaunch<'_>) -> Vec<String> {
+    let options = [
+        ("agent", launch.specialist),
+        ("permission-mode", launch.mode),
+        ("model", launch.model),
+        ("append-system-prompt", launch.instructions),
+        ("resume", launch.resumes.unwrap_or_default()),
+    ];
+    let given = options.into_iter().filter(|(_, value)| !value.is_empty());
+    let picker = (launch.resumes == Some("")).then(|| "--resume".to_owned());
+    given.map(|(name, value)| format!("--{name}={value}")).chain(picker).collect()
 }
 
 #[cfg(test)]

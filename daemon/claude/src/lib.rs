@@ -1,32 +1,37 @@
 //! Everything that Bullpen knows about Claude Code's files, hooks and protocols, measured on the version that
 //! the tests pin. None of it is a promised format, so whatever is not understood is skipped and
-//! counted in a [`Skipped`].
+//! counted in a [`bullpen_agent::Skipped`].
+//!
+//! The daemon sees this crate only through [`program`]. The public modules are for the library, whose subject is
+//! Claude Code's own files, and for the fuzzer.
 
 mod config;
 pub mod definitions;
+mod diagnose;
+pub mod executable;
 pub mod frontmatter;
-pub mod hook;
+mod hook;
 mod json;
-pub mod launch;
+mod launch;
 pub mod library;
-pub mod models;
-pub mod outside;
-pub mod plugin;
-pub mod probe;
-pub mod prompt;
+mod mcp_server;
+mod outside;
+mod plugin;
+mod probe;
+mod program;
+mod prompt;
 mod purpose;
-pub mod registry;
-mod skipped;
-mod small_file;
-pub mod state_file;
-pub mod status;
-pub mod status_line;
+mod registry;
+mod state_file;
+mod status;
+mod status_line;
 pub mod stream;
 mod tool;
 pub mod transcript;
-pub mod trust;
-pub mod yaml;
+mod trust;
+mod yaml;
 
-pub use config::ConfigDir;
-pub use skipped::Skipped;
-pub use small_file::{SMALL_FILE_BYTES, read_small_bytes, read_small_file, replace_file};
+pub use self::config::ConfigDir;
+pub use self::program::program;
+
+const NAME: &str = "claude";

@@ -8,16 +8,18 @@ use serde_json::json;
 use crate::json::Object;
 
 /// Claude Code hangs up on a line of more than a mebibyte.
-pub const MAX_LINE_BYTES: usize = 1_000_000;
-/// The id of a message from the hive starts with this. Any other of ours has the user's words.
-pub const HIVE_MARK: &str = "hive-";
+const MAX_LINE_BYTES: usize = 1_000_000;
 const SENDER: &str = "bullpen-";
 const CHANNEL_ID: &str = " bullpen_id=\"";
 
 /// Claude Code drops a message that is the same as its sender's last, so a line may be written twice.
-pub fn socket_line(id: &str, text: &str) -> Vec<u8> {
+pub fn socket_line(id: &str, text: &str) -> Result<Vec<u8>, &'static str> {
     let line = json!({"type": "user", "from": format!("{SENDER}{id}"), "message": {"role": "user", "content": text}});
-    format!("{line}\n").into_bytes()
+    let line = format!("{line}\n");
+    if line.len() > MAX_LINE_BYTES {
+        return Err("takes 1 MB at most from outside; save the text as a file, and send the path");
+    }
+    Ok(line.into_bytes())
 }
 
 /// A message from outside, as a transcript has it.

@@ -5,11 +5,12 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+use bullpen_base::small_file::{read_small_file, replace_file};
 use serde_json::{Map, Value, json};
 
 use crate::hook::EVENTS;
 use crate::json::Object;
-use crate::{library, read_small_file};
+use crate::library;
 
 const MANIFEST: &str = include_str!("../../../data/plugin/.claude-plugin/plugin.json");
 pub const PLUGIN_ID: &str = "bullpen@skills-dir";
@@ -99,5 +100,5 @@ fn write_if_changed(path: &Path, text: &str) -> io::Result<bool> {
     if fs::read(path).is_ok_and(|present| present == text.as_bytes()) {
         return Ok(false);
     }
-    crate::replace_file(path, text.as_bytes(), 0o600).map(|()| true)
+    replace_file(path, text.as_bytes(), 0o600).map(|()| true)
 }

@@ -3,12 +3,14 @@
 //! A file outlives a `kill -9`, so the caller has to check that its process still runs.
 
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use bullpen_core::{Host, Process, SessionId, Status, Time, WaitKind};
+use bullpen_agent::Skipped;
+use bullpen_agent::discovery::LiveProcess;
+use bullpen_base::small_file::read_small_file;
+use bullpen_core::{Launcher, Process, SessionId, Status, Time, WaitKind};
 
 use crate::json::Object;
-use crate::{Skipped, read_small_file};
 
 /// A later time is nonsense, and would overflow on its way to the store.
 const YEAR_9999_MILLIS: u64 = 253_370_764_800_000;
@@ -21,17 +23,6 @@ const KNOWN_FIELDS: &[&str] = &[
     "statusUpdatedAt", "tmux", "unwatched", "updatedAt", "version", "waitingFor",
 ];
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
-    pub process: Process,
-    /// On Linux, the start time in `/proc/<pid>/stat`. It tells a reused pid from the original.
-    pub start_ticks: Option<u64>,
-    /// A background process started ahead of need, and nobody's session yet.
-    pub spare: bool,
-    /// Where it takes [messages from outside](crate::outside).
-    pub socket: Option<PathBuf>,
-}
-
 /// The `*.key` files beside the entries are secrets, and are never opened.
 pub fn is_entry(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "json")
@@ -39,7 +30,7 @@ pub fn is_entry(path: &Path) -> bool {
 
 /// `Ok(None)` is a file that says nothing: it is broken, or is yet to be written. The same file
 /// always gives the same entry, or reading it again would look like a new wait.
-pub fn read(path: &Path, skipped: &mut Skipped) -> io::Result<Option<Entry>> {
+pub fn read(path: &Path, skipped: &mut Skipped) -> io::Result<Option<LiveProcess>> {
     let text = match read_small_file(path) {
         Err(error) if error.kind() == ErrorKind::InvalidInput => return Ok(None),
         text => text?,
@@ -49,10 +40,10 @@ pub fn read(path: &Path, skipped: &mut Skipped) -> io::Result<Option<Entry>> {
     Ok(entry)
 }
 
-fn parse(json: &str, modified: Time, skipped: &mut Skipped) -> Option<Entry> {
+fn parse(json: &str, modified: Time, skipped: &mut Skipped) -> Option<LiveProcess> {
     // Claude Code overwrites the file and then truncates it, so the old text's end may trail.
     let file = Object::parse_start(json)?;
-    skipped.note_fields(&file, KNOWN_FIELDS);
+    skipped.note_fields(file.keys(), KNOWN_FIELDS);
     let time = |key| file.get(key).filter(|millis| *millis < YEAR_9999_MILLIS).map(Time);
     let started = time("startedAt").unwrap_or_default();
     let process = Process {
@@ -68,11 +59,21 @@ fn parse(json: &str, modified: Time, skipped: &mut Skipped) -> Option<Entry> {
         status_since: time("statusUpdatedAt").unwrap_or(modified),
         background: file.is("kind", "bg"),
         has_shells: file.is("status", "shell"),
-        host: if file.string("entrypoint").starts_with("sdk") { Host::Script } else { Host::Terminal },
+        host: if file.string("entrypoint").starts_with("sdk") {
+            Launcher::Script
+        } else {
+            Launcher::Terminal
+        },
     };
     let start_ticks = file.text("procStart").and_then(|ticks| ticks.parse().ok());
     let spare = file.flag("spare") || crate::probe::runs_in(&process.cwd);
-    Some(Entry { process, start_ticks, spare, socket: file.get("messagingSocketPath") })
+    Some(LiveProcess {
+        program: crate::NAME,
+        process,
+        start_ticks,
+        spare,
+        socket: file.get("messagingSocketPath"),
+    })
 }
 
 /// `/branch` makes a name of the first prompt and `(Branch)` or `(Branch 2)`, and marks it as the user's.
@@ -116,9 +117,12 @@ mod tests {
             status_since: Time(9),
             background: false,
             has_shells: false,
-            host: Host::Terminal,
+            host: Launcher::Terminal,
         };
-        assert_eq!(entry, Entry { process, start_ticks: Some(899), spare: false, socket: None });
+        assert_eq!(
+            entry,
+            LiveProcess { program: "claude", process, start_ticks: Some(899), spare: false, socket: None }
+        );
         assert_eq!(skipped.unknown_fields, 1);
     }
 

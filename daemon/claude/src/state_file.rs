@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
+use bullpen_base::small_file::replace_file;
 use serde_json::Value;
 
+use crate::ConfigDir;
 use crate::library::settings;
-use crate::{ConfigDir, replace_file};
 
 /// Claude Code takes over a lock of this age too, since its holder has died.
 const STALE: Duration = Duration::from_secs(10);

@@ -1,15 +1,16 @@
 //! The wording of what Claude Code reports to its terminal through OSC 7501.
 
 use bullpen_core::{Report, Wait, WaitKind, one_line};
+use bullpen_dbus::ProgramStatus;
 
-pub fn report(state: &str, kind: &str, message: &str) -> Report {
+pub fn report(status: ProgramStatus, kind: &str, message: &str) -> Report {
     let wait = |kind, lead| Wait { kind, what: one_line(message.strip_prefix(lead).unwrap_or(message)) };
-    match (state, kind) {
-        ("blocked" | "error", _) if message.trim().is_empty() => Report::Working,
-        ("blocked", "question") => Report::Blocked(wait(WaitKind::Question, "answer: ")),
-        ("blocked", _) => Report::Blocked(wait(WaitKind::Permission, "approve ")),
-        ("error", _) => Report::Failed(message.to_owned()),
-        ("working", _) => Report::Working,
+    match (status, kind) {
+        (ProgramStatus::Blocked | ProgramStatus::Error, _) if message.trim().is_empty() => Report::Working,
+        (ProgramStatus::Blocked, "question") => Report::Blocked(wait(WaitKind::Question, "answer: ")),
+        (ProgramStatus::Blocked, _) => Report::Blocked(wait(WaitKind::Permission, "approve ")),
+        (ProgramStatus::Error, _) => Report::Failed(message.to_owned()),
+        (ProgramStatus::Working, _) => Report::Working,
         _ => Report::AtRest,
     }
 }

@@ -1,5 +1,6 @@
 //! Claude Code's status line: what it tells the command, and the setting that names that.
 
+use bullpen_agent::discovery::{Account, Limit};
 use bullpen_core::SessionId;
 use serde_json::{Value, json};
 
@@ -9,20 +10,6 @@ use crate::library::settings;
 const KEY: &str = "statusLine";
 /// Claude Code runs the command only after its own replies, which would leave the count of those waiting stale.
 const REFRESH_SECONDS: u32 = 5;
-
-/// Claude Code's own figures. An account with an API key has no limits.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Account {
-    pub cost_usd: f64,
-    pub five_hours: Limit,
-    pub seven_days: Limit,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Limit {
-    pub used_percent: f64,
-    pub resets_usec: u64,
-}
 
 pub fn parse(json: &str) -> Option<(SessionId, Account)> {
     let input = Object::parse(json)?;

@@ -1,11 +1,8 @@
-//! Checks before a YAML reader, and inside one, where a fault still has its line.
+//! A check of frontmatter before the YAML reader gets it.
 
-use std::fmt;
 use std::mem::MaybeUninit;
 
 use libyaml_rs::{self as libyaml, yaml_token_type_t as Token};
-use serde::Deserializer;
-use serde::de::{Error, Visitor};
 
 /// The reader's time grows with the square of the depth.
 const MOST_NESTING: usize = 64;
@@ -43,24 +40,4 @@ fn is_too_deep(text: &str) -> bool {
         libyaml::yaml_parser_delete(parser);
     }
     depth > MOST_NESTING
-}
-
-/// Reads any scalar as text, and gives it to `check`.
-pub fn scalar<'de, D: Deserializer<'de>, T>(
-    deserializer: D,
-    check: impl FnOnce(&str) -> Result<T, String>,
-) -> Result<T, D::Error> {
-    struct Checked<F>(F);
-    impl<T, F: FnOnce(&str) -> Result<T, String>> Visitor<'_> for Checked<F> {
-        type Value = T;
-
-        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-            formatter.write_str("a single value")
-        }
-
-        fn visit_str<E: Error>(self, text: &str) -> Result<T, E> {
-            self.0(text.trim()).map_err(E::custom)
-        }
-    }
-    deserializer.deserialize_str(Checked(check))
 }

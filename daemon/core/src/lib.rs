@@ -7,28 +7,28 @@
 //! - Hooks and transcripts say with what: the tool call, the question, the error.
 //! - Only for a session that the registry does not list do hooks decide the state too.
 
-mod aim;
 mod evidence;
 pub mod hive;
 mod lifecycle;
+mod objective;
 mod observation;
-mod office;
 mod persona;
 mod roster;
 mod runs;
 mod session;
 pub mod specialist;
 mod text;
+mod tracker;
 mod turn;
 mod view;
 
-pub use aim::{Aim, Focus, Refusal, Shift, Work};
 pub use evidence::{Observation, Source};
 pub use lifecycle::{Goal, Phase, Purpose, Stage};
+pub use objective::{Focus, Objective, Refusal, Shift, Work};
 pub use observation::*;
-pub use office::{Changes, MAX_LIVE_SESSIONS, Office};
 pub use roster::{Owner, Roster};
 pub use text::{choices, one_line};
+pub use tracker::{Changes, MAX_LIVE_SESSIONS, SessionTracker};
 pub use view::{RunView, State, View, Wait};
 
 #[cfg(test)]

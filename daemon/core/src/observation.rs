@@ -10,6 +10,11 @@ use crate::{Goal, Purpose, Wait, one_line};
 pub struct Time(pub u64);
 
 impl Time {
+    /// The bus and the database count microseconds.
+    pub fn usec(self) -> u64 {
+        self.0.saturating_mul(1000)
+    }
+
     pub(crate) fn set_back(&mut self, millis: u64) {
         self.0 = self.0.saturating_sub(millis);
     }
@@ -90,12 +95,12 @@ pub struct Process {
     pub background: bool,
     /// Its turn is over, and a command of its goes on.
     pub has_shells: bool,
-    pub host: Host,
+    pub host: Launcher,
 }
 
 /// Who runs a process.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Host {
+pub enum Launcher {
     #[default]
     Terminal,
     /// Another program, with no terminal.
@@ -122,18 +127,6 @@ pub enum Halt {
     Failed(Time, String),
     /// Its folder has to be trusted first. The text asks for that.
     Untrusted(String),
-}
-
-impl Host {
-    pub fn as_str(&self) -> &'static str {
-        match self {
-            Self::Terminal => "terminal",
-            Self::Script => "script",
-            Self::Worker => "worker",
-            Self::Specialist => "specialist",
-            Self::Bullpen { .. } => "bullpen",
-        }
-    }
 }
 
 /// A prompt that can be answered from outside, for as long as its ticket is held.

@@ -1,5 +1,6 @@
 //! Which agent owns a folder, and which figure shows each of an agent's sessions.
 
+use crate::Launcher;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
@@ -162,7 +163,11 @@ impl Seating {
     fn dress(&self, view: View, figure: Option<(String, u32)>) -> View {
         if view.is_alone {
             // A terminal's name is unique, and a chat's is not.
-            let own = if view.host == "bullpen" { view.id.as_str() } else { &view.name };
+            let own = if matches!(view.host, Some(Launcher::Bullpen { .. })) {
+                view.id.as_str()
+            } else {
+                &view.name
+            };
             return View { persona: format!("terminal:{own}"), ..view };
         }
         let Some(owner) = self.roster.behind(&view) else { return View { agent: None, ..view } };

@@ -13,7 +13,7 @@ use crate::{Assignment, Outcome, RunFact, RunId, RunView, SessionId, State, Time
 const REMEMBERED_ENDED: usize = 256;
 
 #[derive(Debug, Default)]
-struct Run {
+struct TrackedRun {
     assignment: Assignment,
     turn: Turn,
     model: Option<String>,
@@ -24,7 +24,7 @@ struct Run {
 
 #[derive(Debug, Default)]
 pub(crate) struct Runs {
-    runs: BTreeMap<RunId, Run>,
+    runs: BTreeMap<RunId, TrackedRun>,
     /// Nothing that was last heard of up to this time is still going on.
     cut_off: Time,
 }
@@ -61,7 +61,7 @@ impl Runs {
 
     /// The runs that look different since the last call. `waits` says whose question is open.
     pub fn take_changes(&mut self, session: &SessionId, waits: impl Fn(&RunId) -> bool) -> Vec<RunView> {
-        let view = |(id, run): (&RunId, &Run)| {
+        let view = |(id, run): (&RunId, &TrackedRun)| {
             let view = self.view(id, run, session, waits(id));
             // One that was over before it was seen is history.
             let news = run.shown.as_ref().map_or(view.outcome.is_none(), |shown| *shown != view);
@@ -76,7 +76,7 @@ impl Runs {
         changes
     }
 
-    fn view(&self, id: &RunId, run: &Run, session: &SessionId, waits: bool) -> RunView {
+    fn view(&self, id: &RunId, run: &TrackedRun, session: &SessionId, waits: bool) -> RunView {
         let (state, activity, outcome) = match run.turn.running_calls().next() {
             _ if self.awaits_helpers(id, run, self.runs.len()) => {
                 (State::Working, Some("Agent: waiting for its helpers".to_owned()), None)
@@ -103,19 +103,19 @@ impl Runs {
     }
 
     pub fn count_under_way(&self) -> usize {
-        let is_under_way = |(id, run): &(&RunId, &Run)| {
+        let is_under_way = |(id, run): &(&RunId, &TrackedRun)| {
             self.is_at_work(run) || run.shown.is_some() && self.awaits_helpers(id, run, self.runs.len())
         };
         self.runs.iter().filter(is_under_way).count()
     }
 
-    fn is_at_work(&self, run: &Run) -> bool {
+    fn is_at_work(&self, run: &TrackedRun) -> bool {
         run.turn.is_in_progress() && run.turn.last_worked() > self.cut_off
     }
 
     /// It has stopped, and a helper is at work or has ended since, which will wake it. `depth`
     /// bounds the search, since the files could name a ring of parents.
-    fn awaits_helpers(&self, id: &RunId, run: &Run, depth: usize) -> bool {
+    fn awaits_helpers(&self, id: &RunId, run: &TrackedRun, depth: usize) -> bool {
         let Some((stopped, Outcome::Completed)) = run.ended.filter(|_| depth > 0 && !self.is_at_work(run))
         else {
             return false;

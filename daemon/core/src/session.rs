@@ -267,7 +267,7 @@ impl Session {
     /// A failure is over once the next turn is under way, even before its host has said so.
     fn halt(&self) -> Option<&Halt> {
         match &self.process.as_ref()?.host {
-            Host::Bullpen { halt, .. } if self.status() == Status::Idle => halt.as_ref(),
+            Launcher::Bullpen { halt, .. } if self.status() == Status::Idle => halt.as_ref(),
             _ => None,
         }
     }
@@ -355,12 +355,23 @@ impl Session {
         }
     }
 
+    fn waiting_summaries(&self, wait: Option<&Wait>) -> Vec<String> {
+        let (Some(wait), Status::Waiting(kind)) = (wait, self.status()) else { return Vec::new() };
+        let mut calls = self.turn.waiting_calls();
+        calls.retain(|call| explains(call, kind));
+        // Of several calls, the terminal's report names the one whose dialog is open.
+        if calls.len() > 1 && self.dialog.as_ref() == Some(wait) {
+            calls.retain(|call| wait.what.ends_with(&call.summary()));
+        }
+        calls.iter().map(|call| call.summary()).collect()
+    }
+
     fn view(&self, now: Time) -> View {
         let (state, activity, wait) = self.doing();
         let process = self.process.as_ref();
         let chosen_name = process.and_then(|process| process.name.as_deref()).map(one_line);
         let (host, since) = (process.map(|process| &process.host), self.since(state, now));
-        let alone = if let Some(Host::Bullpen { alone, .. }) = host { alone.clone() } else { None };
+        let alone = if let Some(Launcher::Bullpen { alone, .. }) = host { alone.clone() } else { None };
         let running = || self.turn.running_calls().filter(|_| state == State::Working);
         let is_at_rest = process.is_some() && matches!(state, State::Idle | State::Error);
         // A command may have begun before the part of the transcript that was read.
@@ -372,15 +383,16 @@ impl Session {
             shells: background_shells + running().filter(|call| call.is_shell).count(),
             subagents: if is_at_rest { 0 } else { self.runs.count_under_way() },
             id: self.id.clone(),
-            is_alone: alone.is_some() || matches!(host, Some(Host::Worker | Host::Specialist)),
+            is_alone: alone.is_some() || matches!(host, Some(Launcher::Worker | Launcher::Specialist)),
             is_named: chosen_name.as_ref().is_some_and(|name| !name.is_empty()),
             name: alone
                 .or(chosen_name)
                 .filter(|name| !name.is_empty())
                 .unwrap_or_else(|| self.persona.name()),
             persona: self.persona.key(),
-            agent: if let Some(Host::Bullpen { agent, .. }) = host { agent.clone() } else { None },
-            host: host.map_or("", Host::as_str),
+            agent: if let Some(Launcher::Bullpen { agent, .. }) = host { agent.clone() } else { None },
+            host: host.cloned(),
+            waiting_calls: self.waiting_summaries(wait.as_ref()),
             folder: self.persona.cwd.clone(),
             state,
             activity,

@@ -45,3 +45,9 @@ mod tests {
         }
     }
 }
+
+/// The name of a run, numbered if a colleague of the same kind is at work too.
+pub fn run_name(specialist: &str, number: u32) -> String {
+    let name = if specialist.is_empty() { "Subagent" } else { specialist };
+    if number > 1 { format!("{name} · {number}") } else { name.to_owned() }
+}

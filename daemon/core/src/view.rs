@@ -1,5 +1,6 @@
 //! What the rules conclude.
 
+use crate::Launcher;
 use crate::{Assignment, Goal, Outcome, RunId, SessionId, Stage, Time, WaitKind};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +33,8 @@ pub struct View {
     pub activity: Option<String>,
     /// Present exactly while the state is `Waiting`.
     pub wait: Option<Wait>,
+    /// The summaries of the calls that the wait may be for.
+    pub waiting_calls: Vec<String>,
     pub title: Option<String>,
     /// The latest prompt, on one line.
     pub prompt: Option<String>,
@@ -45,8 +48,8 @@ pub struct View {
     pub since: Time,
     /// When it last changed its state, other than by ending.
     pub active: Time,
-    /// Empty if only hooks have shown it.
-    pub host: &'static str,
+    /// It is `None` if only hooks have shown the session.
+    pub host: Option<Launcher>,
     /// It is no agent's, whoever has its folder.
     pub is_alone: bool,
     /// Why it is in this state.

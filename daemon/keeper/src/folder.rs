@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
-pub const RING_FOR_LETTER: u8 = b'l';
+pub const RING_FOR_INPUT: u8 = b'l';
 pub const RING_TO_END: u8 = b'e';
 /// A terminal's oldest segments have been removed.
 pub const RING_FOR_ROOM: u8 = b'r';
@@ -21,7 +21,7 @@ pub enum Exit {
 
 /// Input for the child. The keeper empties the file once it has passed it on.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Letter {
+pub struct InputFile {
     pub number: u64,
     /// The sender's own name for it.
     pub key: String,
@@ -55,7 +55,7 @@ impl Folder {
         entries.filter_map(|entry| entry.file_name().to_str()?.strip_prefix("output.")?.parse().ok())
     }
 
-    /// A FIFO that a terminal has in place of letters.
+    /// A FIFO that a terminal has in place of input files.
     pub fn input(&self) -> PathBuf {
         self.0.join("input")
     }
@@ -70,21 +70,26 @@ impl Folder {
         self.0.join("end-family")
     }
 
-    pub fn letter(&self, number: u64, key: &str) -> PathBuf {
+    pub fn input_file(&self, number: u64, key: &str) -> PathBuf {
         self.0.join(format!("letter.{number}.{key}"))
     }
 
     /// Oldest first.
-    pub fn letters(&self) -> io::Result<Vec<Letter>> {
+    pub fn input_files(&self) -> io::Result<Vec<InputFile>> {
         let read = |entry: fs::DirEntry| {
             let name = entry.file_name();
             let (number, key) = name.to_str()?.strip_prefix("letter.")?.split_once('.')?;
             let passed_on = entry.metadata().ok()?.len() == 0;
-            Some(Letter { number: number.parse().ok()?, key: key.to_owned(), path: entry.path(), passed_on })
+            Some(InputFile {
+                number: number.parse().ok()?,
+                key: key.to_owned(),
+                path: entry.path(),
+                passed_on,
+            })
         };
-        let mut letters: Vec<Letter> = fs::read_dir(&self.0)?.flatten().filter_map(read).collect();
-        letters.sort();
-        Ok(letters)
+        let mut input_files: Vec<InputFile> = fs::read_dir(&self.0)?.flatten().filter_map(read).collect();
+        input_files.sort();
+        Ok(input_files)
     }
 
     /// The keeper's and the child's.

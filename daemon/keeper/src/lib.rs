@@ -3,7 +3,7 @@
 //! The two share only a [`Folder`]. A keeper may be older than the daemon that adopts it, so the
 //! folder's files keep their names and meanings for good.
 //!
-//! - A letter arrives by a rename, so the child gets all of it once, or none of it.
+//! - An input file arrives by a rename, so the child gets all of it once, or none of it.
 //! - Output is on disk before the daemon hears of it. With the disk full, the child waits.
 //! - The exit is written last, once the output is whole and all that ends with the child has gone.
 
@@ -14,7 +14,7 @@ mod keep;
 mod pipes;
 mod pty;
 
-pub use folder::{Exit, Folder, Letter, RING_FOR_LETTER, RING_FOR_ROOM, RING_TO_END, RING_TO_RESIZE};
+pub use folder::{Exit, Folder, InputFile, RING_FOR_INPUT, RING_FOR_ROOM, RING_TO_END, RING_TO_RESIZE};
 pub use input::{input_frames, reply_frame};
 pub use keep::{SCOPE_OPTION, run};
 pub use pty::{MOST_SEGMENTS, Pty, SEGMENT_BYTES};

@@ -11,7 +11,7 @@ use std::time::Duration;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::keep::{self, is_reaped};
-use crate::{Exit, Folder, RING_FOR_LETTER, RING_TO_END, family};
+use crate::{Exit, Folder, RING_FOR_INPUT, RING_TO_END, family};
 
 /// How long the child may take to end by itself.
 const GRACE: Duration = Duration::from_secs(3);
@@ -24,8 +24,8 @@ pub fn keep(folder: &Folder, command: &mut Command) -> io::Result<Exit> {
 
     let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
     let ((ring, rung), (copying, copied)) = (mpsc::sync_channel(1), mpsc::channel::<()>());
-    let letters = folder.clone();
-    spawn(move || feed(&letters, input, &rung));
+    let input_files = folder.clone();
+    spawn(move || feed(&input_files, input, &rung));
     spawn(move || listen(pid, &ring));
     spawn(move || {
         let _copying = copying;
@@ -47,7 +47,7 @@ fn listen(child: Pid, ring: &SyncSender<()>) {
     let signal = |signal| is_reaped() || kill_process(child, signal).is_ok();
     for byte in io::stdin().lock().bytes().map_while(Result::ok) {
         match byte {
-            RING_FOR_LETTER => _ = ring.try_send(()),
+            RING_FOR_INPUT => _ = ring.try_send(()),
             RING_TO_END => {
                 signal(Signal::TERM);
                 sleep(GRACE);
@@ -60,10 +60,11 @@ fn listen(child: Pid, ring: &SyncSender<()>) {
 
 fn feed(folder: &Folder, mut child: ChildStdin, rung: &Receiver<()>) -> io::Result<()> {
     while rung.recv().is_ok() {
-        // A listing that is made while letters arrive may have a later one without an earlier one.
-        let next = || folder.letters().map(|all| all.into_iter().find(|letter| !letter.passed_on));
-        while let Some(letter) = next()?.map(|_| next()).transpose()?.flatten() {
-            let mut file = File::options().read(true).write(true).open(letter.path)?;
+        // A listing that is made while input files arrive may have a later one without an earlier one.
+        let next =
+            || folder.input_files().map(|all| all.into_iter().find(|input_file| !input_file.passed_on));
+        while let Some(input_file) = next()?.map(|_| next()).transpose()?.flatten() {
+            let mut file = File::options().read(true).write(true).open(input_file.path)?;
             // Not `io::copy`, whose splice would leave the pipe pointing at pages that are emptied next.
             let mut reader = BufReader::new(&mut file);
             while let chunk @ [_, ..] = reader.fill_buf()? {

@@ -8,12 +8,10 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use bullpen_base::watch::{Watch, WatchedPaths};
 use bullpen_dbus::{BUS_SOCKET, Paths};
-use notify::{EventKindMask, RecursiveMode, Watcher};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::sync::mpsc;
-
-use crate::watcher;
 
 /// Clients hold the lock for an instant to see whether it is free, so one refusal proves nothing.
 const LOCK_ATTEMPTS: u32 = 10;
@@ -49,16 +47,17 @@ impl Instance {
 pub fn eviction(paths: &Paths) -> impl Future<Output = PathBuf> + use<> {
     let inode = |path: &PathBuf| path.metadata().ok().map(|file| file.ino());
     let ours = [paths.lock(), paths.runtime_link().join(BUS_SOCKET)].map(|path| (inode(&path), path));
-    let (stir, mut stirred) = mpsc::channel(1);
-    let kinds = EventKindMask::REMOVE | EventKindMask::MODIFY_NAME;
-    let mut watcher = watcher::for_kinds(kinds, move |_| _ = stir.try_send(()));
-    for folder in [paths.state.clone(), paths.runtime_link()] {
-        // The observer warns of a lack of watches.
-        let _ = watcher.as_mut().map(|watcher| watcher.watch(&folder, RecursiveMode::NonRecursive));
+    let mut paths = WatchedPaths::default();
+    for (_, path) in &ours {
+        paths.note(path);
     }
+    let (sender, mut removals) = mpsc::channel(1);
+    // A watch that the system refuses is not made up for by polling, which would cost more than it is worth.
+    let watch = Watch::for_removals().with_listener(move |_| _ = sender.try_send(()));
+    watch.set(paths);
     async move {
-        let _watcher = watcher;
-        while stirred.recv().await.is_some() {
+        let _watch = watch;
+        while removals.recv().await.is_some() {
             if let Some((_, lost)) = ours.iter().find(|(known, path)| inode(path) != *known) {
                 return lost.clone();
             }

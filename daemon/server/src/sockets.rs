@@ -12,11 +12,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use bullpen_base::process;
 use bullpen_dbus::{BUS_SOCKET, HTTP_SOCKET, Paths};
 use socket2::Socket;
 use tokio::net::{TcpListener, UnixListener, UnixStream};
 
-use crate::{process, service};
+use crate::service;
 
 const DEFAULT_PORT: u16 = 7777;
 /// Accepting fails when descriptors run out, and trying again at once would spin.

@@ -1,25 +1,25 @@
-//! From the types of the rules and of Claude Code's formats to those of the bus.
+//! From the types of the rules and of the programs to those of the bus.
 
-use bullpen_claude::models::{self, Models};
-use bullpen_claude::transcript::page::{self, Body};
-use bullpen_core::{self as core, Aim, Owner, Phase, RunView, Stage, Time, View};
+use bullpen_agent::Program;
+use bullpen_agent::models::{self, Models};
+use bullpen_agent::transcript::page::{self, Body};
+use bullpen_core::specialist::run_name;
+use bullpen_core::{self as core, Launcher, Objective, Owner, Phase, RunView, Stage, Time, View, WaitKind};
 use bullpen_dbus::project::Overview;
-use bullpen_dbus::{Agent, Cost, FOCUS_DONE, FOCUS_GONE, Message, Model, Observation, Run, Session, State};
+use bullpen_dbus::{
+    Agent, Cost, FocusState, Message, MessageKind, Model, Observation, Run, RunOutcome, Session, SessionHost,
+    State, WaitingKind,
+};
+use bullpen_index::Spending;
 
-use crate::index::Spending;
-
-pub fn usec(time: Time) -> u64 {
-    time.0.saturating_mul(1000)
-}
-
-pub fn session(view: View) -> Session {
+pub fn session(view: View, program: &Program) -> Session {
     let mut session = Session {
         id: view.id.to_string(),
         name: view.name,
         persona: view.persona,
         state: state(view.state),
         activity: view.activity.unwrap_or_default(),
-        waiting_kind: view.wait.as_ref().map_or("", |wait| wait.kind.as_str()).to_owned(),
+        waiting_kind: view.wait.as_ref().map(|wait| waiting_kind(wait.kind)).unwrap_or_default(),
         waiting_for: view.wait.map(|wait| wait.what).unwrap_or_default(),
         title: view.title.unwrap_or_default(),
         named: view.is_named,
@@ -28,10 +28,11 @@ pub fn session(view: View) -> Session {
         cwd: view.cwd,
         model: view.model.unwrap_or_default(),
         pid: view.pid.unwrap_or_default(),
-        started_usec: usec(view.started),
-        since_usec: usec(view.since),
-        active_usec: usec(view.active),
-        host: view.host.to_owned(),
+        started_usec: view.started.usec(),
+        since_usec: view.since.usec(),
+        active_usec: view.active.usec(),
+        host: view.host.as_ref().map(host).unwrap_or_default(),
+        waiting_calls: view.waiting_calls,
         reason: view.reason.to_owned(),
         agent: view.agent.unwrap_or_default(),
         folder: view.folder,
@@ -45,23 +46,57 @@ pub fn session(view: View) -> Session {
         goal: view.goal.map(|goal| goal.condition).unwrap_or_default(),
         ..Session::default()
     };
-    view.stage.inspect(|stage| set_stage(&mut session, *stage));
+    if let Some(stage) = view.stage {
+        set_stage(&mut session, stage);
+    }
+    set_program(&mut session, program);
     session
+}
+
+pub fn set_program(session: &mut Session, program: &Program) {
+    session.program = program.name.to_owned();
+    session.abilities = program.ability_names();
+    session.mode_name = program.mode_name(&session.permission_mode).to_owned();
+}
+
+fn waiting_kind(kind: WaitKind) -> WaitingKind {
+    match kind {
+        WaitKind::Dialog => WaitingKind::Dialog,
+        WaitKind::Permission => WaitingKind::Permission,
+        WaitKind::Question => WaitingKind::Question,
+        WaitKind::Plan => WaitingKind::Plan,
+    }
+}
+
+fn host(launcher: &Launcher) -> SessionHost {
+    match launcher {
+        Launcher::Terminal => SessionHost::Terminal,
+        Launcher::Script => SessionHost::Script,
+        Launcher::Worker => SessionHost::Worker,
+        Launcher::Specialist => SessionHost::Specialist,
+        Launcher::Bullpen { .. } => SessionHost::Bullpen,
+    }
 }
 
 fn set_stage(session: &mut Session, Stage { phase, step, cue }: Stage) {
     (session.phase, session.step, session.cue) = (phase.as_str().to_owned(), step.to_owned(), cue.to_owned());
 }
 
-/// It may be done again, with another aim.
-pub fn aim_session(session: &mut Session, aim: &Aim, project: Option<&Overview>) {
-    let (focus, work) = (aim.focus.clone().unwrap_or_default(), aim.work.clone().unwrap_or_default());
-    let change = project.filter(|_| aim.focus.is_some()).and_then(|project| project.change(&focus.change));
+/// Fills in the focus and the work. It may be done again, with another objective.
+pub fn apply_objective(session: &mut Session, objective: &Objective, project: Option<&Overview>) {
+    let (focus, work) =
+        (objective.focus.clone().unwrap_or_default(), objective.work.clone().unwrap_or_default());
+    let change =
+        project.filter(|_| objective.focus.is_some()).and_then(|project| project.change(&focus.change));
     let tasks = change.iter().flat_map(|change| &change.tasks);
     let task =
         tasks.filter(|task| focus.is_on(&task.id, &task.label)).min_by_key(|task| task.id != focus.task);
-    let state = task.map_or(FOCUS_GONE, |task| if task.done { FOCUS_DONE } else { "open" });
-    session.focus_state = if project.is_some() && aim.focus.is_some() { state } else { "" }.to_owned();
+    session.focus_state = match task {
+        _ if project.is_none() || objective.focus.is_none() => FocusState::Unknown,
+        None => FocusState::Gone,
+        Some(task) if task.done => FocusState::Done,
+        Some(_) => FocusState::Open,
+    };
     (session.focus_done, session.focus_total) =
         change.map_or((0, 0), |change| (change.tasks_done, change.tasks_total));
     (session.focus_task, session.focus_label) =
@@ -69,17 +104,10 @@ pub fn aim_session(session: &mut Session, aim: &Aim, project: Option<&Overview>)
     session.focus_change = core::one_line(&focus.change);
     (session.work, session.work_awaits_validation) = (work.intent, work.awaits_validation);
     if [Phase::Listening, Phase::Waiting].iter().any(|phase| phase.as_str() == session.phase) {
-        let has_aim = session.has_focus() || session.intent().is_some();
-        let stage = Stage::at_rest(has_aim, session.goal_met || session.work_awaits_validation);
+        let has_objective = session.has_focus() || session.intent().is_some();
+        let stage = Stage::at_rest(has_objective, session.goal_met || session.work_awaits_validation);
         set_stage(session, stage);
     }
-}
-
-pub fn price_session(session: &mut Session, spending: &Spending, models: &Models) {
-    let cost = spending.cost(None, models);
-    (session.tokens, session.cost_usd, session.unpriced_tokens) =
-        (cost.tokens, cost.usd, cost.unpriced_tokens);
-    session.context_size = models.context_size(&session.model, session.context_tokens);
 }
 
 pub fn run(view: RunView) -> Run {
@@ -92,22 +120,13 @@ pub fn run(view: RunView) -> Run {
         specialist: view.assignment.specialist,
         description: view.assignment.description,
         state: state(view.state),
-        outcome: view.outcome.map_or("", |(_, outcome)| outcome.as_str()).to_owned(),
+        outcome: view.outcome.map(|(_, outcome)| RunOutcome::from_name(outcome.as_str())).unwrap_or_default(),
         activity: view.activity.unwrap_or_default(),
         model: view.model.unwrap_or_default(),
-        started_usec: usec(view.started),
-        ended_usec: view.outcome.map_or(0, |(time, _)| usec(time)),
+        started_usec: view.started.usec(),
+        ended_usec: view.outcome.map_or(0, |(time, _)| time.usec()),
         ..Run::default()
     }
-}
-
-pub fn run_name(specialist: &str, number: u32) -> String {
-    let name = if specialist.is_empty() { "Subagent" } else { specialist };
-    if number > 1 { format!("{name} · {number}") } else { name.to_owned() }
-}
-
-pub fn price_run(run: &mut Run, cost: Cost) {
-    (run.tokens, run.cost_usd, run.unpriced_tokens) = (cost.tokens, cost.usd, cost.unpriced_tokens);
 }
 
 pub fn owner(agent: &Agent, conversation: Option<String>) -> Owner {
@@ -121,17 +140,17 @@ pub fn owner(agent: &Agent, conversation: Option<String>) -> Owner {
 }
 
 pub fn observation(seen: core::Observation) -> Observation {
-    Observation { time_usec: usec(seen.at), source: seen.source.as_str().to_owned(), text: seen.text }
+    Observation { time_usec: seen.at.usec(), source: seen.source.as_str().to_owned(), text: seen.text }
 }
 
 /// A call with no result gets no status here, since that takes knowing whether its thread lives.
 pub fn message(message: page::Message) -> Message {
-    let said = |kind: &str, text| Message { kind: kind.to_owned(), text, ..Message::default() };
+    let said = |kind: MessageKind, text| Message { kind, text, ..Message::default() };
     let body = match message.body {
-        Body::Text(text) => said("text", text),
-        Body::Thinking(text) => said("thinking", text),
-        Body::Error(text) => said("error", text),
-        Body::Notice(text) => said("notice", text),
+        Body::Text(text) => said(MessageKind::Text, text),
+        Body::Thinking(text) => said(MessageKind::Thinking, text),
+        Body::Error(text) => said(MessageKind::Error, text),
+        Body::Notice(text) => said(MessageKind::Notice, text),
         Body::Tool { id, tool, summary, input, end } => {
             let span = message.time.zip(end.as_ref().and_then(|end| end.time));
             Message {
@@ -139,18 +158,18 @@ pub fn message(message: page::Message) -> Message {
                 tool,
                 summary,
                 input,
-                status: end.as_ref().map_or("", |end| end.status.as_str()).to_owned(),
+                status: end.as_ref().map(|end| end.status).unwrap_or_default(),
                 result: end.map(|end| end.result).unwrap_or_default(),
                 duration_ms: span.map_or(0, |(start, end)| end.0.saturating_sub(start.0)),
-                ..said("tool", String::new())
+                ..said(MessageKind::Tool, String::new())
             }
         }
     };
     Message {
         cursor: message.offset,
         id: message.id,
-        time_usec: message.time.map_or(0, usec),
-        role: message.role.as_str().to_owned(),
+        time_usec: message.time.map_or(0, Time::usec),
+        role: message.role,
         run: message.run.map(|run| run.to_string()).unwrap_or_default(),
         clipped: message.clipped,
         ..body
@@ -181,4 +200,15 @@ fn state(state: core::State) -> State {
         core::State::Idle => State::Idle,
         core::State::Ended => State::Ended,
     }
+}
+
+pub fn price_session(session: &mut Session, spending: &Spending, models: &Models) {
+    let cost = spending.cost(None, models);
+    (session.tokens, session.cost_usd, session.unpriced_tokens) =
+        (cost.tokens, cost.usd, cost.unpriced_tokens);
+    session.context_size = models.context_size(&session.model, session.context_tokens);
+}
+
+pub fn price_run(run: &mut Run, cost: Cost) {
+    (run.tokens, run.cost_usd, run.unpriced_tokens) = (cost.tokens, cost.usd, cost.unpriced_tokens);
 }

@@ -3,15 +3,12 @@
 
 use serde_json::{Value, json};
 
-use crate::Session;
 use crate::counted;
 use crate::record::object;
+use crate::{FocusState, Session};
 
 pub const WORK_TOOL: &str = "work_focus";
 pub const FOCUS_TOOL: &str = "openspec_focus";
-pub const FOCUS_DONE: &str = "done";
-/// The task is deleted, or its change is archived.
-pub const FOCUS_GONE: &str = "gone";
 
 object! {
     /// It is there for as long as labels and notifications are to keep to the fixed vocabulary.
@@ -28,10 +25,10 @@ impl Session {
     /// `1/2 ▶ 1.1 Create greeting`, or nothing.
     pub fn focus_line(&self) -> String {
         let Self { focus_done, focus_total, focus_task, focus_label, .. } = self;
-        let mark = match &*self.focus_state {
+        let mark = match self.focus_state {
             _ if !self.has_focus() => return String::new(),
-            FOCUS_GONE => "Gone ›".to_owned(),
-            FOCUS_DONE => format!("{focus_done}/{focus_total} ✓"),
+            FocusState::Gone => "Gone ›".to_owned(),
+            FocusState::Done => format!("{focus_done}/{focus_total} ✓"),
             _ if *focus_total == 0 => "▶".to_owned(),
             _ => format!("{focus_done}/{focus_total} ▶"),
         };
@@ -93,7 +90,7 @@ impl Session {
     pub fn aim_json(&self) -> Value {
         let focus = json!({
             "change": self.focus_change, "task": self.focus_task, "label": self.focus_label,
-            "state": (!self.focus_state.is_empty()).then_some(&self.focus_state),
+            "state": (self.focus_state != FocusState::Unknown).then_some(self.focus_state),
             "tasks_done": self.focus_done, "tasks_total": self.focus_total,
         });
         let work = json!({"intent": self.work, "awaits_validation": self.work_awaits_validation});

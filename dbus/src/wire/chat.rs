@@ -1,7 +1,7 @@
 //! Talking to agents and sessions.
 
 use crate::Error;
-use crate::folded;
+use crate::closed_set::closed_set;
 use crate::record::{object, record};
 
 /// Of a message's text and images together.
@@ -17,37 +17,51 @@ pub fn check_message_size(bytes: usize) -> Result<(), Error> {
     )))
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Mode {
-    /// Claude Code's own name for it.
-    pub id: &'static str,
-    pub name: &'static str,
-    pub effect: &'static str,
+closed_set! {
+    /// Where a message would go.
+    ChatRoute {
+        /// To the daemon's process.
+        Own = "own",
+        /// To a process that somebody else runs.
+        Terminal = "terminal",
+        /// To a new process, which resumes the conversation.
+        Resume = "resume",
+        /// To a new process, with a new conversation.
+        New = "new",
+    }
 }
 
-pub const ALLOW_ALL: &str = "bypassPermissions";
-
-pub const MODES: [Mode; 6] = [
-    Mode { id: "default", name: "Ask first", effect: "Asks before commands and edits" },
-    Mode { id: "acceptEdits", name: "Auto-edit", effect: "Edits files, and asks before commands" },
-    Mode { id: "plan", name: "Plan", effect: "Only reads, and proposes a plan" },
-    Mode { id: "auto", name: "Auto", effect: "Claude Code judges each action" },
-    Mode { id: "dontAsk", name: "Never ask", effect: "Refuses whatever needs permission" },
-    Mode { id: ALLOW_ALL, name: "Allow all", effect: "Runs anything, and never asks" },
-];
-
-impl Mode {
-    /// By its id or its name. Case, spaces and dashes do not count.
-    pub fn named(text: &str) -> Option<Self> {
-        let wanted = match &*folded(text) {
-            "manual" | "ask" => "default".to_owned(),
-            other => other.to_owned(),
-        };
-        MODES.into_iter().find(|mode| folded(mode.id) == wanted || folded(mode.name) == wanted)
+closed_set! {
+    /// The last four are final.
+    DeliveryState {
+        Queued = "queued",
+        /// It was written to a session in a terminal, whose transcript does not have it yet.
+        Unconfirmed = "unconfirmed",
+        Delivered = "delivered",
+        /// It waits for the user to resend or discard it.
+        Undelivered = "undelivered",
+        Answered = "answered",
+        Interrupted = "interrupted",
+        Failed = "failed",
+        Discarded = "discarded",
     }
+}
 
-    pub fn name_of(id: &str) -> &str {
-        Self::named(id).map_or(id, |mode| mode.name)
+closed_set! {
+    DeliveryRoute {
+        /// Through the daemon's own process.
+        Own = "own",
+        Socket = "socket",
+        Channel = "channel",
+    }
+}
+
+closed_set! {
+    DeltaKind {
+        Text = "text",
+        Thinking = "thinking",
+        /// The block will never be in the transcript.
+        Dropped = "dropped",
     }
 }
 
@@ -57,8 +71,7 @@ record! {
         agent: String = "Agent",
         /// Empty if the message would begin a conversation.
         session: String = "Session",
-        /// `own` (the daemon's process), `terminal` (somebody else's), `resume` or `new`.
-        route: String = "Route",
+        route: ChatRoute = "Route",
         /// How the daemon's last process for it ended: `code 0` or `signal 9`.
         exit: String = "Exit",
         /// What that process printed, if it crashed.
@@ -75,11 +88,8 @@ object! {
         /// Only its start, except from `GetDelivery`.
         text: String = "Text",
         images: u32 = "Images",
-        /// `queued`, `unconfirmed`, `delivered` or `undelivered`; and at last `answered`,
-        /// `interrupted`, `failed` or `discarded`.
-        state: String = "State",
-        /// `own`, `socket` or `channel`.
-        route: String = "Route",
+        state: DeliveryState = "State",
+        route: DeliveryRoute = "Route",
         /// Why it is `undelivered`, or its turn `failed`.
         error: String = "Error",
         /// The last words of its turn.
@@ -90,7 +100,13 @@ object! {
 
 impl Delivery {
     pub fn has_ended(&self) -> bool {
-        matches!(&*self.state, "answered" | "interrupted" | "failed" | "discarded")
+        matches!(
+            self.state,
+            DeliveryState::Answered
+                | DeliveryState::Interrupted
+                | DeliveryState::Failed
+                | DeliveryState::Discarded
+        )
     }
 }
 
@@ -111,8 +127,7 @@ record! {
         /// The `id` that its messages will have in the transcript.
         reply: String = "Reply",
         block: u32 = "Block",
-        /// `text`, `thinking`, or `dropped` for a block that will never be in the transcript.
-        kind: String = "Kind",
+        kind: DeltaKind = "Kind",
         text: String = "Text",
     }
 }

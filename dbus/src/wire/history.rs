@@ -2,7 +2,40 @@
 
 use std::fmt;
 
+use crate::closed_set::closed_set;
 use crate::record::record;
+
+closed_set! {
+    Role {
+        User = "user",
+        Assistant = "assistant",
+        System = "system",
+    }
+}
+
+closed_set! {
+    MessageKind {
+        Text = "text",
+        Thinking = "thinking",
+        Tool = "tool",
+        Error = "error",
+        /// A command, an interruption or a compaction.
+        Notice = "notice",
+    }
+}
+
+closed_set! {
+    /// How a tool call stands.
+    CallStatus {
+        Running = "running",
+        Waiting = "waiting",
+        Ok = "ok",
+        Failed = "failed",
+        Denied = "denied",
+        /// It never got a result.
+        Interrupted = "interrupted",
+    }
+}
 
 record! {
     /// One piece of a conversation.
@@ -12,10 +45,8 @@ record! {
         /// Of the [`crate::Delivery`] that it came as, or of the reply that it is a part of.
         id: String = "Id",
         time_usec: u64 = "TimeUSec",
-        /// `user`, `assistant` or `system`.
-        role: String = "Role",
-        /// `text`, `thinking`, `tool`, `error` or `notice` (a command, an interruption, a compaction).
-        kind: String = "Kind",
+        role: Role = "Role",
+        kind: MessageKind = "Kind",
         /// Empty for a tool call. An assistant's text is Markdown.
         text: String = "Text",
         /// The tool call's id. This field and the six after it belong to the kind `tool`.
@@ -26,8 +57,7 @@ record! {
         /// JSON, unless it was clipped.
         input: String = "Input",
         result: String = "Result",
-        /// As in [`ToolCall`].
-        status: String = "Status",
+        status: CallStatus = "Status",
         duration_ms: u64 = "DurationMSec",
         /// The run that an `Agent` call started, or that a notice is about.
         run: String = "Run",
@@ -43,8 +73,7 @@ record! {
         run: String = "Run",
         tool: String = "Tool",
         summary: String = "Summary",
-        /// `running`, `waiting`, `ok`, `failed`, `denied`, or `interrupted` for one that never got a result.
-        status: String = "Status",
+        status: CallStatus = "Status",
         time_usec: u64 = "TimeUSec",
         /// From the call to its result, with any wait for permission.
         duration_ms: u64 = "DurationMSec",
@@ -70,7 +99,7 @@ record! {
         run: String = "Run",
         title: String = "Title",
         cwd: String = "Cwd",
-        role: String = "Role",
+        role: Role = "Role",
         time_usec: u64 = "TimeUSec",
         /// One line around the match.
         snippet: String = "Snippet",

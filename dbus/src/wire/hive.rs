@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::closed_set::closed_set;
 use crate::record::{object, record};
 
 /// The member who is the person at this machine.
@@ -11,8 +12,6 @@ pub const LOBBY: &str = "lobby";
 pub const MAX_TEXT_BYTES: usize = 1 << 20;
 pub const MOST_NAME_CHARS: usize = 64;
 pub const RESERVED_CHARS: [char; 4] = ['@', ':', '#', ','];
-/// The route of the hive's requests in the inbox.
-pub const ROUTE: &str = "hive";
 
 /// As MCP's `tools/list` gives them.
 pub fn tools<T: serde::de::DeserializeOwned>() -> Vec<T> {
@@ -36,13 +35,71 @@ pub fn mail_notice(summary: &str) -> (&'static str, serde_json::Value) {
     ("notifications/message", serde_json::json!({"level": "notice", "logger": "hive", "data": summary}))
 }
 
+closed_set! {
+    TaskState {
+        Created = "created",
+        Proposing = "proposing",
+        InProgress = "in_progress",
+        Completed = "completed",
+        Canceled = "canceled",
+    }
+}
+
+closed_set! {
+    MemberKind {
+        User = "user",
+        Agent = "agent",
+        Freelancer = "freelancer",
+        /// An MCP client that is not a session.
+        Client = "client",
+        /// A member of another node.
+        Remote = "remote",
+    }
+}
+
+closed_set! {
+    EventKind {
+        Message = "message",
+        Joined = "joined",
+        Left = "left",
+        Undelivered = "undelivered",
+        Created = "created",
+        Assigned = "assigned",
+        Claimed = "claimed",
+        Proposed = "proposed",
+        Approved = "approved",
+        StepStarted = "step_started",
+        StepCompleted = "step_completed",
+        Rejected = "rejected",
+        Completed = "completed",
+        Canceled = "canceled",
+    }
+}
+
+closed_set! {
+    RoomKind {
+        Lobby = "lobby",
+        Team = "team",
+        Direct = "dm",
+        /// A task's history.
+        Task = "task",
+    }
+}
+
+closed_set! {
+    /// How many of its assignees have to complete a step.
+    Completion {
+        All = "all",
+        Any = "any",
+    }
+}
+
 object! {
     /// A task that is not finished.
     Task = "org.bullpen.Office1.Task" {
         id: String = "Id",
         title: String = "Title",
-        /// `created`, `proposing` or `in_progress`; and as it goes, `completed` or `canceled`.
-        state: String = "State",
+        state: TaskState = "State",
         creator: String = "Creator",
         assignee: String = "Assignee",
         /// The one under way, from 1.
@@ -56,7 +113,7 @@ object! {
 
 impl Task {
     pub fn is_finished(&self) -> bool {
-        matches!(&*self.state, "completed" | "canceled")
+        matches!(self.state, TaskState::Completed | TaskState::Canceled)
     }
 }
 
@@ -79,7 +136,7 @@ record! {
         open_tasks: u32 = "OpenTasks",
         /// Of the user's messages.
         unread: u32 = "Unread",
-        /// The ids of the rooms and tasks that are.
+        /// The ids of the paused rooms and tasks.
         paused: Vec<String> = "Paused",
         peers: u32 = "Peers",
         /// Of MCP over HTTP.
@@ -110,8 +167,7 @@ macro_rules! part {
 part! {
     Member {
         name: String;
-        /// `user`, `agent`, `freelancer` or `client`.
-        kind: String,
+        kind: MemberKind,
         /// That of its session, or `online` or `offline`.
         state: String,
         roles: Vec<String>,
@@ -123,7 +179,7 @@ part! {
 
 part! {
     Event {
-        seq: u64, time: String, kind: String, from: String;
+        seq: u64, time: String, kind: EventKind, from: String;
         /// Of a direct message, an assignment or a step.
         to: Vec<String>,
         /// The name of a team, or the lobby.
@@ -141,21 +197,21 @@ impl Event {
     /// What its sender did, as the words after their name. A plain message has none.
     pub fn deed(&self) -> String {
         let (step, to) = (self.step, self.to.join(", "));
-        match &*self.kind {
-            "message" if self.artifacts.is_empty() => String::new(),
-            "message" => format!("shared {}", self.artifacts.join(", ")),
-            "created" => "created the task".to_owned(),
-            "assigned" => format!("assigned it to {to}"),
-            "claimed" | "canceled" => format!("{} it", self.kind),
-            "proposed" => "proposed steps".to_owned(),
-            "approved" => "approved the steps".to_owned(),
-            "step_started" => format!("passed step {step} to {to}"),
-            "step_completed" => format!("completed step {step}"),
-            "rejected" if step == 0 => "rejected the proposal".to_owned(),
-            "rejected" => format!("rejected step {step}"),
-            "completed" => "finished the task".to_owned(),
-            "undelivered" => "was not reached".to_owned(),
-            other => other.to_owned(),
+        match self.kind {
+            EventKind::Message if self.artifacts.is_empty() => String::new(),
+            EventKind::Message => format!("shared {}", self.artifacts.join(", ")),
+            EventKind::Created => "created the task".to_owned(),
+            EventKind::Assigned => format!("assigned it to {to}"),
+            EventKind::Claimed | EventKind::Canceled => format!("{} it", self.kind),
+            EventKind::Proposed => "proposed steps".to_owned(),
+            EventKind::Approved => "approved the steps".to_owned(),
+            EventKind::StepStarted => format!("passed step {step} to {to}"),
+            EventKind::StepCompleted => format!("completed step {step}"),
+            EventKind::Rejected if step == 0 => "rejected the proposal".to_owned(),
+            EventKind::Rejected => format!("rejected step {step}"),
+            EventKind::Completed => "finished the task".to_owned(),
+            EventKind::Undelivered => "was not reached".to_owned(),
+            other => other.to_string(),
         }
     }
 }
@@ -178,8 +234,7 @@ part! {
 part! {
     Room {
         id: String, name: String,
-        /// `lobby`, `team` or `dm`.
-        kind: String;
+        kind: RoomKind;
         members: Vec<String>,
         /// The seq of its last event.
         latest: u64,
@@ -191,7 +246,7 @@ part! {
 part! {
     /// A listing has the steps' count, and `hive_check` the steps, the input and the history.
     TaskView {
-        task_id: String, title: String, state: String, creator: String;
+        task_id: String, title: String, state: TaskState, creator: String;
         assignee: String,
         step: usize,
         step_count: usize,
@@ -212,7 +267,7 @@ part! {
 
 part! {
     StepView {
-        title: String, assignees: Vec<String>, completion: String;
+        title: String, assignees: Vec<String>, completion: Completion;
         action: String,
         done_by: Vec<String>
     }
@@ -220,7 +275,7 @@ part! {
 
 impl StepView {
     pub fn who(&self) -> String {
-        self.assignees.join(if self.completion == "any" { " or " } else { " and " })
+        self.assignees.join(if self.completion == Completion::Any { " or " } else { " and " })
     }
 }
 

@@ -2,13 +2,62 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::closed_set::closed_set;
 use crate::record::{object, record};
+
+closed_set! {
+    RequestKind {
+        Permission = "permission",
+        Question = "question",
+        Plan = "plan",
+        /// An MCP server asks the user.
+        Elicitation = "elicitation",
+        Trust = "trust",
+        /// The steps of a task in the hive.
+        Proposal = "proposal",
+        /// The hive has paused a room.
+        Pause = "pause",
+    }
+}
+
+closed_set! {
+    DetailFormat {
+        Command = "command",
+        Diff = "diff",
+        Markdown = "markdown",
+        Text = "text",
+    }
+}
+
+closed_set! {
+    /// How a request reached the inbox.
+    RequestRoute {
+        Chat = "chat",
+        Hook = "hook",
+        /// A channel has only a preview of a long input.
+        Channel = "channel",
+        Hive = "hive",
+    }
+}
+
+closed_set! {
+    DecisionOutcome {
+        Allowed = "allowed",
+        Always = "always",
+        Denied = "denied",
+        Answered = "answered",
+        Cancelled = "cancelled",
+        /// It went in its terminal, and the transcript does not show how yet.
+        Closed = "closed",
+        /// It was left to its terminal, and the transcript does not show its answer yet.
+        Released = "released",
+    }
+}
 
 object! {
     Request = "org.bullpen.Office1.Request" {
         id: String = "Id",
-        /// `permission`, `question`, `plan`, `elicitation` or `trust`; or from the hive, `proposal` or `pause`.
-        kind: String = "Kind",
+        kind: RequestKind = "Kind",
         /// Who asks, for one that has no session.
         from: String = "From",
         session: String = "Session",
@@ -17,8 +66,7 @@ object! {
         tool: String = "Tool",
         /// One line, which may be cut short.
         summary: String = "Summary",
-        /// Of the detail: `command`, `diff`, `markdown` or `text`.
-        format: String = "Format",
+        format: DetailFormat = "Format",
         detail: String = "Detail",
         /// The arguments that the detail does not show, one to a line.
         notes: String = "Notes",
@@ -33,8 +81,7 @@ object! {
         always: String = "Always",
         /// A JSON list of [`Question`]s.
         questions: String = "Questions",
-        /// `chat`, `hook`, `channel` or `hive`. A channel has only a preview of a long input.
-        route: String = "Route",
+        route: RequestRoute = "Route",
         time_usec: u64 = "TimeUSec",
     }
 }
@@ -68,15 +115,13 @@ record! {
     Decision {
         /// The request's.
         id: String = "Id",
-        kind: String = "Kind",
+        kind: RequestKind = "Kind",
         session: String = "Session",
         /// The session's, at the time.
         name: String = "Name",
         tool: String = "Tool",
         summary: String = "Summary",
-        /// `allowed`, `always`, `denied`, `answered` or `cancelled`. One that went in or to its terminal
-        /// is `closed` or `released`, until the transcript shows how it was answered.
-        outcome: String = "Outcome",
+        outcome: DecisionOutcome = "Outcome",
         /// What was granted, the reason, or the choices.
         detail: String = "Detail",
         /// `window`, `command line`, `notification`, `terminal`, `chat`, or a program's name.

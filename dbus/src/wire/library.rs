@@ -4,17 +4,78 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::closed_set::closed_set;
 use crate::counted;
 use crate::record::record;
+
+closed_set! {
+    DefinitionKind {
+        Agent = "agent",
+        Command = "command",
+        Skill = "skill",
+        Workflow = "workflow",
+    }
+}
+
+closed_set! {
+    /// Where a definition comes from.
+    Scope {
+        User = "user",
+        Project = "project",
+        Plugin = "plugin",
+        BuiltIn = "built-in",
+    }
+}
+
+closed_set! {
+    /// What happened to an entry of the trash.
+    TrashChange {
+        Deleted = "deleted",
+        Overwritten = "overwritten",
+        /// There was nothing at its path, so undoing it removes the file.
+        Created = "created",
+        /// It made way for a restore.
+        Undone = "undone",
+    }
+}
+
+closed_set! {
+    PluginState {
+        Available = "available",
+        Enabled = "enabled",
+        Disabled = "disabled",
+    }
+}
+
+closed_set! {
+    StepState {
+        Pending = "pending",
+        Running = "running",
+        Completed = "completed",
+        Failed = "failed",
+        Stopped = "stopped",
+    }
+}
+
+closed_set! {
+    /// How one definition names another.
+    Link {
+        Agent = "agent",
+        Skills = "skills",
+        SubagentType = "subagent_type",
+        Step = "step",
+        Command = "command",
+        Mention = "mention",
+    }
+}
 
 record! {
     /// An agent, a command, a skill or a workflow.
     Definition {
-        kind: String = "Kind",
+        kind: DefinitionKind = "Kind",
         name: String = "Name",
         path: String = "Path",
-        /// `user`, `project` or `plugin`.
-        scope: String = "Scope",
+        scope: Scope = "Scope",
         description: String = "Description",
         model: String = "Model",
         loads: bool = "Loads",
@@ -28,7 +89,7 @@ record! {
 
 impl Definition {
     pub fn fits(&self, word: &str) -> bool {
-        [&self.kind, &self.name, &self.description]
+        [self.kind.as_str(), &self.name, &self.description]
             .iter()
             .any(|text| text.to_lowercase().contains(&word.to_lowercase()))
     }
@@ -77,8 +138,7 @@ record! {
     Removal {
         id: String = "Id",
         path: String = "Path",
-        /// What happened to it: `deleted`, `overwritten`, `created` beside overwrites, or `undone` by a restore.
-        change: String = "Change",
+        change: TrashChange = "Change",
         /// The same for all that one action has changed, and taken by `Restore` as an id is.
         action: String = "Action",
         time_usec: u64 = "TimeUSec",
@@ -89,7 +149,7 @@ impl Removal {
     /// Those that `Restore` puts back for `id`. Both lists have the latest first.
     pub fn chosen<'a>(all: &'a [Self], id: &str) -> Vec<&'a Self> {
         let action = match id {
-            "" => all.iter().find(|one| one.change != "undone").map_or("", |last| &last.action),
+            "" => all.iter().find(|one| one.change != TrashChange::Undone).map_or("", |last| &last.action),
             id => id,
         };
         let whole = Vec::from_iter(all.iter().filter(|one| one.action == action));
@@ -103,7 +163,7 @@ impl Removal {
 record! {
     /// A definition that can be taken: a template, one in a repository, or the update of one.
     Offer {
-        kind: String = "Kind",
+        kind: DefinitionKind = "Kind",
         name: String = "Name",
         description: String = "Description",
         url: String = "Url",
@@ -139,8 +199,8 @@ record! {
         id: String = "Id",
         description: String = "Description",
         version: String = "Version",
-        /// `available`, `enabled` or `disabled`, in the user's scope.
-        state: String = "State",
+        /// In the user's scope.
+        state: PluginState = "State",
         /// The folders of those that have it installed for themselves.
         projects: Vec<String> = "Projects",
         errors: Vec<String> = "Errors",
@@ -154,8 +214,8 @@ record! {
         workflow: String = "Workflow",
         folder: String = "Folder",
         input: String = "Input",
-        /// `running`, `completed`, `failed` or `stopped`.
-        state: String = "State",
+        /// That of its latest step.
+        state: StepState = "State",
         /// A JSON list of [`RunStep`]s.
         steps: String = "Steps",
         /// It grows with each change.
@@ -175,8 +235,7 @@ impl WorkflowRun {
 pub struct RunStep {
     pub agent: String,
     pub label: String,
-    /// `pending`, or as for the run.
-    pub state: String,
+    pub state: StepState,
     pub session: String,
     /// Its reply, or why it failed.
     pub output: String,
@@ -192,7 +251,7 @@ pub struct Graph {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Node {
-    pub kind: String,
+    pub kind: DefinitionKind,
     pub name: String,
     pub path: String,
     pub loads: bool,
@@ -204,8 +263,7 @@ pub struct Node {
 pub struct Edge {
     pub from: usize,
     pub to: usize,
-    /// `agent`, `skills`, `subagent_type`, `step`, `command` or `mention`.
-    pub how: String,
+    pub how: Link,
 }
 
 /// For `Compose`. In frontmatter a key is a field's name, and its value a text. In JSON it is a path

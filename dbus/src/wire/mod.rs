@@ -1,7 +1,6 @@
 //! The values that cross the bus. An empty string or a zero means "none" or "not known".
 //!
-//! A field's name is also its key in the command line's JSON and in the daemon's store, so a
-//! released field is never renamed.
+//! A field's name is also its key in the command line's JSON, so a released field is never renamed.
 
 mod aim;
 mod chat;
@@ -9,6 +8,7 @@ mod history;
 pub mod hive;
 mod inbox;
 pub mod library;
+mod program;
 pub mod project;
 mod session;
 mod team;
@@ -19,6 +19,7 @@ pub use self::chat::*;
 pub use self::history::*;
 pub use self::hive::{HiveStatus, Posted, Task};
 pub use self::inbox::*;
+pub use self::program::*;
 pub use self::project::Project;
 pub use self::session::*;
 pub use self::team::*;

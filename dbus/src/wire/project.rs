@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::closed_set::closed_set;
 use crate::record::object;
 use crate::{Session, counted};
 
@@ -61,8 +62,7 @@ values! {
     Change {
         name: String,
         title: String,
-        /// `no-tasks`, `in-progress` or `complete`.
-        status: String,
+        status: ChangeStatus,
         /// It counts in no total.
         idea: bool,
         tasks_done: u32,
@@ -73,8 +73,7 @@ values! {
     PlannedTask {
         id: String,
         label: String,
-        /// `planning`, `implementation`, `validation` or `documentation`.
-        kind: String,
+        kind: PlannedKind,
         done: bool,
     }
 
@@ -145,6 +144,23 @@ impl Tone {
 
     pub fn as_str(self) -> &'static str {
         ["good", "warning", "bad", "plain"][self as usize]
+    }
+}
+
+closed_set! {
+    ChangeStatus {
+        NoTasks = "no-tasks",
+        InProgress = "in-progress",
+        Complete = "complete",
+    }
+}
+
+closed_set! {
+    PlannedKind {
+        Implementation = "implementation",
+        Validation = "validation",
+        Documentation = "documentation",
+        Planning = "planning",
     }
 }
 

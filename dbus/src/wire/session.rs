@@ -6,6 +6,7 @@ use std::fmt;
 use zbus::zvariant::{self, OwnedValue, Type, Value};
 
 use crate::Cost;
+use crate::closed_set::closed_set;
 use crate::record::{object, record};
 use crate::time_since;
 
@@ -71,8 +72,66 @@ impl TryFrom<OwnedValue> for State {
     }
 }
 
+closed_set! {
+    WaitingKind {
+        Permission = "permission",
+        Question = "question",
+        Plan = "plan",
+        Dialog = "dialog",
+    }
+}
+
+closed_set! {
+    /// Who runs a session. It is unknown if only hooks have shown the session.
+    SessionHost {
+        Terminal = "terminal",
+        Bullpen = "bullpen",
+        Script = "script",
+        /// It runs in a terminal that was started for it to be driven in.
+        Worker = "worker",
+        /// It runs in a terminal that the user opened for a specialist.
+        Specialist = "specialist",
+    }
+}
+
+closed_set! {
+    FocusState {
+        Open = "open",
+        Done = "done",
+        /// The task is no longer in its file.
+        Gone = "gone",
+    }
+}
+
+closed_set! {
+    EventKind {
+        /// A new state or activity.
+        State = "state",
+        Hook = "hook",
+        /// A run has started or ended.
+        Run = "run",
+    }
+}
+
+closed_set! {
+    Supervisor {
+        SystemdUser = "systemd-user",
+        SystemdSystem = "systemd-system",
+        Launchd = "launchd",
+    }
+}
+
+closed_set! {
+    CheckOutcome {
+        Ok = "ok",
+        Failed = "failed",
+        /// Something is missing that may not be needed.
+        Note = "note",
+    }
+}
+
 object! {
-    /// One Claude Code conversation.
+    /// One conversation of a coding agent.
     Session = "org.bullpen.Office1.Session" {
         id: String = "Id",
         /// What people call it: its agent's name, the name that the user gave it, or its folder's.
@@ -85,13 +144,19 @@ object! {
         /// The tool call that runs or waits (`Bash: npm test`), or the error.
         activity: String = "Activity",
         waiting_for: String = "WaitingFor",
-        /// `permission`, `question`, `plan` or `dialog`.
-        waiting_kind: String = "WaitingKind",
+        waiting_kind: WaitingKind = "WaitingKind",
+        /// The summaries of the tool calls that the wait may be for. Parallel calls can make it several.
+        waiting_calls: Vec<String> = "WaitingCalls",
         title: String = "Title",
         /// The latest prompt, on one line.
         prompt: String = "Prompt",
-        /// The id of the mode that it last reported, which is one of [`crate::MODES`].
+        /// The name of the [`crate::Program`] that runs it.
+        program: String = "Program",
+        /// The names of that program's [`crate::Ability`]s.
+        abilities: Vec<String> = "Abilities",
+        /// The id of the [`crate::Mode`] that it last reported.
         permission_mode: String = "PermissionMode",
+        mode_name: String = "ModeName",
         cwd: String = "Cwd",
         model: String = "Model",
         pid: u32 = "Pid",
@@ -100,8 +165,7 @@ object! {
         since_usec: u64 = "SinceUSec",
         /// When it last changed its state, other than by ending.
         active_usec: u64 = "ActiveUSec",
-        /// Who runs it: `terminal`, `bullpen` or `script`. Empty if only hooks have shown it.
-        host: String = "Host",
+        host: SessionHost = "Host",
         /// A sentence on why it is in this state.
         reason: String = "Reason",
         /// The id of the agent who owns its folder. A freelancer has none.
@@ -130,8 +194,8 @@ object! {
         focus_change: String = "FocusChange",
         focus_task: String = "FocusTask",
         focus_label: String = "FocusLabel",
-        /// `open`, `done` or `gone`; empty while its project's files are not known.
-        focus_state: String = "FocusState",
+        /// Unknown while its project's files have not been read.
+        focus_state: FocusState = "FocusState",
         /// Of the tasks of that change.
         focus_done: u32 = "FocusDone",
         focus_total: u32 = "FocusTotal",
@@ -181,8 +245,7 @@ record! {
         time_usec: u64 = "TimeUSec",
         session: String = "Session",
         name: String = "Name",
-        /// `state` for a new state or activity, `hook` for a hook, `run` when a run starts or ends.
-        kind: String = "Kind",
+        kind: EventKind = "Kind",
         /// The session's state after the event.
         state: State = "State",
         /// [`Session::detail`], the hook's event name, or `Explore started: Find uses`.
@@ -219,8 +282,8 @@ record! {
         indexed_files: u64 = "IndexedFiles",
         indexed_unknown_lines: u64 = "IndexedUnknownLines",
         indexed_broken_lines: u64 = "IndexedBrokenLines",
-        /// `systemd-user`, `systemd-system` or `launchd`, or nothing for a daemon that a command started.
-        supervisor: String = "Supervisor",
+        /// Unknown for a daemon that a command started.
+        supervisor: Supervisor = "Supervisor",
         has_hooks: bool = "HasHooks",
         /// Why the file `environment` sets nothing, if it has a mistake.
         environment_fault: String = "EnvironmentFault",
@@ -235,8 +298,7 @@ record! {
     /// One line of `bullpen doctor`.
     Check {
         name: String = "Name",
-        /// `ok`, `failed`, or `note` for what is missing and may not be needed.
-        outcome: String = "Outcome",
+        outcome: CheckOutcome = "Outcome",
         detail: String = "Detail",
         fix: String = "Fix",
     }
@@ -244,19 +306,26 @@ record! {
 
 impl Check {
     pub fn ok(name: &str, detail: impl Into<String>) -> Self {
-        Self { name: name.to_owned(), outcome: "ok".to_owned(), detail: detail.into(), fix: String::new() }
+        Self { name: name.to_owned(), outcome: CheckOutcome::Ok, detail: detail.into(), fix: String::new() }
     }
 
     pub fn failed(name: &str, detail: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { outcome: "failed".to_owned(), fix: fix.into(), ..Self::ok(name, detail) }
+        Self { outcome: CheckOutcome::Failed, fix: fix.into(), ..Self::ok(name, detail) }
+    }
+
+    /// For an error that ends in advice, after a semicolon.
+    pub fn of_error(name: &str, error: &crate::Error) -> Self {
+        let message = error.message();
+        let (detail, fix) = message.split_once("; ").unwrap_or((&message, "see `bullpen logs`"));
+        Self::failed(name, detail, fix)
     }
 
     pub fn into_note(self) -> Self {
-        if self.has_failed() { Self { outcome: "note".to_owned(), ..self } } else { self }
+        if self.has_failed() { Self { outcome: CheckOutcome::Note, ..self } } else { self }
     }
 
     pub fn has_failed(&self) -> bool {
-        self.outcome == "failed"
+        self.outcome == CheckOutcome::Failed
     }
 }
 

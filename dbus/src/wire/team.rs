@@ -1,5 +1,6 @@
 //! Who works in the office: agents, and the specialists that they call.
 
+use crate::closed_set::closed_set;
 use crate::record::{object, record};
 use crate::{Cost, State};
 
@@ -16,6 +17,14 @@ pub fn room_for(role: &str) -> &'static str {
     }
 }
 
+closed_set! {
+    RunOutcome {
+        Completed = "completed",
+        Failed = "failed",
+        Killed = "killed",
+    }
+}
+
 object! {
     /// A person with a desk, who owns the sessions of a folder.
     Agent = "org.bullpen.Office1.Agent" {
@@ -27,8 +36,11 @@ object! {
         room: String = "Room",
         cwd: String = "Cwd",
         instructions: String = "Instructions",
-        /// The id of one of [`crate::MODES`]. This and the model hold for its chat, and not for terminals.
+        /// The name of the [`crate::Program`] that its chat runs.
+        program: String = "Program",
+        /// The id of a [`crate::Mode`]. The mode and the model hold for its chat, and not for terminals.
         permission_mode: String = "PermissionMode",
+        mode_name: String = "ModeName",
         /// Empty until one is chosen.
         model: String = "Model",
         /// The session of its own chat, with or without a process.
@@ -52,8 +64,7 @@ record! {
     Specialist {
         name: String = "Name",
         description: String = "Description",
-        /// `user`, `project`, `plugin` or `built-in`.
-        source: String = "Source",
+        source: crate::library::Scope = "Source",
         path: String = "Path",
         /// `#rrggbb`.
         color: String = "Color",
@@ -82,8 +93,8 @@ object! {
         description: String = "Description",
         /// `thinking`, `working`, `waiting` or `ended`.
         state: State = "State",
-        /// Once it has ended: `completed`, `failed` or `killed`.
-        outcome: String = "Outcome",
+        /// Unknown until the run has ended.
+        outcome: RunOutcome = "Outcome",
         activity: String = "Activity",
         model: String = "Model",
         started_usec: u64 = "StartedUSec",

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use crate::closed_set::closed_set;
 use crate::record::{object, record};
 
 /// Of one piece of input.
@@ -14,19 +15,55 @@ pub const TERMINAL_VARIABLE: &str = "BULLPEN_TERMINAL";
 pub const TERMINAL_FOREGROUND: u32 = 0xe6e4e1;
 pub const TERMINAL_BACKGROUND: u32 = 0x1d1d20;
 
+closed_set! {
+    TerminalKind {
+        /// It was made by `sess start`.
+        Command = "command",
+        Shell = "shell",
+        /// It runs a coding agent's own interface.
+        Agent = "claude",
+    }
+}
+
+closed_set! {
+    TerminalState {
+        Running = "running",
+        Exited = "exited",
+        /// It is only in the history.
+        Closed = "closed",
+    }
+}
+
+closed_set! {
+    /// What the program in a terminal reports of itself.
+    ProgramStatus {
+        Idle = "idle",
+        Working = "working",
+        Blocked = "blocked",
+        Done = "done",
+        Error = "error",
+    }
+}
+
+closed_set! {
+    FolderChangeKind {
+        Created = "created",
+        Changed = "changed",
+        Deleted = "deleted",
+    }
+}
+
 object! {
     Terminal = "org.bullpen.Office1.Terminal" {
         id: String = "Id",
         /// Unique among those that are not closed.
         name: String = "Name",
-        /// `command` (made by `sess start`), `shell` or `claude`.
-        kind: String = "Kind",
+        kind: TerminalKind = "Kind",
         command: String = "Command",
         cwd: String = "Cwd",
         /// What its session works towards, or else that session's name or its folder's.
         title: String = "Title",
-        /// `running`, `exited`, or `closed` for one that is only in the history.
-        state: String = "State",
+        state: TerminalState = "State",
         /// Once it has ended: 128 and the number for a signal, or -1 if that is not known.
         exit_code: i32 = "ExitCode",
         pid: u32 = "Pid",
@@ -41,8 +78,7 @@ object! {
         worker: bool = "Worker",
         /// The session that started it.
         orchestrator: String = "Orchestrator",
-        /// What its program reports: `idle`, `working`, `blocked`, `done` or `error`.
-        status: String = "Status",
+        status: ProgramStatus = "Status",
         status_message: String = "StatusMessage",
         started_usec: u64 = "StartedUSec",
         ended_usec: u64 = "EndedUSec",
@@ -51,11 +87,11 @@ object! {
 
 impl Terminal {
     pub fn is_running(&self) -> bool {
-        self.state == "running"
+        self.state == TerminalState::Running
     }
 
     pub fn is_closed(&self) -> bool {
-        self.state == "closed"
+        self.state == TerminalState::Closed
     }
 }
 
@@ -98,8 +134,7 @@ record! {
     /// A file that changed in a terminal's folder while the terminal ran, whoever changed it.
     FolderChange {
         path: String = "Path",
-        /// `created`, `changed` or `deleted`.
-        kind: String = "Kind",
+        kind: FolderChangeKind = "Kind",
         time_usec: u64 = "TimeUSec",
     }
 }

@@ -102,7 +102,7 @@ fn with_a_long_past() {
          INSERT INTO mail SELECT member, events.seq FROM mail, events WHERE mail.seq = {seq} AND events.seq > {seq};
          UPDATE members SET read = (SELECT max(seq) FROM events) WHERE name = 'reader';"
     );
-    rusqlite::Connection::open(worlds[1].path(".local/state/bullpen/hive.db"))
+    rusqlite::Connection::open(worlds[1].path(".local/state/bullpen/user.db"))
         .unwrap()
         .execute_batch(&copies)
         .unwrap();

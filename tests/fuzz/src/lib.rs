@@ -2,11 +2,13 @@
 
 use std::fs;
 
+use bullpen_agent::transcript::page::Place;
+use bullpen_agent::transcript::{Bookmark, Transcript};
+use bullpen_agent::{Skipped, Transcripts};
 use bullpen_claude::frontmatter::{self, Document};
-use bullpen_claude::transcript::page::{self, Place};
-use bullpen_claude::transcript::{self, Bookmark, Digest, Tail, Transcript, usage};
-use bullpen_claude::{Skipped, stream};
-use bullpen_core::{Hearing, Office, SessionId, Time};
+use bullpen_claude::stream;
+use bullpen_claude::transcript::Projects;
+use bullpen_core::{Hearing, SessionId, SessionTracker, Time};
 use bullpen_screen::{Colors, Effects, Screen, Size};
 
 pub type Check = fn(&[u8]);
@@ -24,21 +26,22 @@ fn transcript(input: &[u8]) {
     let session = SessionId::new("s").unwrap();
     let transcript = Transcript { path: file.path().to_owned(), session: Some(session.clone()), run: None };
 
-    let mut office = Office::default();
-    office
+    let mut tracker = SessionTracker::default();
+    tracker
         .hear(Hearing { session: session.clone(), cwd: "/".to_owned(), facts: Vec::new(), claim: None }, NOW);
-    let observe = |at, fact| office.observe(&session, at, fact);
-    Tail::new(transcript.clone()).read(NOW, &mut Skipped::default(), observe).unwrap();
-    for view in office.take_changes(NOW).sessions {
+    let reader = Projects("/".into());
+    let mut observe = |at, fact| tracker.observe(&session, at, fact);
+    reader.follow(transcript.clone()).read(NOW, &mut Skipped::default(), &mut observe).unwrap();
+    for view in tracker.take_changes(NOW).sessions {
         let mut shown =
             [view.activity, view.title, view.model, view.branch, view.skill].into_iter().flatten();
         assert!(shown.all(|text| !text.contains(char::is_control)));
     }
 
-    Digest::read(&transcript, Bookmark::default(), Vec::new(), u64::MAX).unwrap();
-    usage::scan(&transcript, Bookmark::default(), u64::MAX).unwrap();
-    transcript::fate(file.path(), 0, "m").unwrap();
-    let (messages, _) = page::read(&Place::Session(transcript.path), u64::MAX, 1000).unwrap();
+    reader.digest(&transcript, Bookmark::default(), Vec::new(), u64::MAX).unwrap();
+    reader.scan_usage(&transcript, Bookmark::default(), u64::MAX).unwrap();
+    reader.fate(file.path(), 0, "m").unwrap();
+    let (messages, _) = reader.page(&Place::Session(transcript.path), u64::MAX, 1000).unwrap();
     assert!(messages.is_sorted_by_key(|message| message.offset));
 }
 

@@ -45,7 +45,13 @@ fn the_checked_in_xml_is_what_the_daemon_serves() {
             nodes.iter().flat_map(Node::interfaces).filter(|one| one.name().starts_with(BUS_NAME))
         {
             let name = interface.name();
-            members.extend(interface.methods().iter().map(|method| format!("{name} {method:?}")));
+            // A method's annotations are for the build, and are not served.
+            members.extend(
+                interface
+                    .methods()
+                    .iter()
+                    .map(|method| format!("{name} {} {:?}", method.name(), method.args())),
+            );
             members.extend(interface.signals().iter().map(|signal| format!("{name} {signal:?}")));
             members.extend(interface.properties().iter().map(|property| format!("{name} {property:?}")));
         }

@@ -1,6 +1,6 @@
 //! Conversations with an agent that the daemon runs.
 
-use bullpen_dbus::Change;
+use bullpen_dbus::{Change, DeltaKind};
 use bullpen_tests::{Claude, assert_fits, column, runtime, until};
 use serde_json::json;
 
@@ -57,7 +57,8 @@ fn text_and_thinking_stream_to_whoever_follows_and_again_whole_from_a_new_daemon
             let (mut thinking, mut text) = (String::new(), String::new());
             while !text.ends_with("three") {
                 if let Change::Delta(delta) = mirror.next().await.unwrap() {
-                    if delta.kind == "thinking" { &mut thinking } else { &mut text }.push_str(&delta.text);
+                    if delta.kind == DeltaKind::Thinking { &mut thinking } else { &mut text }
+                        .push_str(&delta.text);
                 }
             }
             assert_eq!((&*thinking, &*text), ("Hm", "One two three"));

@@ -50,7 +50,7 @@ fn a_relative_bullpen_home_and_claude_folder_are_honoured() {
     world.set("CLAUDE_CONFIG_DIR", "config");
     let actor = bullpen_demo::Actor::start(&world.path("project/config"), "/code/api").unwrap();
     world.expect_session(json!({"id": actor.id}));
-    assert!(world.path("project/own/history.db").exists());
+    assert!(world.path("project/own/user.db").exists());
     assert!(!world.path(".local").exists() && !world.path("run/bullpen").exists());
 }
 
@@ -135,11 +135,11 @@ fn a_daemon_that_cannot_start_says_why_through_the_client() {
     let message = world.refused(&["env", "BULLPEN_PORT=http", "bullpen", "status"]);
     assert!(message.contains("BULLPEN_PORT must be a number"), "{message}");
 
-    let history = world.path(".local/state/bullpen/history.db");
-    rusqlite::Connection::open(&history).unwrap().pragma_update(None, "user_version", 999).unwrap();
-    let before = fs::read(&history).unwrap();
+    let database = world.path(".local/state/bullpen/user.db");
+    rusqlite::Connection::open(&database).unwrap().pragma_update(None, "user_version", 999).unwrap();
+    let before = fs::read(&database).unwrap();
     assert!(world.refused(&["bullpen", "status"]).contains("later Bullpen"));
-    assert_eq!(fs::read(&history).unwrap(), before);
+    assert_eq!(fs::read(&database).unwrap(), before);
 }
 
 #[test]

@@ -11,8 +11,7 @@ use crate::own::{bash, begin, request, say, with_ada};
 use crate::sess::Sess;
 
 const STATE: &str = ".local/state/bullpen";
-const USER_DATABASES: [&str; 8] =
-    ["user", "messages", "decisions", "hive", "library", "aims", "history", "usage"];
+const USER_DATABASES: [&str; 2] = ["user", "usage"];
 
 /// Puts the state folder on a small disk, which `bullpen` sees, and any command after `on-disk`.
 fn give_own_disk(world: &mut World) {

@@ -170,25 +170,29 @@ fn a_terminals_title_follows_its_session_and_is_set_only_on_change() {
 }
 
 #[test]
-fn a_kill_between_a_task_and_its_focus_leaves_no_stale_focus() {
+fn a_task_and_its_focus_change_together_or_not_at_all() {
     let (world, _model) = with_ada();
     write_greeting(&world);
     let assign =
         |task: &'static str| ["hive", "task", "Greet", "--to=ada", "--change=add-greeting", "--task", task];
     let task = world.json(&assign("1.1"))["task_id"].take();
+    let cancel = ["bullpen", "hive", "cancel", task.as_str().unwrap()];
     world.expect(&["sessions"], json!([{"focus_task": "1.1"}]));
 
-    // With the focus's database locked, the daemon stands between the two commits.
-    let open =
-        |name: &str| rusqlite::Connection::open(world.path(".local/state/bullpen").join(name)).unwrap();
-    let (aims, hive, daemon) = (open("aims.db"), open("hive.db"), world.daemon_pid());
-    aims.execute_batch("BEGIN IMMEDIATE").unwrap();
-    world.record(world.command("bullpen").args(["hive", "cancel", task.as_str().unwrap()]));
-    let is_open = || hive.query_row("SELECT is_open FROM tasks", [], |row| row.get::<_, bool>(0)).unwrap();
-    bullpen_tests::until("the task's commit", is_open, |is_open| !is_open);
-    rustix::process::kill_process(daemon, rustix::process::Signal::KILL).unwrap();
-    drop(aims);
+    // The focus is written after the task, so this failure falls between the two.
+    let database = rusqlite::Connection::open(world.path(".local/state/bullpen/user.db")).unwrap();
+    for change in ["INSERT", "DELETE"] {
+        let sql = format!(
+            "CREATE TRIGGER no_{change} BEFORE {change} ON objectives BEGIN SELECT RAISE(ABORT, 'no room'); END"
+        );
+        database.execute_batch(&sql).unwrap();
+    }
+    assert!(world.refused(&cancel).contains("no room"));
+    assert!(database.query_row("SELECT is_open FROM tasks", [], |row| row.get::<_, bool>(0)).unwrap());
+    database.execute_batch("DROP TRIGGER no_INSERT; DROP TRIGGER no_DELETE").unwrap();
 
+    world.run(&cancel);
+    world.kill_daemon();
     world.json_at_last(&["status"]);
     world.json(&assign("1.2"));
     world.expect(&["sessions"], json!([{"focus_task": "1.2"}]));

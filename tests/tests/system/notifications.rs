@@ -57,7 +57,7 @@ fn a_new_daemon_takes_them_over_and_a_stopped_one_withdraws_them() {
     actors.iter_mut().for_each(|actor| actor.ask("Bash", json!({})).unwrap());
     world.daemon_pid();
     desktop.expect_displayed(2);
-    let history = rusqlite::Connection::open(world.path(".local/state/bullpen/history.db")).unwrap();
+    let history = rusqlite::Connection::open(world.path(".local/state/bullpen/user.db")).unwrap();
     let remembered =
         || history.query_row("SELECT count(*) FROM notifications", [], |row| row.get::<_, u32>(0)).unwrap();
     until("both to be on record", remembered, |count| *count == 2);

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bullpen_tests::{Interface, Mcp, Member, World, assert_fits, checkout, interfaces};
 use serde_json::{Map, Value, json};
@@ -19,6 +19,19 @@ fn releases() -> Vec<PathBuf> {
         Vec::from_iter(fs::read_dir(checkout().join(FOLDER)).unwrap().map(|entry| entry.unwrap().path()));
     assert!(!all.is_empty());
     all
+}
+
+/// Puts a release's files in the world's home folder.
+pub fn unpack(world: &World, release: &Path) {
+    let archive = release.join("home.tar.gz");
+    world.run(&[
+        "tar",
+        "--extract",
+        "--no-same-owner",
+        "--directory=..",
+        "--file",
+        archive.to_str().unwrap(),
+    ]);
 }
 
 /// A line for each bus member, each MCP tool and argument, and each command and flag.
@@ -71,14 +84,7 @@ fn all_that_a_release_offered_is_still_there() {
 fn the_files_of_every_release_open_whole() {
     for release in releases() {
         let world = World::default();
-        world.run(&[
-            "tar",
-            "--extract",
-            "--no-same-owner",
-            "--directory=..",
-            "--file",
-            release.join("home.tar.gz").to_str().unwrap(),
-        ]);
+        unpack(&world, &release);
         let printed: Map<String, Value> =
             serde_json::from_slice(&fs::read(release.join("printed.json")).unwrap()).unwrap();
         // The second daemon meets whatever the first has migrated.

@@ -1,15 +1,15 @@
 //! The hive's results as text.
 
 use anyhow::Result;
-use bullpen_dbus::hive::{Event, Member, Room, TaskView};
+use bullpen_dbus::hive::{Event, Member, MemberKind, Room, TaskView};
 use bullpen_dbus::{HiveStatus, State};
 
 use crate::arguments::Format;
 use crate::host::program;
+use crate::json;
 use crate::output::{BOLD, DIM, day_and_time, paint, print, printable, printable_lines, state_style};
-use crate::table::Cell;
 use crate::table::Column::{Number, Text};
-use crate::{json, table};
+use crate::table::{self, Cell};
 
 pub fn status(status: &HiveStatus, format: Format) -> Result<()> {
     if format.json {
@@ -29,7 +29,7 @@ pub fn status(status: &HiveStatus, format: Format) -> Result<()> {
 pub fn members(members: &[Member]) -> Result<()> {
     let row = |Member { name, kind, state, roles, desk, .. }: &Member| {
         let name = if desk.is_empty() { name.clone() } else { format!("{name} ({desk})") };
-        let kind = if kind.is_empty() { "remote" } else { kind };
+        let kind = if *kind == MemberKind::Unknown { "remote" } else { kind.as_str() };
         [
             name.into(),
             kind.into(),
@@ -48,7 +48,7 @@ pub fn rooms(rooms: &[Room]) -> Result<()> {
         [
             id.into(),
             format!("{name}{}", if *paused { " (paused)" } else { "" }).into(),
-            kind.into(),
+            kind.as_str().into(),
             members.len().to_string().into(),
         ]
     };
@@ -64,7 +64,8 @@ pub fn tasks(tasks: &[TaskView]) -> Result<()> {
     }
     let row = |task: &TaskView| {
         let step = if task.step == 0 { String::new() } else { format!("{}/{}", task.step, task.step_count) };
-        [&task.task_id, &task.state, &step, &task.creator, &task.assignee, &task.title].map(Cell::from)
+        [&task.task_id, task.state.as_str(), &step, &task.creator, &task.assignee, &task.title]
+            .map(Cell::from)
     };
     let columns = [
         Text("ID", 41),

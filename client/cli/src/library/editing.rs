@@ -8,13 +8,19 @@ use bullpen_dbus::library::Document;
 use bullpen_dbus::{EDITOR, Options};
 use serde_json::{Value, json};
 
-use super::Shelf;
+use super::LibraryView;
 use crate::arguments::Which;
 use crate::host;
 use crate::output::{describe, print, printable, short_path};
 
-pub async fn set(shelf: &Shelf, which: &Which, key: String, value: Option<String>, adds: bool) -> Result<()> {
-    let old = shelf.document(which).await?;
+pub async fn set(
+    library: &LibraryView,
+    which: &Which,
+    key: String,
+    value: Option<String>,
+    adds: bool,
+) -> Result<()> {
+    let old = library.document(which).await?;
     let typed = |text: String| match serde_json::from_str(&text) {
         _ if !old.path.ends_with(".json") || key.starts_with("env.") || key == "name" => {
             Ok(Value::from(text))
@@ -28,9 +34,9 @@ pub async fn set(shelf: &Shelf, which: &Which, key: String, value: Option<String
         value = Some(with_more(&key, field(&old, &key), value.unwrap_or_default())?);
     }
     let changes = json!({&key: value}).to_string();
-    let new = shelf.client.compose(&old.path, &old.text, &changes, Options::default()).await?;
-    shelf.client.save_document(&old.path, &old.version, &new.text).await?;
-    report(shelf, which, &old.path).await?;
+    let new = library.client.compose(&old.path, &old.text, &changes, Options::default()).await?;
+    library.client.save_document(&old.path, &old.version, &new.text).await?;
+    report(library, which, &old.path).await?;
     let mut removed = Vec::new();
     list_removed(&key, &field(&old, &key), &field(&new, &key), &mut removed);
     for line in &removed {
@@ -87,14 +93,14 @@ fn list_removed(key: &str, old: &Value, new: &Value, removed: &mut Vec<String>) 
 }
 
 /// Through a copy here, since the file may be on another machine.
-pub async fn edit(shelf: &Shelf, which: &Which) -> Result<()> {
-    let old = shelf.document(which).await?;
+pub async fn edit(library: &LibraryView, which: &Which) -> Result<()> {
+    let old = library.document(which).await?;
     ensure!(old.read_only.is_empty(), "it is read-only, since {}", old.read_only);
     if !io::stdin().is_terminal() {
         let text = io::read_to_string(io::stdin())?;
         ensure!(!text.is_empty(), "there is no terminal for an editor, and no text was piped in");
-        shelf.client.save_document(&old.path, &old.version, &text).await?;
-        return report(shelf, which, &old.path).await;
+        library.client.save_document(&old.path, &old.version, &text).await?;
+        return report(library, which, &old.path).await;
     }
     let mut copy = tempfile::Builder::new()
         .suffix(&format!("-{}", old.path.rsplit('/').next().unwrap_or_default()))
@@ -105,7 +111,7 @@ pub async fn edit(shelf: &Shelf, which: &Which) -> Result<()> {
     ensure!(editor.success(), "the editor failed, and nothing was saved");
     let saving = async {
         anyhow::Ok(
-            shelf
+            library
                 .client
                 .save_document(&old.path, &old.version, &std::fs::read_to_string(copy.path())?)
                 .await?,
@@ -114,12 +120,12 @@ pub async fn edit(shelf: &Shelf, which: &Which) -> Result<()> {
     if let Err(error) = saving.await {
         bail!("{} (your text is kept in {})", describe(&error), copy.keep()?.1.display());
     }
-    report(shelf, which, &old.path).await
+    report(library, which, &old.path).await
 }
 
-async fn report(shelf: &Shelf, which: &Which, path: &str) -> Result<()> {
+async fn report(library: &LibraryView, which: &Which, path: &str) -> Result<()> {
     print(printable(&format!("Saved {}.", short_path(path))))?;
-    if let Ok(saved) = shelf.find(&Which { kind: which.kind.clone(), name: path.to_owned() }, false).await {
+    if let Ok(saved) = library.find(&Which { kind: which.kind.clone(), name: path.to_owned() }, false).await {
         for (place, warning) in saved.warnings.iter().enumerate() {
             eprintln!(
                 "warning: {}{}",

@@ -4,7 +4,7 @@ use anyhow::{Result, bail, ensure};
 use bullpen_dbus::Error;
 use bullpen_dbus::library::Offer;
 
-use super::Shelf;
+use super::LibraryView;
 use crate::arguments::{Consent, Format};
 use crate::output::{BOLD, absolute, paint, print, printable, printable_lines, short_path};
 use crate::progress::spin;
@@ -19,7 +19,7 @@ pub fn list(offers: &[Offer], format: Format) -> Result<()> {
         return json::print(&json::list(offers));
     }
     let row = |one: &Offer| {
-        [&*one.kind, &one.name, if one.powers.is_empty() { "" } else { "yes" }, &one.description]
+        [one.kind.as_str(), &one.name, if one.powers.is_empty() { "" } else { "yes" }, &one.description]
             .map(Into::into)
     };
     Ok(table::print(
@@ -39,29 +39,34 @@ pub fn whole(link: &str) -> Result<String> {
 }
 
 pub async fn import(
-    shelf: &Shelf,
+    library: &LibraryView,
     url: &str,
     choice: Choice<'_>,
     preview: bool,
     consent: Consent,
     format: Format,
 ) -> Result<()> {
-    let offers = spin("Fetching", shelf.client.fetch_offers(&whole(url)?)).await?;
+    let offers = spin("Fetching", library.client.fetch_offers(&whole(url)?)).await?;
     ensure!(!offers.is_empty(), "there is no agent, command or skill there");
     if choice == (&[], false) {
         return list(&offers, format);
     }
     let chosen = choose(&offers, choice)?;
     if !preview {
-        return take(shelf, &chosen, &consent).await;
+        return take(library, &chosen, &consent).await;
     }
     chosen.iter().try_for_each(|one| {
         print_whole(&[std::slice::from_ref(&one.source), &one.files].concat().join(", "), &one.text)
     })
 }
 
-pub async fn update(shelf: &Shelf, choice: Choice<'_>, consent: Consent, format: Format) -> Result<()> {
-    let all = spin("Fetching", shelf.client.updates()).await?;
+pub async fn update(
+    library: &LibraryView,
+    choice: Choice<'_>,
+    consent: Consent,
+    format: Format,
+) -> Result<()> {
+    let all = spin("Fetching", library.client.updates()).await?;
     if format.json && choice == (&[], false) {
         return json::print(&json::list(&all));
     }
@@ -82,7 +87,7 @@ pub async fn update(shelf: &Shelf, choice: Choice<'_>, consent: Consent, format:
                 &one.diff,
             )
         }),
-        _ => take(shelf, &choose(&updates, choice)?, &consent).await,
+        _ => take(library, &choose(&updates, choice)?, &consent).await,
     }
 }
 
@@ -100,7 +105,7 @@ fn choose<'a>(offers: &'a [Offer], (names, all): Choice<'_>) -> Result<Vec<&'a O
 }
 
 /// Nothing is copied until all that needs it is confirmed.
-async fn take(shelf: &Shelf, offers: &[&Offer], consent: &Consent) -> Result<()> {
+async fn take(library: &LibraryView, offers: &[&Offer], consent: &Consent) -> Result<()> {
     let powerful = Vec::from_iter(offers.iter().filter(|offer| !offer.powers.is_empty() && !consent.yes));
     powerful
         .iter()
@@ -112,9 +117,9 @@ async fn take(shelf: &Shelf, offers: &[&Offer], consent: &Consent) -> Result<()>
     let mut conflicts = Vec::new();
     let action = jiff::Timestamp::now().as_microsecond().to_string();
     for Offer { url, commit, source, path, .. } in offers {
-        let options = shelf.target().with("confirmed", consent.yes).with("overwrite", consent.force);
+        let options = library.target().with("confirmed", consent.yes).with("overwrite", consent.force);
         let options = options.with("action", action.clone());
-        match shelf
+        match library
             .client
             .import(
                 url,

@@ -6,24 +6,24 @@ pub mod plugins;
 mod workflows;
 
 use std::fmt::Write;
-use std::io::Write as _;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write as _};
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use bullpen_dbus::library::{Definition, Document, Graph, Removal};
+use bullpen_dbus::library::{Definition, DefinitionKind, Document, Graph, Link, Removal, Scope, TrashChange};
 use bullpen_dbus::{Client, Options};
 
 use crate::arguments::{Format, Library, LibraryAction as Action, Which};
-use crate::host::{Patient, program};
+use crate::host::{self, Patient, program};
+use crate::json;
 use crate::output::{
     DIM, PLAIN, RED, absolute, day_and_time, paint, print, printable, printable_lines, short_path,
 };
-use crate::table::Cell;
 use crate::table::Column::{Number, Text};
-use crate::{host, json, table};
+use crate::table::{self, Cell};
 
-struct Shelf {
+/// The library as it is seen from one folder.
+struct LibraryView {
     client: Client,
     /// From where it is read.
     folder: String,
@@ -34,31 +34,31 @@ struct Shelf {
 pub async fn run(Library { action, project }: Library) -> Result<()> {
     let (is_chosen, folder) = (project.is_some(), absolute(&project.unwrap_or(".".into()))?);
     ensure!(host::remote().is_some() || Path::new(&folder).is_dir(), "{folder} is not a folder");
-    let shelf = Shelf { client: Patient::default().client().await?, folder, is_chosen };
-    let (client, say) = (&shelf.client, |text: String| Ok(print(printable(&text))?));
+    let library = LibraryView { client: Patient::default().client().await?, folder, is_chosen };
+    let (client, say) = (&library.client, |text: String| Ok(print(printable(&text))?));
     match action {
-        Action::List { words, uses, format } => shelf.list(&words, uses, format).await,
-        Action::Show { which, format } => shelf.show(&which, format).await,
+        Action::List { words, uses, format } => library.list(&words, uses, format).await,
+        Action::Show { which, format } => library.show(&which, format).await,
         Action::New { kind, name, template, from } => {
             let copy = match from {
-                Some(name) => Some(shelf.find(&Which { kind: kind.clone(), name }, false).await?.path),
+                Some(name) => Some(library.find(&Which { kind: kind.clone(), name }, false).await?.path),
                 None => None,
             };
             say(client
                 .create_definition(
                     &kind,
                     &name,
-                    shelf.target().with_some("template", template).with_some("copy", copy),
+                    library.target().with_some("template", template).with_some("copy", copy),
                 )
                 .await?)
         }
-        Action::Edit(which) => editing::edit(&shelf, &which).await,
-        Action::Set { which, key, value, add, .. } => editing::set(&shelf, &which, key, value, add).await,
+        Action::Edit(which) => editing::edit(&library, &which).await,
+        Action::Set { which, key, value, add, .. } => editing::set(&library, &which, key, value, add).await,
         Action::Rename { which, new_name } => {
-            say(client.rename_definition(&shelf.find(&which, false).await?.path, &new_name).await?)
+            say(client.rename_definition(&library.find(&which, false).await?.path, &new_name).await?)
         }
         Action::Remove(which) => {
-            let removal = client.remove_definition(&shelf.find(&which, false).await?.path).await?;
+            let removal = client.remove_definition(&library.find(&which, false).await?.path).await?;
             say(format!(
                 "Removed {}. `{} library restore` brings it back.",
                 short_path(&removal.path),
@@ -70,8 +70,14 @@ pub async fn run(Library { action, project }: Library) -> Result<()> {
         }
         Action::Restore { list: true, .. } => {
             let row = |one: Removal| {
-                [one.id, day_and_time(one.time_usec), one.change, one.action, short_path(&one.path)]
-                    .map(Cell::from)
+                [
+                    one.id,
+                    day_and_time(one.time_usec),
+                    one.change.to_string(),
+                    one.action,
+                    short_path(&one.path),
+                ]
+                .map(Cell::from)
             };
             let columns =
                 [Text("ID", 20), Text("WHEN", 16), Text("CHANGE", 11), Text("ACTION", 20), Text("PATH", 200)];
@@ -81,7 +87,7 @@ pub async fn run(Library { action, project }: Library) -> Result<()> {
             let (id, all) = (id.unwrap_or_default(), client.removals().await?);
             client.restore_definition(&id).await?;
             Removal::chosen(&all, &id).into_iter().try_for_each(|one| {
-                let verb = if one.change == "created" { "Removed" } else { "Restored" };
+                let verb = if one.change == TrashChange::Created { "Removed" } else { "Restored" };
                 say(format!("{verb} {}.", short_path(&one.path)))
             })?;
             match client.removals().await?.into_iter().find(|new| all.iter().all(|old| old.id != new.id)) {
@@ -93,23 +99,27 @@ pub async fn run(Library { action, project }: Library) -> Result<()> {
             }
         }
         Action::Graph { format, .. } => {
-            let graph: Graph = serde_json::from_str(&client.graph(shelf.here()).await?)?;
+            let graph: Graph = serde_json::from_str(&client.graph(library.here()).await?)?;
             if format.json { json::print(&serde_json::to_value(graph)?) } else { Ok(print(dot(&graph)?)?) }
         }
         Action::Templates(format) => imports::list(&client.templates().await?, format),
         Action::Import { url, names, all, preview, consent, format } => {
-            imports::import(&shelf, &url, (&names, all), preview, consent, format).await
+            imports::import(&library, &url, (&names, all), preview, consent, format).await
         }
         Action::Update { names, all, consent, format } => {
-            imports::update(&shelf, (&names, all), consent, format).await
+            imports::update(&library, (&names, all), consent, format).await
         }
         Action::Chat { agent } => {
-            say(client.open_test_chat(&agent.unwrap_or_default(), shelf.here()).await?)
+            say(client.open_test_chat(&agent.unwrap_or_default(), library.here()).await?)
         }
         Action::Run { workflow, input, following } => {
-            let path = shelf.find(&Which { kind: "workflow".to_owned(), name: workflow }, false).await?.path;
-            workflows::follow(client.start_workflow(&path, &shelf.folder, &input.join(" ")).await?, following)
-                .await
+            let path =
+                library.find(&Which { kind: "workflow".to_owned(), name: workflow }, false).await?.path;
+            workflows::follow(
+                client.start_workflow(&path, &library.folder, &input.join(" ")).await?,
+                following,
+            )
+            .await
         }
         Action::Runs { id, format } => workflows::runs(client, id, format).await,
         Action::Stop { id } => say(format!("It is {}.", client.stop_workflow(&id).await?.state)),
@@ -119,7 +129,7 @@ pub async fn run(Library { action, project }: Library) -> Result<()> {
     }
 }
 
-impl Shelf {
+impl LibraryView {
     fn here(&self) -> Options {
         Options::default().with("folder", self.folder.clone())
     }
@@ -130,11 +140,8 @@ impl Shelf {
 
     /// Of several with one name, the one that loads; or with `--project`, the project's.
     async fn find(&self, Which { kind, name }: &Which, uses: bool) -> Result<Definition> {
-        let kind = kind.to_lowercase().trim_end_matches('s').to_owned();
-        ensure!(
-            ["agent", "command", "skill", "workflow"].contains(&&*kind),
-            "the kind has to be agent, command, skill or workflow"
-        );
+        let kind = DefinitionKind::from_name(kind.to_lowercase().trim_end_matches('s'));
+        ensure!(kind != DefinitionKind::Unknown, "the kind has to be agent, command, skill or workflow");
         let (all, path) = (
             self.client.definitions(self.here().with("uses", uses)).await?,
             std::path::absolute(name).unwrap_or_default(),
@@ -142,7 +149,7 @@ impl Shelf {
         let fitting = all.into_iter().filter(|one| {
             one.kind == kind && (one.name == name.trim_start_matches('/') || path == *one.path)
         });
-        let best = fitting.min_by_key(|one| (self.is_chosen && one.scope != "project", !one.loads));
+        let best = fitting.min_by_key(|one| (self.is_chosen && one.scope != Scope::Project, !one.loads));
         best.with_context(|| format!("there is no {kind} \"{name}\"; see `bullpen library list`"))
     }
 
@@ -231,10 +238,10 @@ fn to_json(definition: &Definition, has_uses: bool) -> serde_json::Value {
 fn dot(Graph { nodes, edges }: &Graph) -> Result<String> {
     let mut text = "digraph library {\n  rankdir=LR;\n".to_owned();
     for (place, node) in nodes.iter().enumerate() {
-        let shape = match &*node.kind {
-            "agent" => "ellipse",
-            "command" => "box",
-            "skill" => "hexagon",
+        let shape = match node.kind {
+            DefinitionKind::Agent => "ellipse",
+            DefinitionKind::Command => "box",
+            DefinitionKind::Skill => "hexagon",
             _ => "cds",
         };
         let label = printable(&node.name).replace('\\', "\\\\").replace('"', "\\\"");
@@ -250,7 +257,7 @@ fn dot(Graph { nodes, edges }: &Graph) -> Result<String> {
             "  {} -> {}{};",
             edge.from,
             edge.to,
-            if edge.how == "mention" { " [style=dotted]" } else { "" }
+            if edge.how == Link::Mention { " [style=dotted]" } else { "" }
         )?;
     }
     Ok(text + "}")

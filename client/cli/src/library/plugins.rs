@@ -32,7 +32,7 @@ pub async fn run(action: Plugin) -> Result<()> {
                     None if places.is_empty() => one.description,
                     None => format!("Installed in {places}. {}", one.description),
                 };
-                [one.id, one.state, one.version, about].map(Into::into)
+                [one.id, one.state.to_string(), one.version, about].map(Into::into)
             });
             Ok(table::print(
                 &[Text("PLUGIN", 50), Text("STATE", 9), Text("VERSION", 12), Text("ABOUT", 80)],

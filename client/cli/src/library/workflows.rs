@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use bullpen_dbus::Client;
-use bullpen_dbus::library::{RunStep, WorkflowRun};
+use bullpen_dbus::library::{RunStep, StepState, WorkflowRun};
 use serde_json::{Value, json};
 
 use crate::arguments::{Following, Format};
@@ -21,12 +21,15 @@ pub async fn runs(client: &Client, id: Option<String>, format: Format) -> Result
     }
     let row = |run: &WorkflowRun| {
         let steps = run.parsed_steps();
-        let done =
-            format!("{}/{}", steps.iter().filter(|step| step.state == "completed").count(), steps.len());
+        let done = format!(
+            "{}/{}",
+            steps.iter().filter(|step| step.state == StepState::Completed).count(),
+            steps.len()
+        );
         [
             short_id(&run.id),
             run.workflow.clone(),
-            run.state.clone(),
+            run.state.to_string(),
             done,
             day_and_time(run.started_usec),
             short_path(&run.folder),
@@ -54,7 +57,7 @@ pub async fn follow(mut run: WorkflowRun, Following { detach, format }: Followin
         for (number, RunStep { agent, label, state, output, .. }) in
             (1..).zip(&steps).filter(|_| !format.json)
         {
-            if number > begun && state != "pending" {
+            if number > begun && *state != StepState::Pending {
                 print(paint(
                     printable(&format!("Step {number} of {}, {agent}: {label}", steps.len()))
                         .trim_end_matches([':', ' ']),
@@ -62,14 +65,15 @@ pub async fn follow(mut run: WorkflowRun, Following { detach, format }: Followin
                 ))?;
                 begun = number;
             }
-            if number > ended && state == "completed" {
+            if number > ended && *state == StepState::Completed {
                 print(printable_lines(output))?;
                 ended = number;
             }
         }
-        if run.state != "running" {
+        if run.state != StepState::Running {
             format.json.then(|| json::print(&to_json(&run))).transpose()?;
-            let Some((number, step)) = (1..).zip(steps).find(|(_, step)| step.state != "completed") else {
+            let Some((number, step)) = (1..).zip(steps).find(|(_, step)| step.state != StepState::Completed)
+            else {
                 return Ok(());
             };
             let reason = if step.output.is_empty() { String::new() } else { format!(": {}", step.output) };

@@ -10,7 +10,7 @@ use crate::subject::Subject;
 use crate::words::Home;
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Team {
+pub struct HostPeople {
     pub host: String,
     pub home: Home,
     pub is_connected: bool,
@@ -20,7 +20,7 @@ pub struct Team {
     pub specialists: Vec<Specialist>,
 }
 
-impl Team {
+impl HostPeople {
     pub fn new(host: &str, home: Home, snapshot: Snapshot, specialists: Vec<Specialist>) -> Self {
         let Snapshot { sessions, agents, runs, terminals, .. } = &snapshot;
         let agent_of = |session: &Session| agents.iter().find(|agent| agent.id == session.agent);

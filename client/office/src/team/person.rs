@@ -2,7 +2,8 @@
 
 use bullpen_dbus::project::Tone;
 use bullpen_dbus::{
-    ALLOW_ALL, Agent, Mode, ROOMS, Run, Session, Snapshot, Specialist, State, Terminal, time_since,
+    ALLOW_ALL, Agent, DEFAULT_MODE, ProgramStatus, ROOMS, Run, Session, Snapshot, Specialist, State,
+    Terminal, time_since,
 };
 use bullpen_scene::{Color, Look, Member, Mood, Room};
 
@@ -72,6 +73,7 @@ pub struct Person {
     pub cue: String,
     /// The name of their session's mode, or with no session their agent's.
     pub mode: String,
+    pub asks_first: bool,
     pub allows_all: bool,
     /// The live session that they show, or work for.
     pub session: String,
@@ -93,7 +95,10 @@ impl Person {
         let first_in_folder = format!("{}#1", session.folder);
         let key = words::or(&session.persona, agent.map_or(&first_in_folder, |agent| &agent.persona));
         let of_agent = agent.filter(|_| is_agents_own.is_some() || session.id.is_empty());
-        let mode = words::or(&session.permission_mode, of_agent.map_or("", |agent| &agent.permission_mode));
+        let (mode, mode_name) = match of_agent {
+            Some(agent) if session.permission_mode.is_empty() => (&agent.permission_mode, &agent.mode_name),
+            _ => (&session.permission_mode, &session.mode_name),
+        };
         Self {
             key: key.to_owned(),
             host: String::new(),
@@ -112,7 +117,8 @@ impl Person {
             trouble: String::new(),
             step: session.discreet_detail(),
             cue: session.cue.clone(),
-            mode: Mode::name_of(mode).to_owned(),
+            mode: mode_name.clone(),
+            asks_first: mode == DEFAULT_MODE,
             allows_all: mode == ALLOW_ALL,
             session: session.id.clone(),
             since_usec: session.since_usec,
@@ -314,12 +320,12 @@ fn room_named(name: &str) -> Room {
 
 /// By what its program reports, which most do not.
 pub fn state_of(terminal: &Terminal) -> State {
-    match &*terminal.status {
+    match terminal.status {
         _ if !terminal.is_running() => State::Ended,
-        "working" => State::Working,
-        "blocked" => State::Waiting,
-        "error" => State::Error,
-        "" => State::Unknown,
+        ProgramStatus::Working => State::Working,
+        ProgramStatus::Blocked => State::Waiting,
+        ProgramStatus::Error => State::Error,
+        ProgramStatus::Unknown => State::Unknown,
         _ => State::Idle,
     }
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::Result;
-use bullpen_dbus::{Event, Options};
+use bullpen_dbus::{Event, EventKind, Options};
 
 use super::line_list::{Line, LineList, Mark};
 use crate::hosts::Hosts;
@@ -42,7 +42,7 @@ impl Activity {
             .ask_all(async |client| client.events(Options::default().with("limit", EVENTS)).await)
             .await?;
         // A hook that matters shows as the change that it made.
-        events.retain(|(_, event)| event.kind != "hook");
+        events.retain(|(_, event)| event.kind != EventKind::Hook);
         events.sort_by_key(|(_, event)| event.time_usec);
         Ok(events.iter().rev().take(EVENTS as usize).map(|(host, event)| line(event).on(host)).collect())
     }
@@ -50,7 +50,7 @@ impl Activity {
 
 fn line(event: &Event) -> Line {
     let state = words::capitalised(event.state.as_str());
-    let (mark, subtitle, subject) = if event.kind == "run" {
+    let (mark, subtitle, subject) = if event.kind == EventKind::Run {
         (
             Mark::Icon("system-users-symbolic", "dim-label"),
             event.detail.clone(),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::{Agent, Client, MODES, Mode};
+use bullpen_dbus::{Agent, Client, Mode};
 use gtk::glib;
 
 use super::parts::ui;
@@ -87,9 +87,8 @@ pub async fn confirm(parent: Option<&gtk::Window>, heading: &str, body: &str, ve
     answers.recv().await == Some(true)
 }
 
-/// The one that refuses everything is for `agents.yaml` and scripts.
-pub fn offered_modes() -> impl Iterator<Item = Mode> {
-    MODES.into_iter().filter(|mode| mode.id != "dontAsk")
+pub fn offered_modes(link: &Link, program: &str) -> Vec<Mode> {
+    link.modes(program).into_iter().filter(|mode| !mode.is_unlisted).collect()
 }
 
 impl Form {

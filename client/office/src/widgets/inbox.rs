@@ -6,7 +6,7 @@ use adw::prelude::*;
 
 use super::cards::{Asked, Cards, person_button};
 use super::parts::{self, Placeholder};
-use crate::company::Company;
+use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
 use crate::team::Person;
 
@@ -33,9 +33,9 @@ impl Inbox {
     }
 
     /// Returns how many wait.
-    pub fn show(&self, company: &Company) -> usize {
+    pub fn show(&self, everyone: &AllPeople) -> usize {
         let mut requests = Vec::new();
-        for (team, link) in company.teams().filter_map(|team| Some((team, self.hosts.get(&team.host)?))) {
+        for (team, link) in everyone.teams().filter_map(|team| Some((team, self.hosts.get(&team.host)?))) {
             requests.extend(team.snapshot.requests.iter().map(|request| Asked {
                 request,
                 team,
@@ -43,10 +43,10 @@ impl Inbox {
             }));
         }
         requests.sort_by_key(|asked| asked.request.time_usec);
-        self.cards.show(&requests, company.teams().all(|team| team.is_connected));
+        self.cards.show(&requests, everyone.teams().all(|team| team.is_connected));
         let has_no_card =
             |person: &&Person| requests.iter().all(|asked| asked.request.session != person.session);
-        let others: Vec<Person> = company.waiting().into_iter().filter(has_no_card).cloned().collect();
+        let others: Vec<Person> = everyone.waiting().into_iter().filter(has_no_card).cloned().collect();
         let count = requests.len() + others.len();
         match count {
             0 => self.placeholder.empty((

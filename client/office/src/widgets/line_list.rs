@@ -2,7 +2,7 @@
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::{Run, Session, State, Terminal};
+use bullpen_dbus::{Run, RunOutcome, Session, State, Terminal};
 use gtk::{gio, glib};
 
 use super::parts::{self, Emptiness, Placeholder};
@@ -98,10 +98,10 @@ impl Line {
     }
 
     pub fn of_run(run: &Run, answer: &str) -> Self {
-        let outcome = if run.outcome == "completed" { "" } else { &run.outcome };
+        let outcome = if run.outcome == RunOutcome::Completed { "" } else { run.outcome.as_str() };
         Self {
             mark: if run.state == State::Ended {
-                Mark::of_status(&run.outcome)
+                Mark::of_status(run.outcome.as_str())
             } else {
                 Mark::State(run.state)
             },

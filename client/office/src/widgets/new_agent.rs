@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::{bail, ensure};
-use bullpen_dbus::{ALLOW_ALL, Options, ROLES, ROOMS, Session, room_for};
+use bullpen_dbus::{ALLOW_ALL, DEFAULT_MODE, Options, ROLES, ROOMS, Session, room_for};
 use gtk::glib::{self, clone};
 
 use super::agent_dialogs::{Form, confirm_allow_all, offered_modes};
 use super::parts::{self, weakly};
 use crate::hosts::Hosts;
-use crate::link::ChosenLink;
+use crate::link::{ChosenLink, Link};
 use crate::loader::Loader;
 use crate::subject::Subject;
 use crate::words::{self, Home};
@@ -39,7 +39,6 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
         "_Add",
         "It works in this folder, and owns the terminal sessions that start there.",
     );
-    let modes: Vec<_> = offered_modes().collect();
     let (role, room) =
         (choice("Role", ROLES.map(words::title_case)), choice("Room", ROOMS.map(words::title_case)));
     role.bind_property("selected", &room, "selected")
@@ -47,13 +46,18 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
             ROOMS.iter().position(|room| *room == room_for(ROLES[role as usize])).map(|place| place as u32)
         })
         .build();
-    let mode = choice("Mode", modes.iter().map(|mode| mode.name.to_owned()));
     let link = ChosenLink::new(hosts.here());
+    let mode = choice("Mode", []);
+    offer_modes(&mode, &link.get());
     let host = choice("Host", []);
     let places = Places::new(&form, link.clone(), &host);
     let loader = Loader::default();
     loader.start(&places, async |places| places.load().await);
-    hosts.offer_in(&host, &link, move || loader.refresh());
+    let (chosen_link, mode_row) = (link.clone(), mode.clone());
+    hosts.offer_in(&host, &link, move || {
+        offer_modes(&mode_row, &chosen_link.get());
+        loader.refresh();
+    });
     form.fields.append(&host);
     form.fields.append(&places.folder);
     [&places.start, &role, &room, &mode].into_iter().for_each(|row| form.fields.append(row));
@@ -63,7 +67,8 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
             places.folder.grab_focus();
             bail!("choose the folder that it works in");
         }
-        let chosen = modes[mode.selected() as usize].id;
+        let modes = offered_modes(&host, "");
+        let chosen = modes.get(mode.selected() as usize).map_or(DEFAULT_MODE, |mode| &mode.id);
         ensure!(
             chosen != ALLOW_ALL || confirm_allow_all(&mode, &words::on_host(name, host.host())).await,
             "choose another mode"
@@ -71,7 +76,7 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
         let options = Options::default()
             .with("role", ROLES[role.selected() as usize])
             .with("room", ROOMS[room.selected() as usize]);
-        let options = options.with("mode", chosen).with("confirmed", true);
+        let options = options.with("mode", chosen.to_owned()).with("confirmed", true);
         let options = match places.start.selected() as usize {
             0 => options.with("fresh", true),
             1 => options.with("worktree", true),
@@ -83,6 +88,15 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
             client.add_agent(name, &words::typed_folder(&places.folder.text()), options).await?.id,
         ))
     });
+}
+
+/// The choice stays if the other host has the same modes.
+fn offer_modes(row: &adw::ComboRow, link: &Link) {
+    let names: gtk::StringList = offered_modes(link, "").into_iter().map(|mode| mode.name).collect();
+    let chosen = row.selected_item().and_downcast::<gtk::StringObject>().map(|name| name.string());
+    let place = (0..names.n_items()).find(|place| names.string(*place) == chosen);
+    row.set_model(Some(&names));
+    row.set_selected(place.unwrap_or(0));
 }
 
 pub fn choice(title: &str, options: impl IntoIterator<Item = String>) -> adw::ComboRow {

@@ -82,7 +82,7 @@ pub async fn next_frame(widget: &impl IsA<gtk::Widget>) {
 }
 
 /// A signal handler that does not keep its view alive.
-pub fn weakly<View: 'static, Source>(
+pub fn weakly<View: ?Sized + 'static, Source>(
     view: &Rc<View>,
     handle: impl Fn(&Rc<View>) + 'static,
 ) -> impl Fn(&Source) + 'static {

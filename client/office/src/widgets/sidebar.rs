@@ -10,9 +10,9 @@ use super::conversation::Conversation;
 use super::inbox::Inbox;
 use super::parts::{self, ui};
 use super::team_list::TeamList;
-use crate::company::Company;
+use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
-use crate::link::{ChosenLink, News};
+use crate::link::{ChosenLink, LinkEvent};
 use crate::settings::Settings;
 use crate::subject::Place;
 
@@ -142,21 +142,21 @@ impl Sidebar {
         self.set_trail(trail);
     }
 
-    pub fn show_company(&self, company: &Company) {
-        self.team.show(company);
-        self.parts.inbox_tab.set_title(&match self.inbox.show(company) {
+    pub fn show_everyone(&self, everyone: &AllPeople) {
+        self.team.show(everyone);
+        self.parts.inbox_tab.set_title(&match self.inbox.show(everyone) {
             0 => "Inbox".to_owned(),
             count => format!("Inbox ({count})"),
         });
-        self.conversation.show_team(&company.team(self.conversation.link().host()));
+        self.conversation.show_team(&everyone.team(self.conversation.link().host()));
     }
 
-    pub fn hear(&self, host: &str, news: &News) {
-        if matches!(news, News::Event | News::Connected) {
+    pub fn hear(&self, host: &str, event: &LinkEvent) {
+        if matches!(event, LinkEvent::History | LinkEvent::Connected) {
             self.activity.refresh();
         }
         if self.conversation.link().host() == host {
-            self.conversation.hear(news);
+            self.conversation.hear(event);
         }
     }
 

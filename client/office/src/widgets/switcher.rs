@@ -10,7 +10,7 @@ use gtk::glib::{self, clone};
 
 use super::line_list::{Line, LineList, Mark};
 use super::parts;
-use crate::company::Company;
+use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
 use crate::loader::Loader;
 use crate::subject::{Place, Subject};
@@ -26,14 +26,14 @@ pub struct Switcher {
     entry: gtk::SearchEntry,
     results: LineList,
     hosts: Hosts,
-    company: Rc<Company>,
+    everyone: Rc<AllPeople>,
     /// Each with its host.
     past: RefCell<Option<Vec<(String, Session)>>>,
     loader: Loader,
 }
 
 impl Switcher {
-    pub fn present(parent: &gtk::Window, hosts: Hosts, company: Rc<Company>) {
+    pub fn present(parent: &gtk::Window, hosts: Hosts, everyone: Rc<AllPeople>) {
         let entry = gtk::SearchEntry::builder().placeholder_text("Find an agent or a conversation").build();
         parts::set_spoken(&entry, "Find");
         let results = LineList::new("Results");
@@ -47,7 +47,7 @@ impl Switcher {
             entry,
             results,
             hosts,
-            company,
+            everyone,
             past: RefCell::default(),
             loader: Loader::default(),
         });
@@ -119,7 +119,7 @@ impl Switcher {
         let query = self.entry.text().to_lowercase();
         let fits = |text: String| query.split_whitespace().all(|word| text.to_lowercase().contains(word));
         let mut people: Vec<_> = self
-            .company
+            .everyone
             .people()
             .filter(|person| {
                 // A description would match nearly any common word.
@@ -133,7 +133,7 @@ impl Switcher {
         });
         let past = self.past.borrow();
         let titled = past.iter().flatten().filter(|(host, session)| {
-            self.company.showing(&Place::on(host, Subject::Session(session.id.clone()))).is_none()
+            self.everyone.showing(&Place::on(host, Subject::Session(session.id.clone()))).is_none()
                 && fits(format!("{} {}", session.name, session.title))
         });
         people

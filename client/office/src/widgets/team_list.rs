@@ -10,7 +10,7 @@ use gtk::glib::{self, clone};
 
 use super::parts::{self, Emptiness, Placeholder, ui};
 use super::team_row::TeamRow;
-use crate::company::Company;
+use crate::everyone::AllPeople;
 use crate::team::{Group, Person};
 
 ui! {
@@ -127,10 +127,10 @@ impl TeamList {
     }
 
     /// Whoever stays keeps their row, so that the keyboard focus holds.
-    pub fn show(&self, company: &Company) {
+    pub fn show(&self, everyone: &AllPeople) {
         let mut gone = self.rows.take();
-        let rows = company.people().map(|person| {
-            let person = &company.as_shown(person);
+        let rows = everyone.people().map(|person| {
+            let person = &everyone.as_shown(person);
             let row = gone.remove(&person.key).inspect(|row| row.show(person)).unwrap_or_else(|| {
                 let row = TeamRow::new(person);
                 self.parts.list.append(&row);
@@ -141,7 +141,7 @@ impl TeamList {
         self.rows.replace(rows.collect());
         gone.values().for_each(|row| self.parts.list.remove(row));
         self.connected
-            .set(company.teams().any(|team| team.is_connected) || company.people().next().is_some());
+            .set(everyone.teams().any(|team| team.is_connected) || everyone.people().next().is_some());
         self.apply_filter();
     }
 

@@ -2,7 +2,6 @@
 
 use std::cell::{Ref, RefCell};
 
-use bullpen_dbus::MODES;
 use gtk::glib;
 use gtk::prelude::*;
 use gtk::subclass::prelude::*;
@@ -87,7 +86,7 @@ impl TeamRow {
         parts::set_class(self, "out-of-reach", person.is_out_of_reach);
         imp.allows_all.set_visible(person.allows_all);
         // Allow all has a badge of its own, and Ask first is the rule.
-        let mode = if person.allows_all || person.mode == MODES[0].name { "" } else { &person.mode };
+        let mode = if person.allows_all || person.asks_first { "" } else { &person.mode };
         parts::show_text(&imp.skill, &words::joined([mode, &person.badge()]));
         imp.doing.set_text(&person.doing());
         parts::show_text(&imp.aim, words::or(&person.aim, &person.progress));

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use bullpen_base::small_file::read_small_file;
+use bullpen_dbus::library::Scope;
 use walkdir::WalkDir;
 
-use super::Kind;
-use super::SKILL_FILE;
 use super::marketplaces::enabled_plugins;
+use super::{Kind, SKILL_FILE};
+use crate::ConfigDir;
 use crate::json::Object;
-use crate::{ConfigDir, read_small_file};
 
 const MAX_DEPTH: usize = 16;
 
@@ -17,14 +18,14 @@ const MAX_DEPTH: usize = 16;
 pub struct Root {
     pub folder: PathBuf,
     /// `plugin`, `user` or `project`.
-    pub scope: &'static str,
+    pub scope: Scope,
     pub plugin: Option<String>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Found {
     pub kind: Kind,
-    pub scope: &'static str,
+    pub scope: Scope,
     pub path: PathBuf,
     /// As the path gives it.
     pub(super) name: String,
@@ -36,16 +37,16 @@ pub struct Found {
 
 /// For a session in this folder: plugins, the user's, and each `.claude` from the top of its repository down.
 pub fn roots(claude: &ConfigDir, project: Option<&Path>) -> Vec<Root> {
-    let plugin = |(name, folder)| Root { folder, scope: "plugin", plugin: Some(name) };
+    let plugin = |(name, folder)| Root { folder, scope: Scope::Plugin, plugin: Some(name) };
     let mut roots = Vec::from_iter(enabled_plugins(claude, project).into_iter().map(plugin));
-    roots.push(Root { folder: claude.path().to_owned(), scope: "user", plugin: None });
+    roots.push(Root { folder: claude.path().to_owned(), scope: Scope::User, plugin: None });
     let (top, home) = (roots.len(), std::env::home_dir());
     for parent in
         project.into_iter().flat_map(Path::ancestors).take_while(|parent| Some(*parent) != home.as_deref())
     {
         let folder = parent.join(".claude");
         if folder != claude.path() {
-            roots.insert(top, Root { folder, scope: "project", plugin: None });
+            roots.insert(top, Root { folder, scope: Scope::Project, plugin: None });
         }
         if parent.join(".git").exists() {
             break;
@@ -153,7 +154,7 @@ impl Found {
         parts.extend((!is_skill_file || parts.is_empty()).then_some(stem.into()));
         Some(Self {
             kind,
-            scope: "user",
+            scope: Scope::User,
             name: parts.join(":"),
             path,
             prefix: String::new(),

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use bullpen_base::small_file::read_small_file;
+use bullpen_dbus::library::{PluginState, Scope};
 use serde_json::Value;
 
 use super::{Kind, Root, find, read};
+use crate::ConfigDir;
 use crate::json::Object;
-use crate::{ConfigDir, read_small_file};
 
 pub const LIST: [&str; 4] = ["plugin", "list", "--available", "--json"];
 pub const LIST_MARKETPLACES: [&str; 4] = ["plugin", "marketplace", "list", "--json"];
@@ -26,8 +28,8 @@ pub struct Plugin {
     pub id: String,
     pub description: String,
     pub version: String,
-    /// `available`, `enabled` or `disabled`, in the user's scope.
-    pub state: &'static str,
+    /// In the user's scope.
+    pub state: PluginState,
     /// Those that have it installed for themselves.
     pub projects: Vec<String>,
     /// Where it is on this machine; or else a git URL, with any folder after a `#`.
@@ -65,7 +67,7 @@ pub fn plugins(printed: &[u8], marketplaces: &[Marketplace]) -> serde_json::Resu
             id: text(&one["pluginId"]),
             description: text(&one["description"]),
             version: text(&one["version"]),
-            state: "available",
+            state: PluginState::Available,
             folder: source.as_str().zip(market).map(|(within, market)| market.folder.join(within)),
             url: repository
                 .map(|url| source["path"].as_str().map_or(url.to_owned(), |path| format!("{url}#{path}")))
@@ -83,7 +85,7 @@ pub fn plugins(printed: &[u8], marketplaces: &[Marketplace]) -> serde_json::Resu
         let id = text(&one["id"]);
         // Whether such a one is enabled is told only in its project.
         if let Some(project) = one["projectPath"].as_str() {
-            let absent = Plugin { id: id.clone(), state: "available", ..Plugin::default() };
+            let absent = Plugin { id: id.clone(), state: PluginState::Available, ..Plugin::default() };
             plugins.entry(id).or_insert(absent).projects.push(project.to_owned());
             continue;
         }
@@ -100,7 +102,7 @@ pub fn plugins(printed: &[u8], marketplaces: &[Marketplace]) -> serde_json::Resu
                 .unwrap_or_default()
                 .string("description"),
             version: text(&one["version"]),
-            state: if one["enabled"] == true { "enabled" } else { "disabled" },
+            state: if one["enabled"] == true { PluginState::Enabled } else { PluginState::Disabled },
             errors: one["errors"]
                 .as_array()
                 .into_iter()
@@ -124,7 +126,7 @@ pub fn outcome(printed: &[u8]) -> Option<Result<String, String>> {
 
 /// A line for each definition, and for whatever else it would run.
 pub fn contents(name: &str, folder: &Path) -> Vec<String> {
-    let root = Root { folder: folder.to_owned(), scope: "plugin", plugin: Some(name.to_owned()) };
+    let root = Root { folder: folder.to_owned(), scope: Scope::Plugin, plugin: Some(name.to_owned()) };
     let items = find(&[root], &Kind::ALL).into_iter().filter_map(|found| read(found, false));
     let mut lines = Vec::from_iter(
         items.map(|item| format!("{} {}: {}", item.found.kind.as_str(), item.name, item.description)),

@@ -10,14 +10,15 @@ pub mod workflow;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use bullpen_base::small_file::read_small_bytes;
 use bullpen_core::one_line;
+use bullpen_dbus::library::{DefinitionKind, Link, Scope};
 
 pub use self::finding::{Found, Root, find, roots};
 use self::references::Reference;
 pub use self::references::{Edge, edges};
 use self::workflow::Workflow;
 use crate::frontmatter::Document;
-use crate::small_file::read_small_bytes;
 
 pub const SKILL_FILE: &str = "SKILL.md";
 
@@ -30,6 +31,17 @@ pub enum Kind {
     Command,
     Skill,
     Workflow,
+}
+
+impl From<Kind> for DefinitionKind {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Agent => Self::Agent,
+            Kind::Command => Self::Command,
+            Kind::Skill => Self::Skill,
+            Kind::Workflow => Self::Workflow,
+        }
+    }
 }
 
 impl Kind {
@@ -136,7 +148,7 @@ impl Item {
         self.description = one_line(&description);
         self.warnings.extend(steps.is_empty().then(|| "it has no steps".to_owned()));
         self.references =
-            steps.into_iter().map(|step| Reference::new("step", Kind::Agent, &step.agent_slug)).collect();
+            steps.into_iter().map(|step| Reference::new(Link::Step, Kind::Agent, &step.agent_slug)).collect();
     }
 
     fn take_document(&mut self, document: &Document<'_>, mentions: bool) {
@@ -188,7 +200,7 @@ impl Item {
 
     /// Of those with one name, the highest loads. Agents go by nearness, and commands and skills the other way.
     fn rank(&self) -> (bool, bool, usize) {
-        let is_users = self.found.kind.names() == Kind::Skill && self.found.scope == "user";
+        let is_users = self.found.kind.names() == Kind::Skill && self.found.scope == Scope::User;
         (self.found.kind == Kind::Skill, is_users, self.found.nearness)
     }
 }

@@ -3,6 +3,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use bullpen_dbus::library::Link;
+
 use super::{Item, Kind};
 use crate::definitions::BUILT_IN;
 use crate::frontmatter::{Document, items};
@@ -12,7 +14,7 @@ const SUBAGENT: &str = "subagent_type";
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Reference {
     /// `agent`, `skills`, `subagent_type` or `step`, which have to lead somewhere; or `command` or `mention`.
-    how: &'static str,
+    how: Link,
     kind: Option<Kind>,
     name: String,
 }
@@ -21,11 +23,11 @@ pub(super) struct Reference {
 pub struct Edge {
     pub from: usize,
     pub to: usize,
-    pub how: &'static str,
+    pub how: Link,
 }
 
 impl Reference {
-    pub fn new(how: &'static str, kind: Kind, name: &str) -> Self {
+    pub fn new(how: Link, kind: Kind, name: &str) -> Self {
         Self { how, kind: Some(kind), name: name.to_owned() }
     }
 }
@@ -36,11 +38,11 @@ pub(super) fn of(document: &Document<'_>, mentions: bool) -> Vec<Reference> {
     let skills = items(&skills)
         .into_iter()
         .flat_map(str::split_whitespace)
-        .map(|name| Reference::new("skills", Kind::Skill, name));
+        .map(|name| Reference::new(Link::Skills, Kind::Skill, name));
     let mut all = Vec::from_iter(
         document
             .text("agent")
-            .map(|name| Reference::new("agent", Kind::Agent, name))
+            .map(|name| Reference::new(Link::Agent, Kind::Agent, name))
             .into_iter()
             .chain(skills),
     );
@@ -50,7 +52,7 @@ pub(super) fn of(document: &Document<'_>, mentions: bool) -> Vec<Reference> {
             .split(SUBAGENT)
             .skip(1)
             .filter_map(assigned)
-            .map(|name| Reference::new(SUBAGENT, Kind::Agent, name)),
+            .map(|name| Reference::new(Link::SubagentType, Kind::Agent, name)),
     );
     if mentions {
         all.extend(
@@ -81,20 +83,20 @@ fn assigned(rest: &str) -> Option<&str> {
 }
 
 /// A plain word such as "review" is a name only if it is marked as one.
-fn mentioned(body: &str) -> impl Iterator<Item = (&'static str, Option<Kind>, &str)> {
+fn mentioned(body: &str) -> impl Iterator<Item = (Link, Option<Kind>, &str)> {
     body.split(|c| !is_in_name(c)).filter(|word| !word.is_empty()).filter_map(move |word| {
         let start = word.as_ptr().addr() - body.as_ptr().addr();
         let (before, after, name) =
             (&body[..start], &body[start + word.len()..], word.trim_matches([':', '-']));
         if let Some(earlier) = before.strip_suffix('/') {
             let is_path = earlier.ends_with(|c| is_in_name(c) || "./~".contains(c)) || after.starts_with('/');
-            return (!is_path).then_some(("command", Some(Kind::Skill), name));
+            return (!is_path).then_some((Link::Command, Some(Kind::Skill), name));
         }
         let is_labelled =
             [" agent", " subagent", " skill", " command"].iter().any(|label| after.starts_with(label));
         let is_marked = before.ends_with(['`', '@', '*']) || is_labelled || name.contains(['-', '_', ':']);
         is_marked.then_some((
-            "mention",
+            Link::Mention,
             None,
             name.strip_prefix("agent-").filter(|_| before.ends_with('@')).unwrap_or(name),
         ))
@@ -141,7 +143,7 @@ pub(super) fn dangling(items: &[Item]) -> BTreeSet<(usize, String)> {
     let (names, mut warnings) = (by_name(items), BTreeSet::new());
     for (place, item) in items.iter().enumerate() {
         for reference @ Reference { kind, name, .. } in
-            item.references.iter().filter(|one| !matches!(one.how, "command" | "mention"))
+            item.references.iter().filter(|one| !matches!(one.how, Link::Command | Link::Mention))
         {
             let is_built_in = *kind == Some(Kind::Agent) && BUILT_IN.iter().any(|(own, ..)| own == name);
             if !is_built_in && target(&names, item, reference).is_none() {

@@ -1,8 +1,9 @@
 //! An elicitation: an MCP server asks the user to fill in a form, to confirm something, or to open a page.
 
+use bullpen_agent::prompt::Answer;
+use bullpen_dbus::{Choice, Question};
 use serde_json::{Map, Value, json};
 
-use super::{Answer, Question};
 use crate::json::Object;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -80,7 +81,11 @@ impl Field {
             text: format!("{}{about}", self.title()),
             multiple: self.kind() == "array",
             optional: !self.is_required,
-            options: self.options().into_iter().map(|(label, _)| (label, String::new())).collect(),
+            options: self
+                .options()
+                .into_iter()
+                .map(|(label, _)| Choice { label, description: String::new() })
+                .collect(),
         }
     }
 

@@ -4,6 +4,7 @@
 //! three. A rule is enough by itself, and is the narrowest. With none, it takes the others together
 //! to stop the asking. Nothing is granted that cannot be put into words.
 
+use bullpen_agent::prompt::visible;
 use serde_json::{Value, json};
 
 use crate::json::Object;
@@ -22,7 +23,7 @@ impl Grant {
                 Some((serde_json::from_str::<Value>(&one.to_json()).ok()?, words))
             });
             let (updates, words): (Vec<Value>, Vec<String>) = described.unzip();
-            (!updates.is_empty()).then(|| Self { updates, words: super::view::visible(&words.join("; ")) })
+            (!updates.is_empty()).then(|| Self { updates, words: visible(&words.join("; ")) })
         };
         let edits = |one: &Object<'_>| one.is("type", "setMode") && one.is("mode", "acceptEdits");
         of_kind("addRules", rules).or_else(|| {
@@ -90,7 +91,8 @@ fn reach(destination: &str) -> Option<&'static str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::prompt::{Answer, prompt};
+    use crate::prompt::prompt;
+    use bullpen_agent::prompt::Answer;
 
     #[test]
     fn only_what_is_described_is_granted() {
@@ -108,10 +110,10 @@ mod tests {
             (json!([all, edits]), json!([edits]), "Switches to Auto-edit"),
         ] {
             let prompt = prompt("Bash", json!({}), suggestions);
-            assert_eq!(prompt.decision(&Answer::Always)["updatedPermissions"], granted);
-            assert!(prompt.always().unwrap().starts_with(words));
+            assert_eq!(prompt.native.reply(&Answer::Always)["updatedPermissions"], granted);
+            assert!(prompt.always.unwrap().starts_with(words));
         }
         let unknown = json!({"type": "addDirectories", "directories": ["/"], "destination": "later"});
-        assert_eq!(prompt("Bash", json!({}), json!([all, unknown])).always(), None);
+        assert_eq!(prompt("Bash", json!({}), json!([all, unknown])).always, None);
     }
 }

@@ -6,68 +6,42 @@ mod grant;
 mod reason;
 mod view;
 
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+use bullpen_agent::prompt::{Answer, NativePrompt, Prompt, View, visible};
 use bullpen_core::{Call, RunId, WaitKind};
-use serde::{Deserialize, Serialize};
+use bullpen_dbus::{Choice, Question, RequestKind};
 use serde_json::{Map, Value, json};
 
 use self::form::Form;
 use self::grant::Grant;
-pub use self::view::{Format, View};
 use crate::json::Object;
 use crate::tool;
 
+/// A prompt in all the detail that Claude Code gives, and needs back with the answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Prompt {
+pub struct Request {
     pub call: Call,
     /// The subagent that asks.
     pub run: Option<RunId>,
     pub questions: Vec<Question>,
     /// The warning that comes with it, if any.
     pub reason: String,
-    origin: Origin,
+    /// An MCP server asks the user.
+    form: Option<Form>,
     tool: String,
     input: Map<String, Value>,
     cwd: String,
     grant: Option<Grant>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-enum Origin {
-    ToolCall,
-    /// An MCP server asks the user.
-    Elicitation(Form),
-    /// The daemon asks before it starts Claude Code. The text is what the folder would run or grant.
-    Trust(String),
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Question {
-    pub header: String,
-    pub text: String,
-    pub multiple: bool,
-    /// Its answer may be empty.
-    pub optional: bool,
-    /// Each label, with its description.
-    pub options: Vec<(String, String)>,
-}
-
-/// It is stored as JSON, so a name here is never changed.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Answer {
-    Allow,
-    /// With what [`Prompt::always`] describes.
-    Always,
-    Deny(String),
-    /// One for each question.
-    Choices(Vec<String>),
-}
-
-impl Prompt {
+impl Request {
     /// From a control request of stream-json.
     pub(crate) fn of_request(request: &Object<'_>, cwd: &str) -> Self {
         let mut prompt = Self::read(request, "input", cwd);
-        prompt.reason = view::visible(&reason::of_request(request, cwd));
+        prompt.reason = visible(&reason::of_request(request, cwd));
         if request.flag("suppress_always_allow_rule") {
             prompt.grant = None;
         }
@@ -77,7 +51,7 @@ impl Prompt {
     pub(crate) fn of_hook(payload: &Object<'_>, cwd: &str) -> Self {
         let mut prompt = Self::read(payload, "tool_input", cwd);
         if prompt.call.asks() == WaitKind::Permission {
-            prompt.reason = view::visible(&reason::of_hook(payload, cwd));
+            prompt.reason = visible(&reason::of_hook(payload, cwd));
         }
         prompt
     }
@@ -87,33 +61,7 @@ impl Prompt {
         let call =
             Call::new(&request.string("mcp_server_name"), &request.string("message"), WaitKind::Question);
         let questions = form.questions();
-        Self { call, questions, origin: Origin::Elicitation(form), ..Self::new("", &Object::default(), "") }
-    }
-
-    pub fn of_trust(folder: &str, configuration: String) -> Self {
-        Self {
-            call: Call::new("Trust", folder, WaitKind::Permission),
-            reason:
-                "This folder brings its own Claude Code configuration, which can run commands as you and \
-                     approve them. Allow it only if you trust whoever wrote it."
-                    .to_owned(),
-            origin: Origin::Trust(configuration),
-            ..Self::new("", &Object::default(), "")
-        }
-    }
-
-    /// The kind of request that it is in the inbox.
-    pub fn kind(&self) -> &'static str {
-        match self.origin {
-            Origin::ToolCall => self.call.asks().as_str(),
-            Origin::Elicitation(_) => "elicitation",
-            Origin::Trust(_) => "trust",
-        }
-    }
-
-    /// The rules that [`Answer::Always`] saves in the folder's `settings.local.json`, as they are written there.
-    pub fn local_rules(&self) -> Vec<String> {
-        self.grant.iter().flat_map(Grant::local_rules).collect()
+        Self { call, questions, form: Some(form), ..Self::new("", &Object::default(), "") }
     }
 
     fn read(request: &Object<'_>, input_key: &str, cwd: &str) -> Self {
@@ -134,7 +82,10 @@ impl Prompt {
     }
 
     fn new(tool: &str, input: &Object<'_>, cwd: &str) -> Self {
-        let option = |option: &Object<'_>| (option.string("label"), option.string("description"));
+        let option = |option: &Object<'_>| Choice {
+            label: option.string("label"),
+            description: option.string("description"),
+        };
         let question = |question: &Object<'_>| Question {
             header: question.string("header"),
             text: question.string("question"),
@@ -151,7 +102,7 @@ impl Prompt {
             run: None,
             questions: questions.iter().map(question).collect(),
             reason: String::new(),
-            origin: Origin::ToolCall,
+            form: None,
             tool: tool.to_owned(),
             input: input.keys().map(|key| (key.to_owned(), value(key))).collect(),
             cwd: cwd.to_owned(),
@@ -159,41 +110,9 @@ impl Prompt {
         }
     }
 
-    /// What [`Answer::Always`] grants, if it is on offer.
-    pub fn always(&self) -> Option<&str> {
-        self.grant.as_ref().map(|grant| grant.words.as_str())
-    }
-
-    /// The answer as this prompt takes it, or why it does not.
-    pub fn check(&self, answer: Answer) -> Result<Answer, String> {
-        if let (Origin::Elicitation(form), Answer::Choices(choices)) = (&self.origin, &answer) {
-            return form.content(choices).map(|_| answer.clone());
-        }
-        match (answer, &self.questions[..]) {
-            (deny @ Answer::Deny(_), _) => Ok(deny),
-            (Answer::Choices(_), []) => Err("it is not a question: allow or deny it".to_owned()),
-            (Answer::Choices(choices), _) if choices.iter().any(|choice| choice.trim().is_empty()) => {
-                Err("an answer cannot be empty".to_owned())
-            }
-            (Answer::Choices(choices), [only]) if only.multiple && !choices.is_empty() => {
-                Ok(Answer::Choices(vec![choices.join(", ")]))
-            }
-            (Answer::Choices(choices), all) if choices.len() == all.len() => Ok(Answer::Choices(choices)),
-            (Answer::Choices(_), [_]) => Err("it takes one choice".to_owned()),
-            (Answer::Choices(_), all) => {
-                Err(format!("it has {} questions: give one answer for each", all.len()))
-            }
-            (_, [_, ..]) => Err("it is a question: answer or deny it".to_owned()),
-            (Answer::Always, []) if self.grant.is_none() => {
-                Err("Claude Code offers no lasting permission for this: allow it once".to_owned())
-            }
-            (allow, []) => Ok(allow),
-        }
-    }
-
     /// A bare allow is ignored for a question or a plan, so those repeat their input.
-    pub(crate) fn decision(&self, answer: &Answer) -> Value {
-        if let Origin::Elicitation(form) = &self.origin {
+    fn decision(&self, answer: &Answer) -> Value {
+        if let Some(form) = &self.form {
             return form.response(answer);
         }
         let mut decision = json!({"behavior": "allow"});
@@ -224,11 +143,46 @@ impl Prompt {
     }
 }
 
+impl NativePrompt for Request {
+    fn view(&self, read: &dyn Fn(&Path) -> io::Result<String>) -> View {
+        self.shown(read)
+    }
+
+    fn check_form(&self, choices: &[String]) -> Option<Result<(), String>> {
+        Some(self.form.as_ref()?.content(choices).map(drop))
+    }
+
+    fn reply(&self, answer: &Answer) -> Value {
+        self.decision(answer)
+    }
+}
+
+impl From<Request> for Prompt {
+    fn from(request: Request) -> Self {
+        let kind = match request.call.asks() {
+            _ if request.form.is_some() => RequestKind::Elicitation,
+            WaitKind::Question => RequestKind::Question,
+            WaitKind::Plan => RequestKind::Plan,
+            WaitKind::Permission | WaitKind::Dialog => RequestKind::Permission,
+        };
+        Self {
+            kind,
+            call: request.call.clone(),
+            run: request.run.clone(),
+            questions: request.questions.clone(),
+            reason: request.reason.clone(),
+            always: request.grant.as_ref().map(|grant| grant.words.clone()),
+            local_rules: request.grant.iter().flat_map(Grant::local_rules).collect(),
+            native: Arc::new(request),
+        }
+    }
+}
+
 #[cfg(test)]
 pub(crate) fn prompt(tool: &str, input: Value, suggestions: Value) -> Prompt {
     let request =
         json!({"tool_name": tool, "input": input, "permission_suggestions": suggestions}).to_string();
-    Prompt::of_request(&Object::parse(&request).unwrap(), "/w")
+    Request::of_request(&Object::parse(&request).unwrap(), "/w").into()
 }
 
 #[cfg(test)]

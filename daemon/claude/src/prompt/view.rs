@@ -4,61 +4,37 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
+use bullpen_agent::prompt::{View, visible};
 use bullpen_core::WaitKind;
+use bullpen_dbus::DetailFormat;
 use serde_json::{Map, Value};
 use similar::TextDiff;
 
-use super::{Origin, Prompt};
+use super::Request;
 
 /// After this long, a diff is still right and no longer the shortest.
 const DIFF_PATIENCE: Duration = Duration::from_millis(200);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Format {
-    Command,
-    Diff,
-    Markdown,
-    Text,
-}
-
-impl Format {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Command => "command",
-            Self::Diff => "diff",
-            Self::Markdown => "markdown",
-            Self::Text => "text",
-        }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct View {
-    pub format: Format,
-    pub detail: String,
-    /// The arguments that the detail does not show, one to a line.
-    pub notes: String,
-}
-
-impl Prompt {
+impl Request {
     /// A diff needs the file that is to be changed, which it gets from `read`.
-    pub fn view(&self, read: impl Fn(&Path) -> io::Result<String>) -> View {
+    pub(super) fn shown(&self, read: impl Fn(&Path) -> io::Result<String>) -> View {
         let mut rest = self.input.clone();
         let (format, detail) = match (self.call.asks(), &*self.tool) {
-            _ if let Origin::Elicitation(form) = &self.origin => (Format::Text, form.text.clone()),
-            _ if let Origin::Trust(configuration) = &self.origin => (Format::Text, configuration.clone()),
+            _ if let Some(form) = &self.form => (DetailFormat::Text, form.text.clone()),
             (WaitKind::Question, _) if !self.questions.is_empty() => {
                 rest.clear();
                 let asked: Vec<&str> = self.questions.iter().map(|question| &*question.text).collect();
-                (Format::Text, asked.join("\n"))
+                (DetailFormat::Text, asked.join("\n"))
             }
             (WaitKind::Plan, _) => {
                 rest.shift_remove("planFilePath");
-                (Format::Markdown, take(&mut rest, "plan").unwrap_or_default())
+                (DetailFormat::Markdown, take(&mut rest, "plan").unwrap_or_default())
             }
-            (_, "Bash") if let Some(command) = take(&mut rest, "command") => (Format::Command, command),
-            (_, "Edit" | "Write") if let Some(diff) = self.diff(&mut rest, &read) => (Format::Diff, diff),
-            _ => (Format::Text, lines(&std::mem::take(&mut rest))),
+            (_, "Bash") if let Some(command) = take(&mut rest, "command") => (DetailFormat::Command, command),
+            (_, "Edit" | "Write") if let Some(diff) = self.diff(&mut rest, &read) => {
+                (DetailFormat::Diff, diff)
+            }
+            _ => (DetailFormat::Text, lines(&std::mem::take(&mut rest))),
         };
         rest.retain(|_, value| *value != false);
         View { format, detail: visible(&detail), notes: visible(&lines(&rest)) }
@@ -108,19 +84,6 @@ fn lines(arguments: &Map<String, Value>) -> String {
     arguments.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// Spells out the characters that take no room or move others, with which one command could read as another.
-pub(super) fn visible(text: &str) -> String {
-    let hides = |c: char| {
-        (c.is_control() && !matches!(c, '\n' | '\t'))
-            || matches!(c, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
-    };
-    let mut shown = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "␍\n").trim_end_matches('\n').chars() {
-        if hides(c) { shown.extend(c.escape_unicode()) } else { shown.push(c) }
-    }
-    shown
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -128,8 +91,9 @@ mod tests {
     use super::*;
     use crate::prompt::prompt;
 
-    fn view(tool: &str, input: Value) -> (Format, String, String) {
-        let View { format, detail, notes } = prompt(tool, input, json!([])).view(crate::read_small_file);
+    fn view(tool: &str, input: Value) -> (DetailFormat, String, String) {
+        let View { format, detail, notes } =
+            prompt(tool, input, json!([])).native.view(&bullpen_base::small_file::read_small_file);
         (format, detail, notes)
     }
 
@@ -138,7 +102,7 @@ mod tests {
         let input = json!({"command": "ls\rrm\u{202e} x\n\u{1b}[2J", "dangerouslyDisableSandbox": true, "quiet": false});
         let shown =
             ("ls\\u{d}rm\\u{202e} x\n\\u{1b}[2J".to_owned(), "dangerouslyDisableSandbox: true".to_owned());
-        assert_eq!(view("Bash", input), (Format::Command, shown.0, shown.1));
+        assert_eq!(view("Bash", input), (DetailFormat::Command, shown.0, shown.1));
         assert_eq!(view("Bash", json!({"command": ["ls"]})).1, r#"command: ["ls"]"#);
     }
 
@@ -156,7 +120,7 @@ mod tests {
         let elsewhere = json!({"file_path": "/none", "old_string": "x", "new_string": "y"});
         assert_eq!(
             view("Edit", elsewhere),
-            (Format::Diff, "@@ -1 +1 @@\n-x\n+y".into(), "file_path: /none".into())
+            (DetailFormat::Diff, "@@ -1 +1 @@\n-x\n+y".into(), "file_path: /none".into())
         );
     }
 }

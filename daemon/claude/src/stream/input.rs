@@ -1,30 +1,8 @@
 //! The lines that Claude Code takes.
 
-use serde::{Deserialize, Serialize};
+use bullpen_agent::driver::{Control, Image};
+use bullpen_agent::prompt::{Answer, Prompt};
 use serde_json::{Value, json};
-
-use crate::prompt::{Answer, Prompt};
-
-/// It is stored as JSON, so a name here is never changed.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Image {
-    pub media_type: String,
-    pub base64: String,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Control<'a> {
-    /// Answered with a [`super::Greeting`], at any time.
-    Greet,
-    /// Messages that wait their turn are withdrawn too.
-    Interrupt,
-    /// The message with this id, if it still waits its turn.
-    Withdraw(&'a str),
-    Mode(&'a str),
-    Model(&'a str),
-    /// The allow rules of a process that loads nothing of its folder. They replace those given before.
-    Rules(&'a [String]),
-}
 
 /// Claude Code ignores a message whose `id` it has had before.
 pub fn message(id: &str, text: &str, images: &[Image]) -> Vec<u8> {
@@ -52,11 +30,12 @@ pub fn control(id: &str, control: Control<'_>) -> Vec<u8> {
 
 /// A second answer to one request is ignored.
 pub fn answer(request: &str, prompt: &Prompt, answer: &Answer) -> Vec<u8> {
-    let response = json!({"subtype": "success", "request_id": request, "response": prompt.decision(answer)});
+    let response =
+        json!({"subtype": "success", "request_id": request, "response": prompt.native.reply(answer)});
     line(&json!({"type": "control_response", "response": response}))
 }
 
-/// The reply to an [`super::Output::Unsupported`].
+/// The reply to an [`bullpen_agent::driver::Event::Unsupported`].
 pub fn refusal(request: &str, kind: &str) -> Vec<u8> {
     let error = format!("Bullpen does not support the request {kind}");
     line(

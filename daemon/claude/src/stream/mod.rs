@@ -5,5 +5,33 @@
 mod input;
 mod output;
 
-pub use self::input::{Control, Image, answer, control, message, refusal};
-pub use self::output::{Block, Command, Greeting, Output, Progress, TurnEnd, read};
+use bullpen_agent::driver::{Control, Event, Image, Protocol};
+use bullpen_agent::prompt::{Answer, Prompt};
+
+pub use self::output::read;
+
+pub(crate) struct StreamJson {
+    pub cwd: String,
+}
+
+impl Protocol for StreamJson {
+    fn read(&mut self, line: &[u8]) -> Vec<Event> {
+        read(line, &self.cwd)
+    }
+
+    fn message(&mut self, id: &str, text: &str, images: &[Image]) -> Vec<u8> {
+        input::message(id, text, images)
+    }
+
+    fn control(&mut self, id: &str, control: Control<'_>) -> Vec<u8> {
+        input::control(id, control)
+    }
+
+    fn answer(&mut self, request: &str, prompt: &Prompt, answer: &Answer) -> Vec<u8> {
+        input::answer(request, prompt, answer)
+    }
+
+    fn refusal(&mut self, request: &str, kind: &str) -> Vec<u8> {
+        input::refusal(request, kind)
+    }
+}

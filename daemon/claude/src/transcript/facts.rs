@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use bullpen_core::{Call, Fact, Outcome, RunFact, RunId, Time, TitleSource, WaitKind};
+use bullpen_dbus::CallStatus;
 
-use super::line::{CallStatus, Ending, Item, Line};
+use super::line::{Ending, Item, Line};
 use crate::{purpose, tool};
 
 /// What the lines so far leave for the next one.
@@ -127,7 +128,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::Skipped;
+    use bullpen_agent::Skipped;
 
     fn facts(line: &str) -> Vec<Fact> {
         let mut skipped = Skipped::default();

@@ -5,24 +5,15 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use bstr::ByteSlice;
+use bullpen_agent::Skipped;
+use bullpen_agent::driver::TurnEnd;
+use bullpen_agent::transcript::Fate;
 
 use super::line::{Ending, Item, Line};
 use super::lines::Lines;
-use crate::Skipped;
 use crate::json::Object;
-use crate::stream::TurnEnd;
 
 const CLEARED: &str = "cleared_on_cancel";
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Fate {
-    /// It is in the conversation.
-    pub arrived: bool,
-    /// How the turn that it started or joined has ended.
-    pub end: Option<TurnEnd>,
-    /// The texts that an interrupt has taken out of the session's queue since it was sent. They have no id.
-    pub cancelled: Vec<String>,
-}
 
 /// `from` is the length that the transcript had when the message was sent.
 pub fn fate(transcript: &Path, from: u64, id: &str) -> io::Result<Fate> {

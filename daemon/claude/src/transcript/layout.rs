@@ -12,6 +12,8 @@
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
+use bullpen_agent::transcript::Transcript;
+use bullpen_base::small_file::read_small_file;
 use bullpen_core::{Assignment, RunId, SessionId};
 use walkdir::{DirEntry, WalkDir};
 
@@ -20,33 +22,24 @@ use crate::json::Object;
 /// Room for `subagents/workflows/NAME/`, and more.
 const MAX_DEPTH: usize = 8;
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Transcript {
-    pub path: PathBuf,
-    pub session: Option<SessionId>,
-    pub run: Option<RunId>,
-}
-
-impl Transcript {
-    /// The transcript at `path`, or the one that the file there describes.
-    pub fn at(projects: &Path, path: &Path) -> Option<Self> {
-        let name = path.file_name()?.to_str()?;
-        let stem = name.strip_suffix(".jsonl").or(name.strip_suffix(".meta.json"))?;
-        let mut folders = path.parent()?.strip_prefix(projects).ok()?.iter().skip(1);
-        let (session, run) = match (folders.next(), stem.strip_prefix("agent-")) {
-            (None, None) => (Some(SessionId::new(stem)?), None),
-            (None, Some(run)) => (None, Some(RunId::new(run)?)),
-            (Some(session), Some(run)) => (Some(SessionId::new(session.to_str()?)?), Some(RunId::new(run)?)),
-            (Some(_), None) => return None,
-        };
-        Some(Self { path: path.with_file_name(format!("{stem}.jsonl")), session, run })
-    }
+/// The transcript at `path`, or the one that the file there describes.
+pub fn at(projects: &Path, path: &Path) -> Option<Transcript> {
+    let name = path.file_name()?.to_str()?;
+    let stem = name.strip_suffix(".jsonl").or(name.strip_suffix(".meta.json"))?;
+    let mut folders = path.parent()?.strip_prefix(projects).ok()?.iter().skip(1);
+    let (session, run) = match (folders.next(), stem.strip_prefix("agent-")) {
+        (None, None) => (Some(SessionId::new(stem)?), None),
+        (None, Some(run)) => (None, Some(RunId::new(run)?)),
+        (Some(session), Some(run)) => (Some(SessionId::new(session.to_str()?)?), Some(RunId::new(run)?)),
+        (Some(_), None) => return None,
+    };
+    Some(Transcript { path: path.with_file_name(format!("{stem}.jsonl")), session, run })
 }
 
 /// Every transcript in or under `folder`, which is `projects` or lies in it.
 pub fn find_all(projects: &Path, folder: &Path) -> impl Iterator<Item = (Transcript, Metadata)> {
     walk(folder).filter(|entry| entry.file_type().is_file()).filter_map(move |entry| {
-        let transcript = Transcript::at(projects, entry.path()).filter(|found| found.path == entry.path())?;
+        let transcript = at(projects, entry.path()).filter(|found| found.path == entry.path())?;
         Some((transcript, entry.metadata().ok()?))
     })
 }
@@ -78,11 +71,10 @@ pub fn project_folders(projects: &Path) -> Vec<PathBuf> {
     entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect()
 }
 
-/// The session in whose folder `path` lies, and that folder.
-pub fn session_around(projects: &Path, path: &Path) -> Option<(SessionId, PathBuf)> {
-    let mut names = path.strip_prefix(projects).ok()?.iter();
-    let (project, session) = (names.next()?, names.next()?);
-    Some((SessionId::new(session.to_str()?)?, projects.join(project).join(session)))
+/// The session in whose folder `path` lies.
+pub fn session_around(projects: &Path, path: &Path) -> Option<SessionId> {
+    let folder = path.strip_prefix(projects).ok()?.iter().nth(1)?;
+    SessionId::new(folder.to_str()?)
 }
 
 /// `folder` and those under it in which runs may appear.
@@ -97,7 +89,7 @@ fn walk(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
 
 /// What the file beside a run's transcript says about it.
 pub fn assignment(transcript: &Path) -> Option<Assignment> {
-    let json = crate::read_small_file(&transcript.with_extension("meta.json")).ok()?;
+    let json = read_small_file(&transcript.with_extension("meta.json")).ok()?;
     let meta = Object::parse(&json)?;
     Some(Assignment {
         specialist: meta.string("agentType"),
@@ -123,7 +115,7 @@ mod tests {
             ("/p/w/s.json", None),
             ("/elsewhere/w/s.jsonl", None),
         ] {
-            let found = Transcript::at(Path::new("/p"), Path::new(path));
+            let found = at(Path::new("/p"), Path::new(path));
             let ids = found.as_ref().map(|found| {
                 (
                     found.session.as_ref().map_or("", SessionId::as_str),

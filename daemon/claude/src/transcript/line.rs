@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
+use bullpen_agent::Skipped;
+use bullpen_agent::discovery::HIVE_MARK;
 use bullpen_core::{Goal, Outcome, RunId, Time, TitleSource};
+use bullpen_dbus::CallStatus;
 
 use super::user_text::{self, INTERRUPTION};
-use crate::Skipped;
 use crate::json::Object;
 use crate::outside::{self, Arrival};
 
@@ -49,42 +51,6 @@ const KNOWN_FIELDS: &[&str] = &[
 /// What older versions log for a call that the user refused.
 const REFUSAL: &str = "The user doesn't want to proceed";
 const SHUTDOWN: &str = "killed while Claude Code was shutting down";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    User,
-    Assistant,
-    System,
-}
-
-impl Role {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::User => "user",
-            Self::Assistant => "assistant",
-            Self::System => "system",
-        }
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum CallStatus {
-    Ok,
-    Failed,
-    Denied,
-    Interrupted,
-}
-
-impl CallStatus {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Ok => "ok",
-            Self::Failed => "failed",
-            Self::Denied => "denied",
-            Self::Interrupted => "interrupted",
-        }
-    }
-}
 
 /// Whether a reply ends the turn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -218,7 +184,7 @@ impl<'a> Line<'a> {
             }
         };
         if !matches!(kind.as_ref(), "attachment" | "queue-operation" | "api-request" | "permission-mode") {
-            skipped.note_fields(&line, KNOWN_FIELDS);
+            skipped.note_fields(line.keys(), KNOWN_FIELDS);
         }
         Self { fields: line, items }
     }
@@ -325,7 +291,7 @@ fn arrival(holder: &Object<'_>, texts: &[Cow<'_, str>]) -> Option<Arrival> {
 impl From<Arrival> for Item<'_> {
     fn from(Arrival { ours, sender, text }: Arrival) -> Self {
         match ours {
-            Some(id) if id.starts_with(outside::HIVE_MARK) => Self::Woken { summary: text, run: None },
+            Some(id) if id.starts_with(HIVE_MARK) => Self::Woken { summary: text, run: None },
             Some(_) => Self::Prompt(text),
             None => Self::Woken { summary: format!("From {sender}: {text}"), run: None },
         }

@@ -7,22 +7,14 @@ use std::io;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
-use xxhash_rust::xxh3::xxh3_64_with_seed;
-
+use bullpen_agent::transcript::Bookmark;
 use memchr::{memchr, memchr_iter, memrchr};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub(super) const MAX_LINE_BYTES: usize = 64 << 20;
 /// Small enough to stay in the processor's cache between the read and the search.
 const BLOCK_BYTES: usize = 128 << 10;
 const SEAM_BYTES: u64 = 1024;
-
-/// How far a file has been read.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Bookmark {
-    pub offset: u64,
-    /// A hash of the inode and the bytes before the offset, which shows whether it is still the same file.
-    pub seam: u32,
-}
 
 pub(super) struct Lines {
     file: File,

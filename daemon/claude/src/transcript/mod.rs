@@ -1,7 +1,7 @@
 //! Transcripts: one JSON object a line, in a file for each session and for each of its subagents.
 //!
-//! `line` says what a line means, once for every reader: the live [`Tail`], the [`Digest`] for the
-//! index, and the [`page`]s of a conversation. Only [`usage`] has a parser of its own, for speed.
+//! `line` says what a line means, once for every reader: the live `tail`, the `digest` for the
+//! index, and the `page`s of a conversation. Only `usage` has a parser of its own, for speed.
 
 mod digest;
 mod facts;
@@ -9,18 +9,92 @@ mod fate;
 mod layout;
 mod line;
 mod lines;
-pub mod page;
+mod page;
 mod tail;
-pub mod usage;
+mod usage;
 mod user_text;
 
-pub use self::digest::{CallEnd, CallStart, Digest, Said, Thread};
-pub use self::fate::{Fate, fate, has_messages};
-pub use self::layout::{
-    Transcript, assignment, find_all, find_session, latest_in, project_folders, run_folders, session_around,
-};
+use std::fs::Metadata;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use bullpen_agent::Transcripts;
+use bullpen_agent::transcript::page::{Message, Place};
+use bullpen_agent::transcript::{Bookmark, Digest, Fate, Follower, Scan, Thread, Transcript};
+use bullpen_core::SessionId;
+
+use self::layout::assignment;
 pub(crate) use self::line::parse_time;
-pub use self::line::{CallStatus, Role};
-pub use self::lines::Bookmark;
-pub use self::tail::Tail;
+use self::tail::Tail;
 pub(crate) use self::user_text::words_of;
+
+/// The folder `projects`.
+pub struct Projects(pub PathBuf);
+
+impl Transcripts for Projects {
+    fn root(&self) -> &Path {
+        &self.0
+    }
+
+    fn folders(&self) -> Vec<PathBuf> {
+        layout::project_folders(&self.0)
+    }
+
+    fn at(&self, path: &Path) -> Option<Transcript> {
+        layout::at(&self.0, path)
+    }
+
+    fn find_under(&self, folder: &Path) -> Vec<(Transcript, Metadata)> {
+        layout::find_all(&self.0, folder).collect()
+    }
+
+    fn find_session(&self, session: &SessionId) -> Vec<(Transcript, Metadata)> {
+        layout::find_session(&self.0, session)
+    }
+
+    fn find_own(&self, folders: &[PathBuf], session: &SessionId) -> Option<PathBuf> {
+        layout::latest_in(folders, session)
+    }
+
+    fn runs_folder(&self, own: &Path) -> PathBuf {
+        own.with_extension("")
+    }
+
+    fn run_folders(&self, folder: &Path) -> Vec<PathBuf> {
+        layout::run_folders(folder).collect()
+    }
+
+    fn session_around(&self, path: &Path) -> Option<SessionId> {
+        layout::session_around(&self.0, path)
+    }
+
+    fn follow(&self, transcript: Transcript) -> Box<dyn Follower> {
+        Box::new(Tail::new(transcript))
+    }
+
+    fn digest(
+        &self,
+        transcript: &Transcript,
+        from: Bookmark,
+        threads: Vec<Thread>,
+        budget: u64,
+    ) -> io::Result<Digest> {
+        digest::read(transcript, from, threads, budget)
+    }
+
+    fn scan_usage(&self, transcript: &Transcript, from: Bookmark, budget: u64) -> io::Result<Scan> {
+        usage::scan(transcript, from, budget)
+    }
+
+    fn page(&self, place: &Place, before: u64, limit: usize) -> io::Result<(Vec<Message>, bool)> {
+        page::read(place, before, limit)
+    }
+
+    fn fate(&self, transcript: &Path, from: u64, id: &str) -> io::Result<Fate> {
+        fate::fate(transcript, from, id)
+    }
+
+    fn has_messages(&self, transcript: &Path) -> io::Result<bool> {
+        fate::has_messages(transcript)
+    }
+}

@@ -5,14 +5,16 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::path::PathBuf;
 
 use bstr::ByteSlice;
-use bullpen_core::{RunId, Time};
+use bullpen_agent::Skipped;
+use bullpen_agent::transcript::page::{Body, End, Message, Place};
+use bullpen_core::RunId;
+use bullpen_dbus::Role;
 
-use super::line::{CallStatus, Item, Line, Role};
+use super::line::{Item, Line};
 use super::lines::Lines;
-use crate::{Skipped, tool};
+use crate::tool;
 
 const MAX_TEXT_BYTES: usize = 256 << 10;
 /// Of a call's input, and of its result.
@@ -21,54 +23,12 @@ const MAX_PAGE_BYTES: usize = 8 << 20;
 /// A result whose call is not found within this many further messages has none.
 const MAX_OVERRUN: usize = 100;
 
-/// Where a thread's lines are.
-#[derive(Debug, Clone)]
-pub enum Place {
-    Session(PathBuf),
-    Run(PathBuf),
-    /// Among its session's lines. Those that name no run are its own within `span`.
-    Inline {
-        path: PathBuf,
-        run: String,
-        span: std::ops::Range<u64>,
-    },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Message {
-    pub offset: u64,
-    /// Of the prompt, or of the reply that it is a part of.
-    pub id: String,
-    pub time: Option<Time>,
-    pub role: Role,
-    pub body: Body,
-    pub run: Option<RunId>,
-    pub clipped: bool,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Body {
-    Text(String),
-    Thinking(String),
-    Error(String),
-    Notice(String),
-    Tool { id: String, tool: String, summary: String, input: String, end: Option<End> },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct End {
-    pub time: Option<Time>,
-    pub status: CallStatus,
-    pub result: String,
-}
-
 /// Returns about `limit` messages whose lines start before `before`, oldest first, and whether
 /// any come before those.
 pub fn read(place: &Place, before: u64, limit: usize) -> io::Result<(Vec<Message>, bool)> {
-    let (Place::Session(path) | Place::Run(path) | Place::Inline { path, .. }) = place;
     let mut page = Page::default();
     let mut more = false;
-    Lines::open(path)?.backwards(before, |offset, bytes| {
+    Lines::open(place.path())?.backwards(before, |offset, bytes| {
         let text = bytes.to_str_lossy();
         let line = Line::parse(&text, &mut Skipped::default());
         let belongs = match place {

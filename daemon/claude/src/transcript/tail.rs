@@ -5,13 +5,14 @@ use std::io;
 use std::path::Path;
 
 use bstr::ByteSlice;
+use bullpen_agent::Skipped;
+use bullpen_agent::transcript::{Bookmark, Follower};
 use bullpen_core::{Fact, RunFact, Time};
 
 use super::facts::Context;
 use super::line::Line;
-use super::lines::{Bookmark, Lines};
+use super::lines::Lines;
 use super::{Transcript, assignment};
-use crate::Skipped;
 
 /// The state is in the last few lines, and titles are repeated, so the rest need not be read.
 /// Each step ends at the start of a line, so that one with an image in it takes only one.
@@ -34,18 +35,20 @@ impl Tail {
     pub fn new(transcript: Transcript) -> Self {
         Self { transcript, bookmark: None, context: Context::default(), latest: Time(0), assigned: false }
     }
+}
 
-    pub fn path(&self) -> &Path {
+impl Follower for Tail {
+    fn path(&self) -> &Path {
         &self.transcript.path
     }
 
     /// Reports the facts in the lines added since the last call. Their times never run backwards,
     /// so the file's order decides. A file that was cut or replaced is read anew.
-    pub fn read(
+    fn read(
         &mut self,
         now: Time,
         skipped: &mut Skipped,
-        mut report: impl FnMut(Time, Fact),
+        report: &mut dyn FnMut(Time, Fact),
     ) -> io::Result<()> {
         let run = self.transcript.run.clone();
         if let Some(run) = run.clone().filter(|_| !self.assigned)
@@ -135,12 +138,12 @@ mod tests {
         fn append(&mut self, text: &str) -> Vec<String> {
             File::options().append(true).open(self.tail.path()).unwrap().write_all(text.as_bytes()).unwrap();
             let mut titles = Vec::new();
-            let collect = |_, fact| {
+            let mut collect = |_, fact| {
                 if let Fact::Titled(_, title) = fact {
                     titles.push(title);
                 }
             };
-            self.tail.read(Time(9000), &mut self.skipped, collect).unwrap();
+            self.tail.read(Time(9000), &mut self.skipped, &mut collect).unwrap();
             titles
         }
     }
@@ -206,7 +209,7 @@ mod tests {
             line("api-request", 4, r#""querySource":"generate_session_title""#),
         ];
         let (mut fixture, mut facts) = (Fixture::new(&lines.concat()), Vec::new());
-        fixture.tail.read(Time(9000), &mut fixture.skipped, |_, fact| facts.push(fact)).unwrap();
+        fixture.tail.read(Time(9000), &mut fixture.skipped, &mut |_, fact| facts.push(fact)).unwrap();
         assert_eq!(facts[2..], [Fact::CallClosed { id: "over".into(), failed: false }]);
     }
 
@@ -219,7 +222,7 @@ mod tests {
         };
         let mut fixture = Fixture::new(&["05", "02", "59"].map(prompt).concat());
         let mut times = Vec::new();
-        fixture.tail.read(Time(9000), &mut fixture.skipped, |at, _| times.push(at.0)).unwrap();
+        fixture.tail.read(Time(9000), &mut fixture.skipped, &mut |at, _| times.push(at.0)).unwrap();
         assert_eq!(times, [5000, 5000, 9000]);
     }
 }

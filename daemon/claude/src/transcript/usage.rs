@@ -8,7 +8,8 @@ use std::io;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use bullpen_core::Time;
+use bullpen_agent::models::Tokens;
+use bullpen_agent::transcript::{Bookmark, Reply, Scan};
 use memchr::memmem::Finder;
 use memchr::{memchr, memrchr};
 use serde::Deserialize;
@@ -16,32 +17,11 @@ use serde::de::IgnoredAny;
 
 use super::Transcript;
 use super::line::parse_time;
-use super::lines::{Bookmark, Lines};
+use super::lines::Lines;
 use crate::json::Object;
-use crate::models::Tokens;
 
 static USAGE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\"usage\""));
 static CWD: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\"cwd\""));
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Reply {
-    /// The same in every line of the reply, and in every copy of those.
-    pub id: String,
-    pub model: String,
-    pub time: Option<Time>,
-    pub tokens: Tokens,
-    pub fast: bool,
-    /// The line itself says that it came from another session.
-    pub copied: bool,
-}
-
-#[derive(Debug, Default)]
-pub struct Scan {
-    pub replies: Vec<Reply>,
-    /// The working folder and the session that the first line with a folder names.
-    pub origin: Option<(String, String)>,
-    pub bookmark: Bookmark,
-}
 
 /// Reads about `budget` bytes at most. A file that was cut or replaced is read from its start.
 pub fn scan(transcript: &Transcript, from: Bookmark, budget: u64) -> io::Result<Scan> {

@@ -5,11 +5,12 @@ use std::fs::DirEntry;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use bullpen_base::small_file::read_small_file;
 use serde_json::Value;
 
-use super::Workspace;
+use super::Folder;
+use crate::ConfigDir;
 use crate::library::{powers, settings};
-use crate::{ConfigDir, read_small_file};
 
 const LOCAL_SETTINGS: &str = "settings.local.json";
 /// Claude Code reads these in every folder up to the root, inside a repository or not.
@@ -30,7 +31,7 @@ pub struct Survey {
     pub own_rules: Vec<String>,
 }
 
-impl Workspace {
+impl Folder {
     /// `granted` are the rules that the user has granted here with "Always".
     pub fn survey(&self, claude: &ConfigDir, granted: &[String]) -> Survey {
         let mut survey = Survey::default();

@@ -87,14 +87,14 @@ fn a_subagents_request_outlasts_the_turn_and_then_its_work_goes_on() {
 fn idleness_shows_only_once_it_has_lasted_or_the_session_ends() {
     let mut scene = busy();
     let process = scene.processes[&1].clone();
-    let office = &mut scene.office;
+    let tracker = &mut scene.tracker;
     let mut states_at = |now: u64, status: Option<(Status, u64)>| {
         let process =
             status.map(|(status, since)| Process { status, status_since: Time(since), ..process.clone() });
-        office.set_processes(process.into_iter().collect(), Time(now));
+        tracker.set_processes(process.into_iter().collect(), Time(now));
         let states: Vec<State> =
-            office.take_changes(Time(now)).sessions.iter().map(|view| view.state).collect();
-        (states, office.next_deadline().map(|due| due.0))
+            tracker.take_changes(Time(now)).sessions.iter().map(|view| view.state).collect();
+        (states, tracker.next_deadline().map(|due| due.0))
     };
     assert_eq!(states_at(1000, Some((Status::Idle, 1000))), (vec![], Some(1300)));
     assert_eq!(states_at(1020, Some((Status::Busy, 1020))), (vec![], None));
@@ -112,7 +112,8 @@ fn a_new_daemon_renames_nobody() {
         scene.register(pid, session, Status::Idle);
     }
     let before = std::mem::take(&mut scene.views);
-    scene.office = Office::remembering(before.values().map(|view| (view.id.clone(), &*view.persona)));
+    scene.tracker =
+        SessionTracker::remembering(before.values().map(|view| (view.id.clone(), &*view.persona)));
     scene.processes.remove(&1);
     scene.register(4, "d", Status::Idle);
     assert_eq!(["b", "c", "d"].map(|session| &*scene.view(session).name), ["api 2", "api 3", "api"]);
@@ -145,7 +146,7 @@ fn a_call_cut_short_by_escape_is_not_part_of_the_next_turn() {
 fn a_long_silent_tool_stays_at_work() {
     let mut scene = busy();
     scene.hook("a", opened("make"));
-    assert_eq!(scene.office.next_deadline(), None);
+    assert_eq!(scene.tracker.next_deadline(), None);
     scene.now += 86_400_000;
     scene.collect();
     assert_eq!(scene.doing("a"), (Working, "Bash: make"));
@@ -246,12 +247,12 @@ fn hooks_alone_carry_a_session_that_the_registry_lacks() {
 fn a_session_with_no_process_ends_after_an_hour_of_silence() {
     let mut scene = Scene::default();
     scene.hook("a", Fact::Prompted);
-    let due = scene.office.next_deadline().unwrap();
+    let due = scene.tracker.next_deadline().unwrap();
     assert_eq!(due.0, scene.now + 3_600_000);
-    scene.office.take_changes(Time(due.0 - 1));
-    assert!(scene.office.is_live(&id("a")));
-    scene.office.take_changes(due);
-    assert!(!scene.office.is_live(&id("a")));
+    scene.tracker.take_changes(Time(due.0 - 1));
+    assert!(scene.tracker.is_live(&id("a")));
+    scene.tracker.take_changes(due);
+    assert!(!scene.tracker.is_live(&id("a")));
     scene.now = due.0;
     scene.hook("a", Fact::Prompted);
     assert_eq!(scene.doing("a"), (State::Thinking, ""));
@@ -273,9 +274,9 @@ fn a_chosen_title_outranks_later_ones() {
 
 #[test]
 fn the_session_past_the_limit_is_refused() {
-    let mut office = Office::default();
+    let mut tracker = SessionTracker::default();
     for n in 0..=MAX_LIVE_SESSIONS {
-        let admitted = office.hear(hearing(&n.to_string(), Fact::Prompted), Time(1));
+        let admitted = tracker.hear(hearing(&n.to_string(), Fact::Prompted), Time(1));
         assert_eq!(admitted, n < MAX_LIVE_SESSIONS);
     }
 }
@@ -284,10 +285,10 @@ fn the_session_past_the_limit_is_refused() {
 fn a_proven_process_ends_its_session_and_a_refused_one_does_not() {
     let mut scene = Scene::default();
     scene.hook_claiming(Some(Claim::Proven(7)), "a", Fact::Prompted);
-    assert_eq!((scene.view("a").pid, scene.office.next_deadline()), (Some(7), None));
+    assert_eq!((scene.view("a").pid, scene.tracker.next_deadline()), (Some(7), None));
     scene.hook_claiming(Some(Claim::Refused(7)), "b", Fact::Prompted);
     assert_eq!(scene.view("b").pid, None);
-    scene.office.note_exit(7, Time(scene.now));
+    scene.tracker.note_exit(7, Time(scene.now));
     scene.collect();
     assert_eq!([scene.view("a").state, scene.view("b").state], [Ended, Thinking]);
 }
@@ -322,7 +323,7 @@ fn the_registrys_word_is_among_the_observations_however_much_follows_it() {
     for call in 0..100 {
         scene.hook("a", opened(&call.to_string()));
     }
-    let observations = scene.office.explain(&id("a")).unwrap();
+    let observations = scene.tracker.explain(&id("a")).unwrap();
     let said = |at: usize| (observations[at].source, &*observations[at].text);
     assert_eq!(said(0), (Source::Registry, "process 1 is busy"));
     assert_eq!(said(observations.len() - 1), (Source::Hook, "call 99 made: Bash: 99"));
@@ -333,7 +334,7 @@ fn a_terminals_report_names_the_dialog_and_the_error_that_no_other_source_has() 
     let mut scene = Scene::default();
     let report = |scene: &mut Scene, report| {
         let now = scene.tick();
-        scene.office.report(&id("a"), report, now);
+        scene.tracker.report(&id("a"), report, now);
         scene.collect();
     };
     scene.register(1, "a", Status::Busy);

@@ -8,12 +8,12 @@ use super::*;
 impl Scene {
     fn hold(&mut self, ticket: &str, by: Option<&str>, asked: Time, again: bool) {
         let hold = Hold { ticket: ticket.into(), call: bash(ticket), by: by.map(run_id), asked, again };
-        self.office.hold(&id("a"), hold);
+        self.tracker.hold(&id("a"), hold);
         self.collect();
     }
 
     fn is_held(&self, ticket: &str) -> bool {
-        self.office.is_held(&id("a"), ticket)
+        self.tracker.is_held(&id("a"), ticket)
     }
 }
 
@@ -24,7 +24,7 @@ fn a_background_subagents_request_is_a_wait_for_as_long_as_it_is_held() {
     let asked = scene.tick();
     scene.hold("x", Some("r"), asked, false);
     assert_eq!((scene.doing("a"), scene.view("a").since), ((State::Waiting, "Bash: x"), asked));
-    scene.office.let_go(&id("a"), "x", false);
+    scene.tracker.let_go(&id("a"), "x", false);
     scene.collect();
     assert_eq!(scene.view("a").state, State::Thinking);
     scene.register(1, "a", PROMPT);

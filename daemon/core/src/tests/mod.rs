@@ -1,8 +1,8 @@
-mod aims;
 mod cases;
 mod hive;
 mod holds;
 mod lifecycle;
+mod objectives;
 mod properties;
 mod roster;
 mod runs;
@@ -16,7 +16,7 @@ use crate::*;
 /// An office with a clock, and the views that a client would hold.
 #[derive(Default)]
 struct Scene {
-    office: Office,
+    tracker: SessionTracker,
     now: u64,
     processes: BTreeMap<u32, Process>,
     views: BTreeMap<SessionId, View>,
@@ -47,7 +47,7 @@ impl Scene {
             status_since: now,
             background: false,
             has_shells: false,
-            host: Host::Terminal,
+            host: Launcher::Terminal,
         };
         self.processes.insert(pid, process);
         self.sync();
@@ -60,7 +60,7 @@ impl Scene {
 
     fn sync(&mut self) {
         let now = self.tick();
-        self.office.set_processes(self.processes.values().cloned().collect(), now);
+        self.tracker.set_processes(self.processes.values().cloned().collect(), now);
         self.collect();
     }
 
@@ -70,19 +70,19 @@ impl Scene {
 
     fn hook_claiming(&mut self, claim: Option<Claim>, session: &str, fact: Fact) {
         let now = self.tick();
-        assert!(self.office.hear(Hearing { claim, ..hearing(session, fact) }, now));
+        assert!(self.tracker.hear(Hearing { claim, ..hearing(session, fact) }, now));
         self.collect();
     }
 
     fn line(&mut self, session: &str, at: Time, fact: Fact) {
-        self.office.observe(&id(session), at, fact);
+        self.tracker.observe(&id(session), at, fact);
         self.collect();
     }
 
     /// Takes what has settled, too.
     fn collect(&mut self) {
         let times = [self.now, self.now + session::SETTLE_MS];
-        for changes in times.map(|now| self.office.take_changes(Time(now))) {
+        for changes in times.map(|now| self.tracker.take_changes(Time(now))) {
             self.views.extend(changes.sessions.into_iter().map(|view| (view.id.clone(), view)));
             self.runs.extend(changes.runs.into_iter().map(|run| (run.id.clone(), run)));
         }

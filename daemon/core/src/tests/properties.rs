@@ -57,7 +57,7 @@ fn apply(scene: &mut Scene, operation: Operation) {
 fn check_invariants(scene: &Scene) {
     let mut personas = HashSet::new();
     for view in scene.views.values() {
-        assert_eq!(view.state != State::Ended, scene.office.is_live(&view.id));
+        assert_eq!(view.state != State::Ended, scene.tracker.is_live(&view.id));
         assert_eq!(view.state == State::Waiting, view.wait.is_some());
         let phase = view.stage.map(|stage| stage.phase);
         assert_eq!(view.state == State::Ended, phase.is_none());
@@ -103,7 +103,7 @@ proptest! {
             before.iter().for_each(|operation| apply(&mut scene, operation.clone()));
             let latest = Time(scene.now + 10_000);
             scene.now = latest.0 - step;
-            scene.office.set_clock_back(latest, Time(scene.now));
+            scene.tracker.set_clock_back(latest, Time(scene.now));
             after.iter().for_each(|operation| apply(&mut scene, operation.clone()));
             Vec::from_iter(scene.views.into_values().map(|view| (view.state, view.activity, view.stage)))
         });
@@ -125,7 +125,7 @@ proptest! {
         scene.register(1, "a", Status::Busy);
         let written = |index: usize| Time(100 + 10 * index as u64);
         for (index, fact) in history.iter().enumerate().take(hooked) {
-            scene.office.hear(hearing("a", fact.clone()), Time(written(index).0 + 3));
+            scene.tracker.hear(hearing("a", fact.clone()), Time(written(index).0 + 3));
         }
         for index in order.into_iter().map(|index| index % history.len()) {
             scene.line("a", written(index), history[index].clone());

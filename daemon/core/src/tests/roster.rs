@@ -40,7 +40,7 @@ fn the_first_figure_is_for_the_agents_conversation_and_nobody_else_moves() {
     let mut scene = Scene::default();
     let drawn =
         |scene: &Scene| Vec::from_iter(scene.views.values().map(|view| format!("{} {}", view.id, view.name)));
-    scene.office.set_roster(Roster(vec![owner("Ada", "/code", true)]));
+    scene.tracker.set_roster(Roster(vec![owner("Ada", "/code", true)]));
     for (pid, session, status) in
         [(1, "a", Status::Idle), (2, "b", Status::Busy), (1, "a", PROMPT), (2, "b", Status::Idle)]
     {
@@ -48,7 +48,7 @@ fn the_first_figure_is_for_the_agents_conversation_and_nobody_else_moves() {
         assert_eq!(drawn(&scene), ["a Ada", "b Ada 2"][..scene.views.len()]);
     }
     scene
-        .office
+        .tracker
         .set_roster(Roster(vec![Owner { conversation: Some("c".into()), ..owner("Ada", "/code", true) }]));
     scene.collect();
     assert_eq!(drawn(&scene), ["a Ada 3", "b Ada 2"]);
@@ -61,10 +61,10 @@ fn a_freelancer_who_is_given_a_name_is_the_same_figure() {
     let mut scene = Scene::default();
     scene.register(1, "a", Status::Busy);
     let before = scene.view("a").clone();
-    scene.office.set_roster(Roster(vec![owner("Ada", "/code/api", false)]));
+    scene.tracker.set_roster(Roster(vec![owner("Ada", "/code/api", false)]));
     scene.collect();
     assert_eq!(*scene.view("a"), View { name: "Ada".into(), agent: Some("ada".into()), ..before.clone() });
-    scene.office.set_roster(Roster::default());
+    scene.tracker.set_roster(Roster::default());
     scene.collect();
     assert_eq!(*scene.view("a"), before);
 }
@@ -84,7 +84,7 @@ proptest! {
         for (pid, status, hired) in steps {
             if hired <= owners.len() {
                 roster = Roster(owners[..hired].to_vec());
-                scene.office.set_roster(roster.clone());
+                scene.tracker.set_roster(roster.clone());
             }
             match status {
                 Some(status) => scene.register_in(["/w/a", "/w/b"][pid as usize % 2], pid, &pid.to_string(), status),

@@ -2,27 +2,36 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use bullpen_claude::prompt::{Answer, Prompt};
+use bullpen_agent::Programs;
+use bullpen_agent::prompt::Answer;
+use bullpen_base::clock::now;
 use bullpen_core::{Time, WaitKind};
-use bullpen_dbus::{Dict, Error};
+use bullpen_dbus::{Dict, Error, RequestRoute};
 use zbus::object_server::SignalEmitter;
 
 use super::client::Client;
 use super::options::Options;
-use crate::chat::mcp_server;
-use crate::clock::now;
-use crate::daemon::Daemon;
-use crate::inbox::Route;
-use crate::observe::Ticket;
+use crate::chat::Chats;
+use crate::inbox::Inbox;
+use crate::observe::{Observer, Ticket};
+use crate::presence::Presence;
 
-pub struct Channel(pub Daemon, pub Client);
+#[derive(Clone)]
+pub struct ChannelInterface {
+    pub client: Client,
+    pub chats: Chats,
+    pub observer: Observer,
+    pub inbox: Inbox,
+    pub presence: Presence,
+    pub programs: Programs,
+}
 
 #[zbus::interface(name = "org.bullpen.Office1.Channel", introspection_docs = false)]
-impl Channel {
+impl ChannelInterface {
     fn open(&self, #[zbus(signal_emitter)] emitter: SignalEmitter<'_>) -> Result<(), Error> {
-        let (peer, emitter) = (self.1.peer()?, emitter.to_owned());
+        let (peer, emitter) = (self.client.peer()?, emitter.to_owned());
         if !peer.is_channel.swap(true, Relaxed) {
-            let mut messages = self.0.chats.channels().open(peer.number, peer.pid.unwrap_or_default());
+            let mut messages = self.chats.channels().open(peer.number, peer.pid.unwrap_or_default());
             peer.spawn("deliver".to_owned(), async move {
                 while let Some((id, text)) = messages.recv().await {
                     Self::deliver(&emitter, &id, &text).await?;
@@ -47,22 +56,23 @@ impl Channel {
         let again = options.take("again")?.unwrap_or(false);
         options.finish()?;
 
-        let (daemon, peer, emitter) = (self.0.clone(), self.1.peer()?, emitter.to_owned());
-        let owner = daemon.chats.channels().prove(peer.number, &daemon.observer.fresh_entries().await);
+        let (parts, peer, emitter) = (self.clone(), self.client.peer()?, emitter.to_owned());
+        let owner = parts.chats.channels().prove(peer.number, &parts.observer.fresh_entries().await);
         let owner = owner
             .ok_or_else(|| Error::NoSuchSession("this is not the open channel of any session".to_owned()))?;
-        let prompt = Prompt::relayed(&tool, &description, &preview, &owner.process.cwd);
+        let discovery = &self.programs.named(owner.program)?.discovery;
+        let prompt = discovery.relayed_prompt(&tool, &description, &preview, &owner.process.cwd);
         // A bare allow, which is all that a channel can say, does not answer a question or a plan.
         if prompt.call.asks() != WaitKind::Permission {
             return Ok(());
         }
         // Claude Code's id has five letters, and so comes round again.
         let ticket = Ticket { name: format!("{request} {}", asked.0), asked, again };
-        let Some(mut held) = daemon.observer.hold(owner.process.session, prompt, ticket).await else {
+        let Some(mut held) = parts.observer.hold(owner.process.session, prompt, ticket).await else {
             return Ok(());
         };
         peer.spawn(format!("relay {request}"), async move {
-            match daemon.inbox.hold(&mut held, Route::Channel, &daemon.observer, &daemon.presence).await {
+            match parts.inbox.hold(&mut held, RequestRoute::Channel, &parts.observer, &parts.presence).await {
                 Some(answer) => Self::verdict(&emitter, &request, answer == Answer::Allow).await,
                 None => Ok(()),
             }
@@ -73,12 +83,12 @@ impl Channel {
     #[zbus(out_args("changed"))]
     async fn install(&self, program: String) -> Result<bool, Error> {
         super::check_program(&program)?;
-        mcp_server::register(Some(&program)).await
+        self.programs.default().setup.set_mcp_server(Some(&program)).await
     }
 
     #[zbus(out_args("changed"))]
     async fn uninstall(&self) -> Result<bool, Error> {
-        mcp_server::unregister(self.0.claude.clone()).await
+        self.programs.default().setup.set_mcp_server(None).await
     }
 
     #[zbus(signal)]

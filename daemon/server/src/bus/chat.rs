@@ -1,5 +1,8 @@
 //! `org.bullpen.Office1.Chat`. Its members are described in the interface XML.
 
+use bullpen_agent::Programs;
+use bullpen_base::environment::Login;
+use bullpen_base::task::off_thread;
 use bullpen_core::MAX_LIVE_SESSIONS;
 use bullpen_dbus::{Dict, Error, Record};
 use zbus::Connection;
@@ -9,19 +12,29 @@ use zbus::object_server::SignalEmitter;
 use super::client::Client;
 use super::dicts;
 use super::options::Options;
-use crate::chat::{Content, checked_mode};
-use crate::daemon::{Daemon, off_thread};
-use crate::environment::Login;
+use crate::chat::{Chats, Content};
+use crate::lookup::Sessions;
+use crate::roster::Agents;
+use crate::roster::fields::checked_mode;
+use crate::use_cases::Messaging;
 
 const FOLLOWING: &str = "follow ";
 
-pub struct Chat(pub Daemon, pub Client);
+#[derive(Clone)]
+pub struct ChatInterface {
+    pub client: Client,
+    pub messaging: Messaging,
+    pub chats: Chats,
+    pub agents: Agents,
+    pub sessions: Sessions,
+    pub programs: Programs,
+}
 
 #[zbus::interface(name = "org.bullpen.Office1.Chat", introspection_docs = false)]
-impl Chat {
+impl ChatInterface {
     #[zbus(out_args("chat"))]
     async fn get_chat(&self, who: String) -> Result<(Dict,), Error> {
-        Ok((self.0.chat(&who).await?.to_dict(),))
+        Ok((self.messaging.chat(&who).await?.to_dict(),))
     }
 
     #[zbus(out_args("delivery"))]
@@ -38,48 +51,48 @@ impl Chat {
         let mut login = Login::new(&options.take::<Vec<String>>("login")?.unwrap_or_default())?;
         options.finish()?;
         // One agent's key must not pass to another.
-        if login != Login::default() && self.1.user(&self.0, bus, &call).await.is_err() {
+        if login != Login::default() && self.client.user(bus, &call).await.is_err() {
             login = Login::default();
         }
         let content = off_thread(|| Content::new(text, images)).await??;
-        Ok((self.0.send(&who, id, content, login).await?.to_dict(),))
+        Ok((self.messaging.send(&who, id, content, login).await?.to_dict(),))
     }
 
     #[zbus(out_args("delivery"))]
     async fn get_delivery(&self, query: String) -> Result<(Dict,), Error> {
-        Ok((self.0.delivery(&query).await?.to_dict(),))
+        Ok((self.chats.delivery(&query).await?.to_dict(),))
     }
 
     #[zbus(out_args("delivery"))]
     async fn resend(&self, query: String) -> Result<(Dict,), Error> {
-        Ok((self.0.resend(&query).await?.to_dict(),))
+        Ok((self.messaging.resend(&query).await?.to_dict(),))
     }
 
     async fn discard(&self, query: String) -> Result<(), Error> {
-        self.0.discard(&query).await
+        self.chats.discard(&query).await
     }
 
     async fn interrupt(&self, who: String) -> Result<(), Error> {
-        self.0.interrupt(&who).await
+        self.messaging.interrupt(&who).await
     }
 
     async fn stop(&self, who: String) -> Result<(), Error> {
-        self.0.stop_chat(&who).await
+        self.messaging.stop(&who).await
     }
 
     #[zbus(out_args("processes"))]
     async fn list_detached(&self, who: String) -> Result<(Vec<String>,), Error> {
-        Ok((self.0.detached(&who).await?,))
+        Ok((self.messaging.detached(&who).await?,))
     }
 
     async fn reset(&self, agent: String) -> Result<(), Error> {
-        self.0.resume(self.0.find_agent(&agent).await?, None).await
+        self.chats.resume(self.agents.find(&agent).await?, None).await
     }
 
     #[zbus(out_args("chat"))]
     async fn resume(&self, agent: String, session: String) -> Result<(Dict,), Error> {
-        let (agent, session) = (self.0.find_agent(&agent).await?, self.0.find_session(&session).await?);
-        self.0.resume(agent.clone(), Some(session)).await?;
+        let (agent, session) = (self.agents.find(&agent).await?, self.sessions.find(&session).await?);
+        self.chats.resume(agent.clone(), Some(session)).await?;
         self.get_chat(agent.id).await
     }
 
@@ -88,21 +101,23 @@ impl Chat {
         let mut options = Options(options);
         let confirmed = options.take("confirmed")?.unwrap_or(false);
         options.finish()?;
-        let agent = self.0.find_agent(&query).await?;
-        self.0.set_mode(agent.clone(), checked_mode(&mode, confirmed)?).await?;
-        Ok((self.0.find_agent(&agent.id).await?.to_dict(),))
+        let agent = self.agents.find(&query).await?;
+        self.chats
+            .set_mode(agent.clone(), checked_mode(self.programs.named(&agent.program)?, &mode, confirmed)?)
+            .await?;
+        Ok((self.agents.find(&agent.id).await?.to_dict(),))
     }
 
     #[zbus(out_args("agent"))]
     async fn set_model(&self, query: String, model: String) -> Result<(Dict,), Error> {
-        let agent = self.0.find_agent(&query).await?;
-        self.0.set_model(agent.clone(), &model).await?;
-        Ok((self.0.find_agent(&agent.id).await?.to_dict(),))
+        let agent = self.agents.find(&query).await?;
+        self.chats.set_model(agent.clone(), &model).await?;
+        Ok((self.agents.find(&agent.id).await?.to_dict(),))
     }
 
     #[zbus(out_args("commands"))]
     async fn list_commands(&self, who: String) -> Result<(Vec<Dict>,), Error> {
-        Ok(dicts(&self.0.commands(&who).await?))
+        Ok(dicts(&self.messaging.commands(&who).await?))
     }
 
     fn follow(
@@ -110,7 +125,7 @@ impl Chat {
         sessions: Vec<String>,
         #[zbus(signal_emitter)] emitter: SignalEmitter<'_>,
     ) -> Result<(), Error> {
-        let peer = self.1.peer()?;
+        let peer = self.client.peer()?;
         if sessions.len() > MAX_LIVE_SESSIONS {
             return Err(Error::InvalidArgument(format!(
                 "{MAX_LIVE_SESSIONS} sessions may be followed at most"
@@ -120,7 +135,7 @@ impl Chat {
             name.strip_prefix(FOLLOWING).is_some_and(|id| sessions.iter().all(|one| one != id))
         });
         for session in sessions {
-            let (mut follower, emitter) = (self.0.chats.streams().follow(&session), emitter.to_owned());
+            let (mut follower, emitter) = (self.chats.streams().follow(&session), emitter.to_owned());
             peer.spawn(format!("{FOLLOWING}{session}"), async move {
                 while let Some(deltas) = follower.next().await {
                     for delta in deltas {

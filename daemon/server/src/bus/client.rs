@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
+use bullpen_base::process;
 use bullpen_dbus::{Error, access};
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -12,13 +14,17 @@ use zbus::Connection;
 use zbus::fdo::DBusProxy;
 use zbus::message::Header;
 
-use crate::daemon::Daemon;
+use crate::chat::Chats;
 use crate::inbox::Source;
-use crate::process;
+use crate::presence::Presence;
+use crate::use_cases::Callers;
 
-/// On the session bus there is none, since one connection serves everybody.
-#[derive(Clone, Default)]
-pub struct Client(Option<Arc<Peer>>);
+#[derive(Clone)]
+pub struct Client {
+    pub callers: Callers,
+    /// On the session bus there is no peer, since one connection serves everybody.
+    peer: Option<Arc<Peer>>,
+}
 
 pub struct Peer {
     pub number: u64,
@@ -31,38 +37,43 @@ pub struct Peer {
 }
 
 impl Client {
-    pub fn on_socket(pid: Option<u32>) -> Self {
+    pub fn on_session_bus(callers: Callers) -> Self {
+        Self { callers, peer: None }
+    }
+
+    pub fn on_socket(callers: Callers, pid: Option<u32>) -> Self {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         let number = COUNT.fetch_add(1, Relaxed);
-        Self(Some(Arc::new(Peer {
+        let peer = Peer {
             number,
             pid,
             is_channel: false.into(),
             has_left: watch::Sender::new(false),
             tasks: Mutex::default(),
-        })))
+        };
+        Self { callers, peer: Some(Arc::new(peer)) }
     }
 
     pub fn peer(&self) -> Result<&Peer, Error> {
         let refusal =
             || Error::InvalidArgument("this call works only on the daemon's private socket".to_owned());
-        self.0.as_deref().ok_or_else(refusal)
+        self.peer.as_deref().ok_or_else(refusal)
     }
 
     pub fn wants_signals(&self) -> bool {
-        self.0.as_ref().is_none_or(|peer| !peer.is_channel.load(Relaxed))
+        self.peer.as_ref().is_none_or(|peer| !peer.is_channel.load(Relaxed))
     }
 
-    pub fn leave(&self, daemon: &Daemon) {
-        let Some(peer) = &self.0 else { return };
+    pub fn leave(&self, presence: &Presence, chats: &Chats) {
+        let Some(peer) = &self.peer else { return };
         peer.has_left.send_replace(true);
         peer.end_tasks(|_| true);
-        daemon.presence.set(peer.number, None);
-        daemon.chats.channels().close(peer.number);
+        presence.set(peer.number, None);
+        chats.channels().close(peer.number);
     }
 
     pub async fn pid(&self, bus: &Connection, call: &Header<'_>) -> Result<Option<u32>, Error> {
-        Ok(match (&self.0, call.sender()) {
+        Ok(match (&self.peer, call.sender()) {
             (Some(peer), _) => peer.pid,
             (None, Some(sender)) => {
                 DBusProxy::new(bus).await?.get_connection_unix_process_id(sender.clone().into()).await.ok()
@@ -71,11 +82,10 @@ impl Client {
         })
     }
 
-    /// For what only the user may do.
-    pub async fn user(&self, daemon: &Daemon, bus: &Connection, call: &Header<'_>) -> Result<Source, Error> {
+    /// Refuses any caller but the user, and says how the user has called.
+    pub async fn user(&self, bus: &Connection, call: &Header<'_>) -> Result<Source, Error> {
         let pid = self.pid(bus, call).await?;
-        daemon.observer.fresh_entries().await;
-        if daemon.caller(pid).is_agent {
+        if self.callers.identify_afresh(pid).await.is_agent {
             return Err(access::refusal_of_agent());
         }
         let pid = pid.filter(|pid| process::is_running(*pid, None)).ok_or_else(|| {
@@ -104,7 +114,7 @@ impl Peer {
         }
     }
 
-    /// It ends with the connection. One that still runs under this name is left to it.
+    /// The task ends with the connection. If a task of this name still runs, no second one starts.
     pub fn spawn(&self, name: String, task: impl Future<Output = zbus::Result<()>> + Send + 'static) {
         let mut tasks = self.tasks.lock();
         tasks.retain(|_, task| !task.is_finished());

@@ -12,22 +12,16 @@ use zbus::zvariant::{OwnedValue, Value};
 use zbus::{Connection, Message, ObjectServer, fdo};
 
 use super::client::Client;
-use crate::daemon::Daemon;
 
 /// For an interface that has no properties, and no method that takes `&mut self`.
 pub struct Guarded<I> {
     interface: I,
-    daemon: Daemon,
     client: Client,
 }
 
 impl<I> Guarded<I> {
-    pub fn new(make: impl FnOnce(Daemon, Client) -> I, daemon: &Daemon, client: &Client) -> Self {
-        Self {
-            interface: make(daemon.clone(), client.clone()),
-            daemon: daemon.clone(),
-            client: client.clone(),
-        }
+    pub fn new(interface: I, client: &Client) -> Self {
+        Self { interface, client: client.clone() }
     }
 }
 
@@ -48,7 +42,7 @@ impl<I: Interface> Interface for Guarded<I> {
         // Nothing of the method runs until its future is polled.
         match self.interface.call(server, bus, call, method) {
             DispatchResult2::Async(running) if !is_open => DispatchResult2::Async(Box::pin(async move {
-                match self.client.user(&self.daemon, bus, &call.header()).await {
+                match self.client.user(bus, &call.header()).await {
                     Ok(_) => running.await,
                     Err(refusal) => Ok(bus.reply_dbus_error(&call.header(), refusal).await?),
                 }

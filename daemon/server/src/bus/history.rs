@@ -1,29 +1,37 @@
 //! `org.bullpen.Office1.History`. Its members are described in the interface XML.
 
+use bullpen_base::id::session_id;
 use bullpen_dbus::{Dict, Error, Record};
+use bullpen_index::{Grouping, Indexes, Scope, UsageQuery, search_query};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use zbus::object_server::SignalEmitter;
 
 use super::dicts;
 use super::options::Options;
-use crate::daemon::Daemon;
-use crate::index::{Grouping, Scope, UsageQuery, search_query};
-use crate::lookup::session_id;
+use crate::config::Config;
+use crate::live_state::LiveState;
+use crate::lookup::{self, Conversations};
 use crate::wire;
 
 const MAX_SEARCH_BYTES: usize = 1000;
 
-pub struct History(pub Daemon);
+#[derive(Clone)]
+pub struct HistoryInterface {
+    pub conversations: Conversations,
+    pub indexes: Indexes,
+    pub config: Config,
+    pub live_state: LiveState,
+}
 
 #[zbus::interface(name = "org.bullpen.Office1.History", introspection_docs = false)]
-impl History {
+impl HistoryInterface {
     #[zbus(out_args("messages", "before"))]
     async fn get_transcript(&self, session: String, options: Dict) -> Result<(Vec<Dict>, u64), Error> {
         let mut options = Options(options);
         let (run, before, limit) = (options.take("run")?, options.take("before")?, options.limit(50, 1000)?);
         options.finish()?;
-        let page = self.0.transcript(session_id(&session)?, run, before, limit).await?;
+        let page = self.conversations.transcript(session_id(&session)?, run, before, limit).await?;
         Ok((dicts(&page.messages).0, page.before.unwrap_or_default()))
     }
 
@@ -32,7 +40,7 @@ impl History {
         let mut options = Options(options);
         let (run, limit) = (options.take("run")?, options.limit(200, 10_000)?);
         options.finish()?;
-        Ok(dicts(&self.0.tool_calls(session_id(&session)?, run, limit).await?))
+        Ok(dicts(&self.conversations.tool_calls(session_id(&session)?, run, limit).await?))
     }
 
     #[zbus(out_args("files"))]
@@ -43,7 +51,6 @@ impl History {
         let scope = Scope::Session(session_id(&session)?);
         Ok(dicts(
             &self
-                .0
                 .indexes
                 .catalog
                 .ask(scope, move |catalog| catalog.changed_files(&session, run.as_deref()))
@@ -65,7 +72,6 @@ impl History {
             search_query(&words).ok_or(Error::InvalidArgument("give a word to search for".to_owned()))?;
         Ok(dicts(
             &self
-                .0
                 .indexes
                 .catalog
                 .ask(Scope::All, move |catalog| catalog.search(&words, &query, limit))
@@ -87,21 +93,22 @@ impl History {
         if query.days.is_empty() {
             return Err(Error::InvalidArgument("the first day comes after the last".to_owned()));
         }
-        let (totals, rows) = self.0.usage(query).await?;
+        self.config.reload().await?;
+        let (totals, rows) = lookup::usage(&self.indexes, self.live_state.models(), query).await?;
         Ok((totals.to_dict(), dicts(&rows).0))
     }
 
     #[zbus(out_args("models"))]
     async fn list_models(&self) -> Result<(Vec<Dict>,), Error> {
-        self.0.team.reload().await?;
-        Ok(dicts(&self.0.board.models().all().iter().map(wire::model).collect::<Vec<_>>()))
+        self.config.reload().await?;
+        Ok(dicts(&self.live_state.models().all().iter().map(wire::model).collect::<Vec<_>>()))
     }
 
     #[zbus(out_args("progress"))]
     fn get_progress(&self, index: &str) -> Result<(Dict,), Error> {
         match index {
-            "usage" => Ok((self.0.indexes.ledger.progress().to_dict(),)),
-            "text" => Ok((self.0.indexes.catalog.progress().to_dict(),)),
+            "usage" => Ok((self.indexes.ledger.progress().to_dict(),)),
+            "text" => Ok((self.indexes.catalog.progress().to_dict(),)),
             _ => Err(Error::InvalidArgument(format!("\"{index}\" is not an index: give usage or text"))),
         }
     }

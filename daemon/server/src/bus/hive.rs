@@ -1,19 +1,25 @@
 //! `org.bullpen.Office1.Hive`. Its members are described in the interface XML.
 
 use bullpen_dbus::{Dict, Error, HiveStatus, Record};
+use bullpen_hive::{Hive, Speaker};
 use zbus::Connection;
 use zbus::message::Header;
 use zbus::object_server::SignalEmitter;
 
 use super::client::Client;
 use super::options::Options;
-use crate::daemon::Daemon;
-use crate::hive::Speaker;
+use crate::use_cases::Focusing;
 
-pub struct Hive(pub Daemon, pub Client);
+#[derive(Clone)]
+pub struct HiveInterface {
+    pub client: Client,
+    pub hive: Hive,
+    pub focusing: Focusing,
+    pub http_port: Option<u16>,
+}
 
 #[zbus::interface(name = "org.bullpen.Office1.Hive", introspection_docs = false)]
-impl Hive {
+impl HiveInterface {
     #[zbus(out_args("result"))]
     async fn call(
         &self,
@@ -31,8 +37,8 @@ impl Hive {
             Error::InvalidArgument(format!("the arguments are not a JSON object: {error}"))
         })?;
         let speaker = self.speaker(connection, is_in_session, bus, &call).await?;
-        let calling = self.0.call_tool(speaker, &tool, arguments, folder);
-        match self.1.peer() {
+        let calling = self.focusing.call_tool(&self.hive, speaker, &tool, arguments, folder);
+        match self.client.peer() {
             Ok(peer) => peer.while_here(calling).await,
             Err(_) => calling.await,
         }
@@ -40,15 +46,15 @@ impl Hive {
 
     #[zbus(out_args("latest", "summary"))]
     async fn await_mail(&self, connection: String, after: u64) -> Result<(u64, String), Error> {
-        let peer = self.1.peer()?;
+        let peer = self.client.peer()?;
         let speaker = Speaker::Connection { id: connection, pid: peer.pid.unwrap_or_default() };
-        peer.while_here(self.0.hive.await_mail(speaker, after)).await
+        peer.while_here(self.hive.await_mail(speaker, after)).await
     }
 
     #[zbus(out_args("status"))]
     async fn get_status(&self) -> Result<(Dict,), Error> {
-        let url = self.0.http_port.map(|port| format!("http://127.0.0.1:{port}/mcp")).unwrap_or_default();
-        Ok((HiveStatus { url, ..self.0.hive.status().await? }.to_dict(),))
+        let url = self.http_port.map(|port| format!("http://127.0.0.1:{port}/mcp")).unwrap_or_default();
+        Ok((HiveStatus { url, ..self.hive.status().await? }.to_dict(),))
     }
 
     #[zbus(out_args("token"))]
@@ -58,34 +64,34 @@ impl Hive {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<String, Error> {
-        self.0.hive.token(self.speaker(None, name.is_empty(), bus, &call).await?, name).await
+        self.hive.token(self.speaker(None, name.is_empty(), bus, &call).await?, name).await
     }
 
     async fn resume(&self, room: String) -> Result<(), Error> {
-        self.0.hive.resume(room).await
+        self.hive.resume(room).await
     }
 
     async fn remove(&self, member: String) -> Result<(), Error> {
-        self.0.hive.remove(member).await
+        self.hive.remove(member).await
     }
 
     async fn clear(&self) -> Result<(), Error> {
-        self.0.hive.clear().await
+        self.hive.clear().await
     }
 
     async fn set_node(&self, name: String) -> Result<(), Error> {
-        self.0.hive.set_node(name).await
+        self.hive.set_node(name).await
     }
 
     async fn add_peer(&self, name: String, url: String, options: Dict) -> Result<(), Error> {
         let mut options = Options(options);
         let ca = options.take("ca")?;
         options.finish()?;
-        self.0.hive.add_peer(name, url, ca).await
+        self.hive.add_peer(name, url, ca).await
     }
 
     async fn remove_peer(&self, name: String) -> Result<(), Error> {
-        self.0.hive.remove_peer(name).await
+        self.hive.remove_peer(name).await
     }
 
     #[zbus(out_args("exposed"))]
@@ -95,14 +101,14 @@ impl Hive {
         add: Vec<String>,
         remove: Vec<String>,
     ) -> Result<(Vec<String>,), Error> {
-        Ok((self.0.hive.expose(peer, add, remove).await?,))
+        Ok((self.hive.expose(peer, add, remove).await?,))
     }
 
     #[zbus(signal)]
     pub async fn posted(emitter: &SignalEmitter<'_>, event: Dict) -> zbus::Result<()>;
 }
 
-impl Hive {
+impl HiveInterface {
     async fn speaker(
         &self,
         connection: Option<String>,
@@ -110,11 +116,11 @@ impl Hive {
         bus: &Connection,
         call: &Header<'_>,
     ) -> Result<Speaker, Error> {
-        let pid = self.1.pid(bus, call).await?;
-        match (self.0.session_speaker(pid, is_in_session).await, connection) {
+        let pid = self.client.pid(bus, call).await?;
+        match (self.client.callers.session_speaker(pid, is_in_session).await, connection) {
             (Some(session), _) => Ok(session),
             (None, Some(id)) => Ok(Speaker::Connection { id, pid: pid.unwrap_or_default() }),
-            (None, None) => self.1.user(&self.0, bus, call).await.map(|_| Speaker::User),
+            (None, None) => self.client.user(bus, call).await.map(|_| Speaker::User),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! `org.bullpen.Office1.Inbox`. Its members are described in the interface XML.
 
-use bullpen_claude::prompt::Answer;
+use bullpen_agent::prompt::Answer;
 use bullpen_dbus::{Dict, Error, Record};
 use zbus::Connection;
 use zbus::message::Header;
@@ -8,15 +8,23 @@ use zbus::message::Header;
 use super::client::Client;
 use super::dicts;
 use super::options::Options;
-use crate::daemon::Daemon;
+use crate::inbox::Inbox;
+use crate::lookup::{self, Conversations};
+use crate::use_cases::Answering;
 
-pub struct Inbox(pub Daemon, pub Client);
+#[derive(Clone)]
+pub struct InboxInterface {
+    pub client: Client,
+    pub answering: Answering,
+    pub inbox: Inbox,
+    pub conversations: Conversations,
+}
 
 #[zbus::interface(name = "org.bullpen.Office1.Inbox", introspection_docs = false)]
-impl Inbox {
+impl InboxInterface {
     #[zbus(out_args("requests"))]
     async fn list_requests(&self) -> (Vec<Dict>,) {
-        dicts(&self.0.inbox.requests().await)
+        dicts(&self.inbox.requests().await)
     }
 
     #[zbus(out_args("decision"))]
@@ -66,11 +74,11 @@ impl Inbox {
         let mut options = Options(options);
         let (session, limit) = (options.take("session")?, options.limit(50, 10_000)?);
         options.finish()?;
-        Ok(dicts(&self.0.decisions(session, limit).await?))
+        Ok(dicts(&lookup::decisions(&self.inbox, &self.conversations, session, limit).await?))
     }
 }
 
-impl Inbox {
+impl InboxInterface {
     async fn decide(
         &self,
         request: &str,
@@ -78,7 +86,7 @@ impl Inbox {
         bus: &Connection,
         call: &Header<'_>,
     ) -> Result<(Dict,), Error> {
-        let source = self.1.user(&self.0, bus, call).await?;
-        Ok((self.0.answer(request, answer, source).await?.to_dict(),))
+        let source = self.client.user(bus, call).await?;
+        Ok((self.answering.answer(request, answer, source).await?.to_dict(),))
     }
 }

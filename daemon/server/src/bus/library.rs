@@ -3,52 +3,65 @@
 use std::path::PathBuf;
 
 use bullpen_dbus::{Dict, Error, Record};
+use bullpen_library as library;
+use bullpen_library::Library;
 
 use super::client::Client;
 use super::dicts;
 use super::options::Options;
-use crate::daemon::Daemon;
-use crate::library;
+use crate::lookup::{self, Runs, Sessions};
+use crate::use_cases::Workflows;
 
-pub struct Library(pub Daemon, pub Client);
+#[derive(Clone)]
+pub struct LibraryInterface {
+    pub client: Client,
+    pub library: Library,
+    pub workflows: Workflows,
+    pub sessions: Sessions,
+    pub runs: Runs,
+}
 
 #[zbus::interface(name = "org.bullpen.Office1.Library", introspection_docs = false)]
-impl Library {
+impl LibraryInterface {
     #[zbus(out_args("definitions"))]
     async fn list(&self, options: Dict) -> Result<(Vec<Dict>,), Error> {
         let mut options = Options(options);
         let folder = options.take_whole_folder().await?;
         let uses = options.take("uses")?.unwrap_or(false);
         options.finish()?;
-        Ok(dicts(&self.0.definitions(folder, uses).await?))
+        let mut definitions = self.library.definitions(folder).await?;
+        if uses {
+            lookup::count_uses(&mut definitions, &self.runs, &self.library).await?;
+        }
+        Ok(dicts(&definitions))
     }
 
     #[zbus(out_args("folders"))]
     async fn list_projects(&self) -> Result<(Vec<String>,), Error> {
-        Ok((self.0.projects().await?,))
+        Ok((lookup::project_folders(&self.sessions).await?,))
     }
 
     #[zbus(out_args("graph"))]
     async fn get_graph(&self, options: Dict) -> Result<String, Error> {
         let folder = only_folder(options).await?;
-        self.0.library.graph(folder).await
+        self.library.graph(folder).await
     }
 
     #[zbus(out_args("digest"))]
     async fn await_change(&self, known: u64, options: Dict) -> Result<u64, Error> {
         let folder = only_folder(options).await?;
-        self.1.peer()?.while_here(self.0.library.await_change(folder, known)).await
+        self.client.peer()?.while_here(self.library.await_change(folder, known)).await
     }
 
     #[zbus(out_args("document"))]
     async fn read(&self, path: String) -> Result<(Dict,), Error> {
-        Ok((self.0.library.read(path).await?.to_dict(),))
+        Ok((self.library.read(path).await?.to_dict(),))
     }
 
     #[zbus(out_args("document"))]
     async fn read_settings(&self, scope: String, options: Dict) -> Result<(Dict,), Error> {
         let folder = only_folder(options).await?;
-        Ok((self.0.library.read_settings(scope, folder).await?.to_dict(),))
+        Ok((self.library.read_settings(scope, folder).await?.to_dict(),))
     }
 
     #[zbus(out_args("document"))]
@@ -62,12 +75,12 @@ impl Library {
         let mut options = Options(options);
         let body = options.take("body")?;
         options.finish()?;
-        Ok((self.0.library.compose(path, text, changes, body).await?.to_dict(),))
+        Ok((self.library.compose(path, text, changes, body).await?.to_dict(),))
     }
 
     #[zbus(out_args("document"))]
     async fn save(&self, path: String, version: String, text: String) -> Result<(Dict,), Error> {
-        Ok((self.0.library.save(path, version, text).await?.to_dict(),))
+        Ok((self.library.save(path, version, text).await?.to_dict(),))
     }
 
     #[zbus(out_args("path"))]
@@ -77,27 +90,27 @@ impl Library {
         let template = options.take("template")?;
         let copy = options.take("copy")?;
         options.finish()?;
-        self.0.library.create(kind, name, folder, template, copy).await
+        self.library.create(kind, name, folder, template, copy).await
     }
 
     #[zbus(out_args("new_path"))]
     async fn rename(&self, path: String, name: String) -> Result<String, Error> {
-        self.0.library.rename(path, name).await
+        self.library.rename(path, name).await
     }
 
     #[zbus(out_args("removal"))]
     async fn remove(&self, path: String) -> Result<(Dict,), Error> {
-        Ok((self.0.library.remove(path).await?.to_dict(),))
+        Ok((self.library.remove(path).await?.to_dict(),))
     }
 
     #[zbus(out_args("removals"))]
     async fn list_removals(&self) -> Result<(Vec<Dict>,), Error> {
-        Ok(dicts(&self.0.library.removals().await?))
+        Ok(dicts(&self.library.removals().await?))
     }
 
     #[zbus(out_args("path"))]
     async fn restore(&self, removal: String) -> Result<String, Error> {
-        self.0.library.restore(removal).await
+        self.library.restore(removal).await
     }
 
     #[zbus(out_args("offers"))]
@@ -107,12 +120,12 @@ impl Library {
 
     #[zbus(out_args("offers"))]
     async fn fetch(&self, url: String) -> Result<(Vec<Dict>,), Error> {
-        Ok(dicts(&self.0.library.fetch(url).await?))
+        Ok(dicts(&self.library.fetch(url).await?))
     }
 
     #[zbus(out_args("offers"))]
     async fn list_updates(&self) -> Result<(Vec<Dict>,), Error> {
-        Ok(dicts(&self.0.library.updates().await?))
+        Ok(dicts(&self.library.updates().await?))
     }
 
     #[zbus(out_args("path"))]
@@ -130,9 +143,17 @@ impl Library {
         let overwrite = options.take("overwrite")?.unwrap_or(false);
         let action = options.take("action")?;
         options.finish()?;
-        self.0
-            .library
-            .import(library::Taking { url, commit, source, folder, path, confirmed, overwrite, action })
+        self.library
+            .import(library::ImportRequest {
+                url,
+                commit,
+                source,
+                folder,
+                path,
+                confirmed,
+                overwrite,
+                action,
+            })
             .await
     }
 
@@ -153,7 +174,7 @@ impl Library {
 
     #[zbus(out_args("contents"))]
     async fn describe_plugin(&self, plugin: String) -> Result<(Vec<String>,), Error> {
-        Ok((self.0.library.describe_plugin(&plugin).await?,))
+        Ok((self.library.describe_plugin(&plugin).await?,))
     }
 
     #[zbus(out_args("message"))]
@@ -164,32 +185,32 @@ impl Library {
     #[zbus(out_args("session"))]
     async fn open_test_chat(&self, agent: String, options: Dict) -> Result<String, Error> {
         let folder = only_folder(options).await?;
-        self.0.open_test_chat(agent, folder).await
+        self.workflows.open_test_chat(agent, folder).await
     }
 
     #[zbus(out_args("run"))]
     async fn start_workflow(&self, path: String, folder: String, input: String) -> Result<(Dict,), Error> {
-        Ok((self.0.start_workflow(path, folder, input).await?.to_dict(),))
+        Ok((self.workflows.start(path, folder, input).await?.to_dict(),))
     }
 
     #[zbus(out_args("runs"))]
     async fn list_workflow_runs(&self) -> Result<(Vec<Dict>,), Error> {
-        Ok(dicts(&self.0.library.runs().await?))
+        Ok(dicts(&self.library.runs().await?))
     }
 
     #[zbus(out_args("later"))]
     async fn await_workflow_run(&self, run: String, revision: u32) -> Result<(Dict,), Error> {
-        Ok((self.1.peer()?.while_here(self.0.library.await_run(&run, revision)).await?.to_dict(),))
+        Ok((self.client.peer()?.while_here(self.library.await_run(&run, revision)).await?.to_dict(),))
     }
 
     #[zbus(out_args("stopped"))]
     async fn stop_workflow(&self, run: String) -> Result<(Dict,), Error> {
-        Ok((self.0.stop_workflow(&run).await?.to_dict(),))
+        Ok((self.workflows.stop(&run).await?.to_dict(),))
     }
 
     #[zbus(out_args("retried"))]
     async fn retry_workflow(&self, run: String, step: u32) -> Result<(Dict,), Error> {
-        Ok((self.0.retry_workflow(&run, step as usize).await?.to_dict(),))
+        Ok((self.workflows.retry(&run, step as usize).await?.to_dict(),))
     }
 }
 

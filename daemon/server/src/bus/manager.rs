@@ -1,52 +1,73 @@
 //! `org.bullpen.Office1.Manager`. Its members are described in the interface XML.
 
-use std::path::Path;
-
-use bullpen_claude::plugin;
-use bullpen_dbus::{Dict, Error, Record, Status};
+use bullpen_agent::Programs;
+use bullpen_base::task::off_thread;
+use bullpen_base::{environment, supervisor};
+use bullpen_dbus::{Dict, Error, Paths, Record, Status};
+use bullpen_index::{Indexes, Scope};
 use zbus::object_server::SignalEmitter;
 
 use super::client::Client;
 use super::dicts;
 use super::options::Options;
-use crate::daemon::{Daemon, failed, off_thread};
-use crate::index::Scope;
-use crate::lookup::{MAX_PAST_SESSIONS, SessionFilter};
-use crate::presence::Attention;
-use crate::service::Supervisor;
+use crate::config::Config;
+use crate::history::History;
+use crate::live_state::LiveState;
+use crate::lookup::{MAX_PAST_SESSIONS, SessionFilter, Sessions};
+use crate::presence::{Attention, Presence};
+use crate::switches::NotificationSwitches;
+use crate::use_cases::{Doctor, Stopping};
 
-pub struct Manager(pub Daemon, pub Client);
+#[derive(Clone)]
+pub struct ManagerInterface {
+    pub client: Client,
+    pub sessions: Sessions,
+    pub history: History,
+    pub indexes: Indexes,
+    pub live_state: LiveState,
+    pub programs: Programs,
+    pub config: Config,
+    pub switches: NotificationSwitches,
+    pub presence: Presence,
+    pub doctor: Doctor,
+    pub stopping: Stopping,
+    pub paths: Paths,
+    pub http_port: Option<u16>,
+}
 
 #[zbus::interface(name = "org.bullpen.Office1.Manager", introspection_docs = false)]
-impl Manager {
+impl ManagerInterface {
     #[zbus(out_args("status"))]
     async fn get_status(&self) -> (Dict,) {
-        let daemon = &self.0;
-        let indexed = daemon.indexes.catalog.ask_briefly(Scope::AsIs, |catalog| catalog.counts()).await;
+        let setup = &self.programs.default().setup;
+        let indexed = self.indexes.catalog.ask_briefly(Scope::AsIs, |catalog| catalog.counts()).await;
         let (indexed_files, indexed_unknown_lines, indexed_broken_lines) = indexed.unwrap_or_default();
-        let skipped = daemon.board.skipped();
+        let skipped = self.live_state.skipped();
         let status = Status {
             pid: std::process::id(),
             version: env!("CARGO_PKG_VERSION").to_owned(),
-            http_port: daemon.http_port.unwrap_or_default().into(),
-            claude_dir: daemon.claude.path().display().to_string(),
+            http_port: self.http_port.unwrap_or_default().into(),
+            claude_dir: setup.home().display().to_string(),
             unknown_fields: skipped.unknown_fields,
             unknown_lines: skipped.unknown_lines,
             broken_lines: skipped.broken_lines,
             unknown_names: skipped.unknown_names.into_iter().collect(),
-            config_dir: daemon.team.folder().display().to_string(),
+            config_dir: self.paths.config.display().to_string(),
             indexed_files,
             indexed_unknown_lines,
             indexed_broken_lines,
-            supervisor: Supervisor::present().map(Supervisor::name).unwrap_or_default(),
-            has_hooks: plugin::is_installed(&daemon.claude.plugin()),
-            environment_fault: crate::environment::file::read(&daemon.paths.environment())
-                .err()
-                .unwrap_or_default(),
-            long_turn_usec: daemon.team.timing().borrow().long_turn.as_micros() as u64,
+            supervisor: supervisor::present().unwrap_or_default(),
+            has_hooks: setup.has_hooks(),
+            environment_fault: environment::file::read(&self.paths.environment()).err().unwrap_or_default(),
+            long_turn_usec: self.config.timing().borrow().long_turn.as_micros() as u64,
             home_dir: std::env::home_dir().unwrap_or_default().display().to_string(),
         };
         (status.to_dict(),)
+    }
+
+    #[zbus(out_args("programs"))]
+    fn list_programs(&self) -> (Vec<Dict>,) {
+        dicts(&Vec::from_iter(self.programs.iter().map(|program| program.describe())))
     }
 
     #[zbus(out_args("sessions"))]
@@ -55,17 +76,17 @@ impl Manager {
         let (all, limit) = (options.take("all")?.unwrap_or(false), options.limit(1000, MAX_PAST_SESSIONS)?);
         let filter = SessionFilter { folder: options.take_folder().await?, agent: options.take("agent")? };
         options.finish()?;
-        Ok(dicts(&self.0.sessions(&filter, all.then_some(limit)).await?))
+        Ok(dicts(&self.sessions.list(&filter, all.then_some(limit)).await?))
     }
 
     #[zbus(out_args("session"))]
     async fn find_session(&self, query: String) -> Result<(Dict,), Error> {
-        Ok((self.0.find_session(&query).await?.to_dict(),))
+        Ok((self.sessions.find(&query).await?.to_dict(),))
     }
 
     #[zbus(out_args("observations"))]
     async fn explain(&self, session: String) -> Result<(Vec<Dict>,), Error> {
-        Ok(dicts(&self.0.explain(&session).await?))
+        Ok(dicts(&self.sessions.explain(&session).await?))
     }
 
     #[zbus(out_args("events"))]
@@ -74,33 +95,33 @@ impl Manager {
         let (limit, before) = (options.limit(50, 10_000)?, options.take("before")?);
         let session: Option<String> = options.take("session")?;
         options.finish()?;
-        let events = self.0.store.run(move |store| store.events(session.as_deref(), before, limit)).await;
-        Ok(dicts(&events.map_err(failed)?))
+        let events = self.history.ask(move |tables| tables.events(session.as_deref(), before, limit)).await;
+        Ok(dicts(&events?))
     }
 
     #[zbus(out_args("folder", "changed"))]
     async fn install_hooks(&self, program: String) -> Result<(String, bool), Error> {
         super::check_program(&program)?;
-        self.change_plugin(move |folder| plugin::install(folder, &program)).await
+        self.set_hooks(Some(program)).await
     }
 
     #[zbus(out_args("folder", "changed"))]
     async fn uninstall_hooks(&self) -> Result<(String, bool), Error> {
-        self.change_plugin(plugin::uninstall).await
+        self.set_hooks(None).await
     }
 
     #[zbus(out_args("checks"))]
     async fn diagnose(&self) -> (Vec<Dict>,) {
-        dicts(&self.0.diagnose().await)
+        dicts(&self.doctor.diagnose().await)
     }
 
     #[zbus(out_args("switches"))]
     async fn get_notifications(&self) -> Result<(Dict,), Error> {
-        Ok((self.0.team.switches().await?.to_dict(),))
+        Ok((self.switches.get().await?.to_dict(),))
     }
 
     async fn set_notification(&self, kind: String, on: bool) -> Result<(), Error> {
-        self.0.team.set_switch(kind, on).await
+        self.switches.set(kind, on).await
     }
 
     fn attend(&self, options: Dict) -> Result<(), Error> {
@@ -108,7 +129,7 @@ impl Manager {
         let attention =
             Attention { session: options.take("session")?, inbox: options.take("inbox")?.unwrap_or(false) };
         options.finish()?;
-        self.0.presence.set(self.1.peer()?.number, Some(attention));
+        self.presence.set(self.client.peer()?.number, Some(attention));
         Ok(())
     }
 
@@ -116,17 +137,11 @@ impl Manager {
         let mut options = Options(options);
         let (force, keep_agents) = (options.take("force")?, options.take("keep_agents")?);
         options.finish()?;
-        if keep_agents != Some(true) {
-            if force != Some(true) {
-                self.0.check_terminals_at_rest()?;
-            }
-            self.0.stop_all_chats(force == Some(true)).await?;
-            self.0.close_terminals().await?;
-            // A full disk is no reason to go on running.
-            let _ = std::fs::File::create(self.0.paths.stop_mark());
+        if keep_agents == Some(true) {
+            self.stopping.hand_over();
+            return Ok(());
         }
-        self.0.stop.notify_one();
-        Ok(())
+        self.stopping.stop_everything(force == Some(true)).await
     }
 
     #[zbus(signal)]
@@ -144,14 +159,11 @@ impl Manager {
     pub async fn stopping(emitter: &SignalEmitter<'_>) -> zbus::Result<()>;
 }
 
-impl Manager {
-    async fn change_plugin(
-        &self,
-        change: impl FnOnce(&Path) -> std::io::Result<bool> + Send + 'static,
-    ) -> Result<(String, bool), Error> {
-        let folder = self.0.claude.plugin();
-        let shown = folder.display().to_string();
-        match off_thread(move || change(&folder)).await? {
+impl ManagerInterface {
+    async fn set_hooks(&self, bullpen: Option<String>) -> Result<(String, bool), Error> {
+        let setup = self.programs.default().setup.clone();
+        let shown = setup.hooks_path().display().to_string();
+        match off_thread(move || setup.set_hooks(bullpen.as_deref())).await? {
             Ok(changed) => Ok((shown, changed)),
             Err(error) => Err(Error::Failed(format!("cannot change {shown}: {error}"))),
         }

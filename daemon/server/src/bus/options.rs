@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
+use bullpen_base::folder;
 use bullpen_dbus::{DAEMON_IS_OLDER, Dict, Error};
 use zbus::zvariant::{OwnedValue, Type};
-
-use crate::folder;
 
 pub struct Options(pub Dict);
 

@@ -2,8 +2,10 @@
 
 use std::io;
 use std::os::fd::{BorrowedFd, OwnedFd};
+use std::sync::Arc;
 use std::time::Duration;
 
+use bullpen_base::process;
 use bullpen_dbus::{BUS_NAME, ROOT_PATH};
 use tokio::net::UnixStream;
 use tokio::sync::oneshot;
@@ -15,23 +17,21 @@ use zbus::fdo::ConnectionCredentials;
 use zbus::message::Type;
 use zbus::{Guid, Message};
 
-use super::{Client, Publisher};
-use crate::board::Update;
-use crate::daemon::Daemon;
-use crate::process;
+use super::{Client, Interfaces, Publisher};
+use crate::live_state::Update;
 use crate::sockets::OwnListener;
 
 /// A peer that has not finished its greeting by now never will.
 const HANDSHAKE_PATIENCE: Duration = Duration::from_secs(30);
 
 /// Runs until the daemon stops and every peer has been told.
-pub async fn serve_peers(listener: OwnListener, daemon: Daemon) {
-    let mut feed = daemon.board.feed();
+pub async fn serve_peers(listener: OwnListener, interfaces: Arc<Interfaces>) {
+    let mut feed = interfaces.live_state().feed();
     // By this a window knows one daemon under two host names.
     let (guid, mut peers) = (Guid::generate(), JoinSet::new());
     loop {
         tokio::select! {
-            stream = listener.accept_own() => drop(peers.spawn(serve_peer(stream, guid.clone(), daemon.clone()))),
+            stream = listener.accept_own() => drop(peers.spawn(serve_peer(stream, guid.clone(), interfaces.clone()))),
             Some(_) = peers.join_next() => {}
             update = feed.next() => if matches!(update, Update::Stopping) { break },
         }
@@ -40,8 +40,8 @@ pub async fn serve_peers(listener: OwnListener, daemon: Daemon) {
     while peers.join_next().await.is_some() {}
 }
 
-async fn serve_peer(stream: UnixStream, guid: Guid<'static>, daemon: Daemon) {
-    let client = Client::on_socket(process::of_peer(&stream));
+async fn serve_peer(stream: UnixStream, guid: Guid<'static>, interfaces: Arc<Interfaces>) {
+    let client = Client::on_socket(interfaces.manager.client.callers.clone(), process::of_peer(&stream));
     let (want, wanted) = oneshot::channel();
     let greeting = async {
         let (read, write) = BoxedSplit::from(stream).take();
@@ -50,7 +50,7 @@ async fn serve_peer(stream: UnixStream, guid: Guid<'static>, daemon: Daemon) {
         let builder = Builder::socket(Split::new(read, write)).server(guid)?.p2p();
         Publisher::connect(
             builder.serve_at("/org/freedesktop/DBus", PretendBus)?,
-            daemon.clone(),
+            interfaces.clone(),
             client.clone(),
         )
         .await

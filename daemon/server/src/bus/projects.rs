@@ -1,19 +1,36 @@
 //! `org.bullpen.Office1.Projects`. Its members are described in the interface XML.
 
+use bullpen_agent::Programs;
+use bullpen_base::database::Database;
+use bullpen_base::task::{failed, off_thread};
 use bullpen_dbus::project::Overview;
 use bullpen_dbus::{Dict, Error, Record};
+use bullpen_project::Projects;
 use zbus::Connection;
 use zbus::message::Header;
 
 use super::client::Client;
 use super::options::Options;
-use crate::aim::Wish;
-use crate::daemon::{Daemon, failed, off_thread};
+use crate::config::Config;
+use crate::live_state::LiveState;
+use crate::lookup::Sessions;
+use crate::status_line;
+use crate::use_cases::{Focusing, ObjectiveCommand};
 
-pub struct Projects(pub Daemon, pub Client);
+#[derive(Clone)]
+pub struct ProjectsInterface {
+    pub client: Client,
+    pub projects: Projects,
+    pub focusing: Focusing,
+    pub sessions: Sessions,
+    pub live_state: LiveState,
+    pub config: Config,
+    pub database: Database,
+    pub programs: Programs,
+}
 
 #[zbus::interface(name = "org.bullpen.Office1.Projects", introspection_docs = false)]
-impl Projects {
+impl ProjectsInterface {
     #[zbus(out_args("overview", "sources"))]
     async fn get(
         &self,
@@ -28,12 +45,13 @@ impl Projects {
             (options.take("change")?, options.take("session")?);
         options.finish()?;
         let session = match session {
-            Some(query) => Some(self.0.find_session(&query).await?.id),
+            Some(query) => Some(self.sessions.find(&query).await?.id),
             None => self.session(String::new(), bus, &call).await.ok(),
         };
-        let focus = session.and_then(|session| self.0.board.aim(&session)?.focus).map(|focus| focus.change);
-        let problems = self.0.team.config_problems().await?;
-        let (overview, sources) = self.0.projects.read(folder, refresh).await?;
+        let focus =
+            session.and_then(|session| self.live_state.objective(&session)?.focus).map(|focus| focus.change);
+        let problems = self.config.problems().await?;
+        let (overview, sources) = self.projects.read(folder, refresh).await?;
         let selected =
             [focus, change.clone()].into_iter().flatten().find(|name| overview.change(name).is_some());
         let mut overview = Overview::clone(&overview);
@@ -43,10 +61,11 @@ impl Projects {
                 .push(format!("there is no change \"{}\" to select", bullpen_core::one_line(&name)));
         }
         overview.warnings.extend(problems);
-        overview
-            .openspec
-            .iter_mut()
-            .for_each(|plans| plans.selected = selected.clone().or(plans.selected.take()));
+        if let Some(plans) = &mut overview.openspec
+            && selected.is_some()
+        {
+            plans.selected = selected;
+        }
         Ok((
             serde_json::to_string(&overview).map_err(failed)?,
             serde_json::to_string(&sources).map_err(failed)?,
@@ -55,7 +74,7 @@ impl Projects {
 
     #[zbus(out_args("digest"))]
     async fn await_change(&self, folder: String, known: u64) -> Result<u64, Error> {
-        self.1.peer()?.while_here(self.0.projects.await_change(folder, known)).await
+        self.client.peer()?.while_here(self.projects.await_change(folder, known)).await
     }
 
     #[zbus(out_args("record"))]
@@ -68,7 +87,7 @@ impl Projects {
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(Dict,), Error> {
         let session = self.session(session, bus, &call).await?;
-        Ok((self.0.grant(&session, Wish::Work { action, intent }).await?.to_dict(),))
+        Ok((self.focusing.carry_out(&session, ObjectiveCommand::Work { action, intent }).await?.to_dict(),))
     }
 
     #[zbus(out_args("record"))]
@@ -82,27 +101,35 @@ impl Projects {
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(Dict,), Error> {
         let session = self.session(session, bus, &call).await?;
-        Ok((self.0.grant(&session, Wish::Focus { action, change, task }).await?.to_dict(),))
+        Ok((self
+            .focusing
+            .carry_out(&session, ObjectiveCommand::Focus { action, change, task })
+            .await?
+            .to_dict(),))
     }
 
     #[zbus(out_args("file", "changed"))]
     async fn set_status_line(&self, words: Vec<String>) -> Result<(String, bool), Error> {
-        words.first().map(|program| super::check_program(program)).transpose()?;
-        let (aims, file) = (self.0.aims.clone(), self.0.claude.settings());
-        let shown = file.display().to_string();
-        match off_thread(move || aims.set_status_line(&file, &words)).await? {
+        if let Some(program) = words.first() {
+            super::check_program(program)?;
+        }
+        let (database, setup) = (self.database.clone(), self.programs.default().setup.clone());
+        let shown = setup.settings_path().display().to_string();
+        match off_thread(move || status_line::set(&database, &*setup, &words)).await? {
             Ok(changed) => Ok((shown, changed)),
             Err(error) => Err(Error::Failed(format!("cannot change {shown}: {error:#}"))),
         }
     }
 }
 
-impl Projects {
+impl ProjectsInterface {
     /// The caller's own, unless one is named.
     async fn session(&self, named: String, bus: &Connection, call: &Header<'_>) -> Result<String, Error> {
         if !named.is_empty() {
             return Ok(named);
         }
-        self.0.own_session(self.0.session_speaker(self.1.pid(bus, call).await?, false).await.as_ref())
+        self.focusing.own_session(
+            self.client.callers.session_speaker(self.client.pid(bus, call).await?, false).await.as_ref(),
+        )
     }
 }

@@ -1,9 +1,10 @@
-//! Keeps one connection's objects in step with the board, and sends its signals.
+//! Keeps one connection's objects in step with the live state, and sends its signals.
 //!
 //! Each connection has its own publisher, so a client that stops reading holds up only itself.
 
 use std::collections::{HashMap, HashSet};
 use std::pin::pin;
+use std::sync::Arc;
 
 use bullpen_dbus::{Object, ROOT_PATH, Record, with_record};
 use zbus::Connection;
@@ -12,17 +13,8 @@ use zbus::fdo::ObjectManager;
 use zbus::object_server::{Interface, SignalEmitter};
 use zbus::zvariant::OwnedObjectPath;
 
-use super::channel::Channel;
-use super::chat::Chat;
-use super::guard::Guarded;
-use super::hive::Hive;
-use super::inbox::Inbox;
-use super::library::Library;
-use super::projects::Projects;
-use super::terminals::Terminals;
-use super::{Client, History, Manager, Team};
-use crate::board::{Feed, Update};
-use crate::daemon::Daemon;
+use super::{Client, HistoryInterface, HiveInterface, Interfaces, ManagerInterface};
+use crate::live_state::{Feed, Update};
 
 #[derive(PartialEq, Eq)]
 pub enum Parting {
@@ -32,7 +24,7 @@ pub enum Parting {
 
 pub struct Publisher {
     connection: Connection,
-    daemon: Daemon,
+    interfaces: Arc<Interfaces>,
     client: Client,
     feed: Feed,
     is_published: bool,
@@ -42,23 +34,16 @@ pub struct Publisher {
 
 impl Publisher {
     /// It has the calls, and no objects and signals until [`Publisher::publish`].
-    pub async fn connect(builder: Builder<'static>, daemon: Daemon, client: Client) -> zbus::Result<Self> {
-        let feed = daemon.board.feed();
-        let builder = builder
-            .serve_at(ROOT_PATH, Guarded::new(Manager, &daemon, &client))?
-            .serve_at(ROOT_PATH, Guarded::new(Team, &daemon, &client))?
-            .serve_at(ROOT_PATH, Guarded::new(|daemon, _| History(daemon), &daemon, &client))?
-            .serve_at(ROOT_PATH, Guarded::new(Chat, &daemon, &client))?
-            .serve_at(ROOT_PATH, Guarded::new(Inbox, &daemon, &client))?
-            .serve_at(ROOT_PATH, Guarded::new(Channel, &daemon, &client))?
-            .serve_at(ROOT_PATH, Guarded::new(Terminals, &daemon, &client))?
-            .serve_at(ROOT_PATH, Guarded::new(Hive, &daemon, &client))?
-            .serve_at(ROOT_PATH, Guarded::new(Library, &daemon, &client))?
-            .serve_at(ROOT_PATH, Guarded::new(Projects, &daemon, &client))?
-            .serve_at(ROOT_PATH, ObjectManager)?;
+    pub async fn connect(
+        builder: Builder<'static>,
+        interfaces: Arc<Interfaces>,
+        client: Client,
+    ) -> zbus::Result<Self> {
+        let feed = interfaces.live_state().feed();
+        let builder = interfaces.serve(builder, &client)?.serve_at(ROOT_PATH, ObjectManager)?;
         Ok(Self {
             connection: builder.build().await?,
-            daemon,
+            interfaces,
             client,
             feed,
             exported: HashMap::new(),
@@ -67,8 +52,9 @@ impl Publisher {
     }
 
     pub async fn publish(&mut self) -> zbus::Result<()> {
-        let objects;
-        ((objects, self.feed), self.is_published) = (self.daemon.board.follow(), true);
+        let (objects, feed) = self.interfaces.live_state().follow();
+        self.feed = feed;
+        self.is_published = true;
         self.start_over(&objects).await
     }
 
@@ -84,7 +70,7 @@ impl Publisher {
             outcome = self.follow(wanted) => outcome.is_ok(),
             () = connection.closed() => false,
         };
-        self.client.leave(&self.daemon);
+        self.client.leave(&self.interfaces.channel.presence, &self.interfaces.channel.chats);
         drop(self);
         if !stopping {
             return Parting::ConnectionLost;
@@ -107,14 +93,16 @@ impl Publisher {
                 }
             };
             match update {
-                Update::Stopping => return Manager::stopping(&root).await,
+                Update::Stopping => return ManagerInterface::stopping(&root).await,
                 _ if !self.is_published || !self.client.wants_signals() => {}
                 Update::Object(object) => self.show(&object).await?,
                 Update::Gone(path) => self.remove(&path).await?,
-                Update::Transcript(session) => History::transcript_changed(&root, &session).await?,
-                Update::Event(event) => Manager::event(&root, event.to_dict()).await?,
-                Update::Hook(hook) => Manager::hook(&root, &hook.event, &hook.session, &hook.payload).await?,
-                Update::Posted(posted) => Hive::posted(&root, posted.to_dict()).await?,
+                Update::Transcript(session) => HistoryInterface::transcript_changed(&root, &session).await?,
+                Update::Event(event) => ManagerInterface::event(&root, event.to_dict()).await?,
+                Update::Hook(hook) => {
+                    ManagerInterface::hook(&root, &hook.event, &hook.session, &hook.payload).await?
+                }
+                Update::Posted(posted) => HiveInterface::posted(&root, posted.to_dict()).await?,
                 Update::Snapshot(objects) => self.start_over(&objects).await?,
             }
         }

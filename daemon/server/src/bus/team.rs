@@ -1,32 +1,45 @@
 //! `org.bullpen.Office1.Team`. Its members are described in the interface XML.
 
-use bullpen_core::Shift;
-use bullpen_dbus::{Dict, Error, Record, Report, Run, State};
+use bullpen_agent::Programs;
+use bullpen_base::folder;
+use bullpen_dbus::{DEFAULT_MODE, Dict, Error, Record, Report, Run};
+use bullpen_index::RunFilter;
 use zbus::Connection;
 use zbus::message::Header;
 
 use super::client::Client;
 use super::dicts;
 use super::options::Options;
-use crate::board::key_of_agent;
-use crate::chat::checked_mode;
-use crate::daemon::{Daemon, off_thread};
-use crate::index::RunFilter;
-use crate::team::{DEFAULT_MODE, NewAgent};
+use crate::config::Config;
+use crate::live_state::LiveState;
+use crate::lookup::{Runs, Specialists};
+use crate::roster::fields::checked_mode;
+use crate::roster::{Agents, NewAgent};
+use crate::use_cases::{Staffing, Start};
 
-pub struct Team(pub Daemon, pub Client);
+#[derive(Clone)]
+pub struct TeamInterface {
+    pub client: Client,
+    pub staffing: Staffing,
+    pub agents: Agents,
+    pub config: Config,
+    pub specialists: Specialists,
+    pub runs: Runs,
+    pub live_state: LiveState,
+    pub programs: Programs,
+}
 
 #[zbus::interface(name = "org.bullpen.Office1.Team", introspection_docs = false)]
-impl Team {
+impl TeamInterface {
     #[zbus(out_args("agents"))]
     async fn list_agents(&self) -> Result<(Vec<Dict>,), Error> {
-        self.0.team.reload().await?;
-        Ok(dicts(&self.0.board.snapshot().agents))
+        self.agents.reload().await?;
+        Ok(dicts(&self.live_state.snapshot().agents))
     }
 
     #[zbus(out_args("agent"))]
     async fn find_agent(&self, query: String) -> Result<(Dict,), Error> {
-        Ok((self.0.find_agent(&query).await?.to_dict(),))
+        Ok((self.agents.find(&query).await?.to_dict(),))
     }
 
     #[zbus(out_args("agent"))]
@@ -38,104 +51,65 @@ impl Team {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(Dict,), Error> {
-        let (daemon, mut options) = (&self.0, Options(options));
-        let (role, room, worktree) =
-            (options.take("role")?, options.take("room")?, options.take("worktree")?);
-        let (mode, confirmed): (Option<String>, _) = (options.take("mode")?, options.take("confirmed")?);
-        let (resumed, fresh): (Option<String>, _) = (options.take("resume")?, options.take("fresh")?);
-        let trusts = options.take("trust")?.unwrap_or(false);
-        options.finish()?;
-        let mode = mode.map(|mode| checked_mode(&mode, confirmed == Some(true))).transpose()?;
-        if trusts || mode.as_ref().is_some_and(|mode| mode != DEFAULT_MODE) {
-            self.1.user(daemon, bus, &call).await?;
-        }
-        let resumed = match resumed {
-            Some(session) => Some(daemon.find_session(&session).await?),
+        let mut options = Options(options);
+        let new = NewAgent {
+            name,
+            folder,
+            role: options.take("role")?,
+            room: options.take("room")?,
+            worktree: options.take("worktree")?.unwrap_or(false),
+        };
+        let confirmed = options.take("confirmed")?.unwrap_or(false);
+        let mode = match options.take::<String>("mode")? {
+            Some(mode) => Some(checked_mode(self.programs.default(), &mode, confirmed)?),
             None => None,
         };
-        let id = self.add(NewAgent { name, folder, role, room, worktree: worktree == Some(true) }).await?;
-        let agent = daemon.find_agent(&id).await?;
-        let settling = async {
-            if let Some(mode) = mode {
-                daemon.set_mode(agent.clone(), mode).await?;
-            }
-            if resumed.is_some() || fresh == Some(true) {
-                daemon.resume(agent.clone(), resumed).await?;
-            } else {
-                daemon.settle_in(agent.clone()).await?;
-            }
-            if trusts { daemon.chats.trust(&agent.cwd).await } else { Ok(()) }
+        let start = Start {
+            mode,
+            resume: options.take("resume")?,
+            is_fresh: options.take("fresh")?.unwrap_or(false),
+            trusts: options.take("trust")?.unwrap_or(false),
         };
-        if let Err(refusal) = settling.await {
-            daemon.chats.disown(&id).await?;
-            daemon.team.remove(id).await?;
-            return Err(refusal);
+        options.finish()?;
+        if start.trusts || start.mode.as_ref().is_some_and(|mode| mode != DEFAULT_MODE) {
+            self.client.user(bus, &call).await?;
         }
-        self.find_agent(id).await
+        Ok((self.staffing.add(new, start).await?.to_dict(),))
     }
 
     #[zbus(out_args("agent"))]
     async fn rename_agent(&self, who: String, name: String) -> Result<(Dict,), Error> {
-        let daemon = &self.0;
-        let id = match daemon.find_agent(&who).await {
-            Err(Error::NoSuchAgent(_)) => match daemon.find_session(&who).await {
-                Ok(session) if session.agent.is_empty() => {
-                    let new = NewAgent { name, folder: session.folder.clone(), ..NewAgent::default() };
-                    let agent = daemon.find_agent(&self.add(new).await?).await?;
-                    if session.state != State::Ended || !session.title.is_empty() {
-                        // It is the agent's either way, and only the next message depends on this.
-                        let _ = daemon.resume(agent.clone(), Some(session)).await;
-                    }
-                    return self.find_agent(agent.id).await;
-                }
-                Err(Error::NoSuchSession(_)) => {
-                    return Err(Error::NoSuchAgent(format!(
-                        "no agent or session has the id or name \"{who}\""
-                    )));
-                }
-                session => session?.agent,
-            },
-            agent => agent?.id,
-        };
-        daemon.team.rename(id.clone(), name).await?;
-        self.find_agent(id).await
+        Ok((self.staffing.rename(&who, name).await?.to_dict(),))
     }
 
     #[zbus(out_args("agent"))]
     async fn star_agent(&self, query: String, starred: bool) -> Result<(Dict,), Error> {
-        let id = self.0.find_agent(&query).await?.id;
-        self.0.team.star(id.clone(), starred).await?;
+        let id = self.agents.find(&query).await?.id;
+        self.agents.star(id.clone(), starred).await?;
         self.find_agent(id).await
     }
 
     #[zbus(out_args("agent"))]
     async fn remove_agent(&self, query: String) -> Result<(Dict,), Error> {
-        let agent = self.0.find_agent(&query).await?;
-        if !agent.declared {
-            self.0.dismiss(&agent).await?;
-        }
-        self.0.team.remove(agent.id.clone()).await?;
-        // Hive mail may have woken it between those two steps.
-        self.0.chats.let_go(&agent.id).await?;
-        self.0.hive.enrol().await?;
-        Ok((agent.to_dict(),))
+        Ok((self.staffing.remove(&query).await?.to_dict(),))
     }
 
     #[zbus(out_args("problems"))]
     async fn list_problems(&self) -> Result<(Vec<Dict>,), Error> {
-        self.0.team.reload().await?;
-        Ok(dicts(&self.0.board.snapshot().problems))
+        self.agents.reload().await?;
+        self.config.reload().await?;
+        Ok(dicts(&self.live_state.snapshot().problems))
     }
 
     #[zbus(out_args("specialists"))]
     async fn list_specialists(&self, options: Dict) -> Result<(Vec<Dict>,), Error> {
         let mut options = Options(options);
         let folder = match options.take("folder")? {
-            Some(folder) => Some(crate::folder::find(folder).await?),
+            Some(folder) => Some(folder::find(folder).await?),
             None => None,
         };
         options.finish()?;
-        Ok(dicts(&self.0.specialists(folder).await?))
+        Ok(dicts(&self.specialists.list(folder).await?))
     }
 
     #[zbus(out_args("runs"))]
@@ -149,25 +123,13 @@ impl Team {
         let (live, limit) = (options.take("live")?.unwrap_or(false), options.limit(100, 1000)?);
         options.finish()?;
         let runs =
-            if live { self.0.live_runs(filter, limit).await } else { self.0.runs(filter, limit).await };
+            if live { self.runs.live(filter, limit).await } else { self.runs.list(filter, limit).await };
         Ok((runs?.iter().map(with_report).collect(),))
     }
 
     #[zbus(out_args("run"))]
     async fn find_run(&self, query: String) -> Result<(Dict,), Error> {
-        Ok((with_report(&self.0.find_run(&query).await?),))
-    }
-}
-
-impl Team {
-    /// Returns the id of the new agent, who has nothing of an earlier one with that id or that folder.
-    async fn add(&self, new: NewAgent) -> Result<String, Error> {
-        self.0.hive.enrol().await?;
-        let id = self.0.team.add(new).await?;
-        self.0.chats.disown(&id).await?;
-        let (aims, key) = (self.0.aims.clone(), key_of_agent(&id));
-        off_thread(move || aims.shift(&key, Shift::ClearFocus)).await??;
-        Ok(id)
+        Ok((with_report(&self.runs.find(&query).await?),))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bullpen_agent::Programs;
 use bullpen_dbus::{Dict, Error, Record, Terminal};
 use bullpen_screen::{Key, Scroll};
 use zbus::Connection;
@@ -10,29 +11,35 @@ use zbus::message::Header;
 use super::client::Client;
 use super::dicts;
 use super::options::Options;
-use crate::daemon::Daemon;
-use crate::terminal::{Caller, Conversation, Environment, Handle, Setup, Until, View, checked_size};
+use crate::terminal::{Caller, Environment, Handle, Setup, Terminals, Until, View, checked_size};
+use crate::use_cases::{AgentTerminals, Conversation};
 
 const DEFAULT_COLUMNS: u32 = 120;
 const DEFAULT_ROWS: u32 = 30;
 /// On the session bus nothing tells that a caller has gone, and most give up after 25 seconds.
 const BUS_WAIT: Duration = Duration::from_secs(20);
 
-pub struct Terminals(pub Daemon, pub Client);
+#[derive(Clone)]
+pub struct TerminalsInterface {
+    pub client: Client,
+    pub terminals: Terminals,
+    pub agent_terminals: AgentTerminals,
+    pub programs: Programs,
+}
 
 #[zbus::interface(name = "org.bullpen.Office1.Terminals", introspection_docs = false)]
-impl Terminals {
+impl TerminalsInterface {
     #[zbus(out_args("terminals"))]
     fn list(&self, options: Dict) -> Result<(Vec<Dict>,), Error> {
         let mut options = Options(options);
         let all = options.take("all")?.unwrap_or(false);
         options.finish()?;
-        Ok(dicts(&self.0.terminals.list(all)))
+        Ok(dicts(&self.terminals.list(all)))
     }
 
     #[zbus(out_args("terminal"))]
     fn find(&self, query: String) -> Result<(Dict,), Error> {
-        Ok((self.0.terminals.find(&query)?.terminal().to_dict(),))
+        Ok((self.terminals.find(&query)?.terminal().to_dict(),))
     }
 
     #[zbus(out_args("terminal"))]
@@ -49,25 +56,24 @@ impl Terminals {
             (options.take("cwd")?.unwrap_or("~".to_owned()), options.take("worker")?.unwrap_or(false));
         let (wanted, setup) =
             (Terminal { name, command, cwd, worker, ..Terminal::default() }, setup(options).await?);
-        let caller = self.starter(bus, &call).await?;
-        Ok((self.0.start_command(caller, wanted, setup).await?.to_dict(),))
+        // A session that has only just begun is known as the one that started the terminal.
+        let caller = self.client.callers.identify_afresh(self.client.pid(bus, &call).await?).await;
+        Ok((self.terminals.start_command(caller, wanted, setup).await?.to_dict(),))
     }
 
     #[zbus(out_args("terminal"))]
     async fn open(&self, program: String, folder: String, options: Dict) -> Result<(Dict,), Error> {
         let mut options = Options(options);
-        let terminal = match &*program {
-            "shell" => self.0.open_shell(folder, setup(options).await?).await?,
-            "claude" => {
-                self.0
-                    .open_claude(
-                        folder,
-                        options.take("specialist")?.unwrap_or_default(),
-                        setup(options).await?,
-                    )
-                    .await?
+        let terminal = match self.programs.iter().find(|known| known.name == program) {
+            Some(program) => {
+                let specialist = options.take("specialist")?.unwrap_or_default();
+                self.agent_terminals.open(program, folder, specialist, setup(options).await?).await?
             }
-            _ => return Err(not_one_of("the program", "shell or claude")),
+            None if program == "shell" => self.terminals.open_shell(folder, setup(options).await?).await?,
+            None => {
+                let names = Vec::from_iter(self.programs.iter().map(|known| known.name));
+                return Err(not_one_of("the program", &format!("shell or {}", names.join(" or "))));
+            }
         };
         Ok((terminal.to_dict(),))
     }
@@ -80,7 +86,11 @@ impl Terminals {
             "new" => Conversation::New,
             _ => return Err(not_one_of("the conversation", "continue, pick or new")),
         };
-        Ok((self.0.open_for(&who, conversation, setup(Options(options)).await?).await?.to_dict(),))
+        Ok((self
+            .agent_terminals
+            .open_for(&who, conversation, setup(Options(options)).await?)
+            .await?
+            .to_dict(),))
     }
 
     async fn close(
@@ -89,9 +99,9 @@ impl Terminals {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(), Error> {
-        let handle = self.0.terminals.find(&terminal)?;
-        self.0.may_close(&self.caller(bus, &call).await?, &handle)?;
-        self.0.terminals.close(&handle).await
+        let handle = self.terminals.find(&terminal)?;
+        self.terminals.may_close(&self.caller(bus, &call).await?, &handle)?;
+        self.terminals.close(&handle).await
     }
 
     async fn close_commands(
@@ -99,7 +109,7 @@ impl Terminals {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(), Error> {
-        self.0.close_commands(&self.caller(bus, &call).await?).await
+        self.terminals.close_commands(&self.caller(bus, &call).await?).await
     }
 
     async fn write(
@@ -155,8 +165,8 @@ impl Terminals {
         let mut options = Options(options);
         let with_scrollback = options.take("scrollback")?.unwrap_or(true);
         options.finish()?;
-        let handle = self.0.terminals.find(&terminal)?;
-        Ok((self.1.peer()?.while_here(handle.read(cursor, with_scrollback)).await?.to_dict(),))
+        let handle = self.terminals.find(&terminal)?;
+        Ok((self.client.peer()?.while_here(handle.read(cursor, with_scrollback)).await?.to_dict(),))
     }
 
     #[zbus(out_args("screen", "terminal"))]
@@ -165,44 +175,42 @@ impl Terminals {
         let (until, view) = (until(&mut options)?, view(&mut options)?);
         let limit = options.take("timeout_usec")?.map_or(Duration::MAX, Duration::from_micros);
         options.finish()?;
-        let handle = self.0.terminals.find(&terminal)?;
-        let screen = match self.1.peer() {
-            Ok(peer) => peer.while_here(self.0.look(&handle, until, limit, view)).await?,
-            Err(_) => self.0.look(&handle, until, limit.min(BUS_WAIT), view).await?,
+        let handle = self.terminals.find(&terminal)?;
+        let screen = match self.client.peer() {
+            Ok(peer) => peer.while_here(self.terminals.look(&handle, until, limit, view)).await?,
+            Err(_) => self.terminals.look(&handle, until, limit.min(BUS_WAIT), view).await?,
         };
         Ok((screen.to_dict(), handle.terminal().to_dict()))
     }
 
     #[zbus(out_args("text"))]
     async fn get_reply(&self, terminal: String) -> Result<(String,), Error> {
-        Ok((self.0.last_reply(&self.0.terminals.find(&terminal)?).await?.replace('\0', "\u{fffd}"),))
+        Ok((self
+            .agent_terminals
+            .last_reply(&self.terminals.find(&terminal)?)
+            .await?
+            .replace('\0', "\u{fffd}"),))
     }
 
     #[zbus(out_args("changes", "digest"))]
     async fn list_folder_changes(&self, terminal: String, known: u64) -> Result<(Vec<Dict>, u64), Error> {
-        let handle = self.0.terminals.find(&terminal)?;
+        let handle = self.terminals.find(&terminal)?;
         let (changes, digest) = match known {
             0 => handle.folder_changes(0).await?,
-            _ => self.1.peer()?.while_here(handle.folder_changes(known)).await?,
+            _ => self.client.peer()?.while_here(handle.folder_changes(known)).await?,
         };
         Ok((dicts(&changes).0, digest))
     }
 }
 
-impl Terminals {
+impl TerminalsInterface {
     async fn caller(&self, bus: &Connection, call: &Header<'_>) -> Result<Caller, Error> {
-        Ok(self.0.caller(self.1.pid(bus, call).await?))
-    }
-
-    /// A session that has only just begun is known as the one that started the terminal.
-    async fn starter(&self, bus: &Connection, call: &Header<'_>) -> Result<Caller, Error> {
-        self.0.observer.fresh_entries().await;
-        self.caller(bus, call).await
+        Ok(self.client.callers.identify(self.client.pid(bus, call).await?))
     }
 
     async fn to_act_on(&self, terminal: &str, bus: &Connection, call: &Header<'_>) -> Result<Handle, Error> {
-        let handle = self.0.terminals.find(terminal)?;
-        self.0.may_act(&self.caller(bus, call).await?, &handle)?;
+        let handle = self.terminals.find(terminal)?;
+        self.terminals.may_act(&self.caller(bus, call).await?, &handle)?;
         Ok(handle)
     }
 }

@@ -6,11 +6,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use bullpen_claude::registry::Entry;
+use bullpen_agent::discovery::LiveProcess;
+use bullpen_base::process;
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
-
-use crate::process;
 
 struct Channel {
     /// Of the server's process. Its session id would go stale with `/clear`.
@@ -38,7 +37,7 @@ impl Channels {
     }
 
     /// Takes it that Claude Code has spoken over this channel, and returns that process.
-    pub fn prove(&self, client: u64, entries: &[Entry]) -> Option<Entry> {
+    pub fn prove(&self, client: u64, entries: &[LiveProcess]) -> Option<LiveProcess> {
         let mut all = self.0.lock();
         let channel = all.get_mut(&client)?;
         channel.is_proven = true;
@@ -46,7 +45,7 @@ impl Channels {
     }
 
     /// After a message that never arrived.
-    pub fn doubt(&self, session: &str, entries: &[Entry]) {
+    pub fn doubt(&self, session: &str, entries: &[LiveProcess]) {
         self.0
             .lock()
             .values_mut()
@@ -57,7 +56,7 @@ impl Channels {
     pub fn proven(
         &self,
         session: &str,
-        entries: &[Entry],
+        entries: &[LiveProcess],
     ) -> Option<mpsc::UnboundedSender<(String, String)>> {
         let all = self.0.lock();
         all.values()
@@ -67,11 +66,11 @@ impl Channels {
 }
 
 impl Channel {
-    fn owner<'a>(&self, entries: &'a [Entry]) -> Option<&'a Entry> {
+    fn owner<'a>(&self, entries: &'a [LiveProcess]) -> Option<&'a LiveProcess> {
         self.lineage.iter().find_map(|pid| entries.iter().find(|entry| entry.process.pid == *pid))
     }
 
-    fn serves(&self, session: &str, entries: &[Entry]) -> bool {
+    fn serves(&self, session: &str, entries: &[LiveProcess]) -> bool {
         self.owner(entries).is_some_and(|entry| entry.process.session.as_str() == session)
     }
 }

@@ -1,4 +1,4 @@
-//! One Claude Code process, and what its output has said so far.
+//! One process of a chat, and what its output has said so far.
 //!
 //! A new daemon reads the output again from the last checkpoint, so whatever a line causes has to
 //! be harmless the second time. Requests are only noted here, and put in the inbox once the reading
@@ -8,9 +8,12 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::{fs, io};
 
-use bullpen_claude::prompt::Prompt;
-use bullpen_claude::stream::{self, Greeting, Output, Progress, TurnEnd};
+use bullpen_agent::Program;
+use bullpen_agent::driver::{Event, Greeting, Progress, Protocol, TurnEnd};
+use bullpen_agent::prompt::Prompt;
+use bullpen_base::clock::now;
 use bullpen_core::{Fact, Time};
+use bullpen_dbus::DeliveryState;
 use bullpen_keeper::Folder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -19,7 +22,6 @@ use tokio::time::Instant;
 use super::Context;
 use super::outbox::Entry;
 use super::record::{Failure, Record};
-use crate::clock::now;
 use crate::supervise::Kept;
 
 /// Bounds the spool, and what a new daemon has to read again, in a turn that goes on for hours.
@@ -54,6 +56,7 @@ pub struct Settings {
 
 pub struct Child {
     pub kept: Kept,
+    pub protocol: Box<dyn Protocol>,
     pub state: Checkpoint,
     pub settings: Settings,
     pub started: Time,
@@ -69,29 +72,36 @@ pub struct Child {
     /// The turn has ended since this was last taken, perhaps with an error.
     pub ended: Option<Option<String>>,
     clock: Option<Time>,
-    cwd: String,
     is_writing: bool,
     saved_offset: u64,
 }
 
 impl Child {
     /// Before the keeper starts, so that any daemon which finds it knows what it is.
-    pub fn prepare(folder: &Folder, record: &Record, settings: &Settings) -> io::Result<Option<PathBuf>> {
+    pub fn prepare(
+        folder: &Folder,
+        record: &Record,
+        program: &Program,
+        settings: &Settings,
+    ) -> io::Result<Option<PathBuf>> {
         fs::create_dir_all(&folder.0)?;
         let state = Checkpoint {
             session: record.session.clone(),
             mode: settings.mode.clone(),
-            failure: record.last_failure(),
+            failure: record.last_failure(program),
             ..Checkpoint::default()
         };
         save(folder, CHECKPOINT, &state)?;
         save(folder, SETTINGS, settings)?;
-        let file = (!settings.instructions.is_empty()).then(|| folder.0.join("instructions"));
-        file.iter().try_for_each(|file| fs::write(file, &settings.instructions))?;
-        Ok(file)
+        if settings.instructions.is_empty() {
+            return Ok(None);
+        }
+        let file = folder.0.join("instructions");
+        fs::write(&file, &settings.instructions)?;
+        Ok(Some(file))
     }
 
-    pub fn open(folder: Folder, cwd: String) -> io::Result<Self> {
+    pub fn open(folder: Folder, protocol: Box<dyn Protocol>) -> io::Result<Self> {
         let (state, settings): (Checkpoint, _) = (load(&folder, CHECKPOINT), load(&folder, SETTINGS));
         Ok(Self {
             kept: Kept::adopt(folder, state.offset)?,
@@ -106,7 +116,7 @@ impl Child {
             awaited: None,
             ended: None,
             clock: None,
-            cwd,
+            protocol,
             is_writing: false,
         })
     }
@@ -121,7 +131,7 @@ impl Child {
     /// Takes the lines that are there now.
     pub async fn read(&mut self, context: &Context) -> io::Result<()> {
         for line in self.kept.read()?.split(|byte| *byte == b'\n') {
-            for output in stream::read(line, &self.cwd) {
+            for output in self.protocol.read(line) {
                 self.take(output, context).await;
             }
         }
@@ -138,55 +148,53 @@ impl Child {
         Ok(())
     }
 
-    async fn take(&mut self, output: Output, Context { outbox, streams, observer, .. }: &Context) {
+    async fn take(&mut self, output: Event, Context { outbox, streams, observer, .. }: &Context) {
         let session = &self.state.session;
         match output {
-            Output::Session(next) if next.as_str() != session => {
+            Event::Session(next) if next.as_str() != session => {
                 streams.close(session);
                 self.state.session = next.to_string();
             }
-            Output::Session(_) => {}
-            Output::Busy(busy) => {
+            Event::Session(_) => {}
+            Event::Busy(busy) => {
                 if busy && !self.state.busy {
                     self.state.failure = None;
                 }
                 (self.state.busy, self.idle_since) = (busy, Instant::now());
             }
-            Output::Clock(time) => self.clock = Some(time),
-            Output::Mode(mode) => self.state.mode = mode,
-            Output::Progress(id, Progress::Started) => {
+            Event::Clock(time) => self.clock = Some(time),
+            Event::Mode(mode) => self.state.mode = mode,
+            Event::Progress(id, Progress::Started) => {
                 if let Some(Entry { delivery, .. }) = outbox.entry(&id) {
                     observer.note_fact(session, Fact::PromptText(delivery.text));
-                    if delivery.state != "delivered" {
-                        outbox.set_state(&id, "delivered").await;
+                    if delivery.state != DeliveryState::Delivered {
+                        outbox.set_state(&id, DeliveryState::Delivered).await;
                     }
                 }
                 self.state.started.push(id);
             }
             // The end of the turn says more.
-            Output::Progress(id, _) if self.state.started.contains(&id) => {}
+            Event::Progress(id, _) if self.state.started.contains(&id) => {}
             // The conversation had it already.
-            Output::Progress(id, Progress::Completed) => {
+            Event::Progress(id, Progress::Completed) => {
                 outbox.finish(&id, TurnEnd::Replied(String::new())).await
             }
-            Output::Progress(id, Progress::Cancelled) => {
-                outbox.set_undelivered(&id, STOPPED.to_owned()).await
-            }
-            Output::ReplyBegan => {
+            Event::Progress(id, Progress::Cancelled) => outbox.set_undelivered(&id, STOPPED.to_owned()).await,
+            Event::ReplyBegan => {
                 streams.end_reply(session, false);
                 self.is_writing = true;
             }
-            Output::Text(block, text) => {
+            Event::Text(block, text) => {
                 let is_for_the_user = !block.thinking;
                 if streams.write(session, block, &text) && is_for_the_user {
                     observer.note_fact(session, Fact::Replying);
                 }
             }
-            Output::ReplyEnded => {
+            Event::ReplyEnded => {
                 streams.end_reply(session, true);
                 self.is_writing = false;
             }
-            Output::TurnEnded(end) => {
+            Event::TurnEnded(end) => {
                 streams.end_turn(session);
                 self.is_writing = false;
                 let error = if let TurnEnd::Failed(error) = &end { Some(error.clone()) } else { None };
@@ -196,12 +204,12 @@ impl Child {
                     outbox.finish(&id, end.clone()).await;
                 }
             }
-            Output::Asked(id, prompt) => {
+            Event::Asked(id, prompt) => {
                 drop(self.prompts.insert(id, (*prompt, self.clock.unwrap_or_else(now))))
             }
-            Output::Closed(id) => drop(self.prompts.remove(&id)),
-            Output::Unsupported(id, kind) => drop(self.unsupported.insert(id, kind)),
-            Output::Response(id, response) => {
+            Event::Closed(id) => drop(self.prompts.remove(&id)),
+            Event::Unsupported(id, kind) => drop(self.unsupported.insert(id, kind)),
+            Event::Response(id, response) => {
                 self.unsupported.remove(&id);
                 if let Some((_, slot)) = self.awaited.as_mut().filter(|(awaited, _)| *awaited == id) {
                     *slot = Some(response);
@@ -217,7 +225,7 @@ fn save(folder: &Folder, name: &str, value: &impl Serialize) -> io::Result<()> {
     folder.replace(&folder.0.join(name), &serde_json::to_vec(value)?)
 }
 
-/// Only a power cut leaves one unreadable, and then no process is left to go with it.
+/// Only a power cut leaves such a file unreadable, and then no process is left to go with it.
 fn load<T: DeserializeOwned + Default>(folder: &Folder, name: &str) -> T {
     fs::read(folder.0.join(name))
         .ok()

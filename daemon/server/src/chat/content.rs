@@ -1,7 +1,7 @@
 //! What a message may hold.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use bullpen_claude::stream::Image;
+use bullpen_agent::driver::Image;
 use bullpen_dbus::{Error, check_message_size};
 
 #[derive(Clone)]

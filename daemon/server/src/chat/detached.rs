@@ -1,14 +1,14 @@
 //! The processes that a chat has started and let go of, as with `nohup` or `tmux new -d`. They outlive
 //! the chat's process, as they would a `claude` in a terminal, and only the user's stop ends them.
 
-use bullpen_claude::launch::CHAT_VARIABLE;
+use bullpen_agent::driver::CHAT_VARIABLE;
+use bullpen_base::process;
+use bullpen_base::task::off_thread;
 use bullpen_dbus::Error;
 use bullpen_keeper::family::{self, Member, Servers};
 use rustix::process::Pid;
 
 use super::record::Record;
-use crate::daemon::off_thread;
-use crate::process;
 
 /// A tmux server gives every pane the variables of whoever started it, so the first mark would claim the
 /// user's panes too. `WINDOWID` is among the few that tmux takes from whoever makes each session. Programs

@@ -3,11 +3,11 @@
 
 use std::collections::HashMap;
 
-use bullpen_dbus::{Agent, Object, Session, Snapshot};
+use bullpen_dbus::{Agent, Object, Session, SessionHost, Snapshot};
 
 use super::Chats;
 use super::target::Target;
-use crate::board::{Board, Update};
+use crate::live_state::{LiveState, Update};
 
 /// The terminal's process that last had an agent's conversation open.
 struct Holder {
@@ -16,11 +16,11 @@ struct Holder {
     started_usec: u64,
 }
 
-pub async fn follow_terminals(board: Board, chats: Chats) {
-    let mut feed = board.feed();
+pub async fn follow_terminals(live_state: LiveState, chats: Chats) {
+    let mut feed = live_state.feed();
     let mut holders = HashMap::new();
     loop {
-        let snapshot = board.snapshot();
+        let snapshot = live_state.snapshot();
         for agent in &snapshot.agents {
             let Some(next) = moved_to(agent, &snapshot, &mut holders) else { continue };
             if let Err(error) = chats.bind(Target::of_session(Some(agent.clone()), next.clone())).await {
@@ -59,7 +59,7 @@ fn moved_to<'a>(
     holders: &mut HashMap<String, Holder>,
 ) -> Option<&'a Session> {
     let in_terminal =
-        |id: &str| sessions.iter().find(|session| session.id == id && session.host == "terminal");
+        |id: &str| sessions.iter().find(|session| session.id == id && session.host == SessionHost::Terminal);
     let own_terminal = terminals.iter().find(|terminal| terminal.is_running() && terminal.agent == agent.id);
     if let Some(terminal) = own_terminal {
         return in_terminal(&terminal.session).filter(|session| session.id != agent.conversation);

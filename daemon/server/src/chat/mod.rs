@@ -9,10 +9,8 @@ mod child;
 mod content;
 mod detached;
 mod follow;
-pub mod mcp_server;
 mod outbox;
 mod outside;
-pub mod program;
 mod record;
 mod relay;
 mod runner;
@@ -24,56 +22,55 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bullpen_claude::ConfigDir;
-use bullpen_claude::transcript::{self, Fate};
-use bullpen_core::{Process, SessionId};
-use bullpen_dbus::{Delivery, Error, Paths};
+use bullpen_agent::discovery::LiveProcess;
+use bullpen_agent::transcript::Fate;
+use bullpen_agent::{Program, Programs};
+use bullpen_base::clock::now_usec;
+use bullpen_base::database::Database;
+use bullpen_base::task::{failed, off_thread};
+use bullpen_core::SessionId;
+use bullpen_dbus::{Agent, Delivery, DeliveryRoute, DeliveryState, Error, Paths};
 use bullpen_keeper::Folder;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;
-use rusqlite_migration::M;
 use tokio::sync::{mpsc, oneshot, watch};
 
-pub use self::calls::checked_mode;
 use self::channels::Channels;
 pub use self::content::Content;
 pub use self::follow::follow_terminals;
 use self::outbox::Outbox;
-use self::record::Record;
+pub use self::record::Record;
 use self::runner::{Job, Runner};
 use self::streams::Streams;
+pub use self::target::Target;
 use self::trust::Trust;
-use crate::board::Board;
-use crate::clock::now_usec;
-use crate::daemon::{failed, off_thread};
-use crate::database::{self, Durability, Shared};
+use crate::config::Timing;
 use crate::inbox::Inbox;
+use crate::live_state::LiveState;
 use crate::observe::Observer;
-use crate::team::Team;
+use crate::roster::Agents;
 
-const MIGRATIONS: &[M<'_>] =
-    &[M::up(include_str!("001-messages.sql")), M::up(include_str!("002-granted-rules.sql"))];
 /// A test chat goes on as its specialist only while its chat is remembered.
 const KEPT_SPENT: usize = 32;
 
 /// What every chat works with.
 #[derive(Clone)]
 struct Context {
-    board: Board,
-    team: Team,
+    live_state: LiveState,
+    agents: Agents,
+    timing: watch::Receiver<Timing>,
     observer: Observer,
     inbox: Inbox,
-    database: Shared,
+    database: Database,
     outbox: Outbox,
     streams: Streams,
     channels: Channels,
-    trust: Trust,
-    projects: PathBuf,
+    programs: Programs,
     keepers: PathBuf,
 }
 
 #[derive(Clone)]
-struct Handle {
+pub struct Handle {
     record: watch::Receiver<Record>,
     jobs: mpsc::UnboundedSender<Job>,
 }
@@ -88,39 +85,43 @@ pub struct Chats {
 
 /// The chats as the last daemon left them.
 pub struct Stored {
-    database: Shared,
+    database: Database,
+    programs: Programs,
     records: Vec<Record>,
 }
 
 impl Stored {
-    pub async fn open(paths: &Paths) -> anyhow::Result<Self> {
-        let database = Shared::new(database::open(&paths.messages(), MIGRATIONS, Durability::PowerCut)?);
-        Ok(Self { records: Record::load_all(&database).await?, database })
+    pub async fn load(database: Database, programs: Programs) -> Result<Self, Error> {
+        Ok(Self { records: Record::load_all(&database).await?, database, programs })
     }
 
-    /// For the observer's first look, which would otherwise end their sessions.
-    pub fn crashed(&self) -> HashMap<String, Process> {
-        self.records.iter().filter_map(|record| Some((record.id.clone(), record.shown()?))).collect()
+    /// The chats that are shown with no process. The observer's first look would otherwise end their sessions.
+    pub fn halted(&self) -> HashMap<String, LiveProcess> {
+        let shown = |record: &Record| record.shown(self.programs.named(&record.program).ok()?);
+        self.records.iter().filter_map(|record| Some((record.id.clone(), shown(record)?))).collect()
     }
 
     /// Returns once every child has been adopted, and its requests are in the inbox.
     pub async fn start(
         self,
         paths: &Paths,
-        claude: &ConfigDir,
-        (board, team, observer, inbox): (Board, Team, Observer, Inbox),
+        live_state: LiveState,
+        agents: Agents,
+        timing: watch::Receiver<Timing>,
+        observer: Observer,
+        inbox: Inbox,
     ) -> Result<Chats, Error> {
         let context = Context {
-            outbox: Outbox::load(self.database.clone(), board.clone()).await?,
-            board,
-            team,
+            outbox: Outbox::load(self.database.clone(), live_state.clone()).await?,
+            live_state,
+            agents,
+            timing,
             observer,
             inbox,
-            trust: Trust { claude: claude.clone(), database: self.database.clone() },
             database: self.database,
             streams: Streams::default(),
             channels: Channels::default(),
-            projects: claude.projects(),
+            programs: self.programs,
             keepers: paths.keepers(),
         };
         let chats = Chats { context: context.clone(), all: Arc::default(), routing: Arc::default() };
@@ -147,9 +148,9 @@ impl Chats {
         &self.context.channels
     }
 
-    /// Records that the user trusts this folder.
-    pub async fn trust(&self, folder: &str) -> Result<(), Error> {
-        self.context.trust.grant(folder).await
+    /// Records that the user trusts this agent's folder.
+    pub async fn trust(&self, agent: &Agent) -> Result<(), Error> {
+        self.context.trust_for(self.context.programs.named(&agent.program)?).grant(&agent.cwd).await
     }
 
     /// Ends this session's turn and process, if it has a chat. What it has detached goes on.
@@ -189,7 +190,7 @@ impl Chats {
         Ok(handle)
     }
 
-    fn handles(&self) -> Vec<Handle> {
+    pub fn handles(&self) -> Vec<Handle> {
         self.all.lock().clone()
     }
 
@@ -199,8 +200,22 @@ impl Chats {
 }
 
 impl Handle {
-    fn record(&self) -> Record {
+    pub fn record(&self) -> Record {
         self.record.borrow().clone()
+    }
+
+    pub async fn interrupt(&self) -> Result<(), Error> {
+        self.call(|runner| Box::pin(runner.interrupt())).await
+    }
+
+    /// Ends the process, and all that the chat has detached.
+    pub async fn stop(&self) -> Result<(), Error> {
+        self.call(|runner| Box::pin(runner.stop())).await
+    }
+
+    /// The processes that a stop would end besides the chat's own.
+    pub async fn detached(&self) -> Result<Vec<String>, Error> {
+        detached::list(self.record()).await
     }
 
     /// The work is done even if the caller goes away.
@@ -215,38 +230,50 @@ impl Handle {
 }
 
 impl Context {
-    /// It belongs to no agent, and has no process, no message and nothing to show.
+    fn trust_for(&self, program: &Program) -> Trust {
+        Trust { driver: program.driver.clone(), database: self.database.clone() }
+    }
+
+    /// Whether the chat belongs to no agent, and has no process, no message and nothing to show.
     fn is_spent(&self, record: &Record) -> bool {
         let has_work =
             self.keepers.join(&record.id).exists() || !self.outbox.under_way(&record.id).is_empty();
-        record.agent.is_none() && record.halt().is_none() && !has_work
+        record.agent.is_none() && !record.is_halted() && !has_work
     }
 
     /// A session's own transcript and its length, if it has one.
     async fn transcript(&self, session: &str) -> Option<(PathBuf, u64)> {
-        let (projects, session) = (self.projects.clone(), SessionId::new(session)?);
+        let (programs, session) = (self.programs.clone(), SessionId::new(session)?);
         let find = move || {
-            let path = transcript::latest_in(&transcript::project_folders(&projects), &session)?;
+            let path = programs
+                .iter()
+                .find_map(|program| program.transcripts.find_own(&program.transcripts.folders(), &session))?;
             path.metadata().ok().map(|file| (path, file.len()))
         };
         off_thread(find).await.ok().flatten()
     }
 
-    /// It has a transcript, with no conversation in it.
+    /// Whether the session has a transcript with no conversation in it.
     async fn is_hollow(&self, session: &str) -> bool {
         let Some((path, _)) = self.transcript(session).await else { return false };
-        matches!(off_thread(move || transcript::has_messages(&path)).await, Ok(Ok(false)))
+        let programs = self.programs.clone();
+        matches!(off_thread(move || programs.reader_of(&path).has_messages(&path)).await, Ok(Ok(false)))
     }
 
     async fn fate(&self, session: &str, offset: u64, id: &str) -> Fate {
         let (Some((path, _)), id) = (self.transcript(session).await, id.to_owned()) else {
             return Fate::default();
         };
-        off_thread(move || transcript::fate(&path, offset, &id).ok()).await.ok().flatten().unwrap_or_default()
+        let programs = self.programs.clone();
+        off_thread(move || programs.reader_of(&path).fate(&path, offset, &id).ok())
+            .await
+            .ok()
+            .flatten()
+            .unwrap_or_default()
     }
 }
 
-fn queued(id: String, session: String, agent: Option<String>, route: &str) -> Delivery {
-    let (agent, state, route) = (agent.unwrap_or_default(), "queued".to_owned(), route.to_owned());
+fn queued(id: String, session: String, agent: Option<String>, route: DeliveryRoute) -> Delivery {
+    let (agent, state) = (agent.unwrap_or_default(), DeliveryState::Queued);
     Delivery { id, session, agent, state, route, time_usec: now_usec(), ..Delivery::default() }
 }

@@ -3,24 +3,25 @@
 
 use std::sync::Arc;
 
-use bullpen_claude::stream::TurnEnd;
-use bullpen_dbus::{Delivery, Error, Object};
+use bullpen_agent::driver::TurnEnd;
+use bullpen_base::choose::choose;
+use bullpen_base::database::{Database, Json, Rows};
+use bullpen_dbus::{Delivery, DeliveryRoute, DeliveryState, Error, Object};
 use parking_lot::Mutex;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 
 use super::content::Content;
-use crate::board::Board;
-use crate::database::{Json, Rows, Shared};
-use crate::lookup::choose;
+use crate::live_state::LiveState;
 
-/// Of a text, in what every client is sent.
+/// The most of a message's text that every client is sent.
 const SHOWN_BYTES: usize = 16 << 10;
-/// For a sender that comes back to ask what became of one.
+/// This many ended messages are kept, for a sender that comes back to ask what became of one.
 const KEPT_ENDED: u32 = 1000;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Entry {
+    #[serde(with = "DeliveryRow")]
     pub delivery: Delivery,
     /// `None` for a session that somebody else runs.
     pub chat: Option<String>,
@@ -30,19 +31,37 @@ pub struct Entry {
     pub crashed_under: Option<u32>,
 }
 
+/// The keys of a delivery in the database. They stay as they are if the bus record changes.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Delivery", default = "Delivery::default")]
+struct DeliveryRow {
+    id: String,
+    session: String,
+    agent: String,
+    text: String,
+    images: u32,
+    state: DeliveryState,
+    route: DeliveryRoute,
+    error: String,
+    reply: String,
+    time_usec: u64,
+}
+
 #[derive(Clone)]
 pub struct Outbox {
-    database: Shared,
-    board: Board,
+    database: Database,
+    live_state: LiveState,
     /// Those that have not ended, oldest first.
     open: Arc<Mutex<Vec<Entry>>>,
 }
 
 impl Outbox {
-    pub async fn load(database: Shared, board: Board) -> Result<Self, Error> {
+    pub async fn load(database: Database, live_state: LiveState) -> Result<Self, Error> {
         let open = database.run(|messages| entries(messages, "ended = ? ORDER BY rowid", [false])).await?;
-        open.iter().for_each(|entry| board.show(Object::Delivery(entry.delivery.clone())));
-        Ok(Self { database, board, open: Arc::new(Mutex::new(open)) })
+        for entry in &open {
+            live_state.show(Object::Delivery(entry.delivery.clone()));
+        }
+        Ok(Self { database, live_state, open: Arc::new(Mutex::new(open)) })
     }
 
     pub async fn add(&self, mut entry: Entry, content: Content) -> Result<Delivery, Error> {
@@ -63,7 +82,7 @@ impl Outbox {
             all.commit()
         };
         self.database.run(add).await?;
-        self.board.show(Object::Delivery(entry.delivery.clone()));
+        self.live_state.show(Object::Delivery(entry.delivery.clone()));
         self.open.lock().push(entry.clone());
         Ok(entry.delivery)
     }
@@ -77,10 +96,11 @@ impl Outbox {
         self.open.lock().iter().find(|entry| entry.delivery.id == id).cloned()
     }
 
-    /// Those that are this chat's to see to.
+    /// The messages that this chat still has to deliver or answer.
     pub fn under_way(&self, chat: &str) -> Vec<Entry> {
-        let is_ours =
-            |entry: &&Entry| entry.chat.as_deref() == Some(chat) && entry.delivery.state != "undelivered";
+        let is_ours = |entry: &&Entry| {
+            entry.chat.as_deref() == Some(chat) && entry.delivery.state != DeliveryState::Undelivered
+        };
         self.open.lock().iter().filter(is_ours).cloned().collect()
     }
 
@@ -99,30 +119,30 @@ impl Outbox {
         Ok(Content { text, images })
     }
 
-    pub async fn set_state(&self, id: &str, state: &str) {
-        self.change(id, |entry| entry.delivery.state = state.to_owned()).await;
+    pub async fn set_state(&self, id: &str, state: DeliveryState) {
+        self.change(id, |entry| entry.delivery.state = state).await;
     }
 
     pub async fn set_undelivered(&self, id: &str, reason: String) {
         self.change(id, |entry| {
-            (entry.delivery.state, entry.delivery.error) = ("undelivered".to_owned(), reason)
+            (entry.delivery.state, entry.delivery.error) = (DeliveryState::Undelivered, reason)
         })
         .await;
     }
 
     pub async fn finish(&self, id: &str, end: TurnEnd) {
         let (state, reply, error) = match end {
-            TurnEnd::Replied(reply) => ("answered", reply, String::new()),
-            TurnEnd::Interrupted => ("interrupted", String::new(), String::new()),
-            TurnEnd::Failed(error) => ("failed", String::new(), error),
+            TurnEnd::Replied(reply) => (DeliveryState::Answered, reply, String::new()),
+            TurnEnd::Interrupted => (DeliveryState::Interrupted, String::new(), String::new()),
+            TurnEnd::Failed(error) => (DeliveryState::Failed, String::new(), error),
         };
         let finish = |Entry { delivery, .. }: &mut Entry| {
-            (delivery.state, delivery.reply, delivery.error) = (state.to_owned(), reply, error);
+            (delivery.state, delivery.reply, delivery.error) = (state, reply, error);
         };
         self.change(id, finish).await;
     }
 
-    /// One that has ended stays as it is, so old output may be read again.
+    /// A message that has ended stays as it is, so old output may be read again.
     pub async fn change(&self, id: &str, change: impl FnOnce(&mut Entry)) {
         let Some(mut entry) = self.entry(id) else { return };
         change(&mut entry);
@@ -144,7 +164,7 @@ impl Outbox {
         }
         let mut open = self.open.lock();
         let Some(place) = open.iter().position(|known| known.delivery.id == id) else { return };
-        self.board.show(Object::Delivery(entry.delivery.clone()));
+        self.live_state.show(Object::Delivery(entry.delivery.clone()));
         if ended { drop(open.remove(place)) } else { open[place] = entry }
     }
 }

@@ -4,14 +4,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use bullpen_claude::outside;
-use bullpen_claude::transcript::Fate;
-use bullpen_dbus::{Agent, Error};
+use bullpen_agent::transcript::Fate;
+use bullpen_dbus::Error;
 use tokio::io::AsyncWriteExt;
 use tokio::net::UnixStream;
 
 use super::{Chats, Context};
-use crate::daemon::Daemon;
 
 const SOCKET_PATIENCE: Duration = Duration::from_secs(5);
 /// A process that has just started is shown before it is in the registry.
@@ -22,12 +20,11 @@ impl Context {
         self.channels.proven(session, &self.observer.entries.borrow()).is_some()
     }
 
-    fn socket(&self, session: &str) -> Option<PathBuf> {
+    /// The session's socket, with the name of its program.
+    fn socket(&self, session: &str) -> Option<(PathBuf, &'static str)> {
         let entries = self.observer.entries.borrow();
-        entries
-            .iter()
-            .filter(|entry| entry.process.session.as_str() == session)
-            .find_map(|entry| entry.socket.clone())
+        let mut own = entries.iter().filter(|entry| entry.process.session.as_str() == session);
+        own.find_map(|entry| Some((entry.socket.clone()?, entry.program)))
     }
 
     pub(super) async fn pass_in(
@@ -41,12 +38,14 @@ impl Context {
         if channel.is_some_and(|channel| channel.send((id.to_owned(), text.to_owned())).is_ok()) {
             return Ok(());
         }
-        let socket = self
+        let (socket, program) = self
             .socket(session)
-            .ok_or_else(|| Error::Failed("its Claude Code takes no messages from outside".to_owned()))?;
+            .ok_or_else(|| Error::Failed("its process takes no messages from outside".to_owned()))?;
+        let message = self.programs.named(program)?.discovery.outside_message(id, text);
+        let message = message.map_err(|reason| Error::Failed(format!("a session in a terminal {reason}")))?;
         let writing = async {
             let mut stream = UnixStream::connect(&socket).await?;
-            stream.write_all(&outside::socket_line(id, text)).await?;
+            stream.write_all(&message).await?;
             stream.shutdown().await
         };
         let written =
@@ -61,7 +60,9 @@ impl Chats {
         let (context, mut entries) = (&self.context, self.context.observer.entries.clone());
         let opening = async {
             while !context.has_channel(session) && context.socket(session).is_none() {
-                entries.changed().await.ok().filter(|()| context.board.is_live(session))?;
+                if entries.changed().await.is_err() || !context.live_state.is_live(session) {
+                    return None;
+                }
             }
             Some(())
         };
@@ -78,20 +79,5 @@ impl Chats {
 
     pub async fn fate(&self, session: &str, offset: u64, id: &str) -> Fate {
         self.context.fate(session, offset, id).await
-    }
-}
-
-impl Daemon {
-    /// Starts the process of its chat, and says nothing to it. In a folder that the user has yet to trust,
-    /// the process starts once they do.
-    pub async fn wake(&self, agent: Agent) -> Result<(), Error> {
-        // Mail goes where a message would, which may be the conversation of a terminal that has closed.
-        let target = self.conversation_of(agent.clone()).await?;
-        if self.is_elsewhere(&target).await {
-            return Err(Error::Busy(format!("{} is in a terminal", agent.name)));
-        }
-        self.check_unpaused(&target)?;
-        let chat = self.chats.open(target, false).await?;
-        chat.call(|runner| Box::pin(runner.wake_as(agent.id))).await
     }
 }

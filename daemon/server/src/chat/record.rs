@@ -2,19 +2,22 @@
 
 use std::path::Path;
 
-use bullpen_core::{Halt, Host, Process, SessionId, Status, Time};
+use bullpen_agent::Program;
+use bullpen_agent::discovery::LiveProcess;
+use bullpen_base::clock::now_usec;
+use bullpen_base::database::{Database, Json, Rows};
+use bullpen_base::id::new_id;
+use bullpen_core::{Halt, Launcher, Process, SessionId, Status, Time};
 use bullpen_dbus::{Agent, Error};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
-
-use crate::clock::now_usec;
-use crate::daemon::new_id;
-use crate::database::{Json, Rows, Shared};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
     pub id: String,
+    /// The name of its program. Format 1 has none, which is the default program.
+    pub program: String,
     /// `None` for a freelancer's conversation.
     pub agent: Option<String>,
     /// For a test chat or a workflow's step: the definition that it runs as, or an empty name for the
@@ -64,22 +67,31 @@ pub struct Running {
 }
 
 impl Record {
-    pub fn new(agent: Option<String>, folder: String, session: Option<String>) -> Self {
+    pub fn new(program: String, agent: Option<String>, folder: String, session: Option<String>) -> Self {
         let is_kept = session.is_some();
         let session = session.unwrap_or_else(new_id);
-        Self { id: new_id(), agent, folder, session, is_kept, chosen_usec: now_usec(), ..Self::default() }
+        Self {
+            id: new_id(),
+            program,
+            agent,
+            folder,
+            session,
+            is_kept,
+            chosen_usec: now_usec(),
+            ..Self::default()
+        }
     }
 
-    pub async fn load_all(database: &Shared) -> Result<Vec<Self>, Error> {
+    pub async fn load_all(database: &Database) -> Result<Vec<Self>, Error> {
         database.run(|messages| messages.records("SELECT record FROM chats", [])).await
     }
 
-    pub async fn save(&self, database: &Shared) -> Result<(), Error> {
+    pub async fn save(&self, database: &Database) -> Result<(), Error> {
         let (sql, record) = ("REPLACE INTO chats VALUES (?,?)", self.clone());
         database.run(move |messages| messages.execute(sql, params![record.id, Json(&record)])).await.map(drop)
     }
 
-    pub async fn delete(self, database: &Shared) -> Result<(), Error> {
+    pub async fn delete(self, database: &Database) -> Result<(), Error> {
         database.run(|messages| messages.execute("DELETE FROM chats WHERE id = ?", [self.id])).await.map(drop)
     }
 
@@ -88,35 +100,40 @@ impl Record {
         self.agent.as_ref() == Some(&agent.id) && Path::new(&self.folder).starts_with(&agent.cwd)
     }
 
-    /// Its crash too, for a new process that has had no prompt yet.
-    pub fn last_failure(&self) -> Option<Failure> {
+    /// A crash counts too, until a new process has had a prompt.
+    pub fn last_failure(&self, program: &Program) -> Option<Failure> {
         let Some(Crash { millis, last_words }) = &self.crash else { return self.failure.clone() };
         let last_line = last_words.lines().next_back().map(|line| format!(": {line}")).unwrap_or_default();
         let how = if self.exit.is_empty() { String::new() } else { format!(" ({})", self.exit) };
-        Some(Failure { millis: *millis, error: format!("Claude Code crashed{how}{last_line}") })
+        Some(Failure { millis: *millis, error: format!("{} crashed{how}{last_line}", program.title) })
+    }
+
+    /// Whether it cannot go on without the user.
+    pub fn is_halted(&self) -> bool {
+        self.awaits_trust_millis.is_some() || self.crash.is_some() || self.failure.is_some()
     }
 
     /// Why it needs the user, and since when.
-    pub fn halt(&self) -> Option<(Halt, Time)> {
+    fn halt(&self, program: &Program) -> Option<(Halt, Time)> {
         if let Some(millis) = self.awaits_trust_millis {
             return Some((Halt::Untrusted(format!("Trust: {}", self.folder)), Time(millis)));
         }
-        let Failure { millis, error } = self.last_failure()?;
+        let Failure { millis, error } = self.last_failure(program)?;
         let halt =
             if self.crash.is_some() { Halt::Crashed(error) } else { Halt::Failed(Time(millis), error) };
         Some((halt, Time(millis)))
     }
 
     /// The process that the office is to show for it, if any.
-    pub fn shown(&self) -> Option<Process> {
-        let (halt, halted) = self.halt().unzip();
+    pub fn shown(&self, program: &Program) -> Option<LiveProcess> {
+        let (halt, halted) = self.halt(program).unzip();
         let (pid, since) = match self.running {
             Some(running) => (running.pid, running.started),
             None => (0, halted?),
         };
         let alone =
             self.specialist.clone().map(|name| if name.is_empty() { "Assistant".to_owned() } else { name });
-        Some(Process {
+        let process = Process {
             pid,
             session: SessionId::new(&self.session)?,
             cwd: self.folder.clone(),
@@ -126,7 +143,8 @@ impl Record {
             status_since: since,
             background: false,
             has_shells: false,
-            host: Host::Bullpen { agent: self.agent.clone(), alone, halt },
-        })
+            host: Launcher::Bullpen { agent: self.agent.clone(), alone, halt },
+        };
+        Some(LiveProcess { program: program.name, process, start_ticks: None, spare: false, socket: None })
     }
 }

@@ -2,58 +2,56 @@
 
 use std::time::Duration;
 
-use bullpen_claude::outside::{self, MAX_LINE_BYTES};
-use bullpen_claude::stream::TurnEnd;
-use bullpen_dbus::{Delivery, Error, Object, Session, State};
+use bullpen_agent::Program;
+use bullpen_agent::driver::TurnEnd;
+use bullpen_base::clock::now_usec;
+use bullpen_dbus::{Ability, Delivery, DeliveryRoute, DeliveryState, Error, Object, Session, State};
 
 use super::Context;
 use super::content::Content;
 use super::outbox::Entry;
-use crate::board::{Feed, Update};
-use crate::clock::now_usec;
+use crate::live_state::{Feed, Update};
 
 /// The registry is idle before the turn's last lines are on disk, by far less than this.
 const TRANSCRIPT_LAG: Duration = Duration::from_secs(3);
 
-pub fn check(id: &str, content: &Content) -> Result<(), Error> {
-    let reason = match () {
-        () if !content.images.is_empty() => "takes no images from outside; send the path of the file instead",
-        () if outside::socket_line(id, &content.text).len() > MAX_LINE_BYTES => {
-            "takes 1 MB at most from outside; save the text as a file, and send the path"
-        }
-        () => return Ok(()),
-    };
-    Err(Error::InvalidArgument(format!("a session in a terminal {reason}")))
+pub fn check(program: &Program, id: &str, content: &Content) -> Result<(), Error> {
+    program.require(Ability::Messages)?;
+    let refusal = |reason| Error::InvalidArgument(format!("a session in a terminal {reason}"));
+    if !content.images.is_empty() {
+        return Err(refusal("takes no images from outside; send the path of the file instead"));
+    }
+    program.discovery.outside_message(id, &content.text).map(drop).map_err(refusal)
 }
 
 /// Sees one message through to the end of its turn.
 pub async fn run(context: Context, id: String) {
-    let mut feed = context.board.feed();
+    let mut feed = context.live_state.feed();
     let outbox = &context.outbox;
     while let Some(Entry { delivery, offset, .. }) =
-        outbox.entry(&id).filter(|entry| entry.delivery.state != "undelivered")
+        outbox.entry(&id).filter(|entry| entry.delivery.state != DeliveryState::Undelivered)
     {
         // From before the reading, so that the transcript has all that happened up to then.
-        let session = context.board.session(&delivery.session);
+        let session = context.live_state.session(&delivery.session);
         let rest = rest_since(session.as_ref(), &delivery);
         let lag_left = rest.map(|since| {
             TRANSCRIPT_LAG.saturating_sub(Duration::from_micros(now_usec().saturating_sub(since)))
         });
-        if delivery.state != "delivered" || rest.is_some() {
+        if delivery.state != DeliveryState::Delivered || rest.is_some() {
             let fate = context.fate(&delivery.session, offset, &id).await;
             context.observer.fresh_entries().await;
             let is_at_rest = lag_left == Some(Duration::ZERO)
-                && rest == rest_since(context.board.session(&delivery.session).as_ref(), &delivery);
+                && rest == rest_since(context.live_state.session(&delivery.session).as_ref(), &delivery);
             match fate.end {
                 Some(end) => outbox.finish(&id, end).await,
                 // Esc before the reply begins leaves no line.
                 None if fate.arrived && is_at_rest => outbox.finish(&id, TurnEnd::Interrupted).await,
-                None if fate.arrived => outbox.set_state(&id, "delivered").await,
+                None if fate.arrived => outbox.set_state(&id, DeliveryState::Delivered).await,
                 // The user may have turned it down there, so it is not delivered some other way.
                 None if session.is_none() => {
                     outbox.set_undelivered(&id, "the session closed before it read this".to_owned()).await
                 }
-                None if delivery.state == "queued" => {
+                None if delivery.state == DeliveryState::Queued => {
                     if let Err(error) = hand_over(&context, &delivery).await {
                         outbox.set_undelivered(&id, error.message()).await;
                     }
@@ -79,19 +77,19 @@ fn rest_since(session: Option<&Session>, delivery: &Delivery) -> Option<u64> {
 
 async fn hand_over(context: &Context, Delivery { id, session, .. }: &Delivery) -> Result<(), Error> {
     let text = context.outbox.content(id).await?.text;
-    let unconfirmed = |route: &'static str| {
-        let change = |entry: &mut Entry| {
-            (entry.delivery.state, entry.delivery.route) = ("unconfirmed".into(), route.into())
+    let unconfirmed = |route: DeliveryRoute| {
+        let change = move |entry: &mut Entry| {
+            (entry.delivery.state, entry.delivery.route) = (DeliveryState::Unconfirmed, route)
         };
         context.outbox.change(id, change)
     };
     // A channel would take it twice, so there the record comes first. The socket drops a repeat.
     if context.has_channel(session) {
-        unconfirmed("channel").await;
+        unconfirmed(DeliveryRoute::Channel).await;
         return context.pass_in(session, id, &text, true).await;
     }
     context.pass_in(session, id, &text, false).await?;
-    unconfirmed("socket").await;
+    unconfirmed(DeliveryRoute::Socket).await;
     Ok(())
 }
 

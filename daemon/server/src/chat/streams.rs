@@ -5,8 +5,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use bullpen_claude::stream::Block;
-use bullpen_dbus::Delta;
+use bullpen_agent::driver::Block;
+use bullpen_dbus::{Delta, DeltaKind};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
@@ -111,20 +111,22 @@ impl Follower {
     pub async fn next(&mut self) -> Option<Vec<Delta>> {
         self.recent.changed().await.ok()?;
         let recent = self.recent.borrow_and_update();
-        let news = recent.blocks.iter().filter_map(|Written { block, text, dropped, .. }| {
+        let mut deltas = Vec::new();
+        for Written { block, text, dropped, .. } in &recent.blocks {
             let given = self.given.iter().find(|(known, ..)| known == block);
             let (length, was_dropped) = given.map_or((0, false), |(_, length, dropped)| (*length, *dropped));
-            let (kind, text) = match dropped {
-                true => (!was_dropped && length > 0).then_some(("dropped", ""))?,
-                false => (length < text.len())
-                    .then(|| (if block.thinking { "thinking" } else { "text" }, &text[length..]))?,
+            let (kind, text) = if *dropped && !was_dropped && length > 0 {
+                (DeltaKind::Dropped, "")
+            } else if !dropped && length < text.len() {
+                (if block.thinking { DeltaKind::Thinking } else { DeltaKind::Text }, &text[length..])
+            } else {
+                continue;
             };
             let (session, reply) = (self.session.clone(), block.reply.clone());
-            Some(Delta { session, reply, block: block.index, kind: kind.to_owned(), text: text.to_owned() })
-        });
-        let news = news.collect();
+            deltas.push(Delta { session, reply, block: block.index, kind, text: text.to_owned() });
+        }
         self.given = recent.blocks.iter().map(Written::mark).collect();
-        Some(news)
+        Some(deltas)
     }
 }
 

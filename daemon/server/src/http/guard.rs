@@ -12,11 +12,12 @@ use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use bullpen_claude::replace_file;
+use bullpen_base::id::new_token;
+use bullpen_base::small_file::replace_file;
+use bullpen_hive::Hive;
 use subtle::ConstantTimeEq;
 
 use super::refusal;
-use crate::hive::Hive;
 
 const OWN_HOSTS: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
@@ -42,12 +43,6 @@ fn read_or_create(path: &Path) -> io::Result<String> {
     let token = new_token()?;
     replace_file(path, format!("{token}\n").as_bytes(), 0o600)?;
     Ok(token)
-}
-
-pub fn new_token() -> io::Result<String> {
-    let mut bytes = [0; 32];
-    getrandom::fill(&mut bytes).map_err(io::Error::other)?;
-    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 /// A member's own token opens only `/mcp`.

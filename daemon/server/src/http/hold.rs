@@ -4,21 +4,20 @@
 //! is to print, or `{}` for nothing. A body that breaks off before it means "ask the next daemon".
 
 use std::convert::Infallible;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::HeaderMap;
 use axum::response::{IntoResponse, Response};
-use bullpen_claude::hook;
+use bullpen_base::clock::now;
 use bullpen_core::{SessionId, Time};
-use bullpen_dbus::{HOLD_HEADER, TICKET_HEADER};
+use bullpen_dbus::{HOLD_HEADER, RequestRoute, TICKET_HEADER};
 use futures_util::stream;
 
-use crate::aim::Wish;
-use crate::clock::now;
-use crate::daemon::Daemon;
-use crate::inbox::Route;
+use super::Hooks;
 use crate::observe::{Held, Ticket};
+use crate::use_cases::ObjectiveCommand;
 
 /// A subagent's hook gives up when it misses a few of these empty lines.
 const HEARTBEAT: Duration = Duration::from_millis(200);
@@ -30,11 +29,12 @@ pub fn ticket(headers: &HeaderMap) -> Option<Ticket> {
 }
 
 /// The request leaves the inbox if the hook hangs up, since that drops the body.
-pub fn respond(daemon: Daemon, mut held: Held) -> Response {
+pub fn respond(hooks: Arc<Hooks>, mut held: Held) -> Response {
     let is_runs = held.prompt.run.is_some();
     let verdict = Box::pin(async move {
-        let answer = daemon.inbox.hold(&mut held, Route::Hook, &daemon.observer, &daemon.presence).await;
-        answer.map_or("{}".to_owned(), |answer| hook::decision(&held.prompt, &answer))
+        let answer = hooks.inbox.hold(&mut held, RequestRoute::Hook, &hooks.observer, &hooks.presence).await;
+        answer
+            .map_or("{}".to_owned(), |answer| hooks.program.discovery.reply_to_prompt(&held.prompt, &answer))
     });
     let lines = stream::unfold(Some(verdict), move |verdict| async move {
         let mut verdict = verdict?;
@@ -46,12 +46,12 @@ pub fn respond(daemon: Daemon, mut held: Held) -> Response {
     ([(HOLD_HEADER, if is_runs { "run" } else { "session" })], Body::from_stream(lines)).into_response()
 }
 
-pub fn carry_out(daemon: Daemon, session: SessionId, wish: Wish) -> Response {
+pub fn carry_out(hooks: Arc<Hooks>, session: SessionId, command: ObjectiveCommand) -> Response {
     let line = async move {
-        let outcome = daemon.grant(session.as_str(), wish).await;
+        let outcome = hooks.focusing.carry_out(session.as_str(), command).await;
         let text = outcome
             .map_or_else(|error| format!("error: {}", error.message()), |session| session.aim_report());
-        Ok::<_, Infallible>(hook::reply_to_command(&text) + "\n")
+        Ok::<_, Infallible>(hooks.program.discovery.reply_to_command(&text) + "\n")
     };
     ([(HOLD_HEADER, "session")], Body::from_stream(stream::once(line))).into_response()
 }

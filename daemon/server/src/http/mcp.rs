@@ -16,6 +16,7 @@ use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
 use bullpen_dbus::hive::mail_notice;
+use bullpen_hive::{Hive, Speaker};
 use bullpen_mcp::Backend;
 use futures_util::{StreamExt, stream};
 use rmcp::model::{Extensions, JsonObject, RequestId};
@@ -26,8 +27,7 @@ use serde_json::json;
 use tokio::sync::broadcast;
 
 use super::Caller;
-use crate::daemon::Daemon;
-use crate::hive::Speaker;
+use crate::use_cases::{Callers, Focusing};
 
 const SESSION_HEADER: &str = "mcp-session-id";
 /// Far past a message's limit, so that one which is too long gets the tool's own error.
@@ -36,10 +36,17 @@ const CANCELLATION_BACKLOG: usize = 64;
 /// Between notifications, so that a burst of mail is told once.
 const NOTICE_PAUSE: Duration = Duration::from_millis(100);
 
+/// What the MCP server works with.
+pub struct Tools {
+    pub hive: Hive,
+    pub focusing: Focusing,
+    pub callers: Callers,
+}
+
 #[derive(Clone)]
 struct Server {
-    daemon: Daemon,
-    service: StreamableHttpService<bullpen_mcp::Server<Tools>, NeverSessionManager>,
+    tools: Arc<Tools>,
+    service: StreamableHttpService<bullpen_mcp::Server<Calls>, NeverSessionManager>,
     /// Each as its session and its call. With no state, `rmcp` cannot find the call, and a wait that
     /// went on would mark the next mail as read.
     cancellations: broadcast::Sender<(String, Option<RequestId>)>,
@@ -60,28 +67,28 @@ struct Cancelled {
     request_id: Option<RequestId>,
 }
 
-pub fn router(daemon: Daemon) -> Router {
+pub fn router(tools: Arc<Tools>) -> Router {
     // The guard checks the Host, and only where that means something.
     let config =
         StreamableHttpServerConfig::default().disable_allowed_hosts().with_legacy_session_mode(false);
     let config = config.with_json_response(true).with_max_request_body_bytes(MOST_BODY_BYTES);
-    let served = daemon.clone();
+    let served = tools.clone();
     let service = StreamableHttpService::new(
-        move || Ok(bullpen_mcp::Server(Tools(served.clone()))),
+        move || Ok(bullpen_mcp::Server(Calls(served.clone()))),
         Arc::default(),
         config,
     );
-    let server = Server { daemon, service, cancellations: broadcast::Sender::new(CANCELLATION_BACKLOG) };
+    let server = Server { tools, service, cancellations: broadcast::Sender::new(CANCELLATION_BACKLOG) };
     Router::new().route("/mcp", post(take).get(listen).delete(leave)).with_state(server)
 }
 
 /// Who speaks, and the id of their session: a new one, if they bring none.
-async fn identify(daemon: &Daemon, parts: &Parts) -> (Speaker, String) {
+async fn identify(tools: &Tools, parts: &Parts) -> (Speaker, String) {
     let given =
         parts.headers.get(SESSION_HEADER).and_then(|id| uuid::Uuid::try_parse_ascii(id.as_bytes()).ok());
     let id = given.unwrap_or_else(uuid::Uuid::new_v4).to_string();
     let known = match (parts.extensions.get::<Speaker>(), parts.extensions.get::<ConnectInfo<Caller>>()) {
-        (None, Some(ConnectInfo(Caller(pid)))) => daemon.session_speaker(*pid, false).await,
+        (None, Some(ConnectInfo(Caller(pid)))) => tools.callers.session_speaker(*pid, false).await,
         (bearer, _) => bearer.cloned(),
     };
     (known.unwrap_or_else(|| Speaker::Connection { id: id.clone(), pid: 0 }), id)
@@ -93,7 +100,7 @@ async fn take(State(server): State<Server>, request: Request) -> Response {
         return (StatusCode::PAYLOAD_TOO_LARGE, "the message is over the limit of 32 MiB\n").into_response();
     };
     let mut cancellations = server.cancellations.subscribe();
-    let (speaker, session) = identify(&server.daemon, &parts).await;
+    let (speaker, session) = identify(&server.tools, &parts).await;
     parts.extensions.insert(speaker);
     let Envelope { id, method, params } = serde_json::from_slice(&body).unwrap_or_default();
     if method == "notifications/cancelled" {
@@ -112,11 +119,11 @@ async fn take(State(server): State<Server>, request: Request) -> Response {
     response
 }
 
-async fn listen(State(Server { daemon, .. }): State<Server>, parts: Parts) -> Response {
-    let (speaker, _) = identify(&daemon, &parts).await;
-    let presence = daemon.hive.keep_present(&speaker);
+async fn listen(State(Server { tools, .. }): State<Server>, parts: Parts) -> Response {
+    let (speaker, _) = identify(&tools, &parts).await;
+    let presence = tools.hive.keep_present(&speaker);
     let notices = stream::unfold((0, presence), move |(after, presence)| {
-        let (hive, speaker) = (daemon.hive.clone(), speaker.clone());
+        let (hive, speaker) = (tools.hive.clone(), speaker.clone());
         async move {
             tokio::time::sleep(if after == 0 { Duration::ZERO } else { NOTICE_PAUSE }).await;
             let (latest, summary) = hive.await_mail(speaker, after).await.ok()?;
@@ -129,16 +136,16 @@ async fn listen(State(Server { daemon, .. }): State<Server>, parts: Parts) -> Re
         .into_response()
 }
 
-async fn leave(State(Server { daemon, .. }): State<Server>, parts: Parts) -> StatusCode {
-    match daemon.hive.disconnect(identify(&daemon, &parts).await.1).await {
+async fn leave(State(Server { tools, .. }): State<Server>, parts: Parts) -> StatusCode {
+    match tools.hive.disconnect(identify(&tools, &parts).await.1).await {
         Ok(()) => StatusCode::OK,
         Err(_) => StatusCode::INTERNAL_SERVER_ERROR,
     }
 }
 
-struct Tools(Daemon);
+struct Calls(Arc<Tools>);
 
-impl Backend for Tools {
+impl Backend for Calls {
     async fn call(
         &self,
         tool: &str,
@@ -147,6 +154,10 @@ impl Backend for Tools {
     ) -> Result<String, String> {
         let speaker = extensions.get::<Parts>().and_then(|parts| parts.extensions.get::<Speaker>().cloned());
         let speaker = speaker.ok_or("the call has no speaker")?;
-        self.0.call_tool(speaker, tool, arguments, None).await.map_err(|error| error.message().to_string())
+        self.0
+            .focusing
+            .call_tool(&self.0.hive, speaker, tool, arguments, None)
+            .await
+            .map_err(|error| error.message().to_string())
     }
 }

@@ -4,11 +4,12 @@
 
 use std::time::Duration;
 
-use bullpen_claude::prompt::Answer;
+use bullpen_agent::prompt::Answer;
 use bullpen_core::Status;
+use bullpen_dbus::{DecisionOutcome, RequestRoute};
 use futures_util::FutureExt;
 
-use super::{Asking, Inbox, Route};
+use super::{Asking, Inbox};
 use crate::observe::{Held, Observer};
 use crate::presence::Presence;
 
@@ -20,7 +21,7 @@ impl Inbox {
     pub async fn hold(
         &self,
         held: &mut Held,
-        route: Route,
+        route: RequestRoute,
         observer: &Observer,
         presence: &Presence,
     ) -> Option<Answer> {
@@ -36,7 +37,7 @@ impl Inbox {
             asked: held.ticket.asked,
         };
         let mut pending = self.ask(asking).await;
-        let hides_dialog = route == Route::Hook && held.prompt.run.is_some();
+        let hides_dialog = route == RequestRoute::Hook && held.prompt.run.is_some();
         let unwatched =
             async {
                 let (mut entries, mut attention) = (observer.entries.clone(), presence.follow());
@@ -59,7 +60,7 @@ impl Inbox {
             answer = pending.answer() => answer,
             _ = &mut held.open => None,
             () = unwatched, if hides_dialog => {
-                pending.outcome = "released";
+                pending.outcome = DecisionOutcome::Released;
                 return None;
             }
         };

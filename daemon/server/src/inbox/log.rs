@@ -1,32 +1,50 @@
 //! The record of every decision.
 
-use std::path::Path;
-
-use bullpen_claude::prompt::Answer;
-use bullpen_dbus::{Decision, Error};
-use rusqlite::{OptionalExtension, params};
-use rusqlite_migration::M;
-
-use crate::database::{self, Durability, Json, Rows, Shared};
-
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-decisions.sql"))];
+use bullpen_agent::prompt::Answer;
+use bullpen_base::database::{Database, Json, Rows};
+use bullpen_dbus::{Decision, DecisionOutcome, Error, RequestKind};
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::{Deserialize, Serialize};
 
 #[derive(Clone)]
-pub struct Log(Shared);
+pub struct Log(pub Database);
+
+#[derive(Serialize, Deserialize)]
+struct StoredDecision(#[serde(with = "DecisionRow")] Decision);
+
+/// The keys of a decision in the database. They stay as they are if the bus record changes.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Decision", default = "Decision::default")]
+struct DecisionRow {
+    id: String,
+    kind: RequestKind,
+    session: String,
+    name: String,
+    tool: String,
+    summary: String,
+    outcome: DecisionOutcome,
+    detail: String,
+    source: String,
+    pid: u32,
+    asked_usec: u64,
+    time_usec: u64,
+}
+
+/// An answer stands for good. A request that only closed may be back after a restart.
+pub fn store_decision(
+    database: &Connection,
+    decision: Decision,
+    answer: Option<Answer>,
+) -> rusqlite::Result<()> {
+    let sql = "REPLACE INTO decisions SELECT ?1, ?2, ?3, ?4
+               WHERE NOT EXISTS (SELECT 1 FROM decisions WHERE id = ?1 AND answer IS NOT NULL)";
+    let (id, session) = (decision.id.clone(), decision.session.clone());
+    database.execute(sql, params![id, session, Json(StoredDecision(decision)), answer.map(Json)]).map(drop)
+}
 
 impl Log {
-    pub fn open(path: &Path) -> anyhow::Result<Self> {
-        database::open(path, MIGRATIONS, Durability::PowerCut).map(Shared::new).map(Self)
-    }
-
-    /// An answer stands for good. A request that only closed may be back after a restart.
     pub async fn add(&self, decision: Decision, answer: Option<Answer>) -> Result<(), Error> {
-        let sql = "REPLACE INTO decisions SELECT ?1, ?2, ?3, ?4
-                   WHERE NOT EXISTS (SELECT 1 FROM decisions WHERE id = ?1 AND answer IS NOT NULL)";
-        let add = move |log: &rusqlite::Connection| {
-            log.execute(sql, params![decision.id, decision.session, Json(&decision), answer.map(Json)])
-        };
-        self.0.run(add).await.map(drop)
+        self.0.run(move |database| store_decision(database, decision, answer)).await
     }
 
     pub async fn answer_to(&self, id: String) -> Result<Option<Answer>, Error> {
@@ -44,6 +62,7 @@ impl Log {
     ) -> Result<Vec<Decision>, Error> {
         let sql = "SELECT record FROM decisions WHERE instr(id, ?1) = 1 AND (?2 IS NULL OR session = ?2)
                    ORDER BY rowid DESC LIMIT ?3";
-        self.0.run(move |log| log.records(sql, params![start, session, limit])).await
+        let stored = self.0.run(move |log| log.records(sql, params![start, session, limit])).await?;
+        Ok(stored.into_iter().map(|StoredDecision(decision)| decision).collect())
     }
 }

@@ -1,6 +1,6 @@
 //! Everything that waits for the user, by whichever route it came.
 //!
-//! - An answer comes only from [`Inbox::answer`], and is on disk before Claude Code hears it.
+//! - An answer comes only from [`Inbox::answer`], and is on disk before its program hears it.
 //!   Whatever else happens to a request, it just closes.
 //! - A request's id is made from its prompt's own name, so a new daemon gives it the same one, and
 //!   finds the answer that the last one had no time to pass on.
@@ -13,38 +13,34 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bullpen_claude::prompt::{Answer, Prompt};
-use bullpen_claude::read_small_file;
+use bullpen_agent::prompt::{Answer, Prompt};
+use bullpen_base::choose::choose;
+use bullpen_base::clock::now_usec;
+use bullpen_base::database::Database;
+use bullpen_base::id::id_of;
+use bullpen_base::task::off_thread;
+use bullpen_base::{folder, small_file};
 use bullpen_core::{SessionId, Time};
-use bullpen_dbus::{Choice, Decision, Error, Object, Paths, Question, Request, State, time_since};
+use bullpen_dbus::{
+    Decision, DecisionOutcome, Error, Object, Request, RequestRoute, SessionHost, State, time_since,
+};
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use self::log::Log;
-use crate::board::Board;
-use crate::clock::now_usec;
-use crate::daemon::off_thread;
-use crate::folder;
-use crate::lookup::choose;
-use crate::wire::usec;
+pub use self::log::store_decision;
+use crate::live_state::LiveState;
 
 /// A hook that has lost its daemon looks for the next ten times a second.
 const HOOKS_RETURN: Duration = Duration::from_millis(400);
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Route {
-    Chat,
-    Hook,
-    Channel,
-}
 
 pub struct Asking {
     /// The same for as long as the prompt lasts, and never again.
     pub name: String,
     pub session: SessionId,
     pub prompt: Prompt,
-    pub route: Route,
+    pub route: RequestRoute,
     pub asked: Time,
 }
 
@@ -57,13 +53,13 @@ pub struct Source {
 struct Open {
     request: Request,
     prompt: Prompt,
-    route: Route,
+    route: RequestRoute,
     reply: oneshot::Sender<Answer>,
 }
 
 #[derive(Clone)]
 pub struct Inbox {
-    board: Board,
+    live_state: LiveState,
     log: Log,
     open: Arc<Mutex<HashMap<String, Open>>>,
     /// Held from choosing a request until its decision is on record.
@@ -77,19 +73,23 @@ pub struct Pending {
     id: String,
     answer: oneshot::Receiver<Answer>,
     /// What to record if it leaves with no answer.
-    outcome: &'static str,
+    outcome: DecisionOutcome,
 }
 
 impl Inbox {
-    pub fn open(paths: &Paths, board: Board) -> anyhow::Result<Self> {
-        let log = Log::open(&paths.decisions())?;
-        Ok(Self { board, log, open: Arc::default(), deciding: Arc::default(), started: Instant::now() })
+    pub fn new(database: Database, live_state: LiveState) -> Self {
+        let log = Log(database);
+        Self { live_state, log, open: Arc::default(), deciding: Arc::default(), started: Instant::now() }
     }
 
     pub async fn ask(&self, asking: Asking) -> Pending {
         let (reply, answer) = oneshot::channel();
-        let (id, outcome) =
-            (id_of(&asking.name), if asking.route == Route::Chat { "cancelled" } else { "closed" });
+        let id = id_of(&asking.name);
+        let outcome = if asking.route == RequestRoute::Chat {
+            DecisionOutcome::Cancelled
+        } else {
+            DecisionOutcome::Closed
+        };
         let pending = Pending { inbox: self.clone(), id: id.clone(), answer, outcome };
         if let Some(answer) = self.earlier_answer(&asking.name).await {
             let _ = reply.send(answer);
@@ -110,30 +110,34 @@ impl Inbox {
             other.route == route
                 && (&other.request.session, &other.request.tool) == (&new.request.session, &new.request.tool)
         };
-        if new.route == Route::Channel && open.values().any(|other| is_twin(other, Route::Hook)) {
+        if new.route == RequestRoute::Channel && open.values().any(|other| is_twin(other, RequestRoute::Hook))
+        {
             return;
         }
-        for (_, twin) in
-            open.extract_if(|_, other| new.route == Route::Hook && is_twin(other, Route::Channel))
+        for (_, twin) in open
+            .extract_if(|_, other| new.route == RequestRoute::Hook && is_twin(other, RequestRoute::Channel))
         {
-            self.board.withdraw(&Object::Request(twin.request));
+            self.live_state.withdraw(&Object::Request(twin.request));
         }
         room::make_fit(&mut new.request, open.values().map(|other| &other.request));
-        self.board.show(Object::Request(new.request.clone()));
+        self.live_state.show(Object::Request(new.request.clone()));
         open.insert(new.request.id.clone(), new);
     }
 
     /// Oldest first.
     pub async fn requests(&self) -> Vec<Request> {
         self.await_hooks().await;
-        self.board.snapshot().requests
+        self.live_state.snapshot().requests
     }
 
     /// Just after a start, the hooks that the last daemon held are still on their way back.
     async fn await_hooks(&self) {
         if self.started.elapsed() < HOOKS_RETURN {
-            let sessions = self.board.snapshot().sessions;
-            if sessions.iter().any(|session| session.state == State::Waiting && session.host != "bullpen") {
+            let sessions = self.live_state.snapshot().sessions;
+            if sessions
+                .iter()
+                .any(|session| session.state == State::Waiting && session.host != SessionHost::Bullpen)
+            {
                 tokio::time::sleep_until(self.started + HOOKS_RETURN).await;
             }
         }
@@ -146,27 +150,23 @@ impl Inbox {
             return Err(self.explain_absence(query).await?);
         };
         let answer = prompt.check(answer).map_err(Error::InvalidArgument)?;
-        let decision = self.put_on_record(&request, &answer, source).await?;
+        let decision = self.decision_of(&request, &answer, source);
+        self.log.add(decision.clone(), Some(answer.clone())).await?;
         if let Some(open) = self.take(&request.id) {
             let _ = open.reply.send(answer);
         }
         Ok(decision)
     }
 
-    pub async fn put_on_record(
-        &self,
-        request: &Request,
-        answer: &Answer,
-        source: Source,
-    ) -> Result<Decision, Error> {
+    /// The record of this answer, for [`store_decision`].
+    pub fn decision_of(&self, request: &Request, answer: &Answer, source: Source) -> Decision {
         let (outcome, detail) = match answer {
-            Answer::Allow => ("allowed", String::new()),
-            Answer::Always => ("always", request.always.clone()),
-            Answer::Deny(reason) => ("denied", reason.clone()),
-            Answer::Choices(choices) => ("answered", choices.join("; ")),
+            Answer::Allow => (DecisionOutcome::Allowed, String::new()),
+            Answer::Always => (DecisionOutcome::Always, request.always.clone()),
+            Answer::Deny(reason) => (DecisionOutcome::Denied, reason.clone()),
+            Answer::Choices(choices) => (DecisionOutcome::Answered, choices.join("; ")),
         };
-        let decision = Decision { detail, ..self.decision(request, outcome, source) };
-        self.log.add(decision.clone(), Some(answer.clone())).await.map(|()| decision)
+        Decision { detail, ..self.decision(request, outcome, source) }
     }
 
     pub async fn decisions(&self, session: Option<String>, limit: u32) -> Result<Vec<Decision>, Error> {
@@ -187,25 +187,28 @@ impl Inbox {
                 "no request has the id \"{query}\"; `bullpen inbox` lists them"
             )));
         };
-        let how = match &*earlier.outcome {
-            "closed" => "already answered or cancelled in its terminal".to_owned(),
-            "cancelled" => "cancelled with its turn".to_owned(),
-            "released" => "left to its terminal, where it has to be answered,".to_owned(),
-            "always" => format!("already allowed ({})", earlier.source),
+        let how = match earlier.outcome {
+            DecisionOutcome::Closed => "already answered or cancelled in its terminal".to_owned(),
+            DecisionOutcome::Cancelled => "cancelled with its turn".to_owned(),
+            DecisionOutcome::Released => "left to its terminal, where it has to be answered,".to_owned(),
+            DecisionOutcome::Always => format!("already allowed ({})", earlier.source),
             outcome => format!("already {outcome} ({})", earlier.source),
         };
         Ok(Error::AlreadyAnswered(format!("that request was {how} {} ago", time_since(earlier.time_usec))))
     }
 
-    fn decision(&self, request: &Request, outcome: &str, source: Source) -> Decision {
+    fn decision(&self, request: &Request, outcome: DecisionOutcome, source: Source) -> Decision {
         Decision {
             id: request.id.clone(),
-            kind: request.kind.clone(),
+            kind: request.kind,
             session: request.session.clone(),
-            name: self.board.session(&request.session).map_or(request.from.clone(), |session| session.name),
+            name: self
+                .live_state
+                .session(&request.session)
+                .map_or(request.from.clone(), |session| session.name),
             tool: request.tool.clone(),
             summary: request.summary.clone(),
-            outcome: outcome.to_owned(),
+            outcome,
             detail: String::new(),
             source: source.name,
             pid: source.pid,
@@ -216,7 +219,7 @@ impl Inbox {
 
     fn take(&self, id: &str) -> Option<Open> {
         let open = self.open.lock().remove(id)?;
-        self.board.withdraw(&Object::Request(open.request.clone()));
+        self.live_state.withdraw(&Object::Request(open.request.clone()));
         Some(open)
     }
 }
@@ -231,7 +234,7 @@ impl Pending {
 impl Drop for Pending {
     fn drop(&mut self) {
         let Some(open) = self.inbox.take(&self.id) else { return };
-        let name = if open.route == Route::Chat { "chat" } else { "terminal" }.to_owned();
+        let name = if open.route == RequestRoute::Chat { "chat" } else { "terminal" }.to_owned();
         let (inbox, decision) =
             (self.inbox.clone(), self.inbox.decision(&open.request, self.outcome, Source { name, pid: 0 }));
         // A runtime that is going down drops this unrun, and rightly: the prompt is still open.
@@ -244,43 +247,23 @@ impl Drop for Pending {
     }
 }
 
-pub fn id_of(name: &str) -> String {
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()))
-}
-
 fn request(id: String, Asking { session, prompt, route, asked, .. }: &Asking) -> Request {
-    let choice = |(label, description): &(String, String)| Choice {
-        label: label.clone(),
-        description: description.clone(),
-    };
-    let questions = prompt.questions.iter().map(|question| Question {
-        header: question.header.clone(),
-        text: question.text.clone(),
-        multiple: question.multiple,
-        optional: question.optional,
-        options: question.options.iter().map(choice).collect(),
-    });
-    let view = prompt.view(|file| folder::within_time(file, read_small_file)?);
-    let route = match route {
-        Route::Chat => "chat",
-        Route::Hook => "hook",
-        Route::Channel => "channel",
-    };
+    let view = prompt.native.view(&|file| folder::within_time(file, small_file::read_small_file)?);
     Request {
         id,
-        kind: prompt.kind().to_owned(),
+        kind: prompt.kind,
         session: session.to_string(),
         run: prompt.run.as_ref().map(ToString::to_string).unwrap_or_default(),
         tool: prompt.call.tool().to_owned(),
         summary: prompt.call.request(),
-        format: view.format.as_str().to_owned(),
+        format: view.format,
         detail: view.detail,
         notes: view.notes,
-        always: prompt.always().unwrap_or_default().to_owned(),
-        questions: serde_json::to_string(&questions.collect::<Vec<_>>()).unwrap_or_default(),
-        route: route.to_owned(),
+        always: prompt.always.clone().unwrap_or_default(),
+        questions: serde_json::to_string(&prompt.questions).unwrap_or_default(),
+        route: *route,
         reason: prompt.reason.clone(),
-        time_usec: usec(*asked),
+        time_usec: asked.usec(),
         ..Request::default()
     }
 }

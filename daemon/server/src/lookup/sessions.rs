@@ -3,12 +3,16 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use bullpen_agent::Programs;
+use bullpen_base::choose::{Fits, choose};
+use bullpen_base::id::session_id;
 use bullpen_core::{SessionId, one_line};
-use bullpen_dbus::{Error, Observation, Session};
+use bullpen_dbus::{Error, EventKind, Observation, Session, SessionHost};
+use bullpen_index::{Indexes, Scope};
 
-use super::{Fits, choose, session_id};
-use crate::daemon::{Daemon, failed};
-use crate::index::Scope;
+use crate::history::History;
+use crate::live_state::LiveState;
+use crate::observe::Observer;
 use crate::wire;
 
 pub const MAX_PAST_SESSIONS: u32 = 100_000;
@@ -26,11 +30,20 @@ impl SessionFilter {
     }
 }
 
-impl Daemon {
-    /// The live ones, oldest first, and then up to `past` others, latest first.
-    pub async fn sessions(&self, filter: &SessionFilter, past: Option<u32>) -> Result<Vec<Session>, Error> {
-        let mut ended = if past.is_some() { self.past_sessions(None).await? } else { Vec::new() };
-        let mut sessions = self.live_sessions().await;
+#[derive(Clone)]
+pub struct Sessions {
+    pub live_state: LiveState,
+    pub history: History,
+    pub indexes: Indexes,
+    pub observer: Observer,
+    pub programs: Programs,
+}
+
+impl Sessions {
+    /// The live sessions, oldest first, and then up to `past` others, latest first.
+    pub async fn list(&self, filter: &SessionFilter, past: Option<u32>) -> Result<Vec<Session>, Error> {
+        let mut ended = if past.is_some() { self.past(None).await? } else { Vec::new() };
+        let mut sessions = self.live().await;
         ended.retain(|ended| filter.admits(ended) && sessions.iter().all(|live| live.id != ended.id));
         ended.truncate(past.unwrap_or_default() as usize);
         sessions.retain(|session| filter.admits(session));
@@ -42,9 +55,9 @@ impl Daemon {
 
     /// A whole id settles it. After that a live session comes before one that ended, and a name
     /// before a part of an id. Many sessions have ended under one name, so there the latest counts.
-    pub async fn find_session(&self, query: &str) -> Result<Session, Error> {
-        let live = self.live_sessions().await;
-        let agents = self.board.snapshot().agents;
+    pub async fn find(&self, query: &str) -> Result<Session, Error> {
+        let live = self.live().await;
+        let agents = self.live_state.snapshot().agents;
         let agent = agents
             .iter()
             .find(|agent| agent.id == query || agent.name.to_lowercase() == query.to_lowercase());
@@ -57,14 +70,14 @@ impl Daemon {
             return Ok(session.clone());
         }
         let mut found = match SessionId::new(query) {
-            Some(id) => self.past_sessions(Some(id)).await?.pop(),
+            Some(id) => self.past(Some(id)).await?.pop(),
             None => None,
         };
         if found.is_none() {
             if let Some(session) = choose(query, "sessions", &live, &[begins])? {
                 return Ok(session.clone());
             }
-            let past = self.past_sessions(None).await?;
+            let past = self.past(None).await?;
             let named = past.iter().find(|session| {
                 session.name == query
                     || agent.is_some_and(|agent| agent.id == session.agent && !session.named)
@@ -88,39 +101,40 @@ impl Daemon {
         if let Some(observations) = self.observer.explain(id.clone()).await {
             return Ok(observations.into_iter().map(wire::observation).collect());
         }
-        if self.past_sessions(Some(id.clone())).await?.is_empty() {
+        if self.past(Some(id.clone())).await?.is_empty() {
             return Err(Error::NoSuchSession(format!("no session has the id \"{session}\"")));
         }
         let events =
-            self.store.run(move |store| store.events(Some(id.as_str()), None, EXPLAINING_EVENTS)).await;
-        let observations = events.map_err(failed)?.into_iter().map(|event| {
-            let what = if event.kind == "state" { event.state.as_str() } else { &event.kind };
+            self.history.ask(move |tables| tables.events(Some(id.as_str()), None, EXPLAINING_EVENTS)).await;
+        let observations = events?.into_iter().map(|event| {
+            let what =
+                if event.kind == EventKind::State { event.state.as_str() } else { event.kind.as_str() };
             let text = format!("{what}: {}", event.detail).trim_end_matches([':', ' ']).to_owned();
             Observation { time_usec: event.time_usec, source: "history".to_owned(), text }
         });
         Ok(observations.collect())
     }
 
-    /// With their cost up to the last line, unless the ledger is too busy for that.
-    async fn live_sessions(&self) -> Vec<Session> {
+    /// The live sessions, with their cost up to the last line, unless the ledger is too busy for that.
+    async fn live(&self) -> Vec<Session> {
         self.indexes.ledger.ask_briefly(Scope::AsIs, |_| Ok(())).await;
-        self.board.snapshot().sessions
+        self.live_state.snapshot().sessions
     }
 
-    /// Those that the daemon saw end and those that have a transcript, latest first. Each belongs to
+    /// The sessions that the daemon saw end and those that have a transcript, latest first. Each belongs to
     /// whoever owns its folder now, so an agent has the history from before it was made.
-    pub async fn past_sessions(&self, only: Option<SessionId>) -> Result<Vec<Session>, Error> {
+    pub async fn past(&self, only: Option<SessionId>) -> Result<Vec<Session>, Error> {
         let (scope, id) =
             (only.clone().map_or(Scope::All, Scope::Session), only.as_ref().map(SessionId::to_string));
         let written =
             self.indexes.catalog.ask(scope, move |catalog| catalog.conversations(id.as_deref())).await?;
-        let seen = self.store.run(move |store| match only {
-            Some(id) => store.session(id.as_str()).map(Vec::from_iter),
-            None => store.ended_sessions(MAX_PAST_SESSIONS),
+        let seen = self.history.ask(move |history| match only {
+            Some(id) => history.session(id.as_str()).map(Vec::from_iter),
+            None => history.ended_sessions(MAX_PAST_SESSIONS),
         });
         let mut all: HashMap<String, Session> =
             written.into_iter().map(|session| (session.id.clone(), session)).collect();
-        for seen in seen.await.map_err(failed)? {
+        for seen in seen.await? {
             let session = match all.remove(&seen.id) {
                 Some(written) => merged(seen, written),
                 None => seen,
@@ -128,10 +142,10 @@ impl Daemon {
             all.insert(session.id.clone(), session);
         }
 
-        let roster = self.board.roster();
+        let roster = self.live_state.roster();
         let mut sessions: Vec<Session> = all.into_values().collect();
         for session in &mut sessions {
-            let run_for = (session.host == "bullpen").then_some(&*session.agent);
+            let run_for = (session.host == SessionHost::Bullpen).then_some(&*session.agent);
             let owner = roster.owner_of(&session.folder, run_for);
             if let Some(owner) = owner.filter(|_| !session.named) {
                 session.name.clone_from(&owner.name);
@@ -140,13 +154,21 @@ impl Daemon {
                 session.name = one_line(&folder.to_string_lossy());
             }
             session.agent = owner.map(|owner| owner.id.clone()).unwrap_or_default();
+            if let Ok(program) = self.programs.named(&session.program) {
+                wire::set_program(session, program);
+            }
         }
         sessions.sort_by(|a, b| (b.since_usec, &b.id).cmp(&(a.since_usec, &a.id)));
         Ok(sessions)
     }
 
+    /// The sessions that the daemon saw end, latest first. It waits for no index.
+    pub async fn last_ended(&self, limit: u32) -> Result<Vec<Session>, Error> {
+        self.history.ask(move |tables| tables.ended_sessions(limit)).await
+    }
+
     async fn priced(&self, sessions: Vec<Session>, scope: Scope) -> Result<Vec<Session>, Error> {
-        let models = self.board.models();
+        let models = self.live_state.models();
         let priced = self.indexes.ledger.ask(scope, move |ledger| {
             let mut sessions = sessions.clone();
             for session in &mut sessions {

@@ -4,11 +4,11 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::mpsc::Sender;
 
-use bullpen_core::{Claim, Office, Time};
+use bullpen_base::process::{self, ExitWatch};
+use bullpen_core::{Claim, SessionTracker, Time};
 use tokio::runtime::Handle;
 
 use super::Input;
-use crate::process::{self, ExitWatch};
 
 /// Anybody can name a pid. Only the kernel's word on who is calling makes it true.
 pub fn judge(claimed: u32, caller: Option<u32>) -> Claim {
@@ -34,8 +34,8 @@ impl Claims {
     }
 
     /// Watches the processes that are claimed now, and no others.
-    pub fn follow(&mut self, office: &mut Office, now: Time) {
-        let mut claimed: HashSet<u32> = office.claimed_processes().collect();
+    pub fn follow(&mut self, tracker: &mut SessionTracker, now: Time) {
+        let mut claimed: HashSet<u32> = tracker.claimed_processes().collect();
         self.exits.retain(|pid, _| claimed.remove(pid));
         for &pid in &claimed {
             let inputs = self.inputs.clone();
@@ -43,12 +43,14 @@ impl Claims {
             self.exits.insert(pid, exit.ok());
         }
         if !claimed.is_empty() {
-            self.check(office, now);
+            self.check(tracker, now);
         }
     }
 
-    pub fn check(&self, office: &mut Office, now: Time) {
+    pub fn check(&self, tracker: &mut SessionTracker, now: Time) {
         let gone = self.exits.keys().filter(|pid| !process::is_running(**pid, None));
-        gone.for_each(|pid| office.note_exit(*pid, now));
+        for pid in gone {
+            tracker.note_exit(*pid, now);
+        }
     }
 }

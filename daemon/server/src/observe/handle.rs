@@ -1,24 +1,28 @@
 //! The observer thread, as the rest of the daemon talks to it.
 
+use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 
-use bullpen_claude::hook;
-use bullpen_claude::prompt::Prompt;
-use bullpen_claude::registry::Entry;
-use bullpen_core::{Fact, Hearing, Hold, Observation, Process, Report, SessionId, Time};
+use bullpen_agent::discovery::{LiveProcess, OwnCommand};
+use bullpen_agent::prompt::Prompt;
+use bullpen_agent::{HookBody, Program};
+use bullpen_base::clock::now;
+use bullpen_core::{Fact, Hearing, Hold, Observation, SessionId, Time};
+use bullpen_dbus::ProgramStatus;
 use tokio::sync::{oneshot, watch};
 
 use super::hosted::Tenancy;
 use super::{Input, Worker};
-use crate::clock::now;
 
 /// A hook as it came over HTTP.
 pub struct Post {
+    /// The program whose hook it is.
+    pub program: Arc<Program>,
     pub route: Option<String>,
-    pub body: hook::Body,
+    pub body: HookBody,
     /// The process that sent it, if the socket can tell.
     pub caller: Option<u32>,
-    /// The Claude Code process that it says it comes from.
+    /// The agent's process that it says it comes from.
     pub claimed: Option<u32>,
     /// It offers to wait for an answer.
     pub ticket: Option<Ticket>,
@@ -33,14 +37,14 @@ pub struct Ticket {
 
 pub enum HookError {
     Unreadable(&'static str),
-    OfficeFull,
+    TooManySessions,
     Stopping,
 }
 
 /// What a hook waits for the outcome of.
 pub enum Heard {
     Prompt(Box<Held>),
-    Command(SessionId, hook::OwnCommand, String),
+    Command(SessionId, OwnCommand, String),
 }
 
 /// A prompt of a session that somebody else runs. Dropping it leaves the prompt to its terminal.
@@ -57,7 +61,7 @@ pub struct Held {
 impl Drop for Held {
     fn drop(&mut self) {
         let (session, ticket, answered) = (self.session.clone(), self.ticket.name.clone(), self.answered);
-        let let_go = move |worker: &mut Worker| worker.office.let_go(&session, &ticket, answered);
+        let let_go = move |worker: &mut Worker| worker.tracker.let_go(&session, &ticket, answered);
         let _ = self.inputs.send(Input::Job(Box::new(let_go)));
     }
 }
@@ -66,11 +70,11 @@ impl Drop for Held {
 pub struct Observer {
     pub(super) inputs: Sender<Input>,
     /// Every process in the registry, with two for a conversation that two have open.
-    pub entries: watch::Receiver<Vec<Entry>>,
+    pub entries: watch::Receiver<Vec<LiveProcess>>,
 }
 
 impl Observer {
-    /// Returns once the hook's effect is on the board.
+    /// Returns once the hook's effect is in the live state.
     pub async fn hook(&self, post: Post) -> Result<Option<Heard>, HookError> {
         self.ask(|worker| worker.hear(post)).await.unwrap_or(Err(HookError::Stopping))
     }
@@ -83,32 +87,36 @@ impl Observer {
     pub fn note_prompt(&self, session: SessionId, prompt: &Prompt) {
         let facts = vec![Fact::Asked { call: prompt.call.clone(), by: prompt.run.clone() }];
         let hear = move |worker: &mut Worker| {
-            if worker.office.is_live(&session) {
-                worker.office.hear(Hearing { session, cwd: String::new(), facts, claim: None }, now());
+            if worker.tracker.is_live(&session) {
+                worker.tracker.hear(Hearing { session, cwd: String::new(), facts, claim: None }, now());
             }
         };
         let _ = self.inputs.send(Input::Job(Box::new(hear)));
     }
 
     pub fn note_rest(&self, session: SessionId, failed: Option<String>) {
-        let note = move |worker: &mut Worker| worker.office.note_rest(&session, failed, now());
+        let note = move |worker: &mut Worker| worker.tracker.note_rest(&session, failed, now());
         let _ = self.inputs.send(Input::Job(Box::new(note)));
     }
 
     /// For the daemon's own children, whose prompts, modes and replies are known before the transcript has them.
     pub fn note_fact(&self, session: &str, fact: Fact) {
         let Some(session) = SessionId::new(session) else { return };
-        let note = move |worker: &mut Worker| worker.office.observe(&session, now(), fact);
+        let note = move |worker: &mut Worker| worker.tracker.observe(&session, now(), fact);
         let _ = self.inputs.send(Input::Job(Box::new(note)));
     }
 
-    pub fn note_report(&self, session: SessionId, report: Report) {
-        let note = move |worker: &mut Worker| worker.office.report(&session, report, now());
+    /// The session's program has told its terminal this, through OSC 7501.
+    pub fn note_report(&self, session: SessionId, status: ProgramStatus, kind: String, message: String) {
+        let note = move |worker: &mut Worker| {
+            let report = worker.recorder.program_of(&session).discovery.read_report(status, &kind, &message);
+            worker.tracker.report(&session, report, now());
+        };
         let _ = self.inputs.send(Input::Job(Box::new(note)));
     }
 
     /// Shows the child of a chat, or no longer.
-    pub async fn host(&self, chat: String, child: Option<Process>) {
+    pub async fn host(&self, chat: String, child: Option<LiveProcess>) {
         self.ask(|worker| {
             match child {
                 Some(child) => worker.hosted.0.insert(chat, child),
@@ -129,12 +137,12 @@ impl Observer {
     }
 
     /// As the files are now, for whatever must not act on a late event.
-    pub async fn fresh_entries(&self) -> Vec<Entry> {
+    pub async fn fresh_entries(&self) -> Vec<LiveProcess> {
         self.ask(Worker::reread_registry).await;
         self.entries.borrow().clone()
     }
 
-    /// Returns once the board shows whose each session is now.
+    /// Returns once the live state shows whose each session is now.
     pub async fn reread_roster(&self) {
         self.ask(Worker::reread_roster).await;
     }
@@ -152,19 +160,19 @@ impl Observer {
 
     /// `None` for a session that is not live.
     pub async fn explain(&self, session: SessionId) -> Option<Vec<Observation>> {
-        self.ask(move |worker| worker.office.explain(&session)).await.flatten()
+        self.ask(move |worker| worker.tracker.explain(&session)).await.flatten()
     }
 
     /// Whether every folder has its file watch.
     pub async fn is_watching(&self) -> bool {
-        self.ask(|worker| worker.watch.is_complete()).await.unwrap_or(false)
+        self.ask(|worker| worker.is_watching()).await.unwrap_or(false)
     }
 
     pub async fn ping(&self) -> bool {
         self.ask(|_| ()).await.is_some()
     }
 
-    /// Returns once whatever `work` changed is on the board.
+    /// Returns once whatever `work` changed is in the live state.
     async fn ask<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Worker) -> T + Send + 'static,

@@ -2,39 +2,42 @@
 
 use std::collections::{HashMap, HashSet};
 
-use bullpen_claude::registry::Entry;
-use bullpen_core::{Host, Process, Status};
-
-use crate::process::{descends_from, own_lineage};
+use bullpen_agent::discovery::LiveProcess;
+use bullpen_base::process::{descends_from, own_lineage};
+use bullpen_core::{Launcher, Process, Status};
 
 /// A child, as its chat knows it. It is shown from its start until its chat lets go of it, so one
 /// that crashes goes straight to `error`, and is never taken to have ended.
 #[derive(Default)]
-pub struct Hosted(pub HashMap<String, Process>);
+pub struct Hosted(pub HashMap<String, LiveProcess>);
 
 impl Hosted {
-    pub fn mark(&self, entries: &mut [Entry]) {
+    fn processes(&self) -> impl Iterator<Item = &Process> {
+        self.0.values().map(|child| &child.process)
+    }
+
+    pub fn mark(&self, entries: &mut [LiveProcess]) {
         for entry in entries {
             let is_running = |own: &&Process| own.pid != 0;
             // `claude` may be a script that runs the real one.
             let Process { pid, session, .. } = &entry.process;
             let is_it =
                 |own: &&Process| own.pid == *pid || (own.session == *session && descends_from(*pid, own.pid));
-            if let Some(own) = self.0.values().filter(is_running).find(is_it) {
+            if let Some(own) = self.processes().filter(is_running).find(is_it) {
                 entry.process.host = own.host.clone();
             }
         }
     }
 
     /// Takes the marked entries. The registry has the last word on whatever it lists.
-    pub fn with(&self, entries: &[Entry]) -> Vec<Process> {
+    pub fn with(&self, entries: &[LiveProcess]) -> Vec<Process> {
         let listed = entries.iter().map(|entry| &entry.process);
         let is_listed = |own: &Process| {
             listed
                 .clone()
                 .any(|one| one.session == own.session || (one.pid, &one.host) == (own.pid, &own.host))
         };
-        let unlisted = self.0.values().filter(|own| !is_listed(own));
+        let unlisted = self.processes().filter(|own| !is_listed(own));
         listed
             .clone()
             .cloned()
@@ -44,7 +47,7 @@ impl Hosted {
 }
 
 /// The name of a terminal, and what that makes of a session in it.
-pub type Tenancy = (String, Host);
+pub type Tenancy = (String, Launcher);
 
 /// The sessions that go by the name of their terminal: workers and specialists.
 #[derive(Default)]
@@ -64,10 +67,12 @@ impl Tenants {
         };
     }
 
-    pub fn mark(&mut self, entries: &mut [Entry]) {
+    pub fn mark(&mut self, entries: &mut [LiveProcess]) {
         let pids: HashSet<u32> = entries.iter().map(|entry| entry.process.pid).collect();
         self.known.retain(|pid, _| pids.contains(pid));
-        for Entry { process, .. } in entries.iter_mut().filter(|entry| entry.process.host == Host::Terminal) {
+        for LiveProcess { process, .. } in
+            entries.iter_mut().filter(|entry| entry.process.host == Launcher::Terminal)
+        {
             let find = || {
                 own_lineage(process.pid, &pids)
                     .take_while(|_| !self.keepers.is_empty())

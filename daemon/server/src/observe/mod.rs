@@ -13,14 +13,19 @@ mod watch;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use bullpen_claude::prompt::Prompt;
-use bullpen_claude::registry::Entry;
-use bullpen_claude::{ConfigDir, Skipped, hook};
-use bullpen_core::{Fact, Hearing, Host, MAX_LIVE_SESSIONS, Office, Process, SessionId, Time};
+use bullpen_agent::discovery::LiveProcess;
+use bullpen_agent::prompt::Prompt;
+use bullpen_agent::{Program, Programs, Skipped};
+use bullpen_base::clock::now;
+use bullpen_base::process;
+use bullpen_base::watch::POLL_INTERVAL;
+use bullpen_core::{Fact, Hearing, Launcher, MAX_LIVE_SESSIONS, SessionId, SessionTracker, Time};
+use bullpen_index::Indexes;
 use tokio::sync::oneshot;
 
 use self::claims::Claims;
@@ -28,14 +33,10 @@ pub use self::handle::{Heard, Held, HookError, Observer, Post, Ticket};
 use self::hosted::{Hosted, Tenants};
 use self::recorder::Recorder;
 use self::registry::Registry;
-use self::transcripts::{Reading, Transcripts};
-use self::watch::Watch;
-use crate::board::Board;
-use crate::clock::now;
-use crate::index::Indexes;
-use crate::process;
-use crate::store::Store;
-use crate::watcher::POLL_INTERVAL;
+use self::transcripts::{FollowedTranscripts, Reading};
+use self::watch::Watches;
+use crate::history::History;
+use crate::live_state::LiveState;
 
 /// Bounds a batch, so that a flood of file events cannot hold back what it changes.
 const BATCH_LIMIT: usize = 256;
@@ -52,29 +53,35 @@ enum Input {
 }
 
 impl Observer {
-    /// Returns once the board shows every live session. The receiver fires if the thread dies.
+    /// Returns once the live state shows every live session. The receiver fires if the thread dies.
     pub fn start(
-        claude: ConfigDir,
-        board: Board,
-        store: Store,
+        programs: Programs,
+        live_state: LiveState,
+        history: History,
         indexes: Indexes,
-        hosted: HashMap<String, Process>,
+        hosted: HashMap<String, LiveProcess>,
     ) -> Result<(Self, oneshot::Receiver<()>)> {
         let (inputs, queue) = mpsc::channel();
-        let recorder = Recorder::new(board.clone(), store)?;
+        let recorder = Recorder::new(live_state.clone(), history, programs.clone())?;
+        let source = |program: &Arc<Program>| Source {
+            registry: Registry::new(program.discovery.clone(), inputs.clone()),
+            transcripts: FollowedTranscripts::new(
+                program.transcripts.clone(),
+                Watches::new(program.clone(), inputs.clone()),
+                indexes.clone(),
+            ),
+        };
         let (listed, entries) = tokio::sync::watch::channel(Vec::new());
         let mut worker = Worker {
             inputs: inputs.clone(),
-            board,
+            live_state,
             listed,
             hosted: Hosted(hosted),
             tenants: Tenants::default(),
             held: Vec::new(),
-            office: recorder.office(),
-            watch: Watch::new(claude.clone(), inputs.clone()),
-            registry: Registry::new(claude.registry(), inputs.clone()),
+            tracker: recorder.tracker(),
+            sources: programs.iter().map(source).collect(),
             claims: Claims::new(inputs.clone()),
-            transcripts: Transcripts::new(claude.projects(), indexes.clone()),
             indexes,
             recorder,
             skipped: Skipped::default(),
@@ -84,10 +91,10 @@ impl Observer {
         worker.reread_roster();
         worker.reread_registry();
         for (session, goal) in worker.recorder.goals() {
-            worker.office.observe(&session, Time::default(), Fact::Goal(Some(goal)));
+            worker.tracker.observe(&session, Time::default(), Fact::Goal(Some(goal)));
         }
         worker.rescan();
-        worker.recorder.end_absent(&worker.office, now());
+        worker.recorder.end_absent(&worker.tracker, now());
 
         let (alive, gone) = oneshot::channel();
         std::thread::Builder::new().name("observer".into()).spawn(move || {
@@ -98,19 +105,23 @@ impl Observer {
     }
 }
 
+/// One program's files.
+struct Source {
+    registry: Registry,
+    transcripts: FollowedTranscripts,
+}
+
 struct Worker {
     inputs: Sender<Input>,
-    board: Board,
-    listed: tokio::sync::watch::Sender<Vec<Entry>>,
+    live_state: LiveState,
+    listed: tokio::sync::watch::Sender<Vec<LiveProcess>>,
     hosted: Hosted,
     tenants: Tenants,
     /// By session and ticket. Each is dropped when its prompt closes.
     held: Vec<(SessionId, String, oneshot::Sender<()>)>,
-    office: Office,
-    watch: Watch,
-    registry: Registry,
+    tracker: SessionTracker,
+    sources: Vec<Source>,
     claims: Claims,
-    transcripts: Transcripts,
     indexes: Indexes,
     recorder: Recorder,
     skipped: Skipped,
@@ -130,7 +141,7 @@ impl Worker {
             };
             let (before, woken) = (latest, now());
             if woken < before {
-                self.office.set_clock_back(before, woken);
+                self.tracker.set_clock_back(before, woken);
             }
             latest = woken;
             if self.next_poll.take_if(|due| *due <= Instant::now()).is_some() {
@@ -141,7 +152,7 @@ impl Worker {
                 match input {
                     Input::Changed(path) => drop(changed.insert(path)),
                     Input::Rescan => self.rescan(),
-                    Input::Exited(pid) => self.office.note_exit(pid, now()),
+                    Input::Exited(pid) => self.tracker.note_exit(pid, now()),
                     Input::Job(job) => {
                         self.read(std::mem::take(&mut changed));
                         job(self);
@@ -156,36 +167,51 @@ impl Worker {
 
     /// How long we may sleep when nothing happens.
     fn patience(&mut self) -> Option<Duration> {
-        if !self.watch.is_complete() || !self.registry.sees_every_exit() || !self.claims.sees_every_exit() {
+        let sees_every_exit = self.claims.sees_every_exit()
+            && self.sources.iter().all(|source| source.registry.sees_every_exit());
+        if !self.is_watching() || !sees_every_exit {
             self.next_poll.get_or_insert_with(|| Instant::now() + POLL_INTERVAL);
         }
         let deadline =
-            self.office.next_deadline().map(|due| Duration::from_millis(due.0.saturating_sub(now().0)));
+            self.tracker.next_deadline().map(|due| Duration::from_millis(due.0.saturating_sub(now().0)));
         deadline
             .into_iter()
             .chain(self.next_poll.map(|due| due.saturating_duration_since(Instant::now())))
             .min()
     }
 
+    fn is_watching(&self) -> bool {
+        self.sources.iter().all(|source| source.transcripts.watches.is_complete())
+    }
+
     fn rescan(&mut self) {
-        self.watch.refresh();
+        for source in &mut self.sources {
+            source.transcripts.watches.refresh();
+        }
         self.reread_registry();
-        self.claims.check(&mut self.office, now());
-        self.with_transcripts(Transcripts::rescan);
+        self.claims.check(&mut self.tracker, now());
+        self.with_transcripts(FollowedTranscripts::rescan);
         self.publish();
         self.indexes.sweep();
     }
 
     fn read(&mut self, changed: BTreeSet<PathBuf>) {
-        if self.watch.forget_changed_folders(&changed) {
+        let needs_refresh =
+            |path: &PathBuf| self.sources.iter().any(|source| source.transcripts.watches.needs_refresh(path));
+        if changed.iter().any(needs_refresh) {
             return self.rescan();
         }
-        let (entries, others): (Vec<_>, Vec<_>) =
-            changed.into_iter().partition(|path| self.registry.holds(path));
-        for path in &entries {
-            self.registry.reread(path, &mut self.skipped);
+        let (mut others, mut has_entries) = (Vec::new(), false);
+        for path in changed {
+            match self.sources.iter_mut().find(|source| source.registry.holds(&path)) {
+                Some(source) => {
+                    source.registry.reread(&path, &mut self.skipped);
+                    has_entries = true;
+                }
+                None => others.push(path),
+            }
         }
-        if !entries.is_empty() {
+        if has_entries {
             self.apply_registry();
         }
         for path in others {
@@ -194,19 +220,24 @@ impl Worker {
     }
 
     fn reread_roster(&mut self) {
-        self.office.set_roster(self.board.roster());
+        self.tracker.set_roster(self.live_state.roster());
     }
 
     fn reread_registry(&mut self) {
-        self.registry.rescan(&mut self.skipped);
+        for source in &mut self.sources {
+            source.registry.rescan(&mut self.skipped);
+        }
         self.apply_registry();
     }
 
     fn apply_registry(&mut self) {
-        let mut entries = self.registry.entries();
+        let mut entries = Vec::from_iter(self.sources.iter().flat_map(|source| source.registry.entries()));
+        for entry in entries.iter().chain(self.hosted.0.values()) {
+            self.recorder.note_program(&entry.process.session, entry.program);
+        }
         self.hosted.mark(&mut entries);
         self.tenants.mark(&mut entries);
-        let overfull = self.office.set_processes(self.hosted.with(&entries), now()) > 0;
+        let overfull = self.tracker.set_processes(self.hosted.with(&entries), now()) > 0;
         self.listed.send_replace(entries);
         if overfull && !self.overfull {
             tracing::warn!("more than {MAX_LIVE_SESSIONS} sessions are live; the newest are not shown");
@@ -216,20 +247,24 @@ impl Worker {
 
     fn hear(&mut self, post: Post) -> Result<Option<Heard>, HookError> {
         let text = post.body.to_text();
-        let hook =
-            hook::parse(post.route.as_deref(), &text, &mut self.skipped).map_err(HookError::Unreadable)?;
+        let hook = post
+            .program
+            .discovery
+            .read_hook(post.route.as_deref(), &text, &mut self.skipped)
+            .map_err(HookError::Unreadable)?;
         if hook.is_probe {
             self.recorder.pass_on(hook.event, &hook.session);
             return Ok(None);
         }
-        if !self.office.is_live(&hook.session) {
+        if !self.tracker.is_live(&hook.session) {
             // The hook may have outrun the file event, and the registry knows who this is.
             self.reread_registry();
         }
         // A hook that has waited for a frozen daemon may be of a session that has come and gone meanwhile.
         let has_gone = |pid: Option<u32>| pid.is_some_and(|pid| !process::is_running(pid, None));
-        let is_stale = !self.office.is_live(&hook.session) && has_gone(post.caller) && has_gone(post.claimed);
-        if is_stale || self.registry.is_spare(&hook.session) {
+        let is_stale =
+            !self.tracker.is_live(&hook.session) && has_gone(post.caller) && has_gone(post.claimed);
+        if is_stale || self.sources.iter().any(|source| source.registry.is_spare(&hook.session)) {
             return Ok(None);
         }
         // A clipped input is not what the user would be allowing.
@@ -237,9 +272,10 @@ impl Worker {
         let is_repeat = ticket.as_ref().is_some_and(|ticket| ticket.again);
         let facts = if is_repeat { Vec::new() } else { hook.facts };
         let claim = post.claimed.map(|claimed| claims::judge(claimed, post.caller));
-        if !self.office.hear(Hearing { session: hook.session.clone(), cwd: hook.cwd, facts, claim }, now()) {
-            return Err(HookError::OfficeFull);
+        if !self.tracker.hear(Hearing { session: hook.session.clone(), cwd: hook.cwd, facts, claim }, now()) {
+            return Err(HookError::TooManySessions);
         }
+        self.recorder.note_program(&hook.session, post.program.name);
         if !is_repeat {
             let payload = if post.body.is_clipped() { String::new() } else { text };
             self.recorder.note_hook(hook.event, &hook.session, payload);
@@ -255,29 +291,33 @@ impl Worker {
     /// Only for a terminal. A child of the daemon has the same prompt in its chat, and a script's
     /// session would stand still for an answer that nobody expects to give.
     fn hold(&mut self, session: SessionId, prompt: Prompt, ticket: Ticket) -> Option<Held> {
-        let has_no_dialog = |entry: &Entry| {
+        let has_no_dialog = |entry: &LiveProcess| {
             entry.process.session == session
-                && !matches!(entry.process.host, Host::Terminal | Host::Worker | Host::Specialist)
+                && !matches!(entry.process.host, Launcher::Terminal | Launcher::Worker | Launcher::Specialist)
         };
         if self.listed.borrow().iter().any(has_no_dialog) {
             return None;
         }
-        self.office.hold(&session, ticket.hold(&prompt));
+        self.tracker.hold(&session, ticket.hold(&prompt));
         let (keep_open, open) = oneshot::channel();
         self.held.push((session.clone(), ticket.name.clone(), keep_open));
         Some(Held { session, prompt, ticket, open, answered: false, inputs: self.inputs.clone() })
     }
 
     fn publish(&mut self) {
-        self.claims.follow(&mut self.office, now());
-        self.with_transcripts(Transcripts::follow_live);
-        self.recorder.publish(self.office.take_changes(now()), &self.skipped, now());
-        self.held.retain(|(session, ticket, _)| self.office.is_held(session, ticket));
-        self.transcripts.announce_new();
+        self.claims.follow(&mut self.tracker, now());
+        self.with_transcripts(FollowedTranscripts::follow_live);
+        self.recorder.publish(self.tracker.take_changes(now()), &self.skipped, now());
+        self.held.retain(|(session, ticket, _)| self.tracker.is_held(session, ticket));
+        for source in &mut self.sources {
+            source.transcripts.announce_new();
+        }
     }
 
-    fn with_transcripts(&mut self, work: impl FnOnce(&mut Transcripts, &mut Reading<'_>)) {
-        let Self { office, watch, skipped, transcripts, .. } = self;
-        work(transcripts, &mut Reading { office, watch, skipped, now: now() });
+    fn with_transcripts(&mut self, work: impl Fn(&mut FollowedTranscripts, &mut Reading<'_>)) {
+        let mut reading = Reading { tracker: &mut self.tracker, skipped: &mut self.skipped, now: now() };
+        for source in &mut self.sources {
+            work(&mut source.transcripts, &mut reading);
+        }
     }
 }

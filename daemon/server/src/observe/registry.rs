@@ -4,23 +4,25 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use bullpen_claude::Skipped;
-use bullpen_claude::registry::{self, Entry};
+use bullpen_agent::discovery::LiveProcess;
+use bullpen_agent::{Discovery, Skipped};
+use bullpen_base::process::{self, ExitWatch};
 use bullpen_core::SessionId;
 use tokio::runtime::Handle;
 
 use super::Input;
-use crate::process::{self, ExitWatch};
 
 struct Running {
-    entry: Entry,
+    entry: LiveProcess,
     /// `kill -9` leaves the file as it was, so the exit itself has to be watched.
     exit: Option<ExitWatch>,
 }
 
 pub struct Registry {
+    discovery: Arc<dyn Discovery>,
     folder: PathBuf,
     inputs: Sender<Input>,
     runtime: Handle,
@@ -30,19 +32,26 @@ pub struct Registry {
 }
 
 impl Registry {
-    pub fn new(folder: PathBuf, inputs: Sender<Input>) -> Self {
-        Self { folder, inputs, runtime: Handle::current(), running: HashMap::new(), counted: HashMap::new() }
+    pub fn new(discovery: Arc<dyn Discovery>, inputs: Sender<Input>) -> Self {
+        Self {
+            folder: discovery.registry(),
+            discovery,
+            inputs,
+            runtime: Handle::current(),
+            running: HashMap::new(),
+            counted: HashMap::new(),
+        }
     }
 
     pub fn holds(&self, path: &Path) -> bool {
-        path.parent() == Some(&self.folder) && registry::is_entry(path)
+        path.parent() == Some(&self.folder) && self.discovery.is_entry(path)
     }
 
-    pub fn entries(&self) -> Vec<Entry> {
+    pub fn entries(&self) -> Vec<LiveProcess> {
         self.running.values().map(|running| &running.entry).filter(|entry| !entry.spare).cloned().collect()
     }
 
-    /// A spare is a process that Claude Code keeps warm. It sends hooks, and is nobody's session yet.
+    /// A spare is a process that its program keeps warm. It sends hooks, and is nobody's session yet.
     pub fn is_spare(&self, session: &SessionId) -> bool {
         self.running.values().any(|Running { entry, .. }| entry.spare && entry.process.session == *session)
     }
@@ -64,7 +73,7 @@ impl Registry {
         let known = self.running.remove(path);
         let counted = self.counted.remove(path).unwrap_or_default();
         let mut found = Skipped::default();
-        let entry = match registry::read(path, &mut found) {
+        let entry = match self.discovery.read_entry(path, &mut found) {
             Ok(entry) => entry,
             Err(error) if error.kind() == ErrorKind::NotFound => return,
             Err(_) => {
@@ -77,7 +86,7 @@ impl Registry {
 
         // A file that says nothing just now does not end a session whose process runs.
         let Some(entry) = entry.or_else(|| known.as_ref().map(|known| known.entry.clone())) else { return };
-        let identity = |entry: &Entry| (entry.process.pid, entry.start_ticks);
+        let identity = |entry: &LiveProcess| (entry.process.pid, entry.start_ticks);
         let exit =
             known.filter(|known| identity(&known.entry) == identity(&entry)).and_then(|known| known.exit);
         // Watch first and check second, so that an exit between the two is not missed.

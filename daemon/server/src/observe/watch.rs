@@ -1,147 +1,108 @@
-//! Keeps a file watch on the registry and on each project's folder of transcripts.
+//! The watches on one program's registry, and on its folders of transcripts.
 //!
-//! Any of them may be missing, up to the configuration folder itself, so the nearest folder that
-//! does exist is watched for its arrival. No watch is recursive: a history holds thousands of
-//! folders of runs, and only those of live sessions say anything about the state.
+//! A history holds thousands of folders of runs. Only those of live sessions say anything about the state, so
+//! only those are watched.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use bullpen_claude::{ConfigDir, transcript};
+use bullpen_agent::Program;
+use bullpen_base::watch::{Watch, WatchedPaths};
 use bullpen_core::SessionId;
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::Input;
-use crate::watcher;
 
-pub struct Watch {
-    claude: ConfigDir,
-    inputs: Sender<Input>,
-    watcher: Option<RecommendedWatcher>,
-    watched: BTreeSet<PathBuf>,
-    projects: Vec<PathBuf>,
-    complete: bool,
+pub struct Watches {
+    program: Arc<Program>,
+    sessions: Watch,
+    /// The folders that hold sessions' own transcripts, as of the last refresh.
+    folders: Vec<PathBuf>,
+    runs: Watch,
+    run_folders: BTreeSet<PathBuf>,
 }
 
-impl Watch {
-    pub fn new(claude: ConfigDir, inputs: Sender<Input>) -> Self {
-        Self { claude, inputs, watcher: None, watched: BTreeSet::new(), projects: Vec::new(), complete: true }
+impl Watches {
+    pub fn new(program: Arc<Program>, inputs: Sender<Input>) -> Self {
+        let forward = move |path: Option<&Path>| {
+            let _ = inputs.send(path.map_or(Input::Rescan, |path| Input::Changed(path.to_owned())));
+        };
+        let sessions = Watch::default().with_listener(forward.clone());
+        let runs = sessions.sibling().with_listener(forward);
+        Self { program, sessions, folders: Vec::new(), runs, run_folders: BTreeSet::new() }
     }
 
     /// Whether every folder has its watch. If not, the caller has to poll.
     pub fn is_complete(&self) -> bool {
-        self.complete
+        self.sessions.is_complete() && self.runs.is_complete()
     }
 
-    pub fn projects(&self) -> &[PathBuf] {
-        &self.projects
+    pub fn folders(&self) -> &[PathBuf] {
+        &self.folders
     }
 
-    /// Watches the folders that exist now. Each is watched before anything in it is looked for,
-    /// so what appears meanwhile is either found or reported.
+    /// Watches the folders that exist now. A folder that is made just before its parent's watch begins is
+    /// found only by another look.
     pub fn refresh(&mut self) {
-        let mut stale = self.watched.clone();
-        stale.retain(|folder| self.session_of(folder).is_none());
-        let mut failure = None;
-        let mut add = |watch: &mut Self, folder: &Path| {
-            stale.remove(folder);
-            failure = watch.add(folder).err().or(failure.take());
-        };
+        loop {
+            self.folders = self.program.transcripts.folders();
+            let mut paths = WatchedPaths::default();
+            paths.note_folder(&self.program.discovery.registry());
+            paths.note_folder(self.program.transcripts.root());
+            for folder in &self.folders {
+                paths.note_folder(folder);
+            }
+            if !self.sessions.set(paths) {
+                break;
+            }
+        }
+        self.watch_runs();
+    }
 
-        let claude = self.claude.clone();
-        let parent = claude.path().ancestors().find(|folder| folder.is_dir()).unwrap_or(claude.path());
-        let mut way_down: Vec<&Path> =
-            claude.path().ancestors().take_while(|folder| *folder != parent).collect();
-        way_down.push(parent);
-        for folder in way_down.into_iter().rev().chain([&*claude.registry(), &*claude.projects()]) {
-            add(self, folder);
-        }
-        let projects = transcript::project_folders(&claude.projects());
-        for project in &projects {
-            add(self, project);
-        }
-        self.projects = projects;
-
-        stale.iter().for_each(|folder| self.remove(folder));
-        if let Some(error) = failure.as_ref().filter(|_| self.complete) {
-            tracing::warn!("cannot watch Claude Code's files, so looking once a second instead: {error}");
-        }
-        self.complete = failure.is_none();
+    /// Whether a change at this path may have made, moved or removed one of the folders that `refresh` watches.
+    pub fn needs_refresh(&self, path: &Path) -> bool {
+        let root = self.program.transcripts.root();
+        root.starts_with(path)
+            || path.parent() == Some(root)
+            || self.program.discovery.registry().starts_with(path)
     }
 
     /// Watches `folder`, which is a session's or lies in one, and the folders under it.
     pub fn add_runs(&mut self, folder: &Path) {
-        // A folder made just before its parent's watch began is only found by a second look.
         loop {
-            let new: Vec<PathBuf> =
-                transcript::run_folders(folder).filter(|found| !self.watched.contains(found)).collect();
-            if new.is_empty() {
+            let known = self.run_folders.len();
+            self.run_folders.extend(self.program.transcripts.run_folders(folder));
+            if self.run_folders.len() == known {
                 return;
             }
-            if new.iter().any(|found| self.add(found).is_err()) {
-                return self.complete = false;
-            }
+            self.watch_runs();
         }
     }
 
     pub fn remove_runs(&mut self, session: &SessionId) {
-        self.remove_where(|watch, folder| watch.session_of(folder).as_ref() == Some(session));
+        let transcripts = self.program.transcripts.clone();
+        self.remove_runs_where(|folder| transcripts.session_around(folder).as_ref() == Some(session));
     }
 
-    /// Drops the watches at and under `path`, and says if there were any.
+    /// Drops the watches of runs at and under `path`, and says if there were any.
     pub fn forget(&mut self, path: &Path) -> bool {
-        let was_watched = self.watched.contains(path);
-        if was_watched {
-            self.remove_where(|_, folder| folder.starts_with(path));
+        self.remove_runs_where(|folder| folder.starts_with(path))
+    }
+
+    fn remove_runs_where(&mut self, is_unwanted: impl Fn(&Path) -> bool) -> bool {
+        let had_any = self.run_folders.extract_if(.., |folder| is_unwanted(folder)).count() > 0;
+        if had_any {
+            self.watch_runs();
         }
-        was_watched
+        had_any
     }
 
-    fn session_of(&self, folder: &Path) -> Option<SessionId> {
-        transcript::session_around(&self.claude.projects(), folder).map(|(session, _)| session)
-    }
-
-    fn remove_where(&mut self, unwanted: impl Fn(&Self, &Path) -> bool) {
-        let folders: Vec<PathBuf> =
-            self.watched.iter().filter(|folder| unwanted(self, folder)).cloned().collect();
-        folders.iter().for_each(|folder| self.remove(folder));
-    }
-
-    /// Drops the watches of folders that were made, moved or removed, and says if there were any.
-    pub fn forget_changed_folders(&mut self, changed: &BTreeSet<PathBuf>) -> bool {
-        let (registry, projects) = (self.claude.registry(), self.claude.projects());
-        let is_folder = |path: &&PathBuf| {
-            registry.starts_with(path) || projects.starts_with(path) || path.parent() == Some(&projects)
-        };
-        let folders: Vec<&PathBuf> = changed.iter().filter(is_folder).collect();
-        self.remove_where(|_, watched| folders.iter().any(|folder| watched.starts_with(folder)));
-        !folders.is_empty()
-    }
-
-    fn add(&mut self, folder: &Path) -> notify::Result<()> {
-        if self.watched.contains(folder) || !folder.is_dir() {
-            return Ok(());
+    fn watch_runs(&self) {
+        let mut paths = WatchedPaths::default();
+        for folder in &self.run_folders {
+            paths.note_folder(folder);
         }
-        let watcher = match &mut self.watcher {
-            Some(watcher) => watcher,
-            None => self.watcher.insert(forwarding_watcher(self.inputs.clone())?),
-        };
-        watcher.watch(folder, RecursiveMode::NonRecursive)?;
-        self.watched.insert(folder.to_owned());
-        Ok(())
+        self.runs.set(paths);
     }
-
-    fn remove(&mut self, folder: &Path) {
-        self.watched.remove(folder);
-        // It fails for a folder that is gone, whose watch went with it.
-        let _ = self.watcher.as_mut().map(|watcher| watcher.unwatch(folder));
-    }
-}
-
-fn forwarding_watcher(inputs: Sender<Input>) -> notify::Result<RecommendedWatcher> {
-    watcher::new(move |event| match event {
-        Some(event) => _ = event.paths.into_iter().try_for_each(|path| inputs.send(Input::Changed(path))),
-        None => _ = inputs.send(Input::Rescan),
-    })
 }

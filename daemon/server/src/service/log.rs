@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
+use bullpen_base::supervisor;
 use bullpen_dbus::Paths;
 use rustix::fs::{Stat, fstat, stat};
 use tracing_subscriber::filter::{LevelFilter, Targets};
-use tracing_subscriber::fmt::{self, writer::OptionalWriter};
+use tracing_subscriber::fmt;
+use tracing_subscriber::fmt::writer::OptionalWriter;
 use tracing_subscriber::prelude::*;
-
-use super::Supervisor;
 
 pub struct Log {
     paths: Paths,
@@ -23,7 +23,7 @@ impl Log {
         let own_paths = paths.clone();
         // Anew for each line, so that the file is set aside when it is full.
         let file = move || OptionalWriter::from(own_paths.open_log().ok());
-        let has_journal = Supervisor::present().is_some() && std::env::var_os("JOURNAL_STREAM").is_some();
+        let has_journal = supervisor::present().is_some() && std::env::var_os("JOURNAL_STREAM").is_some();
         let journal = has_journal.then(tracing_journald::layer).and_then(Result::ok);
         tracing_subscriber::registry()
             // Libraries tell of each connection and request.

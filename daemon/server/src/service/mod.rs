@@ -9,50 +9,15 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::os::fd::RawFd;
 use std::path::Path;
-use std::sync::OnceLock;
 
-use clap::ValueEnum;
+use bullpen_base::supervisor;
+use bullpen_dbus::Supervisor;
 use tokio::process::Command;
-
-/// What a supervisor tells the daemon, which is not meant for its children.
-pub const OWN_VARIABLES: [&str; 8] = [
-    "NOTIFY_SOCKET",
-    "WATCHDOG_PID",
-    "WATCHDOG_USEC",
-    "LISTEN_PID",
-    "LISTEN_FDS",
-    "LISTEN_FDNAMES",
-    "JOURNAL_STREAM",
-    "INVOCATION_ID",
-];
-
-static SUPERVISOR: OnceLock<Supervisor> = OnceLock::new();
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Supervisor {
-    SystemdUser,
-    SystemdSystem,
-    Launchd,
-}
-
-impl Supervisor {
-    pub fn declare(self) {
-        SUPERVISOR.get_or_init(|| self);
-    }
-
-    pub fn present() -> Option<Self> {
-        SUPERVISOR.get().copied()
-    }
-
-    pub fn name(self) -> String {
-        self.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default()
-    }
-}
 
 /// The listening sockets that the supervisor holds for the daemon. Call it once.
 pub fn passed_sockets() -> io::Result<Vec<RawFd>> {
     #[cfg(target_os = "macos")]
-    if Supervisor::present() == Some(Supervisor::Launchd) {
+    if supervisor::present() == Some(Supervisor::Launchd) {
         return launchd::sockets();
     }
     Ok(sd_notify::listen_fds()?.collect())
@@ -61,7 +26,7 @@ pub fn passed_sockets() -> io::Result<Vec<RawFd>> {
 /// A command for a program with a window. A service may be older than the desktop session, and only
 /// its manager knows the display.
 pub fn on_the_desktop<'a>(program: &Path, variables: impl Iterator<Item = (&'a str, &'a OsStr)>) -> Command {
-    if Supervisor::present() != Some(Supervisor::SystemdUser) {
+    if supervisor::present() != Some(Supervisor::SystemdUser) {
         let mut command = Command::new(program);
         command.envs(variables);
         return command;

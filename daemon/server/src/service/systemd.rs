@@ -1,17 +1,17 @@
 //! Readiness, the status line, the watchdog and the keepers' scopes. Without systemd, these do nothing.
 
-use bullpen_dbus::{Snapshot, State};
+use bullpen_base::supervisor;
+use bullpen_dbus::{Snapshot, State, Supervisor};
 use sd_notify::NotifyState;
 use zbus::zvariant::Value;
 
-use super::Supervisor;
-use crate::board::{Board, Update};
+use crate::live_state::{LiveState, Update};
 use crate::observe::Observer;
 
-pub fn report_ready(observer: Observer, board: Board) {
+pub fn report_ready(observer: Observer, live_state: LiveState) {
     report(NotifyState::Ready);
     if std::env::var_os("NOTIFY_SOCKET").is_some() {
-        tokio::spawn(report_status(board));
+        tokio::spawn(report_status(live_state));
     }
     let Some(limit) = sd_notify::watchdog_enabled() else { return };
     tokio::spawn(async move {
@@ -27,10 +27,10 @@ pub fn report_stopping() {
     report(NotifyState::Stopping);
 }
 
-async fn report_status(board: Board) {
-    let (mut feed, mut reported) = (board.feed(), String::new());
+async fn report_status(live_state: LiveState) {
+    let (mut feed, mut reported) = (live_state.feed(), String::new());
     loop {
-        let status = describe(&board.snapshot());
+        let status = describe(&live_state.snapshot());
         if status != reported {
             report(NotifyState::Status(&status));
             reported = status;
@@ -38,7 +38,7 @@ async fn report_status(board: Board) {
         while !matches!(feed.next().await, Update::Object(_) | Update::Gone(_) | Update::Snapshot(_)) {}
         // A snapshot for each change would cost a busy office more than the line is worth.
         tokio::time::sleep(std::time::Duration::from_secs(1)).await;
-        feed = board.feed();
+        feed = live_state.feed();
     }
 }
 
@@ -56,7 +56,7 @@ fn report(state: NotifyState<'_>) {
 /// The name of a scope for a new keeper, if there is a manager to ask for one.
 pub fn new_scope_name() -> Option<String> {
     let name = || format!("bullpen-keeper-{}.scope", uuid::Uuid::new_v4().simple());
-    (Supervisor::present() == Some(Supervisor::SystemdUser)).then(name)
+    (supervisor::present() == Some(Supervisor::SystemdUser)).then(name)
 }
 
 /// systemd-oomd then ends one agent and no more. A keeper that gets no scope runs in the daemon's own.

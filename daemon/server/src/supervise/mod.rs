@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use bullpen_base::environment::Limits;
 use bullpen_core::one_line;
 use bullpen_dbus::{in_new_session, sibling_program};
 use bullpen_keeper::{Folder, Pty, RING_TO_END, SCOPE_OPTION};
@@ -20,7 +21,6 @@ use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe;
 
 pub use self::pipes::Kept;
-use crate::environment::Limits;
 use crate::service::systemd;
 
 /// More than a keeper takes to kill whatever does not end.
@@ -76,9 +76,9 @@ pub fn spawn(folder: &Folder, pty: Option<Pty>, child: &Command, limits: Option<
 
 /// `None` once the keeper has gone.
 #[derive(Default)]
-pub struct News(Option<pipe::Receiver>);
+pub struct OutputSignal(Option<pipe::Receiver>);
 
-impl News {
+impl OutputSignal {
     pub fn open(folder: &Folder) -> io::Result<Self> {
         // A FIFO whose writer went before it was opened never polls as ready.
         let Some(mut fifo) = open_news(folder)? else { return Ok(Self(None)) };

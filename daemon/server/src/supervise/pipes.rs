@@ -1,37 +1,38 @@
-//! A child on pipes: letters in, and lines out.
+//! A child on pipes: input files in, and lines out.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 
-use bullpen_keeper::{Folder, RING_FOR_LETTER, RING_TO_END};
+use bullpen_keeper::{Folder, RING_FOR_INPUT, RING_TO_END};
 
-use super::{News, ring};
+use super::{OutputSignal, ring};
 
 /// Keeps one busy child from holding up the others.
 const READ_BYTES: usize = 256 << 10;
 
 pub struct Kept {
     pub folder: Folder,
-    news: News,
+    news: OutputSignal,
     spool: File,
     /// Where the unfinished line starts, and as much of it as has been read.
     offset: u64,
     unfinished: Vec<u8>,
     /// The last read did not reach the end.
     is_behind: bool,
-    last_letter: u64,
+    last_input_file: u64,
 }
 
 impl Kept {
     /// The output is read from `offset` on.
     pub fn adopt(folder: Folder, offset: u64) -> io::Result<Self> {
-        let news = News::open(&folder)?;
+        let news = OutputSignal::open(&folder)?;
         let spool =
             File::options().read(true).write(true).create(true).truncate(false).open(folder.output())?;
-        let last_letter = folder.letters()?.last().map_or(0, |letter| letter.number);
-        let kept = Self { folder, news, spool, offset, unfinished: Vec::new(), is_behind: true, last_letter };
-        // The last daemon may have died between a letter or a decision and the bell.
-        ring(&kept.folder, &[if kept.was_told_to_end() { RING_TO_END } else { RING_FOR_LETTER }]);
+        let last_input_file = folder.input_files()?.last().map_or(0, |input_file| input_file.number);
+        let kept =
+            Self { folder, news, spool, offset, unfinished: Vec::new(), is_behind: true, last_input_file };
+        // The last daemon may have died between an input file or a decision and the bell.
+        ring(&kept.folder, &[if kept.was_told_to_end() { RING_TO_END } else { RING_FOR_INPUT }]);
         Ok(kept)
     }
 
@@ -74,17 +75,19 @@ impl Kept {
 
     /// Once this returns, the child gets `bytes` whatever becomes of the daemon.
     pub fn post(&mut self, key: &str, bytes: &[u8]) -> io::Result<()> {
-        self.last_letter += 1;
-        self.folder.replace(&self.folder.letter(self.last_letter, key), bytes)?;
-        ring(&self.folder, &[RING_FOR_LETTER]);
+        self.last_input_file += 1;
+        self.folder.replace(&self.folder.input_file(self.last_input_file, key), bytes)?;
+        ring(&self.folder, &[RING_FOR_INPUT]);
         Ok(())
     }
 
     pub fn was_posted(&self, key: &str) -> bool {
-        self.folder.letters().is_ok_and(|letters| letters.iter().any(|letter| letter.key == key))
+        self.folder
+            .input_files()
+            .is_ok_and(|input_files| input_files.iter().any(|input_file| input_file.key == key))
     }
 
-    /// Frees the output that has been read, and forgets the letters that nobody will ask about.
+    /// Frees the output that has been read, and forgets the input files that nobody will ask about.
     pub fn tidy(&self, is_wanted: impl Fn(&str) -> bool) -> io::Result<()> {
         #[cfg(target_os = "linux")]
         {
@@ -97,9 +100,12 @@ impl Kept {
                 self.offset,
             );
         }
-        let done =
-            self.folder.letters()?.into_iter().filter(|letter| letter.passed_on && !is_wanted(&letter.key));
-        done.into_iter().try_for_each(|letter| fs::remove_file(letter.path))
+        let done = self
+            .folder
+            .input_files()?
+            .into_iter()
+            .filter(|input_file| input_file.passed_on && !is_wanted(&input_file.key));
+        done.into_iter().try_for_each(|input_file| fs::remove_file(input_file.path))
     }
 
     /// Ends the child, and leaves running what the child has detached.

@@ -1,23 +1,24 @@
 //! Who makes a call, and which terminals they may touch. It guards against accidents: a process can
 //! always shed its ancestors.
 
-use bullpen_dbus::{Error, Terminal};
+use bullpen_base::process;
+use bullpen_dbus::{Error, Terminal, TerminalKind};
 
+use super::Terminals;
 use super::handle::Handle;
-use crate::daemon::Daemon;
-use crate::process;
 
 #[derive(Default)]
 pub struct Caller {
     pub is_agent: bool,
-    /// The id and the pid of the Claude Code session that it acts for.
+    /// The id and the pid of the session that it acts for.
     pub(super) session: Option<(String, u32)>,
-    /// The one of ours that it runs in.
+    /// The terminal of ours that the caller runs in.
     terminal: Option<Handle>,
 }
 
-impl Daemon {
-    pub fn caller(&self, pid: Option<u32>) -> Caller {
+impl Terminals {
+    /// `is_chat_keeper` tells whether a process is the keeper of a chat.
+    pub fn caller(&self, pid: Option<u32>, is_chat_keeper: impl Fn(u32) -> bool) -> Caller {
         let mut caller = Caller::default();
         // The daemon opens the window, and may itself have been started from a session.
         for pid in pid.into_iter().flat_map(process::lineage).take_while(|pid| *pid != std::process::id()) {
@@ -28,10 +29,11 @@ impl Daemon {
                     .find(|entry| entry.process.pid == pid)
                     .map(|entry| entry.process.session.to_string())
             };
-            caller.session =
-                caller.session.or_else(|| Some((registered().or_else(|| self.board.session_of(pid))?, pid)));
-            caller.is_agent |= caller.session.is_some() || self.chats.is_keeper(pid);
-            caller.terminal = self.terminals.of_process(pid);
+            caller.session = caller
+                .session
+                .or_else(|| Some((registered().or_else(|| self.live_state.session_of(pid))?, pid)));
+            caller.is_agent |= caller.session.is_some() || is_chat_keeper(pid);
+            caller.terminal = self.of_process(pid);
             if let Some(record) = caller.terminal.as_ref().map(Handle::record) {
                 caller.is_agent |= record.runs_an_agent();
                 let inherited = Some((record.terminal.orchestrator, record.orchestrator_pid));
@@ -46,12 +48,16 @@ impl Daemon {
     pub fn may_act(&self, caller: &Caller, handle: &Handle) -> Result<(), Error> {
         let Terminal { name, kind, worker, orchestrator, .. } = handle.terminal();
         let is_orchestrator = caller.session.as_ref().is_some_and(|(id, _)| *id == orchestrator);
-        let whose = match &*kind {
+        let whose = match kind {
             _ if !caller.is_agent => return Ok(()),
             _ if caller.is_in(handle) => "its own",
             _ if caller.may_start().is_err() => "somebody else's",
-            "shell" => "the user's",
-            "command" if is_orchestrator || !worker && !self.board.is_live(&orchestrator) => return Ok(()),
+            TerminalKind::Shell => "the user's",
+            TerminalKind::Command
+                if is_orchestrator || !worker && !self.live_state.is_live(&orchestrator) =>
+            {
+                return Ok(());
+            }
             _ => "another agent's",
         };
         Err(Error::NotAllowed(format!("an agent may not act on {name}, which is {whose} terminal")))
@@ -60,8 +66,8 @@ impl Daemon {
     /// As [`Self::may_act`], and any agent may also clear away a worker that nobody drives.
     pub fn may_close(&self, caller: &Caller, handle: &Handle) -> Result<(), Error> {
         let terminal = handle.terminal();
-        let is_orphan = !terminal.orchestrator.is_empty() && !self.board.is_live(&terminal.orchestrator);
-        if terminal.kind == "command"
+        let is_orphan = !terminal.orchestrator.is_empty() && !self.live_state.is_live(&terminal.orchestrator);
+        if terminal.kind == TerminalKind::Command
             && caller.may_start().is_ok()
             && !caller.is_in(handle)
             && (is_orphan || !terminal.is_running())

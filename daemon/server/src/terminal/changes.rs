@@ -10,22 +10,19 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 use std::{fs, io};
 
-use bullpen_dbus::{Error, FolderChange, Terminal};
+use bullpen_base::task::off_thread;
+use bullpen_base::watch::{Watch, WatchedPaths};
+use bullpen_dbus::{Error, FolderChange, FolderChangeKind, Terminal};
 use bullpen_keeper::Folder;
-use notify::{RecursiveMode, Watcher};
-use tokio::sync::Notify;
 use tokio::time::sleep;
 
 use super::handle::Handle;
-use crate::daemon::off_thread;
-use crate::watcher;
 
 const MOST_ENTRIES: usize = 20_000;
 const MOST_CHANGES: usize = 500;
-/// Lets a burst of changes end.
-const SETTLE: Duration = Duration::from_millis(200);
-/// For a folder that cannot be watched.
-const POLL: Duration = Duration::from_secs(2);
+
+/// The least time between two scans.
+const PAUSE: Duration = Duration::from_millis(100);
 
 /// The time in microseconds, and the length.
 type Files = BTreeMap<String, (u64, u64)>;
@@ -43,16 +40,17 @@ pub fn freeze(folder: &Folder, terminal: &Terminal) {
 impl Handle {
     /// Waits until their digest is not `known`, or the terminal has ended. The latest come first.
     pub async fn folder_changes(&self, known: u64) -> Result<(Vec<FolderChange>, u64), Error> {
+        let watch = Arc::new(Watch::default());
         loop {
-            let (folder, terminal, stirred) = (self.folder.clone(), self.terminal(), Arc::new(Notify::new()));
-            let (is_running, started, stir) = (terminal.is_running(), Instant::now(), stirred.clone());
-            let (changes, watcher) = off_thread(move || {
-                let mut watcher =
-                    (known != 0).then(|| watcher::new(move |_| stir.notify_one()).ok()).flatten();
-                let watch = |path: &Path| {
-                    drop(watcher.take_if(|one| one.watch(path, RecursiveMode::NonRecursive).is_err()))
-                };
-                (changes(&folder, &terminal, watch), watcher)
+            let (folder, terminal, own_watch) = (self.folder.clone(), self.terminal(), watch.clone());
+            let (is_running, started) = (terminal.is_running(), Instant::now());
+            let changes = off_thread(move || {
+                let mut paths = WatchedPaths::default();
+                let changes = changes(&folder, &terminal, |path| paths.note_folder(path));
+                if known != 0 && own_watch.set(paths) {
+                    own_watch.wake();
+                }
+                changes
             })
             .await?;
             let mut hasher = DefaultHasher::new();
@@ -64,13 +62,11 @@ impl Handle {
                 return Ok((changes, digest));
             }
             // A large folder that never rests gets a tenth of a core at most.
-            let pause = SETTLE.max(started.elapsed() * 10);
+            let pause = PAUSE.max(started.elapsed() * 10);
             tokio::select! {
-                () = stirred.notified() => {}
-                () = sleep(POLL), if watcher.is_none() => {}
+                () = watch.changed() => {}
                 () = self.ended() => {}
             }
-            drop(watcher);
             sleep(pause).await;
         }
     }
@@ -81,20 +77,21 @@ fn changes(folder: &Folder, terminal: &Terminal, on_folder: impl FnMut(&Path)) -
         return load(folder, "changes").unwrap_or_default();
     };
     let (now, root) = (scan(&terminal.cwd, on_folder), Path::new(&terminal.cwd));
-    let change = |name: &str, kind: &str, time_usec| FolderChange {
+    let change = |name: &str, kind: FolderChangeKind, time_usec| FolderChange {
         path: root.join(name).display().to_string(),
-        kind: kind.to_owned(),
+        kind,
         time_usec,
     };
     // A scan that was cut short may have missed a file that was there all along.
     let is_new = |name: &str| status_time(&root.join(name)).is_some_and(|time| time >= terminal.started_usec);
     let written = now.iter().filter_map(|(name, file)| match before.get(name) {
-        Some(old) => (old != file).then(|| change(name, "changed", file.0)),
-        None => is_new(name).then(|| change(name, "created", file.0)),
+        Some(old) => (old != file).then(|| change(name, FolderChangeKind::Changed, file.0)),
+        None => is_new(name).then(|| change(name, FolderChangeKind::Created, file.0)),
     });
     let gone =
         before.keys().filter(|name| !now.contains_key(*name) && root.join(name).symlink_metadata().is_err());
-    let mut changes: Vec<_> = written.chain(gone.map(|name| change(name, "deleted", 0))).collect();
+    let mut changes: Vec<_> =
+        written.chain(gone.map(|name| change(name, FolderChangeKind::Deleted, 0))).collect();
     changes.sort_by_key(|change| std::cmp::Reverse(change.time_usec));
     changes.truncate(MOST_CHANGES);
     changes

@@ -4,14 +4,16 @@ use std::io::{self, ErrorKind, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use bullpen_dbus::{Output, TERMINAL_BACKGROUND, TERMINAL_FOREGROUND};
+use bullpen_base::clock::now_usec;
+use bullpen_dbus::{
+    Output, ProgramStatus, TERMINAL_BACKGROUND, TERMINAL_FOREGROUND, TerminalKind, TerminalState,
+};
 use bullpen_keeper::{Exit, Folder, MOST_SEGMENTS, RING_TO_RESIZE, SEGMENT_BYTES, reply_frame};
 use bullpen_screen::{Colors, Effects, Pulse, Reply, Screen, Size, Status};
 
 use super::backlog::Backlog;
 use super::record::Record;
 use super::spool::{self, Checkpoint};
-use crate::clock::now_usec;
 use crate::supervise;
 
 const COLORS: Colors = Colors { foreground: TERMINAL_FOREGROUND, background: TERMINAL_BACKGROUND };
@@ -32,10 +34,10 @@ pub struct Summary {
     pub cursor: u64,
     pub pulse: Pulse,
     pub status: Option<Status>,
-    /// Counts those that came live, and not from catching up.
+    /// Counts the reports that came live, and not from catching up.
     pub reports: u64,
     pub has_reported_since_input: bool,
-    /// Or else the time at which this daemon met it.
+    /// Before any input, it is the time at which this daemon met the terminal.
     pub last_input: Instant,
 }
 
@@ -80,7 +82,10 @@ impl Engine {
         if let Some(screen) = &self.screen {
             *status = screen.status().filter(|_| terminal.is_running()).cloned();
         }
-        terminal.status = status.as_ref().map_or("", |status| status.activity.as_str()).to_owned();
+        terminal.status = status
+            .as_ref()
+            .map(|status| ProgramStatus::from_name(status.activity.as_str()))
+            .unwrap_or_default();
         terminal.status_message = status.as_ref().map(|status| status.message.clone()).unwrap_or_default();
         *cursor = self.backlog.end();
         &self.summary
@@ -97,7 +102,9 @@ impl Engine {
         self.change(|record| (record.terminal.title, record.has_sessions_title) = (title, is_sessions));
         if self.backlog.bytes.is_some() {
             let sequence = self.title_sequence();
-            self.backlog.bytes.iter_mut().for_each(|bytes| bytes.extend(sequence.as_bytes()));
+            if let Some(bytes) = &mut self.backlog.bytes {
+                bytes.extend(sequence.as_bytes());
+            }
             self.backlog.trim();
         }
     }
@@ -291,7 +298,7 @@ impl Engine {
             self.feed(format!("{}\r\n", bullpen_core::one_line(&complaint)).as_bytes());
         }
         self.screen().forget_status();
-        if self.summary.record.terminal.kind == "claude" {
+        if self.summary.record.terminal.kind == TerminalKind::Agent {
             self.screen().bring_back_last_frame();
             self.backlog.reset();
         }
@@ -302,8 +309,11 @@ impl Engine {
                 Exit::Code(code) => code,
                 Exit::Signal(signal) => 128 + signal,
             });
-            terminal.state =
-                if was_closed || terminal.kind != "command" { "closed" } else { "exited" }.to_owned();
+            terminal.state = if was_closed || terminal.kind != TerminalKind::Command {
+                TerminalState::Closed
+            } else {
+                TerminalState::Exited
+            };
             (terminal.pid, terminal.ended_usec) = (0, now_usec());
         });
         supervise::remove_fifos(&self.folder);

@@ -4,9 +4,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use bullpen_claude::status;
+use bullpen_base::task::{off_thread, return_memory};
 use bullpen_core::SessionId;
-use bullpen_dbus::{Error, Object, Output, Terminal};
+use bullpen_dbus::{Error, Object, Output, ProgramStatus, Terminal, TerminalState};
 use bullpen_keeper::Folder;
 use tokio::runtime;
 use tokio::sync::{Mutex, watch};
@@ -15,10 +15,9 @@ use tokio::time::{Instant, sleep, sleep_until, timeout};
 use super::engine::{Engine, Summary};
 use super::input::Typing;
 use super::record::Record;
-use crate::board::Board;
-use crate::daemon::{off_thread, return_memory};
+use crate::live_state::LiveState;
 use crate::observe::Observer;
-use crate::supervise::{self, DISK_RETRY, ENDING, News};
+use crate::supervise::{self, DISK_RETRY, ENDING, OutputSignal};
 
 /// A screen that nobody has used for this long sleeps on disk.
 const REST: Duration = Duration::from_secs(30);
@@ -34,7 +33,7 @@ pub struct Shared {
     /// When it was last used, while a task waits to put it to sleep.
     used: watch::Sender<Option<Instant>>,
     pub typing: Mutex<Typing>,
-    board: Board,
+    live_state: LiveState,
     observer: Observer,
 }
 
@@ -47,17 +46,23 @@ impl std::ops::Deref for Handle {
 }
 
 impl Handle {
-    pub fn new(folder: Folder, record: Record, is_new: bool, (board, observer): (Board, Observer)) -> Self {
+    pub fn new(
+        folder: Folder,
+        record: Record,
+        is_new: bool,
+        live_state: LiveState,
+        observer: Observer,
+    ) -> Self {
         let mut engine = Engine::new(folder.clone(), record, is_new);
         let summary = engine.summary().clone();
-        board.show(Object::Terminal(summary.record.terminal.clone()));
+        live_state.show(Object::Terminal(summary.record.terminal.clone()));
         Self(Arc::new(Shared {
             folder,
             engine: Arc::new(Mutex::new(engine)),
             summary: watch::Sender::new(summary),
             used: watch::Sender::new(None),
             typing: Mutex::default(),
-            board,
+            live_state,
             observer,
         }))
     }
@@ -74,7 +79,7 @@ impl Handle {
         self.record().terminal
     }
 
-    /// Returns once what it changed is in the summary and on the board.
+    /// Returns once what it changed is in the summary and on the live state.
     pub async fn work<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Engine) -> T + Send + 'static,
@@ -107,10 +112,10 @@ impl Handle {
         let before = self.summary.borrow().clone();
         let (record, is_linked) = (&now.record, now.record.session_pid != 0);
         if before.record.terminal != record.terminal {
-            self.board.show(Object::Terminal(record.terminal.clone()));
+            self.live_state.show(Object::Terminal(record.terminal.clone()));
         }
         // An old report of a dialog still names it. Any other may be behind what the registry says.
-        let is_open_dialog = record.terminal.status == "blocked"
+        let is_open_dialog = record.terminal.status == ProgramStatus::Blocked
             && (before.record.session_pid, &before.status) != (record.session_pid, &now.status);
         if let (Some(session), Some(status)) = (SessionId::new(&record.terminal.session), &now.status)
             && is_linked
@@ -118,7 +123,9 @@ impl Handle {
         {
             self.observer.note_report(
                 session,
-                status::report(status.activity.as_str(), &status.kind, &status.message),
+                record.terminal.status,
+                status.kind.clone(),
+                status.message.clone(),
             );
         }
         if before != *now {
@@ -141,7 +148,7 @@ impl Handle {
     }
 
     /// Follows the program's output until it has ended.
-    pub async fn follow(&self, mut news: News) -> Result<(), Error> {
+    pub async fn follow(&self, mut news: OutputSignal) -> Result<(), Error> {
         loop {
             let has_ended = news.has_ended();
             match self.work(|engine| (engine.pump(), engine.is_overdue())).await? {
@@ -170,10 +177,10 @@ impl Handle {
     /// Ends its program, and moves it to the history.
     pub async fn close(&self) -> Result<(), Error> {
         let Terminal { name, state, .. } = self.terminal();
-        if state == "running" {
+        if state == TerminalState::Running {
             supervise::end(&self.folder);
             timeout(ENDING, self.ended()).await.map_err(|_| Error::Failed(format!("{name} does not end")))?;
         }
-        self.work(|engine| engine.change(|record| "closed".clone_into(&mut record.terminal.state))).await
+        self.work(|engine| engine.change(|record| record.terminal.state = TerminalState::Closed)).await
     }
 }

@@ -5,11 +5,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
 
-use bullpen_claude::launch::is_marker;
+use bullpen_base::environment::{self, Limits, Variables, is_marker};
+use bullpen_base::supervisor::OWN_VARIABLES;
 use bullpen_dbus::{Error, TERMINAL_VARIABLE};
-
-use crate::environment::{self, Limits, Variables};
-use crate::service::OWN_VARIABLES;
 
 /// They describe the terminal that the caller runs in, and would mislead the program.
 const OUTER_VARIABLES: [&str; 9] =

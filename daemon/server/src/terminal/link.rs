@@ -1,13 +1,14 @@
-//! Which Claude Code session runs in which terminal, and which one started it.
+//! Which session runs in which terminal, and which one started it.
 
 use std::collections::{BTreeMap, HashSet};
 
+use bullpen_base::process;
 use bullpen_core::{Process, Time};
+use bullpen_dbus::TerminalKind;
 
 use super::Terminals;
 use super::handle::Handle;
 use super::record::Record;
-use crate::process;
 
 pub async fn run(terminals: Terminals) {
     let mut entries = terminals.observer.entries.clone();
@@ -54,7 +55,7 @@ fn linked(mut record: Record, inside: Option<&Process>, orchestrator: Option<&Pr
         (inside.map_or(0, |one| one.pid), orchestrator.map_or(0, |one| one.pid));
     if let Some(inside) = inside {
         terminal.session = inside.session.to_string();
-        terminal.worker |= terminal.kind == "command";
+        terminal.worker |= terminal.kind == TerminalKind::Command;
     }
     if let Some(orchestrator) = orchestrator {
         terminal.orchestrator = orchestrator.session.to_string();

@@ -3,23 +3,19 @@
 use std::future::pending;
 use std::time::Duration;
 
-use bullpen_dbus::{Error, Screen, State, Terminal};
+use bullpen_dbus::{Error, Screen, State};
 use bullpen_screen::{Activity, Scroll};
 use regex::{Regex, RegexBuilder};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{sleep_until, timeout};
 
+use super::Terminals;
 use super::engine::{Engine, Summary};
 use super::handle::Handle;
-use crate::daemon::Daemon;
-use crate::lookup::session_id;
 
 /// After the screen has settled, for a report that the input is yet to cause.
 const REPORT_LAG: Duration = Duration::from_millis(1500);
 /// After input, for a screen that never settles.
 const SLOWEST_REPORT: Duration = Duration::from_secs(10);
-/// Claude Code writes its transcript a moment after it reports the end of a turn.
-const TRANSCRIPT_LAG: Duration = Duration::from_secs(3);
-const REPLY_MESSAGES: u32 = 50;
 
 pub enum Until {
     Now,
@@ -45,7 +41,7 @@ impl Until {
     }
 }
 
-impl Daemon {
+impl Terminals {
     pub async fn look(
         &self,
         handle: &Handle,
@@ -89,11 +85,11 @@ impl Daemon {
     }
 
     async fn rested(&self, handle: &Handle) -> Result<(), Error> {
-        let (mut summary, mut feed) = (handle.summary.subscribe(), self.board.feed());
+        let (mut summary, mut feed) = (handle.summary.subscribe(), self.live_state.feed());
         loop {
             let Summary { record, pulse, status, has_reported_since_input, last_input, .. } =
                 summary.borrow_and_update().clone();
-            let session = self.board.session(&record.terminal.session).map(|session| session.state);
+            let session = self.live_state.session(&record.terminal.session).map(|session| session.state);
             // The registry is a moment behind the report, and the caller goes on to read both.
             let is_final = |activity| match (activity, session) {
                 (Activity::Idle | Activity::Working, _) => false,
@@ -121,39 +117,6 @@ impl Daemon {
                     });
                 }
                 _ = feed.next() => {}
-            }
-        }
-    }
-
-    /// What the Claude Code session in it said last, since its last prompt or tool call.
-    pub async fn last_reply(&self, handle: &Handle) -> Result<String, Error> {
-        let Terminal { name, session, .. } = handle.terminal();
-        if session.is_empty() {
-            return Err(Error::Failed(format!("no Claude Code session has run in {name}")));
-        }
-        let (mut feed, deadline) = (self.board.feed(), Instant::now() + TRANSCRIPT_LAG);
-        loop {
-            let mut messages =
-                self.transcript(session_id(&session)?, None, None, REPLY_MESSAGES).await?.messages;
-            messages.retain(|message| matches!(&*message.kind, "text" | "tool" | "error"));
-            let start = messages.iter().rposition(|message| message.role == "user" || message.kind == "tool");
-            let said = messages.drain(start.map_or(0, |start| start + 1)..).map(|message| message.text);
-            let reply = Vec::from_iter(said).join("\n\n");
-            if !reply.is_empty() {
-                return Ok(reply);
-            }
-            if tokio::time::timeout_at(deadline, feed.next()).await.is_err() || Instant::now() > deadline {
-                return Err(Error::Failed(match self.board.session(&session).map(|session| session.state) {
-                    Some(State::Thinking | State::Working) => {
-                        format!("{name} is at work; `bullpen obs agent wait` waits for its reply")
-                    }
-                    Some(State::Waiting) => {
-                        format!("{name} waits for an answer; `bullpen obs screen now` shows to what")
-                    }
-                    _ => format!(
-                        "{name} has had no prompt, or its last turn was interrupted before it replied"
-                    ),
-                }));
             }
         }
     }

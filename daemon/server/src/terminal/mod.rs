@@ -22,8 +22,10 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bullpen_core::Host;
-use bullpen_dbus::{Error, Paths, Terminal};
+use bullpen_base::choose::{Fits, choose};
+use bullpen_base::task::off_thread;
+use bullpen_core::Launcher;
+use bullpen_dbus::{Error, Paths, Terminal, TerminalKind};
 use bullpen_keeper::{Folder, Pty};
 use bullpen_screen::Size;
 use futures_util::future::join_all;
@@ -31,17 +33,15 @@ use parking_lot::Mutex;
 use tokio::time::timeout;
 
 pub use self::caller::Caller;
-pub use self::calls::{Conversation, Setup, checked_size};
+pub use self::calls::{Setup, checked_size};
 use self::engine::Engine;
 pub use self::handle::Handle;
 pub use self::launch::Environment;
 pub use self::look::{Until, View};
 use self::record::Record;
-use crate::board::Board;
-use crate::daemon::off_thread;
-use crate::lookup::{Fits, choose};
+use crate::live_state::LiveState;
 use crate::observe::Observer;
-use crate::supervise::{self, News};
+use crate::supervise::{self, OutputSignal};
 
 const MAX_TERMINALS: usize = 256;
 /// For the last output of those that ended unobserved. Clients give a daemon a little longer to start.
@@ -58,18 +58,18 @@ pub struct Terminals {
     all: Arc<Mutex<Vec<Handle>>>,
     /// Held while it is settled that a terminal may start, and until it is among the others.
     starting: Arc<tokio::sync::Mutex<()>>,
-    board: Board,
+    live_state: LiveState,
     observer: Observer,
 }
 
 impl Terminals {
     /// Adopts those of the last daemon. Whatever is asked of one waits until it has caught up.
-    pub async fn open(paths: &Paths, board: Board, observer: Observer) -> io::Result<Self> {
+    pub async fn open(paths: &Paths, live_state: LiveState, observer: Observer) -> io::Result<Self> {
         let terminals = Self {
             folder: paths.terminals(),
             all: Arc::default(),
             starting: Arc::default(),
-            board,
+            live_state,
             observer,
         };
         std::fs::create_dir_all(&terminals.folder)?;
@@ -104,7 +104,7 @@ impl Terminals {
 
     fn add(&self, folder: Folder, record: Record, is_new: bool) -> Handle {
         let is_running = record.terminal.is_running();
-        let handle = Handle::new(folder, record, is_new, (self.board.clone(), self.observer.clone()));
+        let handle = Handle::new(folder, record, is_new, self.live_state.clone(), self.observer.clone());
         self.all.lock().push(handle.clone());
         if is_running {
             let (terminals, handle) = (self.clone(), handle.clone());
@@ -118,11 +118,11 @@ impl Terminals {
     }
 
     async fn keep(&self, handle: &Handle, is_new: bool) -> Result<(), Error> {
-        let news = News::open(&handle.folder).unwrap_or_default();
+        let news = OutputSignal::open(&handle.folder).unwrap_or_default();
         let Record { keeper, terminal: Terminal { name, kind, specialist, .. }, .. } = handle.record();
-        let host = match &*kind {
-            "command" => Some(Host::Worker),
-            _ => (!specialist.is_empty()).then_some(Host::Specialist),
+        let host = match kind {
+            TerminalKind::Command => Some(Launcher::Worker),
+            _ => (!specialist.is_empty()).then_some(Launcher::Specialist),
         };
         self.observer.set_tenancy(keeper, host.map(|host| (name, host)));
         if !is_new {
@@ -155,7 +155,7 @@ impl Terminals {
         let launch = off_thread(move || {
             let (Size { columns, rows }, terminal) = (record.size(), &record.terminal);
             environment.apply(&mut command, &terminal.cwd, &terminal.id);
-            let pty = Pty { columns, rows, spares_family: terminal.kind != "command" };
+            let pty = Pty { columns, rows, spares_family: terminal.kind != TerminalKind::Command };
             let keeper = std::fs::create_dir(&folder.0)
                 .and_then(|()| changes::note_baseline(&folder, terminal))
                 .and_then(|()| record.save(&folder))
@@ -219,7 +219,7 @@ impl Terminals {
         let has_it = |Record { terminal, session_pid, .. }: &Record| {
             terminal.is_running()
                 && terminal.session == session
-                && (*session_pid != 0 || terminal.kind == "claude")
+                && (*session_pid != 0 || terminal.kind == TerminalKind::Agent)
         };
         self.those(has_it).last().map(Handle::terminal)
     }

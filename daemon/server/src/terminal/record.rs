@@ -2,7 +2,7 @@
 
 use std::{fs, io};
 
-use bullpen_dbus::Terminal;
+use bullpen_dbus::{ProgramStatus, Terminal, TerminalKind, TerminalState};
 use bullpen_keeper::Folder;
 use bullpen_screen::Size;
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,7 @@ const FILE: &str = "record.json";
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Record {
-    #[serde(flatten)]
+    #[serde(flatten, with = "TerminalRow")]
     pub terminal: Terminal,
     pub keeper: u32,
     /// The processes behind the two sessions, while they run. `/clear` changes a session's id.
@@ -22,6 +22,32 @@ pub struct Record {
     pub by_agent: bool,
     /// So viewers get that title, and none that the program sets.
     pub has_sessions_title: bool,
+}
+
+/// The keys of a terminal in its file. They stay as they are if the bus record changes.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Terminal", default = "Terminal::default")]
+struct TerminalRow {
+    id: String,
+    name: String,
+    kind: TerminalKind,
+    command: String,
+    cwd: String,
+    title: String,
+    state: TerminalState,
+    exit_code: i32,
+    pid: u32,
+    columns: u32,
+    rows: u32,
+    agent: String,
+    specialist: String,
+    session: String,
+    worker: bool,
+    orchestrator: String,
+    status: ProgramStatus,
+    status_message: String,
+    started_usec: u64,
+    ended_usec: u64,
 }
 
 impl Record {
@@ -38,7 +64,7 @@ impl Record {
     }
 
     pub fn runs_an_agent(&self) -> bool {
-        self.by_agent || self.terminal.worker || self.terminal.kind == "claude"
+        self.by_agent || self.terminal.worker || self.terminal.kind == TerminalKind::Agent
     }
 
     /// Whether `pid` is its keeper or its program.

@@ -6,14 +6,14 @@ use bullpen_core::one_line;
 use bullpen_dbus::Object;
 
 use super::Terminals;
-use crate::board::Update;
+use crate::live_state::Update;
 
 pub fn of_folder(folder: &str) -> String {
     one_line(&Path::new(folder).file_name().map_or(folder.into(), |name| name.to_string_lossy()))
 }
 
 pub async fn run(terminals: Terminals) {
-    let mut feed = terminals.board.feed();
+    let mut feed = terminals.live_state.feed();
     let mut only: Option<String> = None;
     loop {
         let concerned = terminals.those(|record| {
@@ -22,7 +22,7 @@ pub async fn run(terminals: Terminals) {
         });
         for handle in concerned {
             let record = handle.record();
-            let session = terminals.board.session(&record.terminal.session);
+            let session = terminals.live_state.session(&record.terminal.session);
             let title = session.as_ref().map_or_else(
                 || of_folder(&record.terminal.cwd),
                 |session| one_line(&session.terminal_title()),

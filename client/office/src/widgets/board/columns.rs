@@ -4,17 +4,17 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::hive::{TaskView, USER};
+use bullpen_dbus::hive::{TaskState, TaskView, USER};
 
 use super::events::{Faces, shown_name};
 use crate::widgets::parts::{self, Placeholder};
 use crate::words;
 
-const COLUMNS: [(&str, &[&str]); 4] = [
-    ("Open", &["created"]),
-    ("Proposing", &["proposing"]),
-    ("In Progress", &["approved", "in_progress"]),
-    ("Finished", &["completed", "canceled"]),
+const COLUMNS: [(&str, &[TaskState]); 4] = [
+    ("Open", &[TaskState::Created]),
+    ("Proposing", &[TaskState::Proposing]),
+    ("In Progress", &[TaskState::InProgress]),
+    ("Finished", &[TaskState::Completed, TaskState::Canceled]),
 ];
 const MOST_CARDS: usize = 100;
 
@@ -68,7 +68,7 @@ impl Columns {
             false => self.placeholder.hide(),
         }
         for (column, (_, states)) in self.columns.iter().zip(COLUMNS) {
-            let tasks = Vec::from_iter(tasks.iter().filter(|task| states.contains(&&*task.state)));
+            let tasks = Vec::from_iter(tasks.iter().filter(|task| states.contains(&task.state)));
             let cut = if tasks.len() > MOST_CARDS { format!("{MOST_CARDS} of ") } else { String::new() };
             column.count.set_text(&format!("{cut}{}", tasks.len()));
             let (mut before, mut shown) = (column.shown.take(), column.shown.borrow_mut());
@@ -105,7 +105,8 @@ impl Columns {
         }
         let status = status(task);
         content.append(&parts::line(&status, &["caption", "status"]));
-        let card = gtk::Button::builder().child(&content).css_classes(["card", "task", &task.state]).build();
+        let card =
+            gtk::Button::builder().child(&content).css_classes(["card", "task", task.state.as_str()]).build();
         parts::set_class(&card, "needs-you", task.waits_for.iter().any(|name| name == USER));
         parts::set_spoken(&card, &format!("{}, {status}", task.title));
         let (open, id) = (self.open.clone(), task.task_id.clone());
@@ -118,12 +119,12 @@ impl Columns {
 pub fn status(task: &TaskView) -> String {
     let who =
         Vec::from_iter(task.waits_for.iter().map(|name| if name == USER { "you" } else { name })).join(", ");
-    let status = match &*task.state {
-        "created" => "Unassigned".to_owned(),
-        "proposing" if task.revision > 0 => format!("For {who} to approve"),
-        "proposing" => format!("For {who} to plan"),
-        "in_progress" => format!("Step {} of {} · {who}", task.step, task.step_count),
-        other => words::capitalised(other),
+    let status = match task.state {
+        TaskState::Created => "Unassigned".to_owned(),
+        TaskState::Proposing if task.revision > 0 => format!("For {who} to approve"),
+        TaskState::Proposing => format!("For {who} to plan"),
+        TaskState::InProgress => format!("Step {} of {} · {who}", task.step, task.step_count),
+        other => words::capitalised(other.as_str()),
     };
     let pending =
         if task.pending.is_empty() { String::new() } else { format!("Not yet at {}", task.pending) };

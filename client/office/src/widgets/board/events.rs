@@ -6,7 +6,7 @@ use adw::prelude::*;
 use bullpen_dbus::hive::{Event, USER};
 use bullpen_scene::Look;
 
-use crate::team::Team;
+use crate::team::HostPeople;
 use crate::widgets::markdown_view::MarkdownView;
 use crate::widgets::{avatar, parts};
 use crate::words;
@@ -16,7 +16,7 @@ const MOST_SHOWN_BYTES: usize = 8 << 10;
 
 /// Gives a member the face that they have in the office.
 #[derive(Clone, Default)]
-pub struct Faces(pub Rc<Team>);
+pub struct Faces(pub Rc<HostPeople>);
 
 impl Faces {
     pub fn of(&self, name: &str, size: i32) -> gtk::Widget {

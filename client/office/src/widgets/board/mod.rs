@@ -13,7 +13,7 @@ use std::rc::Rc;
 use adw::prelude::*;
 use anyhow::Result;
 use bullpen_dbus::Client;
-use bullpen_dbus::hive::{Event, LOBBY, Mail, Room, USER};
+use bullpen_dbus::hive::{Event, LOBBY, Mail, Room, RoomKind, USER};
 use serde_json::json;
 
 use self::columns::Columns;
@@ -21,9 +21,9 @@ use self::events::Faces;
 use self::room::RoomView;
 use self::task::TaskPane;
 use super::parts::{self, Placeholder, ui, weakly};
-use crate::company::Company;
+use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
-use crate::link::{ChosenLink, News};
+use crate::link::{ChosenLink, LinkEvent};
 use crate::loader::Loader;
 use crate::words;
 
@@ -53,7 +53,7 @@ pub struct Board {
     room: Rc<RoomView>,
     hosts: Hosts,
     link: ChosenLink,
-    company: RefCell<Rc<Company>>,
+    everyone: RefCell<Rc<AllPeople>>,
     loader: Loader,
     badge: Loader,
     open_task: RefCell<Option<String>>,
@@ -78,7 +78,7 @@ impl Board {
                 task: TaskPane::new(link.clone()),
                 room: RoomView::new(link.clone()),
                 hosts: hosts.clone(),
-                company: RefCell::default(),
+                everyone: RefCell::default(),
                 loader: Loader::default(),
                 badge: Loader::default(),
                 open_task: RefCell::default(),
@@ -120,15 +120,15 @@ impl Board {
         &self.parts.root
     }
 
-    pub fn show_company(&self, company: Rc<Company>) {
-        let is_connected = |company: &Company| company.team(self.link.get().host()).is_connected;
-        if is_connected(&company) != is_connected(&self.company.replace(company.clone())) {
+    pub fn show_everyone(&self, everyone: Rc<AllPeople>) {
+        let is_connected = |everyone: &AllPeople| everyone.team(self.link.get().host()).is_connected;
+        if is_connected(&everyone) != is_connected(&self.everyone.replace(everyone.clone())) {
             self.loader.refresh();
         }
     }
 
-    pub fn hear(&self, host: &str, news: &News) {
-        if matches!(news, News::Posted(_) | News::Connected) {
+    pub fn hear(&self, host: &str, event: &LinkEvent) {
+        if matches!(event, LinkEvent::Posted(_) | LinkEvent::Connected) {
             self.badge.refresh();
             (self.link.get().host() == host).then(|| self.loader.refresh());
         }
@@ -193,7 +193,7 @@ impl Board {
 
     async fn try_load(&self) -> Result<()> {
         let (client, faces) =
-            (self.link.client()?, Faces(self.company.borrow().team(self.link.get().host())));
+            (self.link.client()?, Faces(self.everyone.borrow().team(self.link.get().host())));
         self.columns.show(client.hive_list("hive_tasks", "tasks", json!({})).await?, &faces);
         let id = self.open_task.borrow().clone();
         let task = match &id {
@@ -217,7 +217,7 @@ impl Board {
         let mail: Mail = client.hive("hive_inbox", json!({"limit": 1000, "peek": true})).await?;
         let mut rooms: Vec<Room> = client.hive_list("hive_room_list", "rooms", json!({})).await?;
         // The rest are latest first, so new mail is in sight.
-        rooms.sort_by_key(|room| room.kind != "lobby");
+        rooms.sort_by_key(|room| room.kind != RoomKind::Lobby);
         let open = rooms.iter().position(|room| room.id == *self.open_room.borrow()).unwrap_or(0);
         let Some(room) = rooms.get(open).cloned() else { return Ok(()) };
         if self.parts.content.reveals_flap() {
@@ -264,8 +264,8 @@ impl Board {
 }
 
 fn is_in(event: &Event, room: &Room) -> bool {
-    match &*room.kind {
-        "dm" => {
+    match room.kind {
+        RoomKind::Direct => {
             event.room.is_empty()
                 && event.task_id.is_empty()
                 && [USER, &event.from].iter().all(|name| room.members.iter().any(|member| member == name))
@@ -277,8 +277,8 @@ fn is_in(event: &Event, room: &Room) -> bool {
 /// The user's own direct messages go by the other's name.
 fn room_title(room: &Room) -> String {
     let others = Vec::from_iter(room.members.iter().map(String::as_str).filter(|name| *name != USER));
-    match &*room.kind {
-        "dm" => words::or(&others.join(" and "), "You").to_owned(),
+    match room.kind {
+        RoomKind::Direct => words::or(&others.join(" and "), "You").to_owned(),
         _ => format!("#{}", room.name),
     }
 }
@@ -294,7 +294,7 @@ fn room_row(room: &Room, is_unseen: bool) -> gtk::ListBoxRow {
             ""
         },
     );
-    let icon = gtk::Image::from_icon_name(if room.kind == "dm" {
+    let icon = gtk::Image::from_icon_name(if room.kind == RoomKind::Direct {
         "mail-unread-symbolic"
     } else {
         "system-users-symbolic"

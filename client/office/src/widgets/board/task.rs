@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::hive::{StepView, TaskView, USER};
+use bullpen_dbus::hive::{Completion, StepView, TaskState, TaskView, USER};
 use serde_json::{Value, json};
 
 use super::columns::status;
@@ -91,25 +91,25 @@ impl TaskPane {
             });
         };
         let (main, step) = (&["suggested-action"], task.step);
-        match &*task.state {
-            "proposing" if is_awaited && task.revision > 0 => {
+        match task.state {
+            TaskState::Proposing if is_awaited && task.revision > 0 => {
                 act("Approve", main, "hive_workflow_approve", json!({"revision": task.revision}), None)
             }
-            "proposing" if is_awaited => act(
+            TaskState::Proposing if is_awaited => act(
                 "Propose to Do It",
                 main,
                 "hive_workflow_propose",
                 json!({"steps": [{"title": task.title}]}),
                 None,
             ),
-            "in_progress" if is_awaited => act(
+            TaskState::InProgress if is_awaited => act(
                 &format!("Complete Step {step}"),
                 main,
                 "hive_workflow_step_complete",
                 json!({"step": step}),
                 Some("result"),
             ),
-            "completed" | "canceled" => return,
+            TaskState::Completed | TaskState::Canceled => return,
             _ => {}
         }
         if task.revision > 0 && is_here {
@@ -164,7 +164,8 @@ impl TaskPane {
 }
 
 fn step_row(task: &TaskView, number: usize, step: &StepView) -> gtk::ListBoxRow {
-    let is_done = !step.done_by.is_empty() && (step.completion == "any" || step.done_by == step.assignees);
+    let is_done =
+        !step.done_by.is_empty() && (step.completion == Completion::Any || step.done_by == step.assignees);
     let mark = gtk::Label::builder().label(if is_done { "✓".to_owned() } else { number.to_string() });
     let mark = mark.css_classes(["step-mark"]).valign(gtk::Align::Start).build();
     parts::set_class(&mark, "done", is_done);

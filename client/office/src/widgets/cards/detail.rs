@@ -1,7 +1,7 @@
 //! The whole of what a request asks: a command, a diff or a plan.
 
 use adw::prelude::*;
-use bullpen_dbus::Request;
+use bullpen_dbus::{DetailFormat, Request, RequestRoute};
 
 use crate::widgets::markdown_view::{MarkdownView, code};
 use crate::widgets::parts;
@@ -18,7 +18,7 @@ pub fn new(Request { format, detail, notes, route, .. }: &Request, is_pinned: bo
     let lines = detail.lines().count();
     let is_short = lines <= SHORT_LINES && detail.len() <= SHORT_BYTES;
     let is_huge = lines > LONG_LINES || detail.len() > LONG_BYTES;
-    let content: gtk::Widget = match &**format {
+    let content: gtk::Widget = match *format {
         _ if is_huge => {
             let view = gtk::TextView::builder()
                 .editable(false)
@@ -28,20 +28,21 @@ pub fn new(Request { format, detail, notes, route, .. }: &Request, is_pinned: bo
             view.buffer().set_text(detail);
             view.upcast()
         }
-        "markdown" => MarkdownView::new(detail).widget.upcast(),
-        "diff" => diff(detail).upcast(),
+        DetailFormat::Markdown => MarkdownView::new(detail).widget.upcast(),
+        DetailFormat::Diff => diff(detail).upcast(),
         _ => code(detail).upcast(),
     };
     content.set_visible(!detail.is_empty());
     let view = parts::column(4, &[&bounded(&content, is_huge || (is_pinned && !is_short))]);
     let remarks = [
-        (!is_short && format != "markdown")
+        (!is_short && *format != DetailFormat::Markdown)
             .then(|| format!("{} in all", words::counted(lines as u64, "line"))),
-        (route == "channel").then(|| "This is a preview. Its terminal has all of it.".to_owned()),
+        (*route == RequestRoute::Channel)
+            .then(|| "This is a preview. Its terminal has all of it.".to_owned()),
     ];
     // A diff's title has the file, and its tooltip the whole path.
     let (file, notes): (Vec<&str>, Vec<&str>) =
-        notes.lines().partition(|note| format == "diff" && note.starts_with("file_path: "));
+        notes.lines().partition(|note| *format == DetailFormat::Diff && note.starts_with("file_path: "));
     view.set_tooltip_text(file.first().copied());
     let notes = parts::prose(
         &notes

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use adw::prelude::*;
-use bullpen_dbus::{Client, Decision, Error, Request};
+use bullpen_dbus::{Client, Decision, DetailFormat, Error, Request, RequestKind};
 use gtk::gdk::{Key, ModifierType};
 use gtk::glib::{self, Propagation};
 
@@ -18,7 +18,7 @@ use self::context::Context;
 use self::questions::Questions;
 use super::{avatar, parts};
 use crate::link::Link;
-use crate::team::{Person, Team};
+use crate::team::{HostPeople, Person};
 use crate::words;
 
 /// A card that has just taken another's place does not get the click that was meant for that one.
@@ -29,7 +29,7 @@ const LONG_REASON_BYTES: usize = 600;
 /// A request, and whose it is.
 pub struct Asked<'a> {
     pub request: &'a Request,
-    pub team: &'a Team,
+    pub team: &'a HostPeople,
     pub link: Link,
 }
 
@@ -109,15 +109,15 @@ impl Cards {
             .find(|run| run.id == request.run)
             .map(|run| format!(", for {}", run.name));
         let questions = request.parsed_questions();
-        let title = match (&*request.kind, &*request.format) {
-            ("question", _) => words::counted(questions.len() as u64, "question"),
-            ("plan", _) => "A plan to approve".to_owned(),
-            ("trust", _) => "Trust this folder?".to_owned(),
-            ("elicitation", _) => format!("The MCP server {} asks", request.tool),
-            ("proposal", _) => format!("{} proposes steps", request.from),
-            ("pause", _) => format!("Paused: {}", request.from),
-            (_, "command") => "Run this command".to_owned(),
-            (_, "diff") => request.summary.replacen(':', "", 1),
+        let title = match (request.kind, request.format) {
+            (RequestKind::Question, _) => words::counted(questions.len() as u64, "question"),
+            (RequestKind::Plan, _) => "A plan to approve".to_owned(),
+            (RequestKind::Trust, _) => "Trust this folder?".to_owned(),
+            (RequestKind::Elicitation, _) => format!("The MCP server {} asks", request.tool),
+            (RequestKind::Proposal, _) => format!("{} proposes steps", request.from),
+            (RequestKind::Pause, _) => format!("Paused: {}", request.from),
+            (_, DetailFormat::Command) => "Run this command".to_owned(),
+            (_, DetailFormat::Diff) => request.summary.replacen(':', "", 1),
             _ => format!("Use {}", request.tool),
         };
         card.append(&parts::line(&(title + &helper.unwrap_or_default()), &["heading"]));
@@ -135,12 +135,12 @@ impl Cards {
             about.set_selectable(false);
             card.append(&about);
         }
-        let (yes_label, no_label) = match &*request.kind {
-            "plan" => ("Approve", "Keep Planning"),
-            "trust" => ("Trust", "Don’t Trust"),
-            "elicitation" => ("Accept", "Decline"),
-            "proposal" => ("Approve", "Reject"),
-            "pause" => ("Resume", "Leave Paused"),
+        let (yes_label, no_label) = match request.kind {
+            RequestKind::Plan => ("Approve", "Keep Planning"),
+            RequestKind::Trust => ("Trust", "Don’t Trust"),
+            RequestKind::Elicitation => ("Accept", "Decline"),
+            RequestKind::Proposal => ("Approve", "Reject"),
+            RequestKind::Pause => ("Resume", "Leave Paused"),
             _ => ("Allow", "Deny"),
         };
 
@@ -167,7 +167,7 @@ impl Cards {
             answer.on_click(&accept, async |client, id| client.allow(id, false).await);
         } else {
             accept.set_label("Answer");
-            let is_servers = request.kind == "elicitation";
+            let is_servers = request.kind == RequestKind::Elicitation;
             let form = Questions::new(&questions, is_servers, &accept);
             if is_servers {
                 card.append(&detail::new(request, !self.in_inbox));
@@ -177,11 +177,13 @@ impl Cards {
         }
         let yes = parts::row(6, &[]);
         if !request.always.is_empty() {
-            let always =
-                parts::button(if request.kind == "plan" { "Approve and Auto-edit" } else { "Always" }, &[]);
+            let always = parts::button(
+                if request.kind == RequestKind::Plan { "Approve and Auto-edit" } else { "Always" },
+                &[],
+            );
             answer.on_click(&always, async |client, id| client.allow(id, true).await);
             always.set_tooltip_text(Some(&request.always));
-            if request.kind != "plan" {
+            if request.kind != RequestKind::Plan {
                 card.append(&parts::prose(
                     &format!("Always: {}.", request.always),
                     &["caption", "dim-label"],
@@ -190,10 +192,10 @@ impl Cards {
             yes.append(&always);
         }
         yes.append(&accept);
-        yes.set_homogeneous(request.kind != "plan");
+        yes.set_homogeneous(request.kind != RequestKind::Plan);
         yes.set_halign(gtk::Align::End);
-        match &*request.kind {
-            "pause" | "trust" | "elicitation" => yes.prepend(&deny),
+        match request.kind {
+            RequestKind::Pause | RequestKind::Trust | RequestKind::Elicitation => yes.prepend(&deny),
             _ => card.append(&parts::row(6, &[reason.upcast_ref(), deny.upcast_ref()])),
         }
         card.append(&yes);

@@ -3,12 +3,12 @@
 use std::cell::RefCell;
 
 use adw::prelude::*;
-use bullpen_dbus::{State, short_count, short_duration, time_since};
+use bullpen_dbus::{SessionHost, State, short_count, short_duration, time_since};
 use bullpen_scene::Look;
 use gtk::gio;
 
 use crate::subject::{Subject, Topic};
-use crate::team::{Group, Person, Team};
+use crate::team::{Group, HostPeople, Person};
 use crate::widgets::avatar;
 use crate::widgets::parts::{self, show_text, ui};
 use crate::words;
@@ -100,7 +100,7 @@ impl Heading {
         self.parts.title.set_lines(if shows { 1 } else { 2 });
     }
 
-    pub fn show(&self, topic: &Topic, team: &Team) {
+    pub fn show(&self, topic: &Topic, team: &HostPeople) {
         let person = person(topic, team);
         let parts = &self.parts;
         parts.avatar.set_visible(
@@ -140,7 +140,7 @@ impl Heading {
         self.show_strip(topic, team);
     }
 
-    fn show_project(&self, topic: &Topic, team: &Team) {
+    fn show_project(&self, topic: &Topic, team: &HostPeople) {
         let parts = &self.parts;
         let session = topic.session.as_ref();
         let path = words::or(session.map_or("", |session| &session.cwd), topic.folder());
@@ -178,17 +178,13 @@ impl Heading {
         parts.meters.set_visible(cost.tokens > 0 || used > 0 || topic.is_in_terminal());
         parts.context_bar.set_visible(used > 0 && size > 0);
         parts.context_bar.set_value((used as f64 / size.max(1) as f64).min(1.0));
-        let mode = topic.session.as_ref().filter(|_| topic.run().is_none()).map(|one| &*one.permission_mode);
-        parts.context.set_text(&words::joined([
-            &context,
-            model,
-            bullpen_dbus::Mode::name_of(mode.unwrap_or_default()),
-        ]));
+        let mode = topic.session.as_ref().filter(|_| topic.run().is_none()).map(|one| &*one.mode_name);
+        parts.context.set_text(&words::joined([&context, model, mode.unwrap_or_default()]));
         parts.cost.set_text(&cost.to_string());
     }
 
     /// Whoever helps now, or else whom a run or a terminal works for.
-    fn show_strip(&self, topic: &Topic, team: &Team) {
+    fn show_strip(&self, topic: &Topic, team: &HostPeople) {
         let chip = |person: &Person| Chip {
             name: person.name.clone(),
             look: Some(person.look),
@@ -255,7 +251,8 @@ fn menu_sections(topic: &Topic) -> Sections {
     let star = if agent.is_some_and(|agent| agent.starred) { "Un_star" } else { "_Star" };
     let conversation = [
         (
-            session.is_some_and(|session| session.host == "bullpen" && session.state != State::Ended),
+            session
+                .is_some_and(|session| session.host == SessionHost::Bullpen && session.state != State::Ended),
             "S_top",
             "win.stop-chat",
         ),
@@ -296,7 +293,7 @@ impl Chip {
     }
 }
 
-fn person(topic: &Topic, team: &Team) -> Option<Person> {
+fn person(topic: &Topic, team: &HostPeople) -> Option<Person> {
     if let Some(terminal) = topic
         .terminal
         .as_ref()
@@ -322,7 +319,7 @@ fn status(topic: &Topic, person: &Person) -> String {
         let place =
             if specialist.has_desk { words::title_case(&specialist.room) } else { "On call".to_owned() };
         let runs = words::counted(specialist.runs.into(), "run");
-        return words::joined([&place, &words::capitalised(&specialist.source), &runs]);
+        return words::joined([&place, &words::capitalised(specialist.source.as_str()), &runs]);
     }
     match topic.run() {
         None if let (None, Some(terminal)) = (&topic.session, &topic.terminal) => match terminal.is_running()
@@ -332,7 +329,7 @@ fn status(topic: &Topic, person: &Person) -> String {
         },
         Some(run) if run.state == State::Ended => {
             let took = short_duration(run.ended_usec.saturating_sub(run.started_usec) / 1000);
-            format!("{} after {took}", words::capitalised(&run.outcome))
+            format!("{} after {took}", words::capitalised(run.outcome.as_str()))
         }
         Some(_) => state,
         None if topic.session.is_none() => person.doing(),

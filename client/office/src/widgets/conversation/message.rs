@@ -1,7 +1,7 @@
 //! One message, as a widget.
 
 use adw::prelude::*;
-use bullpen_dbus::{Message, short_duration};
+use bullpen_dbus::{CallStatus, Message, MessageKind, Role, short_duration};
 use serde_json::Value;
 
 use crate::subject::Subject;
@@ -20,16 +20,16 @@ impl MessageView {
     pub fn new(message: Message) -> Self {
         let mut widget = parts::column(4, &[]);
         let mut fold = None;
-        match (&*message.kind, &*message.role) {
-            ("text", "user") => {
+        match (message.kind, message.role) {
+            (MessageKind::Text, Role::User) => {
                 let bubble = bubble(&message.text);
                 bubble.set_tooltip_text(Some(&words::date_and_time(message.time_usec)));
                 widget.append(&bubble);
             }
-            ("text", _) => widget.append(&MarkdownView::new(&message.text).widget),
-            ("error", _) => widget.append(&parts::prose(&message.text, &["alert", "is-error"])),
-            ("thinking", _) => fold = Some(thinking(&message)),
-            ("tool", _) => fold = Some(tool(&message)),
+            (MessageKind::Text, _) => widget.append(&MarkdownView::new(&message.text).widget),
+            (MessageKind::Error, _) => widget.append(&parts::prose(&message.text, &["alert", "is-error"])),
+            (MessageKind::Thinking, _) => fold = Some(thinking(&message)),
+            (MessageKind::Tool, _) => fold = Some(tool(&message)),
             // The output of a command such as `/context`.
             _ if message.text.contains('\n') => {
                 let output = MarkdownView::new(&message.text.replace('\n', "  \n")).widget;
@@ -101,13 +101,14 @@ fn thinking(message: &Message) -> gtk::Expander {
 
 fn tool(call: &Message) -> gtk::Expander {
     let took = if call.duration_ms == 0 { String::new() } else { short_duration(call.duration_ms) };
-    let outcome = words::joined([if call.status == "ok" { "" } else { &call.status }, &took]);
+    let outcome =
+        words::joined([if call.status == CallStatus::Ok { "" } else { call.status.as_str() }, &took]);
     let summary = parts::row(
         6,
         &[
             parts::line(&call.summary, &[]).upcast_ref(),
             parts::caption(&outcome).upcast_ref(),
-            &Mark::of_status(&call.status).widget(),
+            &Mark::of_status(call.status.as_str()).widget(),
         ],
     );
     let call = call.clone();

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::{Client, Delivery, Delta, Message, Page};
+use bullpen_dbus::{CallStatus, Client, Delivery, Delta, Message, Page};
 use gtk::glib;
 
 use super::message::MessageView;
@@ -203,7 +203,7 @@ impl Messages {
             return Ok(());
         }
         // Far enough back to learn how each call that is shown as open has ended.
-        let is_open = |message: &Message| matches!(&*message.status, "running" | "waiting");
+        let is_open = |message: &Message| matches!(message.status, CallStatus::Running | CallStatus::Waiting);
         let open = self.shown.borrow().iter().rev().rposition(|view| is_open(&view.message));
         let limit = (PAGE + open.unwrap_or(0)).min(LONGEST_PAGE);
         let page = self.page(client, self.end.get(), limit).await?;

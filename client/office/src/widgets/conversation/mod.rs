@@ -31,11 +31,11 @@ use super::cards::{Asked, Cards};
 use super::line_list::LineList;
 use super::parts::{self, Placeholder, ui, weakly};
 use super::terminal::Pane;
-use crate::link::{ChosenLink, Link, News};
+use crate::link::{ChosenLink, Link, LinkEvent};
 use crate::loader::Loader;
 use crate::settings::Settings;
 use crate::subject::{Place, Subject, Topic};
-use crate::team::Team;
+use crate::team::HostPeople;
 
 ui! {
     struct Parts("conversation.ui") {
@@ -76,7 +76,7 @@ pub struct Conversation {
     history: LineList,
     subject: RefCell<Option<Subject>>,
     topic: RefCell<Topic>,
-    team: RefCell<Rc<Team>>,
+    team: RefCell<Rc<HostPeople>>,
     /// Apart, since a tab may wait for an index while the heading moves on.
     topic_loader: Loader,
     tab_loader: Loader,
@@ -198,7 +198,7 @@ impl Conversation {
             // Or else it would go on streaming what nobody reads.
             left.client()
                 .into_iter()
-                .for_each(|client| drop(tokio::spawn(async move { client.follow(&[]).await })));
+                .for_each(|client| drop(tokio::spawn(async move { client.follow(&[""; 0]).await })));
         }
     }
 
@@ -215,7 +215,7 @@ impl Conversation {
         self.start_tab();
     }
 
-    pub fn show_team(&self, team: &Rc<Team>) {
+    pub fn show_team(&self, team: &Rc<HostPeople>) {
         let before = self.team.replace(team.clone());
         if !Rc::ptr_eq(&before, team) && self.concerned_part(&before) != self.concerned_part(team) {
             self.topic_loader.refresh();
@@ -257,22 +257,24 @@ impl Conversation {
             .show_deliveries(team.snapshot.deliveries.iter().filter(is_sent_here).cloned().collect());
     }
 
-    pub fn hear(&self, news: &News) {
+    pub fn hear(&self, event: &LinkEvent) {
         let is_ours =
             |session: &String| self.topic().thread().is_some_and(|thread| thread.session == *session);
-        match news {
-            News::Transcript(session) if session.is_empty() || is_ours(session) => self.tab_loader.refresh(),
-            News::Connected => {
+        match event {
+            LinkEvent::Transcript(session) if session.is_empty() || is_ours(session) => {
+                self.tab_loader.refresh()
+            }
+            LinkEvent::Connected => {
                 self.messages.reconnect();
                 [&self.topic_loader, &self.tab_loader].into_iter().for_each(Loader::refresh);
             }
-            News::Delta(delta) => self.messages.add_delta(delta),
-            News::Transcript(_) | News::Event | News::Posted(_) => {}
+            LinkEvent::Delta(delta) => self.messages.add_delta(delta),
+            LinkEvent::Transcript(_) | LinkEvent::History | LinkEvent::Posted(_) => {}
         }
     }
 
     /// What of a snapshot the topic is made from. All else but sessions is few, so all of it counts.
-    fn concerned_part<'a>(&self, team: &'a Team) -> impl PartialEq + use<'a> {
+    fn concerned_part<'a>(&self, team: &'a HostPeople) -> impl PartialEq + use<'a> {
         let thread = self.topic().thread();
         let is_ours = |id: &String| thread.as_ref().is_none_or(|thread| thread.session == *id);
         let sessions: Vec<_> = team.snapshot.sessions.iter().filter(|session| is_ours(&session.id)).collect();

@@ -3,7 +3,10 @@
 use std::path::Path;
 
 use anyhow::Result;
-use bullpen_dbus::{ChangedFile, Client, FolderChange, Options, Session, State, ToolCall, short_duration};
+use bullpen_dbus::{
+    CallStatus, ChangedFile, Client, FolderChange, FolderChangeKind, Options, Session, State, ToolCall,
+    short_duration,
+};
 
 use crate::subject::{Subject, Topic};
 use crate::widgets::line_list::{Line, Mark};
@@ -36,7 +39,9 @@ pub async fn files(client: &Client, topic: &Topic, mut seen: Vec<FolderChange>) 
         Some(thread) => client.changed_files(&thread.session, thread.options()).await?,
         None => Vec::new(),
     };
-    seen.retain(|change| change.kind == "deleted" || edited.iter().all(|file| file.path != change.path));
+    seen.retain(|change| {
+        change.kind == FolderChangeKind::Deleted || edited.iter().all(|file| file.path != change.path)
+    });
     let line = |path: &str, figure: String, count: &str, time_usec: u64| {
         let subtitle = match Path::new(path).strip_prefix(topic.folder()).ok().and_then(Path::to_str) {
             Some(name) if !name.contains('/') => "In the project's folder".to_owned(),
@@ -51,8 +56,9 @@ pub async fn files(client: &Client, topic: &Topic, mut seen: Vec<FolderChange>) 
     let edits = edited.iter().map(|ChangedFile { path, added, removed, edits, time_usec, .. }| {
         line(path, format!("+{added} −{removed}"), &words::counted((*edits).into(), "edit"), *time_usec)
     });
-    let others =
-        seen.iter().map(|change| line(&change.path, words::capitalised(&change.kind), "", change.time_usec));
+    let others = seen
+        .iter()
+        .map(|change| line(&change.path, words::capitalised(change.kind.as_str()), "", change.time_usec));
     Ok(latest_first(edits.chain(others)))
 }
 
@@ -60,9 +66,13 @@ pub async fn tools(client: &Client, topic: &Topic) -> Result<Vec<Line>> {
     let Some(thread) = topic.thread() else { return Ok(Vec::new()) };
     let line = |call: ToolCall| {
         let is_delegated = !call.run.is_empty() && thread.run.is_none();
-        let status = if call.status == "ok" { "Done".to_owned() } else { words::capitalised(&call.status) };
+        let status = if call.status == CallStatus::Ok {
+            "Done".to_owned()
+        } else {
+            words::capitalised(call.status.as_str())
+        };
         Line {
-            mark: Mark::of_status(&call.status),
+            mark: Mark::of_status(call.status.as_str()),
             title: call.summary,
             subtitle: words::joined([&status, if is_delegated { "by a specialist" } else { "" }]),
             figure: if call.duration_ms == 0 { String::new() } else { short_duration(call.duration_ms) },

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::{Client, Delivery, Delta, Message};
+use bullpen_dbus::{Client, Delivery, DeliveryState, Delta, DeltaKind, Message};
 use gtk::glib;
 
 use super::message::bubble;
@@ -70,7 +70,7 @@ impl Tail {
         let wanted = topic.thread().filter(|thread| thread.run.is_none()).map(|thread| thread.session);
         if *self.followed.borrow() != wanted {
             // Only a session that was not followed is sent from the start of its turn.
-            client.follow(&[]).await?;
+            client.follow(&[""; 0]).await?;
             self.clear();
             self.followed.replace(wanted.clone());
             client.follow(wanted.as_deref().as_slice()).await?;
@@ -83,7 +83,7 @@ impl Tail {
         if self.followed.borrow().as_ref() != Some(&delta.session) {
             return;
         }
-        if delta.kind == "dropped" {
+        if delta.kind == DeltaKind::Dropped {
             return self.keep_blocks(|_, known| !is_same(known));
         }
         let mut blocks = self.blocks.borrow_mut();
@@ -91,9 +91,9 @@ impl Tail {
             Some(block) => block.delta.text.push_str(&delta.text),
             None => {
                 let view = MarkdownView::new("");
-                ["dim-label", "thought"]
-                    .into_iter()
-                    .for_each(|class| parts::set_class(&view.widget, class, delta.kind == "thinking"));
+                ["dim-label", "thought"].into_iter().for_each(|class| {
+                    parts::set_class(&view.widget, class, delta.kind == DeltaKind::Thinking)
+                });
                 self.reply.append(&view.widget);
                 blocks.push(Block { delta: delta.clone(), view });
             }
@@ -119,12 +119,13 @@ impl Tail {
 
         let latest = transcript.map(|message| message.time_usec).max().unwrap_or(0);
         let mut deliveries = self.deliveries.borrow().clone();
-        deliveries
-            .retain(|one| !ids.contains(&*one.id) && (one.state != "delivered" || one.time_usec > latest));
+        deliveries.retain(|one| {
+            !ids.contains(&*one.id) && (one.state != DeliveryState::Delivered || one.time_usec > latest)
+        });
         if *self.shown.borrow() != deliveries {
             [&self.taken, &self.waiting].into_iter().for_each(parts::clear);
             for delivery in &deliveries {
-                if delivery.state == "delivered" { &self.taken } else { &self.waiting }
+                if delivery.state == DeliveryState::Delivered { &self.taken } else { &self.waiting }
                     .append(&self.view_of(delivery));
             }
             self.shown.replace(deliveries);
@@ -141,10 +142,12 @@ impl Tail {
     fn view_of(&self, delivery: &Delivery) -> gtk::Box {
         let images = "[Image]\n\n".repeat(delivery.images as usize);
         let view = parts::column(2, &[bubble(format!("{images}{}", delivery.text).trim_end()).upcast_ref()]);
-        let (note, class) = match &*delivery.state {
-            "delivered" => return view,
-            "undelivered" => (format!("Not delivered: {}", delivery.error), "error"),
-            "unconfirmed" => ("Unconfirmed: its terminal has not read it yet".to_owned(), "dim-label"),
+        let (note, class) = match delivery.state {
+            DeliveryState::Delivered => return view,
+            DeliveryState::Undelivered => (format!("Not delivered: {}", delivery.error), "error"),
+            DeliveryState::Unconfirmed => {
+                ("Unconfirmed: its terminal has not read it yet".to_owned(), "dim-label")
+            }
             _ => ("Waiting to be read".to_owned(), "dim-label"),
         };
         let note = parts::prose(&note, &["caption", class]);
@@ -153,7 +156,7 @@ impl Tail {
         let remarks = parts::row(6, &[note.upcast_ref()]);
         for (label, resends) in [("Send Again", true), ("Discard", false)]
             .into_iter()
-            .filter(|(_, resends)| delivery.state != "queued" || !resends)
+            .filter(|(_, resends)| delivery.state != DeliveryState::Queued || !resends)
         {
             let (button, link, id) =
                 (parts::button(label, &["chip"]), self.link.clone(), delivery.id.clone());

@@ -9,10 +9,10 @@ use bullpen_dbus::Options;
 
 use super::composer::Composer;
 use super::messages::Messages;
-use crate::link::{ChosenLink, News};
+use crate::link::{ChosenLink, LinkEvent};
 use crate::loader::Loader;
 use crate::subject::{Subject, Topic};
-use crate::team::Team;
+use crate::team::HostPeople;
 use crate::widgets::cards::{Asked, Cards};
 use crate::widgets::parts::{self, weakly};
 
@@ -32,7 +32,7 @@ pub struct TestChat {
     loader: Loader,
     cast: RefCell<Casting>,
     sessions: RefCell<HashMap<Casting, String>>,
-    team: RefCell<Rc<Team>>,
+    team: RefCell<Rc<HostPeople>>,
 }
 
 impl TestChat {
@@ -141,8 +141,8 @@ impl TestChat {
         self.messages.load(&client, &topic).await;
     }
 
-    pub fn show_team(&self, team: Rc<Team>) {
-        let own = |team: &Team| {
+    pub fn show_team(&self, team: Rc<HostPeople>) {
+        let own = |team: &HostPeople| {
             team.snapshot
                 .sessions
                 .iter()
@@ -168,13 +168,15 @@ impl TestChat {
         );
     }
 
-    pub fn hear(&self, news: &News) {
-        match news {
-            News::Transcript(session) if session.is_empty() || Some(session) == self.session().as_ref() => {
+    pub fn hear(&self, event: &LinkEvent) {
+        match event {
+            LinkEvent::Transcript(session)
+                if session.is_empty() || Some(session) == self.session().as_ref() =>
+            {
                 self.loader.refresh()
             }
-            News::Delta(delta) => self.messages.add_delta(delta),
-            News::Connected => {
+            LinkEvent::Delta(delta) => self.messages.add_delta(delta),
+            LinkEvent::Connected => {
                 self.messages.reconnect();
                 self.loader.refresh();
             }

@@ -3,15 +3,16 @@
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::library::Definition;
+use bullpen_dbus::library::{Definition, DefinitionKind, Scope};
 
-use super::dialogs;
-use super::editor::Editor;
+use super::editor::{Editor, FileKind};
+use super::library::Library;
 use super::list::{List, Row};
 use super::runs::Runs;
-use super::shelf::{self, Shelf};
+use super::{dialogs, frames};
 use crate::widgets::conversation::TestChat;
 use crate::widgets::parts::{self, Placeholder, weakly};
+use crate::widgets::studio::form::Editable;
 use crate::words;
 
 const SIDE_WIDTH: i32 = 380;
@@ -19,7 +20,7 @@ const SIDE_WIDTH: i32 = 380;
 pub struct Browser {
     pub widget: gtk::Box,
     pub chat: Rc<TestChat>,
-    shelf: Rc<Shelf>,
+    library: Rc<Library>,
     has_workflows: bool,
     list: Rc<List>,
     placeholder: Placeholder,
@@ -33,7 +34,7 @@ pub struct Browser {
 }
 
 impl Browser {
-    pub fn new(shelf: &Rc<Shelf>, has_workflows: bool) -> Rc<Self> {
+    pub fn new(library: &Rc<Library>, has_workflows: bool) -> Rc<Self> {
         let list = match has_workflows {
             true => List::new(
                 "Workflows",
@@ -59,7 +60,8 @@ impl Browser {
         let (title, summary) = (parts::line("", &["title-3"]), parts::line("", &["caption", "dim-label"]));
         let (warnings, own_buttons) =
             (parts::prose("", &["warnings"]), parts::row(0, &[rename.upcast_ref(), delete.upcast_ref()]));
-        let (chat, runs, editor) = (TestChat::new(shelf.link.clone()), Runs::new(shelf), Editor::new(shelf));
+        let (chat, runs, editor) =
+            (TestChat::new(library.link.clone()), Runs::new(library), Editor::new(library));
         let side = if has_workflows { &runs.widget } else { &chat.widget };
         side.set_width_request(SIDE_WIDTH);
         side.set_hexpand(false);
@@ -68,7 +70,7 @@ impl Browser {
         let toggle = toggle.css_classes(["flat"]).valign(gtk::Align::Center).build();
         parts::set_spoken(&toggle, "Side Pane");
         let names = parts::column(0, &[title.upcast_ref(), summary.upcast_ref()]);
-        let heading = shelf::bar(&[
+        let heading = frames::bar(&[
             names.upcast_ref(),
             duplicate.upcast_ref(),
             own_buttons.upcast_ref(),
@@ -80,7 +82,7 @@ impl Browser {
         let middle = parts::row(0, &[detail.upcast_ref(), placeholder.widget.upcast_ref()]);
         // In a narrow window the side pane lies over the rest.
         let flap = adw::Flap::builder()
-            .content(&shelf::panes(&[list.widget.upcast_ref(), middle.upcast_ref()]))
+            .content(&frames::panes(&[list.widget.upcast_ref(), middle.upcast_ref()]))
             .separator(&gtk::Separator::new(gtk::Orientation::Vertical))
             .flap(side)
             .flap_position(gtk::PackType::End)
@@ -89,11 +91,11 @@ impl Browser {
         side.add_css_class("background");
         flap.bind_property("reveal-flap", &toggle, "active").bidirectional().sync_create().build();
         let widget = parts::row(0, &[flap.upcast_ref()]);
-        let shelf = shelf.clone();
+        let library = library.clone();
         let browser = Rc::new(Self {
             widget,
             chat,
-            shelf,
+            library,
             has_workflows,
             list,
             placeholder,
@@ -106,14 +108,14 @@ impl Browser {
         });
         browser.list.connect_chosen(&browser, |browser, path| browser.open(Some(path)));
         add.connect_clicked(weakly(&browser, |browser| {
-            dialogs::create(&browser.widget, &browser.shelf, browser.has_workflows)
+            dialogs::create(&browser.widget, &browser.library, browser.has_workflows)
         }));
-        let for_chosen = |button: &gtk::Button, act: fn(&gtk::Box, &Rc<Shelf>, Definition)| {
+        let for_chosen = |button: &gtk::Button, act: fn(&gtk::Box, &Rc<Library>, Definition)| {
             button.connect_clicked(weakly(&browser, move |browser| match browser.chosen() {
                 Some(_) if browser.editor.is_changed() => {
-                    shelf::toast(&browser.widget, "Save or discard your changes first")
+                    frames::toast(&browser.widget, "Save or discard your changes first")
                 }
-                chosen => chosen.into_iter().for_each(|one| act(&browser.widget, &browser.shelf, one)),
+                chosen => chosen.into_iter().for_each(|one| act(&browser.widget, &browser.library, one)),
             }));
         };
         for_chosen(&rename, dialogs::rename);
@@ -123,7 +125,7 @@ impl Browser {
     }
 
     fn chosen(&self) -> Option<Definition> {
-        self.shelf.definition(&self.list.chosen()?)
+        self.library.definition(&self.list.chosen()?)
     }
 
     pub fn open(&self, path: Option<String>) {
@@ -132,7 +134,7 @@ impl Browser {
     }
 
     pub fn refresh(&self) {
-        let (all, chosen) = (self.shelf.definitions.borrow().clone(), self.chosen());
+        let (all, chosen) = (self.library.definitions.borrow().clone(), self.chosen());
         // The one that is open has its Save button to show it.
         let mut unsaved = self.editor.unsaved();
         unsaved.retain(|path| chosen.as_ref().is_none_or(|open| open.path != *path));
@@ -146,13 +148,15 @@ impl Browser {
             true => Row { subtitle: "Not saved".to_owned(), tone: "warning", ..row(one) },
             false => row(one),
         };
-        self.list.show(all.iter().filter(|one| (one.kind == "workflow") == self.has_workflows).map(marked));
+        self.list.show(
+            all.iter().filter(|one| (one.kind == DefinitionKind::Workflow) == self.has_workflows).map(marked),
+        );
         self.chat.cast(
-            self.shelf.project.borrow().clone(),
-            chosen.as_ref().filter(|one| one.kind == "agent").map_or("", |one| &one.name),
+            self.library.project.borrow().clone(),
+            chosen.as_ref().filter(|one| one.kind == DefinitionKind::Agent).map_or("", |one| &one.name),
         );
         self.runs.show(chosen.clone().filter(|_| self.has_workflows));
-        self.editor.open(chosen.as_ref().map(|one| (one.kind.clone(), one.path.clone())));
+        self.editor.open(chosen.as_ref().map(|one| (FileKind::Definition(one.kind), one.path.clone())));
         if self.list.is_empty() {
             return self.placeholder.blank();
         }
@@ -166,16 +170,16 @@ impl Browser {
         self.placeholder.hide();
         self.title.set_text(&row(&one).title);
         // A workflow's runs are beside it.
-        let is_counted = self.shelf.uses.borrow().is_some() && !self.has_workflows;
+        let is_counted = self.library.uses.borrow().is_some() && !self.has_workflows;
         let summary = if is_counted || !one.loads { one.summary() } else { "Loads".to_owned() };
-        self.summary.set_text(&words::joined([&summary, &self.shelf.link.home().shorten(&one.path)]));
+        self.summary.set_text(&words::joined([&summary, &self.library.link.home().shorten(&one.path)]));
         self.summary.set_tooltip_text(Some(&one.path));
         parts::show_text(
             &self.warnings,
             &Vec::from_iter(one.warnings.iter().map(|warning| words::capitalised(warning) + ".")).join("\n"),
         );
         parts::set_class(&self.warnings, "fault", !one.loads);
-        self.own_buttons.set_visible(one.scope != "plugin");
+        self.own_buttons.set_visible(one.scope != Scope::Plugin);
     }
 }
 
@@ -184,10 +188,10 @@ fn row(one: &Definition) -> Row {
         Some(warning) => (words::capitalised(warning), if one.loads { "warning" } else { "error" }),
         None => (one.description.clone(), ""),
     };
-    let title = if one.kind == "command" { format!("/{}", one.name) } else { one.name.clone() };
+    let title = if one.kind == DefinitionKind::Command { format!("/{}", one.name) } else { one.name.clone() };
     let tag = words::joined([
-        if one.kind == "workflow" { "" } else { &one.kind },
-        if one.scope == "user" { "" } else { &one.scope },
+        if one.kind == DefinitionKind::Workflow { "" } else { one.kind.as_str() },
+        if one.scope == Scope::User { "" } else { one.scope.as_str() },
     ]);
     Row { key: one.path.clone(), title, subtitle, tag, tone }
 }

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::library::Definition;
+use bullpen_dbus::library::{Definition, DefinitionKind};
 use bullpen_dbus::{Client, Error, Options};
 
-use super::shelf::Shelf;
+use super::library::Library;
 use crate::widgets::agent_dialogs::Form;
 use crate::widgets::new_agent::choice;
 use crate::widgets::parts;
@@ -19,19 +19,21 @@ const NAME_RULE: &str = "A name has letters, digits and dashes.";
 fn present(
     form: Form,
     from: &gtk::Box,
-    shelf: &Rc<Shelf>,
+    library: &Rc<Library>,
     submit: impl AsyncFn(Client, &str) -> Result<String, Error> + 'static,
 ) {
-    let (Some(parent), shelf) = (from.root().and_downcast::<gtk::Window>(), shelf.clone()) else { return };
-    form.present_on(&parent, shelf.link.get(), async move |client, name| {
-        shelf.open(&submit(client, name).await?);
+    let (Some(parent), library) = (from.root().and_downcast::<gtk::Window>(), library.clone()) else {
+        return;
+    };
+    form.present_on(&parent, library.link.get(), async move |client, name| {
+        library.open(&submit(client, name).await?);
         Ok(None)
     });
 }
 
 /// Adds the choice between the user's own and the project's, and returns what reads it.
-pub fn ask_where(form: &Form, shelf: &Shelf) -> impl Fn() -> Options + use<> {
-    let project = shelf.project.borrow().clone();
+pub fn ask_where(form: &Form, library: &Library) -> impl Fn() -> Options + use<> {
+    let project = library.project.borrow().clone();
     let row = choice(
         "For",
         ["All Your Projects".to_owned()]
@@ -43,14 +45,14 @@ pub fn ask_where(form: &Form, shelf: &Shelf) -> impl Fn() -> Options + use<> {
     move || Options::default().with_some("folder", project.clone().filter(|_| row.selected() > 0))
 }
 
-pub fn create(from: &gtk::Box, shelf: &Rc<Shelf>, is_workflow: bool) {
+pub fn create(from: &gtk::Box, library: &Rc<Library>, is_workflow: bool) {
     let form =
         Form::titled(if is_workflow { "New Workflow" } else { "New Definition" }, "C_reate", NAME_RULE);
     let kind = choice("Kind", KINDS.map(words::capitalised));
     kind.set_visible(!is_workflow);
     form.fields.append(&kind);
-    let place = ask_where(&form, shelf);
-    present(form, from, shelf, async move |client, name| {
+    let place = ask_where(&form, library);
+    present(form, from, library, async move |client, name| {
         client
             .create_definition(
                 if is_workflow { "workflow" } else { KINDS[kind.selected() as usize] },
@@ -64,42 +66,42 @@ pub fn create(from: &gtk::Box, shelf: &Rc<Shelf>, is_workflow: bool) {
 /// `origin` is an option of `Create`, with its value.
 pub fn create_from(
     from: &gtk::Box,
-    shelf: &Rc<Shelf>,
+    library: &Rc<Library>,
     title: &str,
-    (kind, name): (String, &str),
+    (kind, name): (DefinitionKind, &str),
     origin: (&'static str, String),
 ) {
     let form = Form::titled(title, "C_reate", NAME_RULE);
     form.name.set_text(name);
-    let place = ask_where(&form, shelf);
-    present(form, from, shelf, async move |client, name| {
-        client.create_definition(&kind, name, place().with(origin.0, origin.1.clone())).await
+    let place = ask_where(&form, library);
+    present(form, from, library, async move |client, name| {
+        client.create_definition(kind.as_str(), name, place().with(origin.0, origin.1.clone())).await
     });
 }
 
-pub fn duplicate(from: &gtk::Box, shelf: &Rc<Shelf>, Definition { kind, name, path, .. }: Definition) {
+pub fn duplicate(from: &gtk::Box, library: &Rc<Library>, Definition { kind, name, path, .. }: Definition) {
     create_from(
         from,
-        shelf,
+        library,
         "Duplicate",
         (kind, &format!("{}-copy", name.replace([':', ' '], "-"))),
         ("copy", path),
     );
 }
 
-pub fn rename(from: &gtk::Box, shelf: &Rc<Shelf>, Definition { name, path, .. }: Definition) {
+pub fn rename(from: &gtk::Box, library: &Rc<Library>, Definition { name, path, .. }: Definition) {
     let form = Form::titled("Rename", "_Rename", "References to the old name are not changed.");
     form.name.set_text(&name);
-    present(form, from, shelf, async move |client, name| client.rename_definition(&path, name).await);
+    present(form, from, library, async move |client, name| client.rename_definition(&path, name).await);
 }
 
-pub fn delete(from: &gtk::Box, shelf: &Rc<Shelf>, Definition { name, path, .. }: Definition) {
-    delete_path(from, shelf, name, path);
+pub fn delete(from: &gtk::Box, library: &Rc<Library>, Definition { name, path, .. }: Definition) {
+    delete_path(from, library, name, path);
 }
 
-pub fn delete_path(from: &gtk::Box, shelf: &Rc<Shelf>, name: String, path: String) {
+pub fn delete_path(from: &gtk::Box, library: &Rc<Library>, name: String, path: String) {
     let (link, overlay) = (
-        shelf.link.get(),
+        library.link.get(),
         from.ancestor(adw::ToastOverlay::static_type()).and_downcast::<adw::ToastOverlay>(),
     );
     parts::attempt(from, async move {

@@ -10,13 +10,14 @@ use std::rc::Rc;
 use adw::prelude::*;
 use anyhow::Result;
 use bullpen_dbus::Options;
-use bullpen_dbus::library::Document;
+use bullpen_dbus::library::{DefinitionKind, Document};
 use serde_json::Value;
 
 use super::draft::{Draft, merged};
-use super::shelf::{self, Shelf};
+use super::form::{Editable, FormOwner};
+use super::library::Library;
 use super::skill_files::{self, SkillFiles};
-use super::{fields, settings, steps};
+use super::{fields, frames, settings_form, steps};
 use crate::loader::Loader;
 use crate::widgets::markdown_view::MarkdownView;
 use crate::widgets::parts::{self, weakly};
@@ -24,9 +25,18 @@ use crate::words;
 
 const MOST_PREVIEWED_BYTES: usize = 64 << 10;
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum FileKind {
+    Definition(DefinitionKind),
+    Settings,
+    /// A file that a skill has beside its `SKILL.md`.
+    #[default]
+    Other,
+}
+
 pub struct Editor {
     pub widget: gtk::Box,
-    pub shelf: Rc<Shelf>,
+    pub library: Rc<Library>,
     tabs: gtk::Stack,
     form: adw::Bin,
     skill_files: SkillFiles,
@@ -36,10 +46,10 @@ pub struct Editor {
     buttons: gtk::Box,
     notice: gtk::Label,
     conflict: gtk::Box,
-    /// The kind, and the path or a settings scope. A skill's other file has no kind.
-    subject: RefCell<Option<(String, String)>>,
+    /// The kind, and the path or a settings scope.
+    subject: RefCell<Option<(FileKind, String)>>,
     /// What it was asked to open, which may not be what it shows.
-    asked: RefCell<Option<(String, String)>>,
+    asked: RefCell<Option<(FileKind, String)>>,
     draft: RefCell<Draft>,
     /// Unsaved, by host and path.
     put_aside: RefCell<HashMap<String, Draft>>,
@@ -64,15 +74,15 @@ fn text_of(view: &gtk::TextView) -> String {
 }
 
 impl Editor {
-    pub fn new(shelf: &Rc<Shelf>) -> Rc<Self> {
+    pub fn new(library: &Rc<Library>) -> Rc<Self> {
         let ((body, body_page), (raw, raw_page), preview) =
             (text_view("Body"), text_view("Raw Text"), MarkdownView::new(""));
         let (tabs, form) = (gtk::Stack::builder().vexpand(true).hexpand(true).build(), adw::Bin::new());
         let skill_files = SkillFiles::default();
         for (title, page) in [
-            ("Form", shelf::page(&parts::column(18, &[form.upcast_ref(), skill_files.widget.upcast_ref()]))),
+            ("Form", frames::page(&parts::column(18, &[form.upcast_ref(), skill_files.widget.upcast_ref()]))),
             ("Body", body_page),
-            ("Preview", shelf::page(&preview.widget)),
+            ("Preview", frames::page(&preview.widget)),
             ("Raw", raw_page),
         ] {
             let page = adw::Bin::builder().child(&page).build();
@@ -95,16 +105,16 @@ impl Editor {
             ],
         );
         conflict.add_css_class("link-banner");
-        let bar = shelf::bar(&[switcher.upcast_ref(), buttons.upcast_ref()]);
+        let bar = frames::bar(&[switcher.upcast_ref(), buttons.upcast_ref()]);
         let widget = parts::column(
             0,
             &[bar.upcast_ref(), notice.upcast_ref(), conflict.upcast_ref(), tabs.upcast_ref()],
         );
         let (subject, asked, draft, put_aside, key, is_filling, loader) = Default::default();
-        let (shelf, preview) = (shelf.clone(), preview.into());
+        let (library, preview) = (library.clone(), preview.into());
         let editor = Rc::new(Self {
             widget,
-            shelf,
+            library,
             tabs,
             form,
             skill_files,
@@ -166,31 +176,11 @@ impl Editor {
         }
     }
 
-    /// For a form. `None` removes the key.
-    pub fn change(&self, key: &str, value: Option<Value>) {
-        self.note(|draft| drop(draft.changes.insert(key.to_owned(), value)));
-    }
-
-    /// The same, and the form is made anew.
-    pub fn rearrange(self: &Rc<Self>, key: &str, value: Option<Value>) {
-        self.change(key, value);
-        parts::attempt(&self.widget, self.clone().settle());
-    }
-
     /// With the same subject it only looks at the file again.
-    pub fn open(self: &Rc<Self>, subject: Option<(String, String)>) {
+    pub fn open(self: &Rc<Self>, subject: Option<(FileKind, String)>) {
         if self.asked.replace(subject.clone()) != subject {
             self.subject.replace(subject);
         }
-        self.reload();
-    }
-
-    /// One of a skill's files.
-    pub fn open_file(self: &Rc<Self>, path: &str) {
-        let own = self.asked.borrow().clone().filter(|(_, own)| own == path);
-        parts::release_focus(&self.tabs);
-        self.tabs.set_visible_child_name(if own.is_some() { "Form" } else { "Body" });
-        self.subject.replace(own.or(Some((String::new(), path.to_owned()))));
         self.reload();
     }
 
@@ -203,11 +193,11 @@ impl Editor {
     }
 
     async fn read(&self) -> Result<Option<Document>> {
-        let (Some((kind, name)), client) = (self.subject.borrow().clone(), self.shelf.link.client()) else {
+        let (Some((kind, name)), client) = (self.subject.borrow().clone(), self.library.link.client()) else {
             return Ok(None);
         };
-        Ok(Some(if kind == "settings" {
-            client?.read_settings(&name, self.shelf.options()).await?
+        Ok(Some(if kind == FileKind::Settings {
+            client?.read_settings(&name, self.library.options()).await?
         } else {
             client?.read_document(&name).await?
         }))
@@ -217,11 +207,12 @@ impl Editor {
         let Some(mut document) = self.read().await? else { return Ok(()) };
         // They come and go by themselves, and are no part of a draft.
         let files = std::mem::take(&mut document.files);
-        self.skill_files.show(self, (self.kind() == "skill").then_some(&document), files);
-        let key = format!("{} {}", self.shelf.link.get().host(), document.path);
+        let is_skill = self.kind() == FileKind::Definition(DefinitionKind::Skill);
+        self.skill_files.show(&(self.clone() as FormOwner), is_skill.then_some(&document), files);
+        let key = format!("{} {}", self.library.link.get().host(), document.path);
         let is_other = *self.key.borrow() != key;
         // Only now, since what was typed earlier would go to the last file.
-        (is_other && self.kind().is_empty()).then(|| self.body.grab_focus());
+        (is_other && self.kind() == FileKind::Other).then(|| self.body.grab_focus());
         if is_other {
             self.take_typing();
             let left = self.draft.replace(self.put_aside.borrow_mut().remove(&key).unwrap_or_default());
@@ -257,7 +248,7 @@ impl Editor {
             if changes.is_empty() && !is_body_typed && !is_raw_typed {
                 return Ok(false);
             }
-            let (client, changes) = (self.shelf.link.client()?, serde_json::to_string(&changes)?);
+            let (client, changes) = (self.library.link.client()?, serde_json::to_string(&changes)?);
             let options = Options::default().with_some("body", is_body_typed.then_some(now.body));
             let now = client.compose(&saved.path, &now.text, &changes, options).await?;
             let mut draft = self.draft.borrow_mut();
@@ -286,7 +277,7 @@ impl Editor {
             if is_in_form { self.fill_all_but_form() } else { self.fill() }
         }
         let Draft { saved, now, .. } = self.draft.borrow().clone();
-        let client = self.shelf.link.client()?;
+        let client = self.library.link.client()?;
         let theirs = if overwrites { self.read().await? } else { None };
         let (version, text) = match theirs {
             Some(theirs) => {
@@ -311,13 +302,7 @@ impl Editor {
         self.draft.borrow().is_changed()
     }
 
-    /// The paths of this file and of those that were open earlier, if they have changes.
-    pub fn unsaved(&self) -> Vec<String> {
-        let open = self.is_changed().then(|| self.draft.borrow().saved.path.clone());
-        self.put_aside.borrow().values().map(|draft| draft.saved.path.clone()).chain(open).collect()
-    }
-
-    fn kind(&self) -> String {
+    fn kind(&self) -> FileKind {
         self.subject.borrow().clone().unwrap_or_default().0
     }
 
@@ -336,13 +321,16 @@ impl Editor {
         let Draft { saved, now, .. } = &self.draft.borrow().clone();
         let (kind, fields) = (self.kind(), now.parsed_fields());
         self.is_filling.set(true);
-        let form = match &*kind {
-            "settings" => settings::form(self, &fields),
-            "workflow" => steps::form(self, &fields),
-            "" => skill_files::way_back(self, &self.asked.borrow().clone().unwrap_or_default().1),
-            _ => fields::form(self, &kind, &fields),
+        let owner: FormOwner = self.clone();
+        let form = match kind {
+            FileKind::Settings => settings_form::form(&owner, &fields),
+            FileKind::Definition(DefinitionKind::Workflow) => steps::form(&owner, &fields),
+            FileKind::Definition(kind) => fields::form(&owner, kind, &fields),
+            FileKind::Other => {
+                skill_files::way_back(&owner, &self.asked.borrow().clone().unwrap_or_default().1)
+            }
         };
-        form.set_sensitive(saved.read_only.is_empty() && now.fault.is_empty() || kind.is_empty());
+        form.set_sensitive(saved.read_only.is_empty() && now.fault.is_empty() || kind == FileKind::Other);
         parts::release_focus(&self.form);
         self.form.set_child(Some(&form));
         self.fill_all_but_form();
@@ -351,7 +339,8 @@ impl Editor {
     fn fill_all_but_form(&self) {
         let (draft, kind) = (self.draft.borrow().clone(), self.kind());
         let Draft { saved, now, .. } = &draft;
-        let (is_json, is_writable) = (matches!(&*kind, "settings" | "workflow"), saved.read_only.is_empty());
+        let is_json = matches!(kind, FileKind::Settings | FileKind::Definition(DefinitionKind::Workflow));
+        let is_writable = saved.read_only.is_empty();
         self.is_filling.set(true);
         for (view, text) in [(&self.body, &now.body), (&self.raw, &now.text)] {
             (text_of(view) != *text).then(|| view.buffer().set_text(text));
@@ -366,7 +355,7 @@ impl Editor {
         parts::show_text(
             &self.notice,
             &match (&*saved.read_only, &*now.fault) {
-                ("", "") if kind.is_empty() => {
+                ("", "") if kind == FileKind::Other => {
                     format!("This is {}. Form leads back.", words::file_name(&saved.path))
                 }
                 ("", "") => String::new(),
@@ -377,5 +366,37 @@ impl Editor {
         self.buttons.set_visible(is_writable);
         self.buttons.set_sensitive(draft.is_changed());
         self.is_filling.set(false);
+    }
+}
+
+impl Editable for Editor {
+    fn widget(&self) -> &gtk::Box {
+        &self.widget
+    }
+
+    fn library(&self) -> &Rc<Library> {
+        &self.library
+    }
+
+    fn change(&self, key: &str, value: Option<Value>) {
+        self.note(|draft| drop(draft.changes.insert(key.to_owned(), value)));
+    }
+
+    fn rearrange(self: Rc<Self>, key: &str, value: Option<Value>) {
+        self.change(key, value);
+        parts::attempt(&self.widget, self.clone().settle());
+    }
+
+    fn open_file(self: Rc<Self>, path: &str) {
+        let own = self.asked.borrow().clone().filter(|(_, own)| own == path);
+        parts::release_focus(&self.tabs);
+        self.tabs.set_visible_child_name(if own.is_some() { "Form" } else { "Body" });
+        self.subject.replace(own.or(Some((FileKind::Other, path.to_owned()))));
+        self.reload();
+    }
+
+    fn unsaved(&self) -> Vec<String> {
+        let open = self.is_changed().then(|| self.draft.borrow().saved.path.clone());
+        self.put_aside.borrow().values().map(|draft| draft.saved.path.clone()).chain(open).collect()
     }
 }

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use adw::prelude::*;
+use bullpen_dbus::library::DefinitionKind;
 use gtk::glib::markup_escape_text;
 use serde_json::Value;
 
-use super::editor::Editor;
+use super::form::FormOwner;
 use crate::widgets::new_agent::choice;
 use crate::widgets::parts;
 use crate::words;
@@ -14,7 +15,7 @@ use crate::words;
 const UNSET: &str = "Not Set";
 const COLORS: [&str; 8] = ["blue", "green", "purple", "pink", "cyan", "orange", "red", "yellow"];
 
-pub fn form(editor: &Rc<Editor>, kind: &str, fields: &Value) -> gtk::Box {
+pub fn form(editor: &FormOwner, kind: DefinitionKind, fields: &Value) -> gtk::Box {
     let text = |key: &str, title: &str| entry(editor, key, title, &fields[key]).upcast::<gtk::Widget>();
     let pick = |key: &str, title: &str, options: Vec<String>| {
         picker(editor, key, title, &fields[key], options).upcast()
@@ -24,11 +25,11 @@ pub fn form(editor: &Rc<Editor>, kind: &str, fields: &Value) -> gtk::Box {
         text("name", "Name"),
         long_text(editor, "description", "Description", &fields["description"]).upcast(),
     ];
-    about.drain(..usize::from(kind == "command"));
+    about.drain(..usize::from(kind == DefinitionKind::Command));
     let mut running =
-        vec![pick("model", "Model", [words(&["inherit"]), editor.shelf.model_names()].concat())];
+        vec![pick("model", "Model", [words(&["inherit"]), editor.library().model_names()].concat())];
     running.extend(match kind {
-        "agent" => [
+        DefinitionKind::Agent => [
             pick("color", "Colour", words(&COLORS)),
             pick("memory", "Memory", words(&["user", "project", "local"])),
             text("tools", "Tools (All If Not Set)"),
@@ -36,7 +37,7 @@ pub fn form(editor: &Rc<Editor>, kind: &str, fields: &Value) -> gtk::Box {
         ],
         _ => [
             pick("context", "Context", words(&["fork"])),
-            pick("agent", "Linked Agent", editor.shelf.agents()),
+            pick("agent", "Linked Agent", editor.library().agents()),
             text("argument-hint", "Argument Hint"),
             text("allowed-tools", "Tools Allowed Without Asking"),
         ],
@@ -53,7 +54,7 @@ pub fn group(title: &str, rows: &[gtk::Widget]) -> gtk::Widget {
 }
 
 /// As [`weakly`], for a handler that reads its source.
-pub fn on_edit<View: 'static, Source>(
+pub fn on_edit<View: ?Sized + 'static, Source>(
     view: &Rc<View>,
     change: impl Fn(&Rc<View>, &Source) + 'static,
 ) -> impl Fn(&Source) + 'static {
@@ -71,7 +72,7 @@ fn or_unset(text: &str) -> Option<Value> {
     (!text.trim().is_empty()).then(|| text.into())
 }
 
-pub fn entry(editor: &Rc<Editor>, key: &str, title: &str, value: &Value) -> adw::EntryRow {
+pub fn entry(editor: &FormOwner, key: &str, title: &str, value: &Value) -> adw::EntryRow {
     let (row, key) = (
         adw::EntryRow::builder().title(markup_escape_text(title)).text(shown(value)).build(),
         key.to_owned(),
@@ -82,7 +83,7 @@ pub fn entry(editor: &Rc<Editor>, key: &str, title: &str, value: &Value) -> adw:
     row
 }
 
-pub fn long_text(editor: &Rc<Editor>, key: &str, title: &str, value: &Value) -> adw::PreferencesRow {
+pub fn long_text(editor: &FormOwner, key: &str, title: &str, value: &Value) -> adw::PreferencesRow {
     let view = gtk::TextView::builder()
         .wrap_mode(gtk::WrapMode::WordChar)
         .accepts_tab(false)
@@ -123,7 +124,7 @@ pub fn options_row(title: &str, present: &str, mut options: Vec<String>) -> (adw
 }
 
 pub fn picker(
-    editor: &Rc<Editor>,
+    editor: &FormOwner,
     key: &str,
     title: &str,
     value: &Value,

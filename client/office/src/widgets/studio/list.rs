@@ -6,7 +6,7 @@ use std::rc::Rc;
 use adw::prelude::*;
 use gtk::{gio, glib};
 
-use super::shelf;
+use super::frames;
 use crate::widgets::parts::{self, Emptiness, Placeholder, weakly};
 use crate::words;
 
@@ -69,7 +69,7 @@ impl List {
         let search = gtk::SearchEntry::builder().hexpand(true).placeholder_text("Search").build();
         parts::set_spoken(&view, name);
         parts::set_spoken(&search, &format!("Search {name}"));
-        let (bar, placeholder) = (shelf::bar(&[search.upcast_ref()]), Placeholder::instead_of(&scroller));
+        let (bar, placeholder) = (frames::bar(&[search.upcast_ref()]), Placeholder::instead_of(&scroller));
         let widget =
             parts::column(0, &[bar.upcast_ref(), placeholder.widget.upcast_ref(), scroller.upcast_ref()]);
         widget.set_width_request(WIDTH);

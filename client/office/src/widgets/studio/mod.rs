@@ -5,13 +5,16 @@ mod dialogs;
 mod draft;
 mod editor;
 mod fields;
+mod form;
+mod frames;
 mod graph;
+mod library;
 mod list;
 mod offers;
 mod plugins;
 mod runs;
 mod settings;
-mod shelf;
+mod settings_form;
 mod skill_files;
 mod steps;
 
@@ -24,23 +27,24 @@ use gtk::glib;
 
 use self::browser::Browser;
 use self::graph::GraphView;
+use self::library::Library;
 use self::offers::Offers;
 use self::plugins::Plugins;
 use self::settings::SettingsView;
-use self::shelf::Shelf;
 use super::agent_dialogs::confirm;
 use super::parts::{self, Placeholder, weakly};
-use crate::company::Company;
+use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
-use crate::link::{ChosenLink, News};
+use crate::link::{ChosenLink, LinkEvent};
 use crate::loader::Loader;
+use crate::widgets::studio::form::Editable;
 
 const NO_PROJECT: &str = "No Project";
 
 pub struct Studio {
     pub widget: gtk::Box,
     placeholder: Placeholder,
-    shelf: Rc<Shelf>,
+    library: Rc<Library>,
     tabs: gtk::Stack,
     project: gtk::DropDown,
     projects: RefCell<Vec<String>>,
@@ -56,8 +60,8 @@ pub struct Studio {
 
 impl Studio {
     pub fn new(hosts: &Hosts) -> Rc<Self> {
-        let (shelf, tabs) = (
-            Shelf::new(ChosenLink::new(hosts.here())),
+        let (library, tabs) = (
+            Library::new(ChosenLink::new(hosts.here())),
             gtk::Stack::builder().hhomogeneous(false).vexpand(true).build(),
         );
         let (host, project) = (gtk::DropDown::from_strings(&[]), gtk::DropDown::from_strings(&[NO_PROJECT]));
@@ -78,18 +82,18 @@ impl Studio {
         let widget = parts::row(0, &[scroller.upcast_ref(), placeholder.widget.upcast_ref()]);
         widget.add_css_class("studio");
         let studio = Rc::new(Self {
-            definitions: Browser::new(&shelf, false),
-            workflows: Browser::new(&shelf, true),
-            graph: GraphView::new(&shelf),
-            settings: SettingsView::new(&shelf),
-            offers: [false, true].map(|imports| Offers::new(&shelf, imports)),
-            plugins: Plugins::new(&shelf),
+            definitions: Browser::new(&library, false),
+            workflows: Browser::new(&library, true),
+            graph: GraphView::new(&library),
+            settings: SettingsView::new(&library),
+            offers: [false, true].map(|imports| Offers::new(&library, imports)),
+            plugins: Plugins::new(&library),
             projects: RefCell::default(),
             watcher: Loader::default(),
             recaller: Loader::default(),
             widget,
             placeholder,
-            shelf,
+            library,
             tabs,
             project,
         });
@@ -107,15 +111,15 @@ impl Studio {
             studio.tabs.add_titled(&page, Some(title), title);
         }
         let opener = Rc::downgrade(&studio);
-        studio.shelf.connect_open(move |path| drop(opener.upgrade().inspect(|studio| studio.open(path))));
+        studio.library.connect_open(move |path| drop(opener.upgrade().inspect(|studio| studio.open(path))));
         studio.project.connect_selected_notify(weakly(&studio, Self::choose_project));
         let change_host = weakly(&studio, |studio| {
             studio.project.set_model(Some(&gtk::StringList::new(&[NO_PROJECT])));
             studio.projects.take();
-            studio.shelf.project.take();
+            studio.library.project.take();
             studio.restart();
         });
-        hosts.offer_in(&host, &studio.shelf.link, move || change_host(&()));
+        hosts.offer_in(&host, &studio.library.link, move || change_host(&()));
         studio.placeholder.offer_way_back(&host);
         studio.watcher.run_while_mapped(&studio.widget, &studio, Self::watch);
         studio.recaller.run_while_mapped(&studio.widget, &studio, Self::recall);
@@ -131,7 +135,7 @@ impl Studio {
                 editors
                     .iter()
                     .flat_map(|editor| editor.unsaved())
-                    .map(|path| studio.shelf.link.home().shorten(&path))
+                    .map(|path| studio.library.link.home().shorten(&path))
                     .collect()
             });
             if is_confirmed.get() || unsaved.is_empty() {
@@ -149,7 +153,7 @@ impl Studio {
 
     /// The project that is chosen, if it is one of this machine's.
     pub fn project_here(&self) -> Option<String> {
-        self.shelf.project.borrow().clone().filter(|_| self.shelf.link.get().host().is_empty())
+        self.library.project.borrow().clone().filter(|_| self.library.link.get().host().is_empty())
     }
 
     /// Before any other is on offer.
@@ -164,18 +168,18 @@ impl Studio {
     fn offer(&self, folder: String) {
         let names = self.project.model().and_downcast::<gtk::StringList>();
         if let Some(names) = names.filter(|_| !self.projects.borrow().contains(&folder)) {
-            names.append(&self.shelf.link.home().shorten(&folder));
+            names.append(&self.library.link.home().shorten(&folder));
             self.projects.borrow_mut().push(folder);
         }
     }
 
-    pub fn show_company(&self, company: &Company) {
-        self.definitions.chat.show_team(company.team(self.shelf.link.get().host()));
+    pub fn show_everyone(&self, everyone: &AllPeople) {
+        self.definitions.chat.show_team(everyone.team(self.library.link.get().host()));
     }
 
-    pub fn hear(&self, host: &str, news: &News) {
-        if self.shelf.link.get().host() == host {
-            self.definitions.chat.hear(news);
+    pub fn hear(&self, host: &str, event: &LinkEvent) {
+        if self.library.link.get().host() == host {
+            self.definitions.chat.hear(event);
         }
     }
 
@@ -193,14 +197,14 @@ impl Studio {
         let chosen = (self.project.selected() as usize)
             .checked_sub(1)
             .and_then(|place| self.projects.borrow().get(place).cloned());
-        if self.shelf.project.replace(chosen.clone()) != chosen {
+        if self.library.project.replace(chosen.clone()) != chosen {
             self.restart();
         }
     }
 
     fn restart(self: &Rc<Self>) {
         [&self.definitions, &self.workflows].into_iter().for_each(|browser| browser.open(None));
-        self.shelf.uses.take();
+        self.library.uses.take();
         self.plugins.reload();
         if self.widget.is_mapped() {
             self.watcher.start(self, async |studio| studio.watch().await);
@@ -209,12 +213,12 @@ impl Studio {
     }
 
     async fn watch(&self) {
-        let (daemon, mut known) = (self.shelf.link.get().waiting(), 0);
+        let (daemon, mut known) = (self.library.link.get().waiting(), 0);
         loop {
-            self.shelf.link.client().err().inspect(|error| self.placeholder.failed(error));
+            self.library.link.client().err().inspect(|error| self.placeholder.failed(error));
             let loading = async {
                 known = daemon
-                    .call(async |client| client.await_library(known, self.shelf.options()).await)
+                    .call(async |client| client.await_library(known, self.library.options()).await)
                     .await?;
                 self.load().await
             };
@@ -227,9 +231,9 @@ impl Studio {
     }
 
     async fn load(&self) -> Result<()> {
-        let client = self.shelf.link.client()?;
-        self.shelf.definitions.replace(client.definitions(self.shelf.options()).await?);
-        self.shelf.models.replace(client.models().await?);
+        let client = self.library.link.client()?;
+        self.library.definitions.replace(client.definitions(self.library.options()).await?);
+        self.library.models.replace(client.models().await?);
         [&self.definitions, &self.workflows].into_iter().for_each(|browser| browser.refresh());
         self.graph.loader.refresh();
         self.settings.refresh();
@@ -238,14 +242,14 @@ impl Studio {
 
     /// The projects and the counts of use, which are apart since they wait for the index.
     async fn recall(&self) {
-        let daemon = self.shelf.link.get().waiting();
+        let daemon = self.library.link.get().waiting();
         let folders = daemon.call(async |client| client.projects().await).await.unwrap_or_default();
         folders.into_iter().for_each(|folder| self.offer(folder));
         if let Ok(counted) = daemon
-            .call(async |client| client.definitions(self.shelf.options().with("uses", true)).await)
+            .call(async |client| client.definitions(self.library.options().with("uses", true)).await)
             .await
         {
-            self.shelf
+            self.library
                 .uses
                 .replace(Some(counted.into_iter().map(|one| (one.path, (one.uses, one.cost_usd))).collect()));
             [&self.definitions, &self.workflows].into_iter().for_each(|browser| browser.refresh());

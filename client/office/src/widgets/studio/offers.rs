@@ -1,5 +1,6 @@
 //! Definitions to take: the templates, or what a git repository has and the updates of what was taken.
 
+use super::frames;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -9,8 +10,8 @@ use bullpen_dbus::library::Offer;
 use bullpen_dbus::{Client, Error, Options};
 
 use super::dialogs;
+use super::library::Library;
 use super::list::{List, Row};
-use super::shelf::{self, Shelf};
 use crate::loader::Loader;
 use crate::widgets::agent_dialogs::confirm;
 use crate::widgets::cards::detail;
@@ -22,7 +23,7 @@ const MOST_SHOWN_BYTES: usize = 48 << 10;
 
 pub struct Offers {
     pub widget: gtk::Box,
-    shelf: Rc<Shelf>,
+    library: Rc<Library>,
     list: Rc<List>,
     placeholder: Placeholder,
     detail: gtk::Box,
@@ -31,20 +32,20 @@ pub struct Offers {
 }
 
 impl Offers {
-    pub fn new(shelf: &Rc<Shelf>, imports: bool) -> Rc<Self> {
+    pub fn new(library: &Rc<Library>, imports: bool) -> Rc<Self> {
         let list = List::new(
             if imports { "Imports" } else { "Templates" },
             ("folder-download-symbolic", "Nothing Here", "Fetch a repository, or check for updates."),
         );
         let detail = parts::column(12, &[]);
-        let page = shelf::page(&detail);
+        let page = frames::page(&detail);
         let placeholder = Placeholder::instead_of(&page);
         let right = parts::row(0, &[page.upcast_ref(), placeholder.widget.upcast_ref()]);
         let widget =
-            parts::column(0, &[shelf::panes(&[list.widget.upcast_ref(), right.upcast_ref()]).upcast_ref()]);
+            parts::column(0, &[frames::panes(&[list.widget.upcast_ref(), right.upcast_ref()]).upcast_ref()]);
         let view = Rc::new(Self {
             widget,
-            shelf: shelf.clone(),
+            library: library.clone(),
             list,
             placeholder,
             detail,
@@ -70,7 +71,7 @@ impl Offers {
         let (fetch, check) = (parts::button("Fetch", &[]), parts::button("Check for Updates", &[]));
         parts::set_spoken(&url, "Repository");
         self.widget.prepend(&gtk::Separator::new(gtk::Orientation::Horizontal));
-        self.widget.prepend(&shelf::bar(&[url.upcast_ref(), fetch.upcast_ref(), check.upcast_ref()]));
+        self.widget.prepend(&frames::bar(&[url.upcast_ref(), fetch.upcast_ref(), check.upcast_ref()]));
         let pressed = fetch.downgrade();
         url.connect_activate(move |_| drop(pressed.upgrade().inspect(ButtonExt::emit_clicked)));
         fetch.connect_clicked(weakly(self, move |view| {
@@ -84,9 +85,9 @@ impl Offers {
         self.list.choose(None);
         self.list.placeholder.loading();
         self.show_offer(None);
-        self.loader.start(self, async move |view| match view.shelf.link.get().waiting().call(&ask).await {
+        self.loader.start(self, async move |view| match view.library.link.get().waiting().call(&ask).await {
             Ok(offers) => {
-                let home = view.shelf.link.home();
+                let home = view.library.link.home();
                 view.list.show(offers.iter().enumerate().map(|(place, offer)| row(place, offer, &home)));
                 let nothing = (
                     "object-select-symbolic",
@@ -115,10 +116,10 @@ impl Offers {
         parts::clear(&self.detail);
         let heading = parts::row(
             6,
-            &[parts::line(&row(0, &offer, &self.shelf.link.home()).title, &["title-3"]).upcast_ref()],
+            &[parts::line(&row(0, &offer, &self.library.link.home()).title, &["title-3"]).upcast_ref()],
         );
         let project =
-            self.shelf.project.borrow().clone().filter(|_| !offer.url.is_empty() && offer.path.is_empty());
+            self.library.project.borrow().clone().filter(|_| !offer.url.is_empty() && offer.path.is_empty());
         let verb = if offer.url.is_empty() {
             "Use Template…"
         } else if offer.path.is_empty() {
@@ -141,8 +142,12 @@ impl Offers {
             heading.append(&button);
         }
         self.detail.append(&heading);
-        let origin =
-            words::joined([&offer.kind, &offer.source, &format!("{:.8}", offer.commit), &offer.error]);
+        let origin = words::joined([
+            offer.kind.as_str(),
+            &offer.source,
+            &format!("{:.8}", offer.commit),
+            &offer.error,
+        ]);
         self.detail.append(&parts::prose(&origin, &["dim-label"]));
         let powers = (!offer.powers.is_empty())
             .then(|| format!("It can run commands, or act without asking:\n{}", offer.powers.join("\n")));
@@ -174,14 +179,15 @@ impl Offers {
         if url.is_empty() {
             dialogs::create_from(
                 &self.widget,
-                &self.shelf,
+                &self.library,
                 "Use Template",
                 (kind, &name),
                 ("template", name.clone()),
             );
             return Ok(());
         }
-        let (window, client) = (self.widget.root().and_downcast::<gtk::Window>(), self.shelf.link.client()?);
+        let (window, client) =
+            (self.widget.root().and_downcast::<gtk::Window>(), self.library.link.client()?);
         let lines =
             format!("These lines let it run commands, or act without asking:\n\n{:.1500}", powers.join("\n"));
         if !powers.is_empty() && !confirm(window.as_ref(), &format!("Trust {name}?"), &lines, "_Trust").await
@@ -207,7 +213,7 @@ impl Offers {
             }
             outcome => outcome?,
         };
-        shelf::toast(&self.widget, &format!("Wrote {}", self.shelf.link.home().shorten(&written)));
+        frames::toast(&self.widget, &format!("Wrote {}", self.library.link.home().shorten(&written)));
         (!path.is_empty()).then(|| self.load(async |client| client.updates().await));
         Ok(())
     }
@@ -217,5 +223,5 @@ fn row(place: usize, offer: &Offer, home: &Home) -> Row {
     let (subtitle, tone) =
         if offer.error.is_empty() { (&offer.description, "") } else { (&offer.error, "error") };
     let title = words::or(&offer.name, &home.shorten(&offer.path)).to_owned();
-    Row { key: place.to_string(), title, subtitle: subtitle.clone(), tag: offer.kind.clone(), tone }
+    Row { key: place.to_string(), title, subtitle: subtitle.clone(), tag: offer.kind.to_string(), tone }
 }

@@ -1,17 +1,18 @@
 //! Plugins, and the marketplaces that they come from.
 
+use super::frames;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::library::{Marketplace, Plugin};
+use bullpen_dbus::library::{Marketplace, Plugin, PluginState};
 use bullpen_dbus::{Client, counted};
 use gtk::glib::markup_escape_text;
 
 use super::fields::{group, on_edit};
+use super::library::Library;
 use super::list::{List, Row};
-use super::shelf::{self, Shelf};
 use crate::loader::Loader;
 use crate::widgets::agent_dialogs::confirm;
 use crate::widgets::parts::{self, weakly};
@@ -19,7 +20,7 @@ use crate::words;
 
 pub struct Plugins {
     pub widget: gtk::Box,
-    shelf: Rc<Shelf>,
+    library: Rc<Library>,
     list: Rc<List>,
     content: gtk::Box,
     progress: gtk::Box,
@@ -33,28 +34,28 @@ pub struct Plugins {
 }
 
 impl Plugins {
-    pub fn new(shelf: &Rc<Shelf>) -> Rc<Self> {
+    pub fn new(library: &Rc<Library>) -> Rc<Self> {
         let list = List::new(
             "Plugins",
             ("application-x-addon-symbolic", "No Plugins", "Add a marketplace to browse it."),
         );
         let (doing, failure) = (parts::line("", &[]), parts::prose("", &["warnings", "fault"]));
         let progress =
-            shelf::bar(&[gtk::Spinner::builder().spinning(true).build().upcast_ref(), doing.upcast_ref()]);
+            frames::bar(&[gtk::Spinner::builder().spinning(true).build().upcast_ref(), doing.upcast_ref()]);
         let (detail, sources) = (parts::column(12, &[]), adw::Bin::new());
         let content = parts::column(24, &[detail.upcast_ref(), sources.upcast_ref()]);
         let right = parts::column(
             0,
-            &[progress.upcast_ref(), failure.upcast_ref(), shelf::page(&content).upcast_ref()],
+            &[progress.upcast_ref(), failure.upcast_ref(), frames::page(&content).upcast_ref()],
         );
         [progress.upcast_ref::<gtk::Widget>(), failure.upcast_ref()]
             .into_iter()
             .for_each(|part| part.set_visible(false));
-        let widget = shelf::panes(&[list.widget.upcast_ref(), right.upcast_ref()]);
-        let (shelf, (plugins, loader, describer)) = (shelf.clone(), Default::default());
+        let widget = frames::panes(&[list.widget.upcast_ref(), right.upcast_ref()]);
+        let (library, (plugins, loader, describer)) = (library.clone(), Default::default());
         let view = Rc::new(Self {
             widget,
-            shelf,
+            library,
             list,
             content,
             progress,
@@ -83,17 +84,17 @@ impl Plugins {
         let both = async |client: Client| {
             futures_util::future::try_join(client.plugins(), client.marketplaces()).await
         };
-        let (mut plugins, marketplaces) = self.shelf.link.get().waiting().call(both).await?;
-        plugins.sort_by_key(|plugin| plugin.state == "available");
+        let (mut plugins, marketplaces) = self.library.link.get().waiting().call(both).await?;
+        plugins.sort_by_key(|plugin| plugin.state == PluginState::Available);
         self.list.show(plugins.iter().map(|plugin| Row {
             key: plugin.id.clone(),
             title: plugin.id.clone(),
             subtitle: plugin.errors.first().unwrap_or(&plugin.description).clone(),
-            tag: match &*plugin.state {
-                "available" if !plugin.projects.is_empty() => {
+            tag: match plugin.state {
+                PluginState::Available if !plugin.projects.is_empty() => {
                     format!("in {}", counted(plugin.projects.len() as u64, "project"))
                 }
-                state => state.to_owned(),
+                state => state.to_string(),
             },
             tone: if plugin.errors.is_empty() { "" } else { "error" },
         }));
@@ -137,17 +138,17 @@ impl Plugins {
         self.detail.set_visible(plugin.is_some());
         let Some(Plugin { id, description, version, state, projects, errors }) = plugin else { return };
         let heading = parts::row(6, &[parts::line(&id, &["title-3"]).upcast_ref()]);
-        let actions: &[&str] = match &*state {
-            "available" => &["install"],
+        let actions: &[&str] = match state {
+            PluginState::Available => &["install"],
             // One that is a folder among the skills was never installed.
             _ if id.ends_with("@skills-dir") => {
-                if state == "enabled" {
+                if state == PluginState::Enabled {
                     &["disable"]
                 } else {
                     &["enable"]
                 }
             }
-            "enabled" => &["update", "disable", "uninstall"],
+            PluginState::Enabled => &["update", "disable", "uninstall"],
             _ => &["update", "enable", "uninstall"],
         };
         for action in actions {
@@ -164,7 +165,7 @@ impl Plugins {
         let places = projects.iter().map(|folder| {
             format!(
                 "\nInstalled in {}, where `claude plugin` changes it.",
-                self.shelf.link.home().shorten(folder)
+                self.library.link.home().shorten(folder)
             )
         });
         let (about, contents) = (
@@ -184,8 +185,13 @@ impl Plugins {
         .for_each(|part| self.detail.append(part));
         errors.iter().for_each(|error| self.detail.append(&parts::prose(error, &["warnings", "fault"])));
         self.describer.start(self, async move |view| {
-            let lines =
-                view.shelf.link.get().waiting().call(async |client| client.describe_plugin(&id).await).await;
+            let lines = view
+                .library
+                .link
+                .get()
+                .waiting()
+                .call(async |client| client.describe_plugin(&id).await)
+                .await;
             contents.set_text(&lines.map_or_else(
                 |error| words::error(&error.into()),
                 |lines| words::or(&lines.join("\n"), "Nothing").to_owned(),
@@ -221,14 +227,14 @@ impl Plugins {
                     client.change_plugin(action, &which).await
                 }
             };
-            let outcome = view.shelf.link.get().waiting().call(change).await;
+            let outcome = view.library.link.get().waiting().call(change).await;
             set_busy(false);
             parts::show_text(
                 &view.failure,
                 &outcome.as_ref().err().map(bullpen_dbus::Error::message).unwrap_or_default(),
             );
             if let Ok(message) = outcome {
-                shelf::toast(&view.widget, message.lines().next_back().unwrap_or_default());
+                frames::toast(&view.widget, message.lines().next_back().unwrap_or_default());
                 view.reload();
             }
         });

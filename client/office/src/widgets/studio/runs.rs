@@ -1,12 +1,13 @@
 //! A workflow's runs: the field that starts one, and the progress and output of each.
 
+use super::frames;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::library::{Definition, RunStep, WorkflowRun};
+use bullpen_dbus::library::{Definition, RunStep, StepState, WorkflowRun};
 
-use super::shelf::{self, Shelf};
+use super::library::Library;
 use crate::loader::Loader;
 use crate::subject::{Place, Subject};
 use crate::widgets::markdown_view::MarkdownView;
@@ -19,7 +20,7 @@ const MOST_OUTPUT_BYTES: usize = 2 << 10;
 
 pub struct Runs {
     pub widget: gtk::Box,
-    shelf: Rc<Shelf>,
+    library: Rc<Library>,
     folder: adw::EntryRow,
     input: adw::EntryRow,
     cards: gtk::Box,
@@ -29,7 +30,7 @@ pub struct Runs {
 }
 
 impl Runs {
-    pub fn new(shelf: &Rc<Shelf>) -> Rc<Self> {
+    pub fn new(library: &Rc<Library>) -> Rc<Self> {
         let [folder, input] =
             ["Folder", "The Task"].map(|title| adw::EntryRow::builder().title(title).build());
         let (run, cards) = (parts::button("Run", &["suggested-action"]), parts::column(12, &[]));
@@ -41,13 +42,13 @@ impl Runs {
                 cards.upcast_ref(),
             ],
         );
-        let bar = shelf::bar(&[parts::line("Runs", &["heading"]).upcast_ref(), run.upcast_ref()]);
-        let widget = parts::column(0, &[bar.upcast_ref(), shelf::page(&content).upcast_ref()]);
-        let (shelf, (workflow, shown, loader)) = (shelf.clone(), Default::default());
-        let runs = Rc::new(Self { widget, shelf, folder, input, cards, workflow, shown, loader });
+        let bar = frames::bar(&[parts::line("Runs", &["heading"]).upcast_ref(), run.upcast_ref()]);
+        let widget = parts::column(0, &[bar.upcast_ref(), frames::page(&content).upcast_ref()]);
+        let (library, (workflow, shown, loader)) = (library.clone(), Default::default());
+        let runs = Rc::new(Self { widget, library, folder, input, cards, workflow, shown, loader });
         run.connect_clicked(weakly(&runs, |runs| {
             let (client, path) =
-                (runs.shelf.link.client(), runs.workflow.borrow().clone().unwrap_or_default().path);
+                (runs.library.link.client(), runs.workflow.borrow().clone().unwrap_or_default().path);
             let (folder, input) = (words::typed_folder(&runs.folder.text()), runs.input.text());
             parts::attempt(&runs.widget, async move {
                 Ok(client?.start_workflow(&path, &folder, &input).await.map(drop)?)
@@ -61,7 +62,7 @@ impl Runs {
         self.widget.set_sensitive(workflow.is_some());
         if path(&self.workflow.replace(workflow.clone())) != path(&workflow) {
             self.folder.set_text(
-                &self.shelf.link.home().shorten(self.shelf.project.borrow().as_deref().unwrap_or("~")),
+                &self.library.link.home().shorten(self.library.project.borrow().as_deref().unwrap_or("~")),
             );
         }
         self.loader.start(self, async |runs| runs.load().await);
@@ -69,7 +70,7 @@ impl Runs {
 
     async fn load(&self) {
         let (name, client) =
-            (self.workflow.borrow().as_ref().map(|one| one.name.clone()), self.shelf.link.client());
+            (self.workflow.borrow().as_ref().map(|one| one.name.clone()), self.library.link.client());
         let all = async { client.ok().filter(|_| name.is_some())?.workflow_runs().await.ok() }.await;
         let runs = Vec::from_iter(
             all.into_iter().flatten().filter(|run| Some(&run.workflow) == name.as_ref()).take(MOST_RUNS),
@@ -82,12 +83,12 @@ impl Runs {
 
     fn card(&self, run: &WorkflowRun) -> gtk::Box {
         let (title, when) = (
-            parts::line(&words::capitalised(&run.state), &["heading"]),
+            parts::line(&words::capitalised(run.state.as_str()), &["heading"]),
             parts::caption(&words::when(run.started_usec)),
         );
         let heading = parts::row(6, &[title.upcast_ref(), when.upcast_ref()]);
-        if run.state == "running" {
-            let (stop, link, id) = (parts::button("Stop", &[]), self.shelf.link.get(), run.id.clone());
+        if run.state == StepState::Running {
+            let (stop, link, id) = (parts::button("Stop", &[]), self.library.link.get(), run.id.clone());
             stop.connect_clicked(move |stop| {
                 let (daemon, id) = (link.waiting(), id.clone());
                 parts::attempt(stop, async move {
@@ -112,12 +113,12 @@ impl Runs {
         number: u32,
         RunStep { agent, state, session, output, .. }: &RunStep,
     ) -> gtk::Box {
-        let mark = gtk::Label::builder().label(if state == "completed" {
+        let mark = gtk::Label::builder().label(if *state == StepState::Completed {
             "✓".to_owned()
         } else {
             number.to_string()
         });
-        let mark = mark.css_classes(["step-mark", state]).valign(gtk::Align::Center).build();
+        let mark = mark.css_classes(["step-mark", state.as_str()]).valign(gtk::Align::Center).build();
         let line =
             parts::row(6, &[mark.upcast_ref(), parts::line(&format!("{agent} · {state}"), &[]).upcast_ref()]);
         if !session.is_empty() {
@@ -125,14 +126,14 @@ impl Runs {
                 parts::icon_button("chat-message-new-symbolic", &format!("Open Step {number}"), &["flat"]);
             parts::set_opens(
                 &open,
-                Place::on(self.shelf.link.get().host(), Subject::Session(session.clone())),
+                Place::on(self.library.link.get().host(), Subject::Session(session.clone())),
             );
             line.append(&open);
         }
-        if run.state != "running" && state != "pending" {
+        if run.state != StepState::Running && *state != StepState::Pending {
             let retry =
                 parts::icon_button("view-refresh-symbolic", &format!("Retry from Step {number}"), &["flat"]);
-            let (link, id) = (self.shelf.link.get(), run.id.clone());
+            let (link, id) = (self.library.link.get(), run.id.clone());
             retry.connect_clicked(move |retry| {
                 let (client, id) = (link.client(), id.clone());
                 parts::attempt(

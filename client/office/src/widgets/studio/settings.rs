@@ -3,35 +3,16 @@
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::MODES;
-use gtk::glib::markup_escape_text;
-use serde_json::{Value, json};
 
-use super::editor::Editor;
-use super::fields::{group, on_edit, picker, shown};
-use super::shelf::{self, Shelf};
-use crate::widgets::new_agent::choice;
+use super::editor::{Editor, FileKind};
+use super::frames;
+use super::library::Library;
 use crate::widgets::parts::{self, weakly};
-use crate::words;
 
 const SCOPES: [(&str, &str); 3] = [
     ("user", "Yours, in Every Project"),
     ("project", "This Project’s, Shared"),
     ("local", "This Project’s, Only Yours"),
-];
-const EVENTS: [&str; 12] = [
-    "PreToolUse",
-    "PostToolUse",
-    "PostToolUseFailure",
-    "PermissionRequest",
-    "UserPromptSubmit",
-    "Notification",
-    "Stop",
-    "SubagentStart",
-    "SubagentStop",
-    "PreCompact",
-    "SessionStart",
-    "SessionEnd",
 ];
 
 pub struct SettingsView {
@@ -41,11 +22,11 @@ pub struct SettingsView {
 }
 
 impl SettingsView {
-    pub fn new(shelf: &Rc<Shelf>) -> Rc<Self> {
+    pub fn new(library: &Rc<Library>) -> Rc<Self> {
         let (scope, editor) =
-            (gtk::DropDown::from_strings(&SCOPES.map(|(_, title)| title)), Editor::new(shelf));
+            (gtk::DropDown::from_strings(&SCOPES.map(|(_, title)| title)), Editor::new(library));
         parts::set_spoken(&scope, "Scope");
-        let bar = shelf::bar(&[
+        let bar = frames::bar(&[
             parts::line("Claude Code’s Settings", &["title-3"]).upcast_ref(),
             scope.upcast_ref(),
         ]);
@@ -57,135 +38,9 @@ impl SettingsView {
     }
 
     pub fn refresh(&self) {
-        let has_project = self.editor.shelf.project.borrow().is_some();
+        let has_project = self.editor.library.project.borrow().is_some();
         self.scope.set_sensitive(has_project);
         (!has_project).then(|| self.scope.set_selected(0));
-        self.editor.open(Some(("settings".to_owned(), SCOPES[self.scope.selected() as usize].0.to_owned())));
+        self.editor.open(Some((FileKind::Settings, SCOPES[self.scope.selected() as usize].0.to_owned())));
     }
-}
-
-pub fn form(editor: &Rc<Editor>, all: &Value) -> gtk::Box {
-    let modes = MODES.iter().map(|mode| mode.id.to_owned()).collect();
-    let general = [
-        picker(editor, "model", "Model", &all["model"], editor.shelf.model_names()).upcast(),
-        picker(editor, "permissions.defaultMode", "Starting Mode", &all["permissions"]["defaultMode"], modes)
-            .upcast(),
-        status_line(editor, &all["statusLine"]),
-    ];
-    let form = parts::column(18, &[&group("", &general)]);
-    for (key, title) in [("allow", "Allowed Without Asking"), ("ask", "Always Asked"), ("deny", "Denied")] {
-        form.append(&rules(editor, &format!("permissions.{key}"), title, items(&all["permissions"][key])));
-    }
-    form.append(&environment(editor, &all["env"]));
-    form.append(&hooks(editor, &all["hooks"]));
-    form
-}
-
-fn items(list: &Value) -> Vec<Value> {
-    list.as_array().cloned().unwrap_or_default()
-}
-
-fn status_line(editor: &Rc<Editor>, present: &Value) -> gtk::Widget {
-    let row = adw::EntryRow::builder().title("Status Line Command").text(shown(&present["command"])).build();
-    let present = Some(present.clone()).filter(Value::is_object).unwrap_or(json!({"type": "command"}));
-    row.connect_changed(on_edit(editor, move |editor, row: &adw::EntryRow| {
-        let mut line = present.clone();
-        line["command"] = row.text().as_str().into();
-        editor.change("statusLine", Some(line).filter(|_| !row.text().trim().is_empty()));
-    }));
-    row.upcast()
-}
-
-/// Its button gives `key` this value.
-fn removable(
-    editor: &Rc<Editor>,
-    [title, subtitle]: [&str; 2],
-    key: String,
-    without: Option<Value>,
-) -> gtk::Widget {
-    let row = adw::ActionRow::builder()
-        .title(markup_escape_text(title))
-        .subtitle(markup_escape_text(subtitle))
-        .build();
-    let remove = parts::icon_button("user-trash-symbolic", &format!("Remove {title}"), &["flat"]);
-    remove.connect_clicked(weakly(editor, move |editor| editor.rearrange(&key, without.clone())));
-    row.add_suffix(&remove);
-    row.upcast()
-}
-
-/// `add` gives the key and its new value, for a text that it can take.
-fn adder(
-    editor: &Rc<Editor>,
-    title: &str,
-    add: impl Fn(&str) -> Option<(String, Value)> + 'static,
-) -> gtk::Widget {
-    let row = adw::EntryRow::builder().title(title).show_apply_button(true).build();
-    row.connect_apply(on_edit(editor, move |editor, row: &adw::EntryRow| {
-        match Some(row.text().trim()).filter(|text| !text.is_empty()).and_then(&add) {
-            Some((key, value)) => editor.rearrange(&key, Some(value)),
-            None => row.add_css_class("error"),
-        }
-    }));
-    row.upcast()
-}
-
-fn without(list: &[Value], place: usize) -> Value {
-    [&list[..place], &list[place + 1..]].concat().into()
-}
-
-fn rules(editor: &Rc<Editor>, key: &str, title: &str, list: Vec<Value>) -> gtk::Widget {
-    let row =
-        |(place, rule)| removable(editor, [&shown(rule), ""], key.to_owned(), Some(without(&list, place)));
-    let (mut rows, key) = (Vec::from_iter(list.iter().enumerate().map(row)), key.to_owned());
-    rows.push(adder(editor, "Add a Rule, Such as Bash(npm test)", move |rule| {
-        Some((key.clone(), [&list[..], &[rule.into()]].concat().into()))
-    }));
-    group(title, &rows)
-}
-
-fn environment(editor: &Rc<Editor>, variables: &Value) -> gtk::Widget {
-    let row = |(name, value): (&String, &Value)| {
-        let is_secret = ["KEY", "TOKEN", "SECRET", "PASS"].iter().any(|word| name.contains(word));
-        removable(
-            editor,
-            [name, &if is_secret { "••••••••".to_owned() } else { shown(value) }],
-            format!("env.{name}"),
-            None,
-        )
-    };
-    let mut rows = Vec::from_iter(variables.as_object().into_iter().flatten().map(row));
-    rows.push(adder(editor, "Set NAME=value", |line| {
-        let (name, value) = line.split_once('=').map(|(name, value)| (name.trim(), value.trim()))?;
-        (!name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
-            .then(|| (format!("env.{name}"), value.into()))
-    }));
-    group("Environment", &rows)
-}
-
-fn hooks(editor: &Rc<Editor>, all: &Value) -> gtk::Widget {
-    let mut rows = Vec::new();
-    for (event, entries) in
-        all.as_object().into_iter().flatten().map(|(event, entries)| (event, items(entries)))
-    {
-        for (place, entry) in entries.iter().enumerate() {
-            let what = |hook: &Value| ["command", "url", "prompt"].map(|key| shown(&hook[key])).concat();
-            let (title, commands) = (
-                words::joined([event, &shown(&entry["matcher"])]),
-                Vec::from_iter(items(&entry["hooks"]).iter().map(what)),
-            );
-            let rest = Some(without(&entries, place)).filter(|_| entries.len() > 1);
-            rows.push(removable(editor, [&title, &commands.join("\n")], format!("hooks.{event}"), rest));
-        }
-    }
-    let (event, all) = (choice("New Hook: Event", EVENTS.map(String::from)), all.clone());
-    let matcher = adw::EntryRow::builder().title("New Hook: Matcher, If Any").build();
-    rows.extend([event.clone().upcast(), matcher.clone().upcast()]);
-    rows.push(adder(editor, "New Hook: Command", move |command| {
-        let (name, entry) = (
-            EVENTS[event.selected() as usize],
-            json!({"matcher": matcher.text().as_str(), "hooks": [{"type": "command", "command": command}]}),
-        );
-        Some((format!("hooks.{name}"), [items(&all[name]), vec![entry]].concat().into()))
-    }));
-    group("Hooks", &rows)
 }

@@ -2,16 +2,15 @@
 
 use std::cell::RefCell;
 use std::path::{Component, Path, PathBuf};
-use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::ensure;
 use bullpen_dbus::library::Document;
 use gtk::glib::markup_escape_text;
 
-use super::editor::Editor;
 use super::fields::group;
-use super::{dialogs, shelf};
+use super::form::FormOwner;
+use super::{dialogs, frames};
 use crate::widgets::agent_dialogs::Form;
 use crate::widgets::parts::{self, weakly};
 
@@ -31,7 +30,7 @@ pub struct SkillFiles {
 
 impl SkillFiles {
     /// It is hidden unless there is a skill with a folder of its own.
-    pub fn show(&self, editor: &Rc<Editor>, skill: Option<&Document>, files: Vec<String>) {
+    pub fn show(&self, editor: &FormOwner, skill: Option<&Document>, files: Vec<String>) {
         let listing = skill.and_then(|skill| {
             let folder = format!("{}/", skill.path.strip_suffix("/SKILL.md")?);
             Some(Listing { folder, files, is_writable: skill.read_only.is_empty() })
@@ -43,7 +42,7 @@ impl SkillFiles {
     }
 }
 
-fn list(editor: &Rc<Editor>, listing: Listing) -> gtk::Widget {
+fn list(editor: &FormOwner, listing: Listing) -> gtk::Widget {
     let file_row = |path: &String| {
         let name = path.strip_prefix(&listing.folder).unwrap_or(path);
         row(editor, name, path, listing.is_writable.then(|| delete_button(editor, name, path)))
@@ -59,37 +58,37 @@ fn list(editor: &Rc<Editor>, listing: Listing) -> gtk::Widget {
 }
 
 /// In place of a form, for one of them.
-pub fn way_back(editor: &Rc<Editor>, skill: &str) -> gtk::Box {
+pub fn way_back(editor: &FormOwner, skill: &str) -> gtk::Box {
     parts::column(0, &[&group("", &[row(editor, "Back to SKILL.md", skill, None)])])
 }
 
-fn row(editor: &Rc<Editor>, title: &str, path: &str, button: Option<gtk::Button>) -> gtk::Widget {
+fn row(editor: &FormOwner, title: &str, path: &str, button: Option<gtk::Button>) -> gtk::Widget {
     let (row, path) = (
         adw::ActionRow::builder().title(markup_escape_text(title)).activatable(true).build(),
         path.to_owned(),
     );
     button.inspect(|button| row.add_suffix(button));
     row.add_suffix(&gtk::Image::from_icon_name("go-next-symbolic"));
-    row.connect_activated(weakly(editor, move |editor| editor.open_file(&path)));
+    row.connect_activated(weakly(editor, move |editor| editor.clone().open_file(&path)));
     row.upcast()
 }
 
-fn delete_button(editor: &Rc<Editor>, name: &str, path: &str) -> gtk::Button {
+fn delete_button(editor: &FormOwner, name: &str, path: &str) -> gtk::Button {
     let button = parts::icon_button("user-trash-symbolic", &format!("Delete {name}"), &["flat"]);
     let (name, path) = (name.to_owned(), path.to_owned());
     button.connect_clicked(weakly(editor, move |editor| match editor.unsaved().contains(&path) {
-        true => shelf::toast(&editor.widget, "Save or discard its changes first"),
-        false => dialogs::delete_path(&editor.widget, &editor.shelf, name.clone(), path.clone()),
+        true => frames::toast(editor.widget(), "Save or discard its changes first"),
+        false => dialogs::delete_path(editor.widget(), editor.library(), name.clone(), path.clone()),
     }));
     button
 }
 
 /// One that is there already is only opened.
-fn add(editor: &Rc<Editor>, Listing { folder, files, .. }: Listing) {
-    let Some(parent) = editor.widget.root().and_downcast::<gtk::Window>() else { return };
+fn add(editor: &FormOwner, Listing { folder, files, .. }: Listing) {
+    let Some(parent) = editor.widget().root().and_downcast::<gtk::Window>() else { return };
     let (form, editor) =
         (Form::titled("Add File", "_Add", "It may be in a folder, as scripts/check.sh is."), editor.clone());
-    form.present_on(&parent, editor.shelf.link.get(), async move |client, name| {
+    form.present_on(&parent, editor.library().link.get(), async move |client, name| {
         let (is_folder, name) = (name.trim().ends_with('/'), Path::new(name.trim()));
         let is_inside = name.components().all(|part| matches!(part, Component::Normal(_)));
         ensure!(
@@ -104,7 +103,7 @@ fn add(editor: &Rc<Editor>, Listing { folder, files, .. }: Listing) {
         if !files.contains(&path) && name != "SKILL.md" {
             client.save_document(&path, "", "").await?;
         }
-        editor.open_file(&path);
+        editor.clone().open_file(&path);
         Ok(None)
     });
 }

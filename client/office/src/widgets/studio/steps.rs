@@ -6,14 +6,14 @@ use std::rc::Rc;
 use adw::prelude::*;
 use serde_json::{Value, json};
 
-use super::editor::Editor;
 use super::fields::{self, group, on_edit, options_row, shown};
+use super::form::FormOwner;
 use crate::widgets::parts::{self, weakly};
 
 /// Each is the object that the file has, with any keys that are not ours.
 type Steps = Rc<RefCell<Vec<Value>>>;
 
-pub fn form(editor: &Rc<Editor>, fields: &Value) -> gtk::Box {
+pub fn form(editor: &FormOwner, fields: &Value) -> gtk::Box {
     let about = fields::entry(editor, "description", "Description", &fields["description"]);
     let listed = Vec::from_iter(
         fields["steps"].as_array().into_iter().flatten().filter(|step| step.is_object()).cloned(),
@@ -23,7 +23,7 @@ pub fn form(editor: &Rc<Editor>, fields: &Value) -> gtk::Box {
         chain.append(&card(editor, &steps, place, step));
         chain.append(&gtk::Image::builder().icon_name("go-down-symbolic").css_classes(["dim-label"]).build());
     }
-    let (add, first) = (parts::button("Add Step", &["pill"]), editor.shelf.agents().remove(0));
+    let (add, first) = (parts::button("Add Step", &["pill"]), editor.library().agents().remove(0));
     add.set_halign(gtk::Align::Center);
     add.connect_clicked(rearranging(editor, &steps, move |steps| {
         steps.push(json!({"id": gtk::glib::uuid_string_random().as_str(), "agentSlug": first, "label": ""}));
@@ -33,7 +33,7 @@ pub fn form(editor: &Rc<Editor>, fields: &Value) -> gtk::Box {
 }
 
 fn rearranging(
-    editor: &Rc<Editor>,
+    editor: &FormOwner,
     steps: &Steps,
     change: impl Fn(&mut Vec<Value>) + 'static,
 ) -> impl Fn(&gtk::Button) + 'static {
@@ -41,17 +41,17 @@ fn rearranging(
     weakly(editor, move |editor| {
         let mut changed = steps.borrow().clone();
         change(&mut changed);
-        editor.rearrange("steps", Some(changed.into()));
+        editor.clone().rearrange("steps", Some(changed.into()));
     })
 }
 
-fn card(editor: &Rc<Editor>, steps: &Steps, place: usize, step: &Value) -> gtk::Widget {
+fn card(editor: &FormOwner, steps: &Steps, place: usize, step: &Value) -> gtk::Widget {
     let (number, own) = (place + 1, steps.clone());
-    let set = move |editor: &Editor, key: &str, text: &str| {
+    let set = move |editor: &FormOwner, key: &str, text: &str| {
         own.borrow_mut()[place][key] = text.into();
         editor.change("steps", Some(own.borrow().clone().into()));
     };
-    let (agent, agents) = options_row("Agent", &shown(&step["agentSlug"]), editor.shelf.agents());
+    let (agent, agents) = options_row("Agent", &shown(&step["agentSlug"]), editor.library().agents());
     let (label, set_agent) = (
         adw::EntryRow::builder()
             .title(format!("What Step {number} Does"))

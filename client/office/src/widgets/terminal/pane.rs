@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::{Options, TERMINAL_COLUMNS, TERMINAL_ROWS, Terminal};
+use bullpen_dbus::{Options, TERMINAL_COLUMNS, TERMINAL_ROWS, Terminal, TerminalKind};
 use gtk::{gio, glib};
 use vte::prelude::*;
 
@@ -148,7 +148,9 @@ impl Pane {
 
     fn follow(self: &Rc<Self>) {
         let terminal = self.topic.borrow().terminal.clone().filter(|_| self.parts.open.is_mapped());
-        self.keyboard.sets_size.set(terminal.as_ref().is_some_and(|terminal| terminal.kind != "command"));
+        self.keyboard
+            .sets_size
+            .set(terminal.as_ref().is_some_and(|terminal| terminal.kind != TerminalKind::Command));
         terminal.iter().for_each(|terminal| self.screen.fit.set_cells((terminal.columns, terminal.rows)));
         self.screen.follow(terminal.map(|terminal| (self.link.get().waiting(), terminal.id)));
         self.keyboard.fit_soon();

@@ -9,12 +9,12 @@ use anyhow::Result;
 use bullpen_dbus::{Options, State, Terminal};
 
 use super::screen::{Purpose, Screen};
-use crate::company::Company;
+use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
 use crate::link::Waiting;
 use crate::loader::Loader;
 use crate::subject::{Place, Subject};
-use crate::team::{Team, state_of};
+use crate::team::{HostPeople, state_of};
 use crate::widgets::line_list::{Line, LineList, Mark};
 use crate::widgets::parts::{self, Emptiness, Placeholder, ui, weakly};
 use crate::words;
@@ -58,7 +58,7 @@ pub struct Wall {
     placeholder: Placeholder,
     finished: LineList,
     finished_loader: Loader,
-    company: RefCell<Rc<Company>>,
+    everyone: RefCell<Rc<AllPeople>>,
     /// Both are there only while the page is in sight.
     tiles: RefCell<Vec<Tile>>,
     daemons: RefCell<Option<HashMap<String, Waiting>>>,
@@ -73,7 +73,7 @@ impl Wall {
             hosts,
             finished: LineList::new("Finished Terminals"),
             finished_loader: Loader::default(),
-            company: RefCell::default(),
+            everyone: RefCell::default(),
             tiles: RefCell::default(),
             daemons: RefCell::default(),
         });
@@ -101,21 +101,21 @@ impl Wall {
         &self.parts.root
     }
 
-    pub fn show_company(&self, company: &Rc<Company>) {
-        let before = self.company.replace(company.clone());
-        let outline = |company: &Company| {
-            Vec::from_iter(company.teams().map(|team| (team.is_connected, team.snapshot.terminals.clone())))
+    pub fn show_everyone(&self, everyone: &Rc<AllPeople>) {
+        let before = self.everyone.replace(everyone.clone());
+        let outline = |everyone: &AllPeople| {
+            Vec::from_iter(everyone.teams().map(|team| (team.is_connected, team.snapshot.terminals.clone())))
         };
-        if outline(&before) != outline(company) {
+        if outline(&before) != outline(everyone) {
             self.finished_loader.refresh();
         }
         self.show();
     }
 
     fn show(&self) {
-        let (company, mut daemons, grid) =
-            (self.company.borrow(), self.daemons.borrow_mut(), &self.parts.grid);
-        let teams = company.teams().filter(|_| daemons.is_some());
+        let (everyone, mut daemons, grid) =
+            (self.everyone.borrow(), self.daemons.borrow_mut(), &self.parts.grid);
+        let teams = everyone.teams().filter(|_| daemons.is_some());
         let terminals =
             Vec::from_iter(teams.flat_map(|team| team.snapshot.terminals.iter().map(move |one| (team, one))));
         let mut tiles = self.tiles.borrow_mut();
@@ -147,7 +147,7 @@ impl Wall {
         let running = terminals.iter().filter(|(_, terminal)| terminal.is_running()).count();
         self.parts.count.set_text(&if running == 0 { String::new() } else { format!("{running} running") });
         match terminals[..] {
-            [] if company.teams().all(|team| !team.is_connected) => self.placeholder.empty(NOT_CONNECTED),
+            [] if everyone.teams().all(|team| !team.is_connected) => self.placeholder.empty(NOT_CONNECTED),
             [] => self.placeholder.empty(NONE_OPEN),
             _ => self.placeholder.hide(),
         }
@@ -196,7 +196,7 @@ impl Tile {
         Self { id: terminal.id.clone(), button, mark, title, note, screen }
     }
 
-    fn show(&self, terminal: &Terminal, team: &Team) {
+    fn show(&self, terminal: &Terminal, team: &HostPeople) {
         let session = team.snapshot.sessions.iter().find(|session| session.id == terminal.session);
         let state = session.map_or(state_of(terminal), |session| session.state);
         let mark = match state {

@@ -18,7 +18,7 @@ use self::chart::Chart;
 use self::figures::{Measure, Share};
 use super::parts::{self, Placeholder, ui};
 use crate::hosts::Hosts;
-use crate::link::{ChosenLink, News};
+use crate::link::{ChosenLink, LinkEvent};
 use crate::loader::Loader;
 
 const PERIODS: [(&str, Option<i32>); 4] =
@@ -85,8 +85,8 @@ impl UsagePage {
         &self.parts.root
     }
 
-    pub fn hear(&self, host: &str, news: &News) {
-        if !matches!(news, News::Event | News::Posted(_)) && self.link.get().host() == host {
+    pub fn hear(&self, host: &str, event: &LinkEvent) {
+        if !matches!(event, LinkEvent::History | LinkEvent::Posted(_)) && self.link.get().host() == host {
             self.loader.refresh();
         }
     }

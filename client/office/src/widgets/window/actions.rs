@@ -36,7 +36,7 @@ pub fn install(class: &mut <imp::Window as ObjectSubclass>::Class) {
         host.and_then(glib::Variant::str).inspect(|host| window.remove_host(host));
     });
     class.install_action("win.find", None, |window, _, _| {
-        Switcher::present(window.upcast_ref(), window.views().hosts.clone(), window.company());
+        Switcher::present(window.upcast_ref(), window.views().hosts.clone(), window.everyone());
     });
     class.install_action("win.add-agent", None, |window, _, _| {
         new_agent::present(window.upcast_ref(), &window.views().hosts);

@@ -22,7 +22,7 @@ impl Window {
         };
         let Some((window, is_empty)) = looking.await else { return };
         window.imp().welcome_tab.set_visible(true);
-        if is_first_run && is_empty && window.company().in_office().next().is_none() {
+        if is_first_run && is_empty && window.everyone().in_office().next().is_none() {
             window.show_welcome();
             window.imp().is_welcome_unasked.set(true);
         }

@@ -7,13 +7,13 @@ use gtk::glib;
 use tokio::sync::broadcast::{Receiver, error::RecvError};
 
 use super::Window;
-use crate::link::{Link, News, Status};
+use crate::link::{Link, LinkEvent, Status};
 use crate::loader::Loader;
 use crate::remote_notices;
-use crate::team::{Team, key_on, now_usec};
+use crate::team::{HostPeople, key_on, now_usec};
 
 impl Window {
-    pub(super) fn connect_hosts(&self, news_from_here: Receiver<News>) {
+    pub(super) fn connect_hosts(&self, news_from_here: Receiver<LinkEvent>) {
         self.listen(self.views().hosts.here(), news_from_here);
         // A daemon that was stopped there stays so until the user says otherwise.
         self.views().settings.hosts().iter().for_each(|target| self.link_to(target, Start::UnlessStopped));
@@ -30,7 +30,7 @@ impl Window {
     fn link_to(&self, target: &str, start: Start) {
         let hosts = &self.views().hosts;
         let Some(ssh) = Ssh::new(target).ok().filter(|ssh| hosts.get(ssh.target()).is_none()) else { return };
-        let (link, news) = hosts.here().another(ssh, start);
+        let (link, event) = hosts.here().another(ssh, start);
         hosts.add(link.clone());
         let attention = self.imp().looked_at.subscribe();
         glib::spawn_future_local(remote_notices::run(
@@ -39,7 +39,7 @@ impl Window {
             hosts.here(),
             attention,
         ));
-        self.listen(link, news);
+        self.listen(link, event);
     }
 
     pub(super) fn remove_host(&self, host: &str) {
@@ -49,17 +49,17 @@ impl Window {
         views.sidebar.forget(host);
         views.hosts.remove(host);
         views.banners.remove(host);
-        self.show_company(self.company().without(host));
+        self.show_everyone(self.everyone().without(host));
     }
 
-    fn listen(&self, link: Link, mut news: Receiver<News>) {
+    fn listen(&self, link: Link, mut event: Receiver<LinkEvent>) {
         let (mut status, window, host) = (link.status.clone(), self.downgrade(), link.host().to_owned());
         let listener = glib::spawn_future_local(async move {
             loop {
                 let heard = tokio::select! {
                     biased;
                     Ok(()) = status.changed() => None,
-                    heard = news.recv() => Some(heard),
+                    heard = event.recv() => Some(heard),
                 };
                 let Some(window) = window.upgrade() else { return };
                 match heard {
@@ -68,8 +68,8 @@ impl Window {
                         let latest = status.borrow_and_update().clone();
                         window.show_status(&link, latest);
                     }
-                    Some(Ok(news)) => window.hear(&link, &news),
-                    Some(Err(RecvError::Lagged(_))) => window.hear(&link, &News::Connected),
+                    Some(Ok(event)) => window.hear(&link, &event),
+                    Some(Err(RecvError::Lagged(_))) => window.hear(&link, &LinkEvent::Connected),
                     Some(Err(RecvError::Closed)) => return,
                 }
             }
@@ -77,17 +77,17 @@ impl Window {
         self.imp().listeners.borrow_mut().insert(host, listener);
     }
 
-    fn hear(&self, link: &Link, news: &News) {
-        if matches!(news, News::Connected) {
+    fn hear(&self, link: &Link, event: &LinkEvent) {
+        if matches!(event, LinkEvent::Connected) {
             let own = link.clone();
             self.specialists_of(link).start(self, async move |window| window.load_specialists(&own).await);
             self.imp().attention.start(self, Self::attend);
         }
-        self.views().sidebar.hear(link.host(), news);
-        self.views().usage.hear(link.host(), news);
-        self.views().board.hear(link.host(), news);
-        self.views().studio.hear(link.host(), news);
-        if let News::Posted(posted) = news {
+        self.views().sidebar.hear(link.host(), event);
+        self.views().usage.hear(link.host(), event);
+        self.views().board.hear(link.host(), event);
+        self.views().studio.hear(link.host(), event);
+        if let LinkEvent::Posted(posted) = event {
             let key = |persona: &str| key_on(link.host(), persona);
             posted
                 .recipients
@@ -102,22 +102,27 @@ impl Window {
 
     fn show_status(&self, link: &Link, status: Status) {
         self.views().banners.show(link, &status);
-        let before = self.company().team(link.host());
+        let before = self.everyone().team(link.host());
         match status {
             Status::Connecting => {}
             Status::Up(_, snapshot) => {
                 if cast(&before.snapshot) != cast(&snapshot) {
                     self.specialists_of(link).refresh();
                 }
-                self.show_team(Team::new(link.host(), link.home(), snapshot, before.specialists.clone()));
+                self.show_team(HostPeople::new(
+                    link.host(),
+                    link.home(),
+                    snapshot,
+                    before.specialists.clone(),
+                ));
             }
             Status::Stopped | Status::Lost(_) => {
                 self.specialists_of(link).stop();
-                self.show_company(self.company().with(before.disconnected()));
+                self.show_everyone(self.everyone().with(before.disconnected()));
             }
             Status::Repeats(_) => {
                 self.specialists_of(link).stop();
-                self.show_company(self.company().without(link.host()));
+                self.show_everyone(self.everyone().without(link.host()));
             }
         }
     }
@@ -125,10 +130,10 @@ impl Window {
     async fn load_specialists(&self, link: &Link) {
         let Ok(client) = link.client() else { return };
         match client.specialists(Options::default()).await {
-            Ok(specialists) => self.show_team(Team::new(
+            Ok(specialists) => self.show_team(HostPeople::new(
                 link.host(),
                 link.home(),
-                self.company().team(link.host()).snapshot.clone(),
+                self.everyone().team(link.host()).snapshot.clone(),
                 specialists,
             )),
             Err(error) if link.client().is_ok() && !error.is_disconnection() => {
@@ -138,10 +143,10 @@ impl Window {
         }
     }
 
-    fn show_team(&self, team: Team) {
-        let company = self.company();
-        let before = company.team(&team.host);
-        self.show_company(company.with(team.following(&before, now_usec())));
+    fn show_team(&self, team: HostPeople) {
+        let everyone = self.everyone();
+        let before = everyone.team(&team.host);
+        self.show_everyone(everyone.with(team.following(&before, now_usec())));
     }
 }
 

@@ -17,6 +17,7 @@ use std::time::Duration;
 use adw::prelude::*;
 use adw::subclass::prelude::*;
 use bullpen_dbus::Paths;
+use bullpen_dbus::hive::TaskState;
 use gtk::gio;
 use gtk::glib::{self, clone};
 use tokio::sync::watch;
@@ -30,9 +31,9 @@ use super::studio::Studio;
 use super::terminal::Wall;
 use super::usage::UsagePage;
 use super::welcome::Welcome;
-use crate::company::Company;
+use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
-use crate::link::{Link, News};
+use crate::link::{Link, LinkEvent};
 use crate::loader::Loader;
 use crate::settings::Settings;
 use crate::words;
@@ -100,7 +101,7 @@ mod imp {
         pub office_hint: TemplateChild<gtk::Label>,
 
         pub views: OnceCell<Views>,
-        pub company: RefCell<Rc<Company>>,
+        pub everyone: RefCell<Rc<AllPeople>>,
         /// Both are by host.
         pub listeners: RefCell<HashMap<String, glib::JoinHandle<()>>>,
         pub specialists: RefCell<HashMap<String, Loader>>,
@@ -150,7 +151,7 @@ impl Window {
     pub fn new(application: &adw::Application, paths: Paths) -> Self {
         let window: Self = glib::Object::builder().property("application", application).build();
         let settings = Settings::load(&paths);
-        let (imp, (link, news)) = (window.imp(), Link::here(paths));
+        let (imp, (link, event)) = (window.imp(), Link::here(paths));
         let hosts = Hosts::new(link);
         let Views { sidebar, board, studio, usage, wall, banners, welcome, .. } =
             imp.views.get_or_init(|| Views {
@@ -188,7 +189,7 @@ impl Window {
         typing::handle_ctrl_w(window.upcast_ref());
         window.connect_widgets();
         window.connect_terminals();
-        window.connect_hosts(news);
+        window.connect_hosts(event);
         glib::spawn_future_local(window.clone().offer_welcome());
         GtkWindowExt::set_focus(&window, Some(&*imp.office));
         window
@@ -198,8 +199,8 @@ impl Window {
         self.imp().views.get().expect("they are made with the window")
     }
 
-    fn company(&self) -> Rc<Company> {
-        self.imp().company.borrow().clone()
+    fn everyone(&self) -> Rc<AllPeople> {
+        self.imp().everyone.borrow().clone()
     }
 
     fn connect_widgets(&self) {
@@ -227,7 +228,7 @@ impl Window {
         let sidebar = &self.views().sidebar;
         // A connection follows one conversation, and the test chat may have had its turn.
         imp.studio_page.connect_unmap(parts::weakly(&sidebar.conversation, |conversation| {
-            conversation.hear(&News::Connected)
+            conversation.hear(&LinkEvent::Connected)
         }));
         for view in [sidebar.conversation.widget(), &sidebar.inbox.widget] {
             let (shown, hidden) = (imp.attention.clone(), imp.attention.clone());
@@ -236,11 +237,11 @@ impl Window {
         }
     }
 
-    fn show_company(&self, company: Company) {
-        let (imp, company) = (self.imp(), Rc::new(company));
-        let before = imp.company.replace(company.clone());
-        let people: Vec<_> = company.in_office().map(|person| company.as_shown(person)).collect();
-        let is_connected = company.teams().any(|team| team.is_connected);
+    fn show_everyone(&self, everyone: AllPeople) {
+        let (imp, everyone) = (self.imp(), Rc::new(everyone));
+        let before = imp.everyone.replace(everyone.clone());
+        let people: Vec<_> = everyone.in_office().map(|person| everyone.as_shown(person)).collect();
+        let is_connected = everyone.teams().any(|team| team.is_connected);
         if people.is_empty() && !is_connected {
             imp.office.clear()
         } else {
@@ -250,36 +251,36 @@ impl Window {
         if !people.is_empty() {
             self.make_way_for_arrivals();
         }
-        let waiting = company.waiting().len() + company.sessionless_requests();
+        let waiting = everyone.waiting().len() + everyone.sessionless_requests();
         imp.waiting_count.set_visible(waiting > 0);
         imp.waiting_count.set_label(&format!("{waiting} waiting"));
         self.action_set_enabled("win.next-waiting", waiting > 0);
-        let problems = company.teams().flat_map(|team| {
+        let problems = everyone.teams().flat_map(|team| {
             team.snapshot
                 .problems
                 .iter()
                 .map(|problem| words::joined([&team.host, &team.home.shorten(&problem.to_string())]))
         });
         parts::show_text(&imp.problems, &Vec::from_iter(problems).join("\n"));
-        let tasks = || company.teams().flat_map(|team| &team.snapshot.tasks);
+        let tasks = || everyone.teams().flat_map(|team| &team.snapshot.tasks);
         imp.office.set_tasks(
-            ["created", "proposing", "in_progress"]
+            [TaskState::Created, TaskState::Proposing, TaskState::InProgress]
                 .map(|state| tasks().filter(|task| task.state == state).count()),
         );
-        self.views().board.show_company(company.clone());
-        self.views().studio.show_company(&company);
-        self.views().wall.show_company(&company);
+        self.views().board.show_everyone(everyone.clone());
+        self.views().studio.show_everyone(&everyone);
+        self.views().wall.show_everyone(&everyone);
         self.follow_person(&before);
         self.show_ages();
     }
 
     /// Updates whatever shows how long a state has held, and ticks on for as long as something does.
     fn show_ages(&self) {
-        let (imp, company) = (self.imp(), self.company());
-        self.views().sidebar.show_company(&company);
+        let (imp, everyone) = (self.imp(), self.everyone());
+        self.views().sidebar.show_everyone(&everyone);
         imp.office.refresh_tags();
         let window = self.downgrade();
-        let tick = (self.views().sidebar.place().is_some() || !company.waiting().is_empty()).then(|| {
+        let tick = (self.views().sidebar.place().is_some() || !everyone.waiting().is_empty()).then(|| {
             glib::spawn_future_local(async move {
                 glib::timeout_future(Duration::from_secs(1)).await;
                 window.upgrade().inspect(Self::show_ages);

@@ -5,7 +5,7 @@ use adw::subclass::prelude::*;
 use bullpen_dbus::Options;
 
 use super::Window;
-use crate::company::Company;
+use crate::everyone::AllPeople;
 use crate::link::Link;
 use crate::subject::{Place, Subject};
 
@@ -88,7 +88,7 @@ impl Window {
 
     /// For a click in the office, which may be on nobody.
     pub(super) fn visit_person(&self, key: Option<&str>) {
-        match key.and_then(|key| self.company().person(key).cloned()) {
+        match key.and_then(|key| self.everyone().person(key).cloned()) {
             Some(person) if self.views().sidebar.place().is_some_and(|open| open.is_at(&person.place())) => {
                 self.views().sidebar.widget().set_visible(true);
             }
@@ -102,8 +102,8 @@ impl Window {
 
     /// Whoever has waited longest, and on each further call the next in line.
     pub(super) fn visit_next_waiting(&self) {
-        let (company, selected) = (self.company(), self.imp().office.selected());
-        let waiting = company.waiting();
+        let (everyone, selected) = (self.everyone(), self.imp().office.selected());
+        let waiting = everyone.waiting();
         let after_selected =
             waiting.iter().skip_while(|person| Some(&person.key) != selected.as_ref()).nth(1);
         match after_selected.or(waiting.first()) {
@@ -114,10 +114,10 @@ impl Window {
 
     /// After `/clear` or `/resume`, the same process goes on in another session. The old one's end and
     /// the new one's start may come apart.
-    pub(super) fn follow_person(&self, before: &Company) {
+    pub(super) fn follow_person(&self, before: &AllPeople) {
         let (imp, sidebar) = (self.imp(), &self.views().sidebar);
         let Some(open) = sidebar.place() else { return };
-        let team = self.company().team(open.host());
+        let team = self.everyone().team(open.host());
         if let Subject::Session(id) = &open.subject
             && team.showing(&open.subject).is_none()
         {
@@ -141,6 +141,6 @@ impl Window {
     }
 
     fn key_of_subject(&self) -> Option<String> {
-        self.company().showing(&self.views().sidebar.place()?).map(|person| person.key.clone())
+        self.everyone().showing(&self.views().sidebar.place()?).map(|person| person.key.clone())
     }
 }

@@ -3,6 +3,7 @@
 use adw::prelude::*;
 use adw::subclass::prelude::*;
 use anyhow::Result;
+use bullpen_dbus::TerminalKind;
 use gtk::glib;
 
 use super::{Window, imp};
@@ -83,7 +84,7 @@ impl Window {
     async fn close_terminal(&self) -> Result<()> {
         let (link, topic) = (self.open_link(), self.views().sidebar.conversation.topic().clone());
         let Some(terminal) = &topic.terminal else { return Ok(()) };
-        let is_at_rest = terminal.kind == "claude"
+        let is_at_rest = terminal.kind == TerminalKind::Agent
             && topic.session.as_ref().is_none_or(|session| !session.state.is_busy());
         if is_at_rest
             || !terminal.is_running()

@@ -3,24 +3,21 @@
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use bullpen_claude::launch;
-use bullpen_claude::registry::Entry;
-use bullpen_claude::stream::{Control, TurnEnd};
-use bullpen_dbus::Error;
+use bullpen_agent::Executable;
+use bullpen_agent::discovery::LiveProcess;
+use bullpen_agent::driver::{ChatLaunch, Control, Standing, TurnEnd};
+use bullpen_base::clock::{now, now_usec};
+use bullpen_base::id::{new_id, session_id};
+use bullpen_base::process;
+use bullpen_base::task::{failed, off_thread};
+use bullpen_dbus::{Ability, DeliveryState, Error};
 use bullpen_keeper::{Exit, Folder};
 use tokio::time::Instant;
 
 use super::{Runner, warn};
 use crate::chat::child::{Child, STOPPED, Settings};
-use crate::chat::program::{self, Program};
 use crate::chat::record::{Crash, Record};
-use crate::chat::trust::Standing;
 use crate::chat::{detached, outbox};
-use crate::clock::{now, now_usec};
-use crate::daemon::{failed, new_id, off_thread};
-
-use crate::lookup::session_id;
-use crate::process;
 use crate::supervise;
 
 /// For an interrupted turn to be written down before its process is ended.
@@ -31,7 +28,7 @@ const POLL: Duration = Duration::from_millis(20);
 impl Runner {
     pub(super) async fn adopt(&mut self) -> Result<(), Error> {
         let folder = self.keeper_folder();
-        match Child::open(folder.clone(), self.record().folder) {
+        match Child::open(folder.clone(), self.program.driver.protocol(&self.record().folder)) {
             Ok(child) => self.child = Some(child),
             // There is none, or its daemon died before it had started.
             Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -46,7 +43,7 @@ impl Runner {
                 )));
             }
         }
-        self.read_until(program::PATIENCE, |child| !child.kept.is_behind()).await;
+        self.read_until(Executable::PATIENCE, |child| !child.kept.is_behind()).await;
         if self.child.as_ref().is_some_and(|child| child.kept.is_over()) {
             self.bury().await;
         }
@@ -62,7 +59,7 @@ impl Runner {
             if child.settings.is_restricted && !is_going {
                 // A folder that had no configuration may have some now, or may have been trusted. The process
                 // does not read the folder, so it has to be told of a rule that was taken back there.
-                let standing = self.context.trust.standing(&cwd).await?;
+                let standing = self.trust.standing(&cwd).await?;
                 is_outdated |= !matches!(standing, Standing::Bare { .. });
                 self.control(Control::Rules(standing.own_rules())).await?;
             }
@@ -74,20 +71,22 @@ impl Runner {
         if self.context.is_hollow(&self.record().session).await {
             self.update(|record| record.session = new_id()).await?;
         }
-        let standing = self.context.trust.standing(&cwd).await?;
+        let standing = self.trust.standing(&cwd).await?;
         let own_rules = self.admit(standing).await?;
         settings.is_restricted = own_rules.is_some();
-        let program = Program::usable().await?.with_login(&self.login);
+        let executable = self.program.executable_for(Ability::Chat).await?.with_login(&self.login);
         if let Some(other) = self.rival(&self.context.observer.fresh_entries().await) {
             return Err(Error::Busy(format!(
                 "process {other} has just opened this conversation; send it again"
             )));
         }
-        let child = self.launch(&program, &settings).await;
+        let child = self.launch(&executable, &settings).await;
         self.child = Some(child.inspect_err(|_| supervise::remove(&self.keeper_folder()))?);
 
         let ready = match self.control(Control::Greet).await {
-            Ok(greeting) if greeting.seems_logged_out => program.check_login(&cwd).await,
+            Ok(greeting) if greeting.seems_logged_out => {
+                self.program.driver.check_login(&executable, &cwd).await
+            }
             greeting => greeting.map(drop),
         };
         let ready = match (ready, own_rules) {
@@ -101,25 +100,28 @@ impl Runner {
         ready
     }
 
-    async fn launch(&self, program: &Program, settings: &Settings) -> Result<Child, Error> {
+    async fn launch(&self, executable: &Executable, settings: &Settings) -> Result<Child, Error> {
         let (record, folder) = (self.record(), self.keeper_folder());
-        let chat = launch::Chat {
+        let chat = ChatLaunch {
             session: &session_id(&record.session)?,
             resumes: self.context.transcript(&record.session).await.is_some(),
             mode: &settings.mode,
             model: &settings.model,
             specialist: record.specialist.as_deref().unwrap_or_default(),
             name: record.name.as_deref(),
-            instructions: Child::prepare(&folder, &record, settings).map_err(failed)?,
+            instructions: Child::prepare(&folder, &record, &self.program, settings).map_err(failed)?,
             may_allow_all: !rustix::process::geteuid().is_root(),
             is_restricted: settings.is_restricted,
         };
-        let mut command = program.command();
+        let mut command = executable.command();
         command.current_dir(&record.folder).env("PWD", &record.folder).envs(detached::marks(&record));
-        chat.add_to(&mut command);
-        let limits = program.environment.limits;
+        self.program.driver.add_chat_arguments(&chat, &mut command);
+        let limits = executable.environment.limits;
         let starting = off_thread(move || supervise::spawn(&folder, None, &command, limits));
-        starting.await?.and_then(|_| Child::open(self.keeper_folder(), record.folder)).map_err(failed)
+        starting
+            .await?
+            .and_then(|_| Child::open(self.keeper_folder(), self.program.driver.protocol(&record.folder)))
+            .map_err(failed)
     }
 
     /// The user's own stop, which ends all that the chat has detached too.
@@ -207,22 +209,22 @@ impl Runner {
     }
 
     pub(super) async fn close_if_unused(&mut self) {
-        if self.has_work().await {
-            self.child.iter_mut().for_each(|child| child.idle_since = Instant::now());
-        } else {
+        if !self.has_work().await {
             self.close().await;
+        } else if let Some(child) = &mut self.child {
+            child.idle_since = Instant::now();
         }
     }
 
-    /// Claude Code lets two processes write one conversation, so ours ends when the user opens it.
+    /// A program may let two processes write one conversation, so ours ends when the user opens it.
     pub(super) async fn give_way(&mut self) {
-        let is_shown = self.child.is_some() || self.record.borrow().halt().is_some();
+        let is_shown = self.child.is_some() || self.record.borrow().is_halted();
         if is_shown && self.rival(&self.context.observer.entries.borrow()).is_some() {
             self.release().await.unwrap_or_else(warn);
         }
     }
 
-    fn rival(&self, entries: &[Entry]) -> Option<u32> {
+    fn rival(&self, entries: &[LiveProcess]) -> Option<u32> {
         let session = &self.record.borrow().session;
         let keeper = || self.child.as_ref()?.kept.folder.pids().map(|(keeper, _)| keeper);
         let is_ours = |pid: u32| keeper().is_some_and(|keeper| process::descends_from(pid, keeper));
@@ -288,11 +290,13 @@ impl Runner {
         for entry in &entries {
             let id = &entry.delivery.id;
             // After a power cut only the database may know of the turn.
-            let was_behind_turn = entries.iter().any(|other| other.delivery.state == "delivered")
-                || child.is_some_and(|child| child.state.busy && !child.state.started.contains(id));
+            let was_behind_turn =
+                entries.iter().any(|other| other.delivery.state == DeliveryState::Delivered)
+                    || child.is_some_and(|child| child.state.busy && !child.state.started.contains(id));
             let was_posted = child.is_some_and(|child| child.kept.was_posted(id));
-            let is_held =
-                was_behind_turn && entry.delivery.state == "queued" && (crashed.is_some() || child.is_none());
+            let is_held = was_behind_turn
+                && entry.delivery.state == DeliveryState::Queued
+                && (crashed.is_some() || child.is_none());
             self.settle(entry, was_posted, is_held, crashed).await;
         }
     }
@@ -302,24 +306,22 @@ impl Runner {
         let (outbox, id, session) = (&self.context.outbox, &entry.delivery.id, self.record().session);
         let offset = if session == entry.delivery.session { entry.offset } else { 0 };
         let fate = self.context.fate(&session, offset, id).await;
-        let cut_off = || {
-            TurnEnd::Failed(
-                "Claude Code crashed before it had replied; the next message resumes it".to_owned(),
-            )
-        };
+        let title = self.program.title;
+        let cut_off =
+            || TurnEnd::Failed(format!("{title} crashed before it had replied; the next message resumes it"));
         match (fate.arrived, crashed) {
             (true, None) => outbox.finish(id, fate.end.unwrap_or(TurnEnd::Interrupted)).await,
             (true, Some(_)) => outbox.finish(id, fate.end.unwrap_or_else(cut_off)).await,
             (false, _) if is_held => outbox.set_undelivered(id, BEHIND_CUT_TURN.to_owned()).await,
-            (false, _) if !was_posted && entry.delivery.state == "queued" => {}
+            (false, _) if !was_posted && entry.delivery.state == DeliveryState::Queued => {}
             (false, None) => outbox.set_undelivered(id, STOPPED.to_owned()).await,
             (false, Some(pid)) if entry.crashed_under.is_some_and(|earlier| earlier != pid) => {
-                outbox.set_undelivered(id, "Claude Code crashed twice before it read this".to_owned()).await;
+                outbox.set_undelivered(id, format!("{title} crashed twice before it read this")).await;
             }
             (false, Some(_)) => {
                 outbox
                     .change(id, |entry| {
-                        (entry.delivery.state, entry.crashed_under) = ("queued".to_owned(), crashed)
+                        (entry.delivery.state, entry.crashed_under) = (DeliveryState::Queued, crashed)
                     })
                     .await;
             }

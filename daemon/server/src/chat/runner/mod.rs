@@ -1,53 +1,62 @@
 //! The task behind one chat. It does one thing at a time, and reads its child's output all the while.
 
 mod lifecycle;
+mod prompts;
 mod settings;
 mod trust;
 
 use std::collections::HashMap;
 use std::future::pending;
+use std::sync::Arc;
 use std::time::Duration;
 
-use bullpen_claude::prompt::Answer;
-use bullpen_claude::stream::{self, Control, Greeting};
+use bullpen_agent::driver::{Control, Greeting};
+use bullpen_agent::{Executable, Program};
+use bullpen_base::clock::now_usec;
+use bullpen_base::environment::Login;
+use bullpen_base::id::new_id;
+use bullpen_base::task::failed;
 use bullpen_core::SessionId;
-use bullpen_dbus::{Delivery, Error};
+use bullpen_dbus::{Delivery, DeliveryRoute, DeliveryState, Error};
 use futures_util::future::BoxFuture;
 use tokio::sync::{mpsc, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep_until, timeout_at};
 
+use self::prompts::Answered;
 use self::trust::TrustRequest;
+use super::Context;
 use super::child::{Child, STOPPED};
 use super::content::Content;
 use super::outbox::Entry;
 use super::record::{Record, Running};
-use super::{Context, program};
-use crate::clock::now_usec;
-use crate::daemon::{failed, new_id};
-use crate::environment::Login;
-use crate::inbox::{Asking, Route};
+use super::trust::Trust;
 use crate::supervise::{self, DISK_RETRY};
 
 pub type Job = Box<dyn for<'a> FnOnce(&'a mut Runner) -> BoxFuture<'a, ()> + Send>;
 
 pub struct Runner {
     context: Context,
+    program: Arc<Program>,
+    trust: Trust,
     record: watch::Sender<Record>,
     child: Option<Child>,
     /// The prompts that are in the inbox, by the id of their request.
     asked: HashMap<String, AbortHandle>,
-    /// Each gives the line that answers one.
-    answers: JoinSet<Option<Vec<u8>>>,
+    /// Each task waits for the answer to one of those prompts.
+    answers: JoinSet<Option<Answered>>,
     trust_request: Option<TrustRequest>,
     /// What the sender of a message gave for the process that the message starts. It is never stored.
     login: Login,
 }
 
 impl Runner {
-    /// Returns once the board shows all that a child from before has said.
+    /// Returns once the live state shows all that a child from before has said.
     pub async fn start(context: Context, record: watch::Sender<Record>) -> Result<Self, Error> {
+        let program = context.programs.named(&record.borrow().program)?.clone();
         let mut runner = Self {
+            trust: context.trust_for(&program),
+            program,
             context,
             record,
             child: None,
@@ -68,8 +77,10 @@ impl Runner {
     }
 
     pub async fn run(mut self, mut jobs: mpsc::UnboundedReceiver<Job>) {
-        let (mut team, mut entries) = (self.context.team.timing(), self.context.observer.entries.clone());
-        team.mark_changed();
+        let mut timing = self.context.timing.clone();
+        let mut agents = self.context.agents.changes();
+        let mut entries = self.context.observer.entries.clone();
+        agents.mark_changed();
         entries.mark_changed();
         self.post_queued().await;
         loop {
@@ -77,15 +88,16 @@ impl Runner {
                 .child
                 .as_ref()
                 .filter(|_| !self.is_busy())
-                .map(|child| child.idle_since + team.borrow().idle);
+                .map(|child| child.idle_since + timing.borrow().idle);
             tokio::select! {
                 job = jobs.recv() => match job {
                     Some(job) => job(&mut self).await,
                     None => return,
                 },
                 () = news(&mut self.child) => self.read().await,
-                Some(done) = self.answers.join_next() => if let Ok(Some(line)) = done { self.pass_on(&line).await },
-                Ok(()) = team.changed() => self.follow_agent().await.unwrap_or_else(warn),
+                Some(done) = self.answers.join_next() => if let Ok(Some(answered)) = done { self.pass_on_answer(answered).await },
+                Ok(()) = timing.changed() => {}
+                Ok(()) = agents.changed() => self.follow_agent().await.unwrap_or_else(warn),
                 Ok(()) = entries.changed() => {
                     self.give_way().await;
                     self.go_on_if_trusted().await;
@@ -116,7 +128,7 @@ impl Runner {
         self.update(|record| record.chosen_usec = now_usec()).await?;
         let Record { id: chat, agent, session, .. } = self.record();
         let offset = self.context.transcript(&session).await.map_or(0, |(_, length)| length);
-        let delivery = super::queued(id, session, agent, "own");
+        let delivery = super::queued(id, session, agent, DeliveryRoute::Own);
         let delivery = self
             .context
             .outbox
@@ -169,15 +181,16 @@ impl Runner {
         let saved = record.save(&self.context.database).await;
         self.record.send_replace(record.clone());
         if let Some(former) = before.agent.as_ref().filter(|_| before.agent != record.agent) {
-            self.context.board.set_conversation(former, None);
+            self.context.live_state.set_conversation(former, None);
         }
         if (&before.agent, &before.session, before.is_kept)
             != (&record.agent, &record.session, record.is_kept)
         {
             self.show_conversation().await;
         }
-        if record.shown() != before.shown() {
-            self.context.observer.host(record.id.clone(), record.shown()).await;
+        let shown = record.shown(&self.program);
+        if shown != before.shown(&self.program) {
+            self.context.observer.host(record.id.clone(), shown).await;
         }
         saved
     }
@@ -185,7 +198,7 @@ impl Runner {
     /// Hands the child every accepted message that it has not been handed yet.
     async fn post_queued(&mut self) {
         for Entry { delivery, .. } in
-            self.under_way().into_iter().filter(|entry| entry.delivery.state == "queued")
+            self.under_way().into_iter().filter(|entry| entry.delivery.state == DeliveryState::Queued)
         {
             match self.post(&delivery.id).await {
                 Ok(()) => {}
@@ -201,47 +214,35 @@ impl Runner {
         }
         self.ensure_running().await?;
         let Content { text, images } = self.context.outbox.content(id).await?;
-        self.running()?.kept.post(id, &stream::message(id, &text, &images)).map_err(failed)
-    }
-
-    /// The user has been told that the answer is in, so a full disk only delays it.
-    async fn pass_on(&mut self, answer: &[u8]) {
-        while let Some(Err(error)) = self.child.as_mut().map(|child| child.kept.post("answer", answer)) {
-            if error.kind() != std::io::ErrorKind::StorageFull {
-                return tracing::warn!("cannot pass on an answer: {error}");
-            }
-            tokio::time::sleep(DISK_RETRY).await;
-        }
+        let child = self.running()?;
+        child.kept.post(id, &child.protocol.message(id, &text, &images)).map_err(failed)
     }
 
     async fn control(&mut self, control: Control<'_>) -> Result<Greeting, Error> {
-        self.control_within(control, program::PATIENCE).await
+        self.control_within(control, Executable::PATIENCE).await
     }
 
     async fn control_within(&mut self, control: Control<'_>, patience: Duration) -> Result<Greeting, Error> {
         let (id, child) = (new_id(), self.running()?);
-        child.kept.post("control", &stream::control(&id, control)).map_err(failed)?;
+        child.kept.post("control", &child.protocol.control(&id, control)).map_err(failed)?;
         child.awaited = Some((id, None));
         self.read_until(patience, |child| {
             child.awaited.as_ref().is_some_and(|(_, response)| response.is_some())
         })
         .await;
+        let title = self.program.title;
         let child = self.running()?;
         match child.awaited.take().and_then(|(_, response)| response) {
-            Some(response) => {
-                response.map_err(|reason| Error::Failed(format!("Claude Code refused: {reason}")))
-            }
+            Some(response) => response.map_err(|reason| Error::Failed(format!("{title} refused: {reason}"))),
             None if child.kept.is_over() => Err(Error::Failed(format!(
-                "Claude Code exited: {}",
+                "{title} exited: {}",
                 bullpen_core::one_line(&supervise::last_words(&child.kept.folder))
             ))),
-            None => {
-                Err(Error::Failed("Claude Code does not answer; `bullpen agent stop` ends it".to_owned()))
-            }
+            None => Err(Error::Failed(format!("{title} does not answer; `bullpen agent stop` ends it"))),
         }
     }
 
-    /// Or until the child is over, or the time is up.
+    /// Reads until `is_done` holds, the child is over, or the time is up.
     async fn read_until(&mut self, patience: Duration, is_done: impl Fn(&Child) -> bool) {
         let deadline = Instant::now() + patience;
         while self.child.as_ref().is_some_and(|child| !is_done(child) && !child.kept.is_over())
@@ -287,52 +288,6 @@ impl Runner {
         self.show_mode();
         self.show_prompts().await;
         self.refuse_unsupported().await;
-    }
-
-    /// A request that got no reply would hold its turn up for good.
-    async fn refuse_unsupported(&mut self) {
-        let Some(child) = &mut self.child else { return };
-        for (id, kind) in std::mem::take(&mut child.unsupported) {
-            tracing::warn!("Claude Code made a request of the unknown kind {kind:?}, which was refused");
-            self.pass_on(&stream::refusal(&id, &kind)).await;
-        }
-    }
-
-    async fn show_prompts(&mut self) {
-        let Some(child) = self.child.as_ref().filter(|child| !child.kept.is_over()) else { return };
-        self.asked.extract_if(|id, _| !child.prompts.contains_key(id)).for_each(|(_, task)| task.abort());
-        for (id, (prompt, asked)) in &child.prompts {
-            let Some(session) = SessionId::new(&child.state.session).filter(|_| !self.asked.contains_key(id))
-            else {
-                continue;
-            };
-            self.context.observer.note_prompt(session.clone(), prompt);
-            let asking = Asking {
-                name: id.clone(),
-                session,
-                prompt: prompt.clone(),
-                route: Route::Chat,
-                asked: *asked,
-            };
-            let mut pending = self.context.inbox.ask(asking).await;
-            let (request, is_restricted) = (id.clone(), child.settings.is_restricted);
-            let prompt = prompt.clone();
-            let (trust, folder) = (self.context.trust.clone(), self.record().folder);
-            let answering = async move {
-                let answer = pending.answer().await?;
-                let mut lines = Vec::new();
-                if is_restricted && answer == Answer::Always {
-                    // Claude Code saves the rule in a file that this process does not read.
-                    match trust.note_rules(&folder, prompt.local_rules()).await {
-                        Ok(rules) => lines = stream::control(&new_id(), Control::Rules(&rules)),
-                        Err(error) => warn(error),
-                    }
-                }
-                lines.extend(stream::answer(&request, &prompt, &answer));
-                Some(lines)
-            };
-            self.asked.insert(id.clone(), self.answers.spawn(answering));
-        }
     }
 
     fn running(&mut self) -> Result<&mut Child, Error> {

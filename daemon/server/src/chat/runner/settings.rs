@@ -1,20 +1,20 @@
 //! Keeps a process's mode and model, and its agent's, the same. Either side may change first.
 
-use bullpen_claude::library::templates::ASSISTANT;
-use bullpen_claude::stream::Control;
+use bullpen_agent::driver::Control;
 use bullpen_core::Fact;
-use bullpen_dbus::{ALLOW_ALL, Agent, Error};
+use bullpen_dbus::{ALLOW_ALL, Agent, DEFAULT_MODE, Error};
+use bullpen_library::ASSISTANT;
 
 use super::{Runner, warn};
-use crate::board::Conversation;
 use crate::chat::child::Settings;
-use crate::team::{Choice, DEFAULT_MODE};
+use crate::live_state::Conversation;
+use crate::roster::Choice;
 
 impl Runner {
-    /// A choice that Claude Code refuses is not kept.
+    /// A choice that the program refuses is not kept.
     pub async fn choose(&mut self, agent: String, choice: Choice) -> Result<(), Error> {
         self.apply(choice.clone()).await?;
-        self.context.team.choose(agent, choice).await
+        self.context.agents.choose(agent, choice).await
     }
 
     pub async fn belong_to(&mut self, agent: Option<String>) -> Result<(), Error> {
@@ -39,9 +39,9 @@ impl Runner {
     pub(super) async fn show_conversation(&self) {
         let record = self.record();
         if let Some(id) = &record.agent {
-            let has_moved = self.context.board.agent(id).is_some_and(|agent| !record.belongs_to(&agent));
+            let has_moved = self.context.live_state.agent(id).is_some_and(|agent| !record.belongs_to(&agent));
             let conversation = Conversation { session: record.session.clone(), is_kept: record.is_kept };
-            self.context.board.set_conversation(id, (!has_moved).then_some(conversation));
+            self.context.live_state.set_conversation(id, (!has_moved).then_some(conversation));
         }
         self.context.observer.reread_roster().await;
     }
@@ -100,9 +100,11 @@ impl Runner {
         }
         if let Some(agent) = self.agent() {
             let kept = if mode == ALLOW_ALL { agent.permission_mode } else { mode.clone() };
-            self.context.team.choose(agent.id, Choice::Mode(kept)).await.unwrap_or_else(warn);
+            self.context.agents.choose(agent.id, Choice::Mode(kept)).await.unwrap_or_else(warn);
         }
-        self.child.iter_mut().for_each(|child| child.agree(|settings| settings.mode.clone_from(&mode)));
+        if let Some(child) = &mut self.child {
+            child.agree(|settings| settings.mode = mode);
+        }
     }
 
     async fn apply(&mut self, choice: Choice) -> Result<(), Error> {
@@ -126,6 +128,6 @@ impl Runner {
 
     fn agent(&self) -> Option<Agent> {
         let record = self.record.borrow();
-        self.context.board.agent(record.agent.as_deref()?).filter(|agent| record.belongs_to(agent))
+        self.context.live_state.agent(record.agent.as_deref()?).filter(|agent| record.belongs_to(agent))
     }
 }

@@ -2,17 +2,17 @@
 
 use std::future::pending;
 
-use bullpen_claude::prompt::{Answer, Prompt};
+use bullpen_agent::driver::Standing;
+use bullpen_agent::prompt::{Answer, Prompt};
+use bullpen_base::clock::now;
+use bullpen_base::environment::Login;
+use bullpen_base::id::{id_of, session_id};
 use bullpen_core::Time;
-use bullpen_dbus::Error;
+use bullpen_dbus::{Error, RequestRoute};
 
 use super::{Runner, warn};
 use crate::chat::record::Record;
-use crate::chat::trust::Standing;
-use crate::clock::now;
-use crate::environment::Login;
-use crate::inbox::{self, Asking, Pending, Route};
-use crate::lookup::session_id;
+use crate::inbox::{Asking, Pending};
 
 const DENIED: &str = "you did not trust its folder";
 
@@ -39,10 +39,11 @@ impl Runner {
             Standing::Trusted => None,
             Standing::Bare { own_rules } => Some(own_rules),
             Standing::Unknown { ref root, ref configuration } => {
-                let prompt = Prompt::of_trust(root, configuration.clone());
+                let prompt = Prompt::of_trust(self.program.title, root, configuration);
                 let id = self.ask_for_trust(prompt, configuration, &standing).await?;
                 return Err(Error::NotTrusted(format!(
-                    "{root} brings Claude Code configuration that you have not trusted; see `bullpen inbox {}`",
+                    "{root} brings {} configuration that you have not trusted; see `bullpen inbox {}`",
+                    self.program.title,
                     &id[..8]
                 )));
             }
@@ -65,9 +66,14 @@ impl Runner {
         let Record { id: chat, session, awaits_trust_millis, .. } = self.record();
         let since = awaits_trust_millis.unwrap_or(now().0);
         let name = format!("trust {chat} {since} {shown}");
-        let id = inbox::id_of(&name);
-        let asking =
-            Asking { name, session: session_id(&session)?, prompt, route: Route::Chat, asked: Time(since) };
+        let id = id_of(&name);
+        let asking = Asking {
+            name,
+            session: session_id(&session)?,
+            prompt,
+            route: RequestRoute::Chat,
+            asked: Time(since),
+        };
         self.update(|record| (record.awaits_trust_millis, record.is_kept) = (Some(since), true)).await?;
         let pending = self.context.inbox.ask(asking).await;
         self.trust_request = Some(TrustRequest { id: id.clone(), standing: standing.clone(), pending });
@@ -85,7 +91,7 @@ impl Runner {
     /// For a new daemon.
     pub(super) async fn ask_for_trust_again(&mut self) {
         let Record { folder, awaits_trust_millis: Some(_), .. } = self.record() else { return };
-        if let Ok(standing) = self.context.trust.standing(&folder).await {
+        if let Ok(standing) = self.trust.standing(&folder).await {
             let _ = self.admit(standing).await;
         }
     }
@@ -108,7 +114,7 @@ impl Runner {
         if answer != Some(Answer::Allow) {
             return self.give_up_waiting(DENIED.to_owned()).await;
         }
-        let (trust, folder) = (self.context.trust.clone(), self.record().folder);
+        let (trust, folder) = (self.trust.clone(), self.record().folder);
         let is_as_shown = trust.standing(&folder).await.is_ok_and(|now| now == request.standing);
         if is_as_shown && let Err(error) = trust.grant(&folder).await {
             return self.give_up_waiting(error.message()).await;
@@ -120,7 +126,7 @@ impl Runner {
     pub(super) async fn go_on_if_trusted(&mut self) {
         let Record { folder, awaits_trust_millis: Some(_), .. } = self.record() else { return };
         // A new daemon may have found nothing left to ask. A folder that has gone fails in `go_on`.
-        if self.trust_request.is_none() || self.context.trust.is_trusted(&folder).await.unwrap_or(true) {
+        if self.trust_request.is_none() || self.trust.is_trusted(&folder).await.unwrap_or(true) {
             self.go_on().await;
         }
     }

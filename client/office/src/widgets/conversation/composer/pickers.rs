@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::{ALLOW_ALL, Agent, Mode, Model};
+use bullpen_dbus::{ALLOW_ALL, Agent, Mode, Model, Options};
 use gtk::{gio, glib};
 
 use crate::link::ChosenLink;
@@ -26,6 +26,7 @@ pub struct Pickers {
     mode: Picker,
     model: Picker,
     agent: RefCell<Option<Agent>>,
+    modes: RefCell<Vec<Mode>>,
     /// Those that have an alias, and so are the latest of their kind.
     models: RefCell<Vec<Model>>,
     loader: Loader,
@@ -61,12 +62,9 @@ impl Pickers {
     pub fn new(link: ChosenLink) -> Rc<Self> {
         let (mode, model) =
             (Picker::new("mode", "What It May Do Without Asking"), Picker::new("model", "Model"));
-        for offered in offered_modes() {
-            mode.offer(&words::joined([offered.name, offered.effect]), offered.id);
-        }
         let widget = parts::row(2, &[mode.button.upcast_ref(), model.button.upcast_ref()]);
-        let (agent, models, loader) = Default::default();
-        let pickers = Rc::new(Self { widget, link, mode, model, agent, models, loader });
+        let (agent, modes, models, loader) = Default::default();
+        let pickers = Rc::new(Self { widget, link, mode, model, agent, modes, models, loader });
         let actions = gio::SimpleActionGroup::new();
         for picker in [&pickers.mode, &pickers.model] {
             let weak = Rc::downgrade(&pickers);
@@ -88,8 +86,15 @@ impl Pickers {
     pub fn show(&self, agent: Option<&Agent>) {
         self.agent.replace(agent.cloned());
         self.widget.set_visible(agent.is_some());
-        let Some(Agent { permission_mode: mode, model, .. }) = agent else { return };
-        self.mode.show(Mode::name_of(mode), mode);
+        let Some(Agent { program, permission_mode: mode, mode_name, model, .. }) = agent else { return };
+        let modes = offered_modes(&self.link.get(), program);
+        if self.modes.replace(modes.clone()) != modes {
+            self.mode.menu.remove_all();
+            for Mode { id, name, effect, .. } in &modes {
+                self.mode.offer(&words::joined([&**name, effect]), id);
+            }
+        }
+        self.mode.show(mode_name, mode);
         parts::set_class(&self.mode.button, "error", mode == ALLOW_ALL);
         let (models, model) = (self.models.borrow(), words::or(model, "default"));
         let known =
@@ -105,7 +110,10 @@ impl Pickers {
         if !is_mode {
             self.link.client()?.set_model(&agent.id, value).await?;
         } else if value != ALLOW_ALL || confirm_allow_all(&self.widget, &name).await {
-            self.link.client()?.set_mode(&agent.id, value, true).await?;
+            self.link
+                .client()?
+                .set_mode(&agent.id, value, Options::default().with("confirmed", true))
+                .await?;
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use adw::prelude::*;
 use anyhow::Result;
 use bullpen_dbus::project::Overview;
-use bullpen_dbus::{FOCUS_GONE, Options, Session};
+use bullpen_dbus::{FocusState, Options, Session};
 
 use self::plans::Plans;
 use super::metrics::fact_card;
@@ -115,7 +115,7 @@ impl ProjectTab {
         parts.aim.set_visible(!session.id.is_empty());
         parts.focus_row.set_visible(session.has_focus());
         let Session { focus_change, focus_task, focus_state, .. } = &session;
-        let remark = if focus_state == FOCUS_GONE { ", which is gone" } else { "" };
+        let remark = if *focus_state == FocusState::Gone { ", which is gone" } else { "" };
         show_text(&parts.focus, &format!("Focused on {focus_change} › {focus_task}{remark}"));
         show_text(&parts.goal, &if goal.is_empty() { goal } else { format!("Goal: {goal}") });
         // What the user is typing stays.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use bullpen_dbus::Session;
-use bullpen_dbus::project::{Change, OpenSpec, PlannedTask};
+use bullpen_dbus::project::{Change, ChangeStatus, OpenSpec, PlannedKind, PlannedTask};
 
 use crate::widgets::parts;
 use crate::words;
@@ -59,7 +59,7 @@ impl Plans {
         let selected =
             if session.has_focus() { Some(&session.focus_change) } else { plans.selected.as_ref() };
         let mut changes = Vec::from_iter(&plans.changes);
-        changes.sort_by_key(|change| (change.idea, change.status == "complete"));
+        changes.sort_by_key(|change| (change.idea, change.status == ChangeStatus::Complete));
 
         let (mut before, mut above) = (self.cards.take(), self.heading.clone().upcast::<gtk::Widget>());
         for change in changes {
@@ -114,8 +114,10 @@ impl Plans {
         let label =
             parts::row(10, &[parts::line(title, &[]).upcast_ref(), bar.upcast_ref(), figure.upcast_ref()]);
         label.set_tooltip_text(Some(name));
-        let card =
-            gtk::Expander::builder().label_widget(&label).css_classes(["card", "plan", status]).build();
+        let card = gtk::Expander::builder()
+            .label_widget(&label)
+            .css_classes(["card", "plan", status.as_str()])
+            .build();
         parts::set_spoken(&card, &format!("{title}, {count}"));
         let (plan, choose) = (plan.clone(), self.choose.clone());
         card.connect_expanded_notify(move |card| {
@@ -156,8 +158,8 @@ impl Plan {
         parts::set_class(&text, "dim-label", *done);
         let row = parts::row(8, &[mark.upcast_ref(), parts::caption(id).upcast_ref(), text.upcast_ref()]);
         row.set_css_classes(if is_focused { &["task", "focused"] } else { &["task"] });
-        if kind != "implementation" {
-            row.append(&parts::caption(kind));
+        if *kind != PlannedKind::Implementation {
+            row.append(&parts::caption(kind.as_str()));
         }
         if self.can_focus && !is_focused && !done {
             let (button, choose) = (parts::button("Focus", &["flat"]), choose.clone());

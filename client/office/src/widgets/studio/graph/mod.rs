@@ -15,7 +15,8 @@ use gtk::glib::{self, Propagation, clone};
 
 use self::layout::NODE;
 use self::paint::{COLORS, Picture};
-use super::shelf::{self, Shelf};
+use super::frames;
+use super::library::Library;
 use crate::loader::Loader;
 use crate::widgets::parts::{self, Placeholder, weakly};
 use crate::words;
@@ -28,7 +29,7 @@ const CLICK_PIXELS: f32 = 4.0;
 pub struct GraphView {
     pub widget: gtk::Box,
     pub loader: Loader,
-    shelf: Rc<Shelf>,
+    library: Rc<Library>,
     placeholder: Placeholder,
     filter: gtk::SearchEntry,
     area: gtk::DrawingArea,
@@ -40,18 +41,20 @@ pub struct GraphView {
 }
 
 impl GraphView {
-    pub fn new(shelf: &Rc<Shelf>) -> Rc<Self> {
+    pub fn new(library: &Rc<Library>) -> Rc<Self> {
         let filter =
             gtk::SearchEntry::builder().placeholder_text("Filter by name or kind").width_chars(26).build();
         let key = COLORS
-            .map(|(kind, color)| format!("<span color='#{color:06x}'>●</span> {}", words::capitalised(kind)))
+            .map(|(kind, color)| {
+                format!("<span color='#{color:06x}'>●</span> {}", words::capitalised(kind.as_str()))
+            })
             .join("   ");
         let key = gtk::Label::builder()
             .label(format!("{key}   <span color='#8c8c8c'>●</span> Does Not Load"))
             .use_markup(true)
             .hexpand(true);
         let fit = parts::icon_button("zoom-fit-best-symbolic", "Show All", &["flat"]);
-        let bar = shelf::bar(&[
+        let bar = frames::bar(&[
             filter.upcast_ref(),
             key.css_classes(["caption"]).build().upcast_ref(),
             fit.upcast_ref(),
@@ -65,11 +68,11 @@ impl GraphView {
         let placeholder = Placeholder::instead_of(&area);
         let widget =
             parts::column(0, &[bar.upcast_ref(), area.upcast_ref(), placeholder.widget.upcast_ref()]);
-        let (shelf, (loader, whole, picture, pointer)) = (shelf.clone(), Default::default());
+        let (library, (loader, whole, picture, pointer)) = (library.clone(), Default::default());
         let view = Rc::new(Self {
             widget,
             loader,
-            shelf,
+            library,
             placeholder,
             filter,
             area,
@@ -195,13 +198,13 @@ impl GraphView {
 
     fn open(&self, node: Option<usize>) {
         let path = node.map(|node| self.picture.borrow().graph.nodes[node].path.clone());
-        path.inspect(|path| self.shelf.open(path));
+        path.inspect(|path| self.library.open(path));
     }
 
     async fn load(&self) {
         let graph = async {
             anyhow::Ok(serde_json::from_str::<Graph>(
-                &self.shelf.link.client()?.graph(self.shelf.options()).await?,
+                &self.library.link.client()?.graph(self.library.options()).await?,
             )?)
         };
         match graph.await {

@@ -2,19 +2,24 @@
 
 use std::collections::HashSet;
 
-use bullpen_dbus::library::{Graph, Node};
+use bullpen_dbus::library::{DefinitionKind, Graph, Node};
 use glam::{Vec2, vec2};
 use gtk::prelude::*;
 use gtk::{cairo, pango};
 
 use super::layout::NODE;
+use bullpen_dbus::library::Link;
 
 /// Below this a name could not be read.
 const LEGIBLE_ZOOM: f32 = 0.5;
 /// From afar, so many of the best connected keep a name.
 const LANDMARKS: usize = 14;
-pub const COLORS: [(&str, u32); 4] =
-    [("agent", 0x3584e4), ("command", 0x2ea36b), ("skill", 0x9560d9), ("workflow", 0xd9713c)];
+pub const COLORS: [(DefinitionKind, u32); 4] = [
+    (DefinitionKind::Agent, 0x3584e4),
+    (DefinitionKind::Command, 0x2ea36b),
+    (DefinitionKind::Skill, 0x9560d9),
+    (DefinitionKind::Workflow, 0xd9713c),
+];
 
 #[derive(Default)]
 pub struct Picture {
@@ -74,7 +79,7 @@ impl Picture {
                 0.5 * crowding
             });
             cairo.set_line_width(if is_lit { 1.8 } else { 1.1 });
-            cairo.set_dash(if edge.how == "mention" { &[4.0, 3.0] } else { &[] }, 0.0);
+            cairo.set_dash(if edge.how == Link::Mention { &[4.0, 3.0] } else { &[] }, 0.0);
             cairo.move_to(x, y);
             // One that leads back would run behind both of its ends.
             let lift = if to_x < x && (to_y - y).abs() < 20.0 * zoom { 90.0 * zoom } else { 0.0 };
@@ -141,7 +146,7 @@ fn pill(
     if is_named {
         let text = area.create_pango_layout(Some(&format!(
             "{}{}",
-            if node.kind == "command" { "/" } else { "" },
+            if node.kind == DefinitionKind::Command { "/" } else { "" },
             node.name
         )));
         text.set_width((NODE.x as i32 - 20) * pango::SCALE);

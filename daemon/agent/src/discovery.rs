@@ -1,0 +1,97 @@
+//! The sessions that somebody else runs: which of them live, what they report, and how to reach them.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use bullpen_core::{Fact, Process, Report, SessionId};
+use bullpen_dbus::ProgramStatus;
+
+use crate::Skipped;
+use crate::prompt::{Answer, Prompt};
+
+/// The id of a message from the hive starts with this. Any other message of ours has the user's words.
+pub const HIVE_MARK: &str = "hive-";
+
+/// The methods that read a file block. They are called on the observer's thread.
+pub trait Discovery: Send + Sync {
+    /// The folder that has a file for each running process. The daemon watches it.
+    fn registry(&self) -> PathBuf;
+
+    /// Whether this file of the registry describes a process. No other file there is opened.
+    fn is_entry(&self, path: &Path) -> bool;
+
+    /// `Ok(None)` is a file that says nothing now. A file may outlive its process, so the daemon checks that
+    /// the process runs.
+    fn read_entry(&self, path: &Path, skipped: &mut Skipped) -> io::Result<Option<LiveProcess>>;
+
+    /// Reads what a hook or an extension has posted. `route` is the event that its URL names.
+    fn read_hook(&self, route: Option<&str>, body: &str, skipped: &mut Skipped)
+    -> Result<Hook, &'static str>;
+
+    /// The line that a waiting hook prints, to answer its prompt.
+    fn reply_to_prompt(&self, prompt: &Prompt, answer: &Answer) -> String;
+
+    /// The line that the hook of an [`OwnCommand`] prints, so that the user reads `outcome`.
+    fn reply_to_command(&self, outcome: &str) -> String;
+
+    /// Reads what the program has told its terminal through OSC 7501.
+    fn read_report(&self, status: ProgramStatus, kind: &str, message: &str) -> Report;
+
+    /// Reads what the program gives its status line's command.
+    fn read_status_line(&self, input: &str) -> Option<(SessionId, Account)>;
+
+    /// A prompt that has come through `bullpen mcp`, which gets only a preview of the tool's input.
+    fn relayed_prompt(&self, tool: &str, description: &str, preview: &str, cwd: &str) -> Prompt;
+
+    /// What to write to a [`LiveProcess::socket`], so that the transcript gets the text under this id. An error
+    /// completes the sentence "A session in a terminal …".
+    fn outside_message(&self, id: &str, text: &str) -> Result<Vec<u8>, &'static str>;
+}
+
+/// A running process of a program.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LiveProcess {
+    /// The name of its [`crate::Program`].
+    pub program: &'static str,
+    pub process: Process,
+    /// On Linux, the start time in `/proc/<pid>/stat`. It tells a reused pid from the original.
+    pub start_ticks: Option<u64>,
+    /// A background process started ahead of need, and nobody's session yet.
+    pub spare: bool,
+    /// Where it takes messages from outside.
+    pub socket: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Hook {
+    pub event: String,
+    pub session: SessionId,
+    pub cwd: String,
+    pub facts: Vec<Fact>,
+    /// What the session asks the user, if the hook waits for an answer.
+    pub prompt: Option<Prompt>,
+    /// The hook comes from a [`crate::HookTrial`], which is no session.
+    pub is_probe: bool,
+    /// One of the plugin's own commands that the user has typed, and what follows its name.
+    pub command: Option<(OwnCommand, String)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OwnCommand {
+    Work,
+    Focus,
+}
+
+/// These are the program's own figures. An account with an API key has no limits.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Account {
+    pub cost_usd: f64,
+    pub five_hours: Limit,
+    pub seven_days: Limit,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Limit {
+    pub used_percent: f64,
+    pub resets_usec: u64,
+}

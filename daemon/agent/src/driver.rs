@@ -1,0 +1,203 @@
+//! Running a program: as a chat on pipes, or with its own interface in a terminal.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process;
+
+use async_trait::async_trait;
+use bullpen_core::{SessionId, Time};
+use bullpen_dbus::{Command, Error};
+use serde::{Deserialize, Serialize};
+
+use crate::Executable;
+use crate::prompt::{Answer, Prompt};
+
+/// Names the chat that a process is run for. All that the process starts inherits it, and can be found by it.
+pub const CHAT_VARIABLE: &str = "BULLPEN_CHAT";
+
+#[async_trait]
+pub trait Driver: Send + Sync {
+    /// Finds the program, and refuses one that is too old.
+    async fn executable(&self) -> Result<Executable, Error>;
+
+    /// A folder's settings may name a login, so `folder` has to be one that may be loaded.
+    async fn check_login(&self, executable: &Executable, folder: &str) -> Result<(), Error>;
+
+    /// Whether a session sets this variable for its own children. The daemon passes no such variable on.
+    fn is_marker(&self, variable: &OsStr) -> bool;
+
+    fn add_chat_arguments(&self, launch: &ChatLaunch<'_>, command: &mut process::Command);
+
+    fn terminal_arguments(&self, launch: &TerminalLaunch<'_>) -> Vec<String>;
+
+    /// The protocol for one process, which works in `cwd`.
+    fn protocol(&self, cwd: &str) -> Box<dyn Protocol>;
+
+    /// It blocks for as long as the folder does.
+    fn workspace(&self, folder: &Path) -> io::Result<Box<dyn Workspace>>;
+}
+
+/// The lines to and from one process. An implementation may keep state, such as the ids of its requests. A new
+/// daemon makes a new one, and gives it the output again from a point at which no request was open.
+pub trait Protocol: Send + Sync {
+    fn read(&mut self, line: &[u8]) -> Vec<Event>;
+
+    /// The transcript has to get the message under this `id`.
+    fn message(&mut self, id: &str, text: &str, images: &[Image]) -> Vec<u8>;
+
+    /// The process replies with an [`Event::Response`] that has this `id`.
+    fn control(&mut self, id: &str, control: Control<'_>) -> Vec<u8>;
+
+    /// After a crash of the daemon, the process may get the same answer twice.
+    fn answer(&mut self, request: &str, prompt: &Prompt, answer: &Answer) -> Vec<u8>;
+
+    /// The reply to an [`Event::Unsupported`].
+    fn refusal(&mut self, request: &str, kind: &str) -> Vec<u8>;
+}
+
+/// A folder, as far as trusting it goes. The record of trust is the program's own. Every method may block.
+pub trait Workspace: Send + Sync {
+    /// What the user is asked to trust, such as the whole repository.
+    fn root(&self) -> &Path;
+
+    fn is_trusted(&self) -> bool;
+
+    /// `granted` are the rules that the user has granted there, which are not the folder's own configuration.
+    fn standing(&self, granted: &[String]) -> Standing;
+
+    fn trust(&self) -> io::Result<()>;
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Standing {
+    Trusted,
+    /// It is not trusted, and brings no configuration but the user's own rules.
+    Bare {
+        own_rules: Vec<String>,
+    },
+    /// The user has to be asked. `configuration` is what would run or be granted.
+    Unknown {
+        root: String,
+        configuration: String,
+    },
+}
+
+impl Standing {
+    /// A folder that is no longer bare may have had any rule written into it, so none of them holds.
+    pub fn own_rules(&self) -> &[String] {
+        match self {
+            Self::Bare { own_rules } => own_rules,
+            Self::Trusted | Self::Unknown { .. } => &[],
+        }
+    }
+}
+
+/// How to start a process that speaks the [`Protocol`].
+pub struct ChatLaunch<'a> {
+    pub session: &'a SessionId,
+    /// A session with no transcript cannot be resumed, and one with a transcript cannot be started.
+    pub resumes: bool,
+    pub mode: &'a str,
+    pub model: &'a str,
+    /// The definition to run as, if any. The caller has checked that it exists.
+    pub specialist: &'a str,
+    /// A resumed session forgets the name that the user gave it.
+    pub name: Option<&'a str>,
+    /// A file with text for the system prompt.
+    pub instructions: Option<PathBuf>,
+    /// Whether it may be switched to Allow all later.
+    pub may_allow_all: bool,
+    /// Nothing is loaded of a folder that is not trusted, since the program could pick up hooks that a checkout
+    /// brings in the middle of a turn.
+    pub is_restricted: bool,
+}
+
+/// How to start the program's own interface, in a terminal. What is empty is left to the program's settings.
+#[derive(Default)]
+pub struct TerminalLaunch<'a> {
+    /// `Some("")` opens its picker.
+    pub resumes: Option<&'a str>,
+    pub specialist: &'a str,
+    pub mode: &'a str,
+    pub model: &'a str,
+    pub instructions: &'a str,
+}
+
+/// It is stored as JSON, so a name here is never changed.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Image {
+    pub media_type: String,
+    pub base64: String,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Control<'a> {
+    /// Answered with a [`Greeting`], at any time.
+    Greet,
+    /// Messages that wait their turn are withdrawn too.
+    Interrupt,
+    /// The message with this id, if it still waits its turn.
+    Withdraw(&'a str),
+    Mode(&'a str),
+    Model(&'a str),
+    /// The allow rules of a process that loads nothing of its folder. They replace those given before.
+    Rules(&'a [String]),
+}
+
+/// What a process has said.
+#[derive(Debug, Clone)]
+pub enum Event {
+    /// The conversation that the process has now, which `/clear` changes.
+    Session(SessionId),
+    /// It stays busy while subagents work in the background.
+    Busy(bool),
+    /// When the lines around this were written. A request has no time of its own.
+    Clock(Time),
+    Mode(String),
+    /// Of the message with this id.
+    Progress(String, Progress),
+    ReplyBegan,
+    Text(Block, String),
+    ReplyEnded,
+    TurnEnded(TurnEnd),
+    /// By the request's id.
+    Asked(String, Box<Prompt>),
+    /// A request of a kind that is not known, by its id and with that kind. The turn waits for a reply to it.
+    Unsupported(String, String),
+    /// The request was answered or withdrawn.
+    Closed(String),
+    /// To the control request with this id. Only a greeting says anything.
+    Response(String, Result<Greeting, String>),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    Started,
+    /// This may come before the end of the turn.
+    Completed,
+    Cancelled,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Block {
+    pub reply: String,
+    pub index: u32,
+    pub thinking: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum TurnEnd {
+    Replied(String),
+    Interrupted,
+    Failed(String),
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Greeting {
+    pub commands: Vec<Command>,
+    /// It names no way of logging in that we know.
+    pub seems_logged_out: bool,
+    /// Background commands or scheduled prompts, which would end with the process.
+    pub has_work: bool,
+}

@@ -1,0 +1,112 @@
+//! What the indexes keep of a transcript.
+
+use bullpen_core::RunId;
+use bullpen_core::{Assignment, Time};
+use bullpen_dbus::{CallStatus, Role};
+
+use super::Bookmark;
+use crate::models::Tokens;
+use crate::skipped::Skipped;
+
+/// A session's own conversation, or one run's. An older session's file holds its runs too.
+/// The text index stores it as JSON, so a change of its fields needs that index to be built again.
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub struct Thread {
+    /// Empty for the session's own.
+    pub run: String,
+    /// Where its first line is.
+    pub start: u64,
+    /// The session that its first line names, for a file whose path does not.
+    pub named_session: String,
+    /// The first, however often it changes.
+    pub cwd: String,
+    pub title: String,
+    /// How good the source of the title is. A better source replaces the title.
+    pub title_rank: u8,
+    pub branch: String,
+    pub model: String,
+    pub context: u64,
+    /// In milliseconds, of the first and the last message. Both are 0 while it has none.
+    pub started: u64,
+    pub updated: u64,
+    pub has_messages: bool,
+    pub specialist: String,
+    pub description: String,
+    pub call: String,
+    pub parent: String,
+    pub brief: String,
+    pub answer: String,
+    /// Empty unless its last line ends it.
+    pub outcome: String,
+}
+
+#[derive(Debug)]
+pub struct Said {
+    pub run: String,
+    pub offset: u64,
+    pub role: Role,
+    pub time: Time,
+    pub text: String,
+}
+
+#[derive(Debug)]
+pub struct CallStart {
+    pub id: String,
+    pub run: String,
+    pub time: Time,
+    pub tool: String,
+    pub summary: String,
+    /// The absolute path of the file that it edits.
+    pub edits: Option<String>,
+    /// Whom it calls, and with what words.
+    pub assignment: Option<Assignment>,
+    pub brief: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct CallEnd {
+    pub id: String,
+    pub time: Time,
+    pub status: CallStatus,
+    pub started_run: Option<RunId>,
+    /// It waited for that run, which is therefore over.
+    pub awaited_run: bool,
+    pub added: u32,
+    pub removed: u32,
+}
+
+/// One stretch of a file. Only the threads cover all that has been read of it.
+#[derive(Debug, Default)]
+pub struct Digest {
+    /// The file was cut or replaced, so what was known of it is void.
+    pub starts_over: bool,
+    pub bookmark: Bookmark,
+    pub threads: Vec<Thread>,
+    pub said: Vec<Said>,
+    pub calls: Vec<CallStart>,
+    pub ends: Vec<CallEnd>,
+    /// The skills and commands that were typed or called. Each has a key that is the same wherever that use is
+    /// written, since a call has two lines, and a fork copies them.
+    pub skills: Vec<(String, String)>,
+    pub skipped: Skipped,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reply {
+    /// The same in every line of the reply, and in every copy of those.
+    pub id: String,
+    pub model: String,
+    pub time: Option<Time>,
+    pub tokens: Tokens,
+    pub fast: bool,
+    /// The line itself says that it came from another session.
+    pub copied: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Scan {
+    pub replies: Vec<Reply>,
+    /// The working folder and the session that the first line with a folder names.
+    pub origin: Option<(String, String)>,
+    pub bookmark: Bookmark,
+}

@@ -1,0 +1,18 @@
+//! Plumbing that has no subject of its own. It knows no capability, and no coding agent's program.
+
+pub mod choose;
+pub mod clock;
+pub mod command;
+pub mod database;
+pub mod environment;
+pub mod folder;
+pub mod git;
+pub mod id;
+pub mod parallel;
+pub mod process;
+pub mod small_file;
+pub mod supervisor;
+pub mod task;
+pub mod tree;
+pub mod watch;
+pub mod yaml;

@@ -1,0 +1,188 @@
+//! Claude Code behind the traits of `bullpen-agent`.
+
+use std::ffi::OsStr;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bullpen_agent::discovery::{Account, Hook, LiveProcess};
+use bullpen_agent::driver::{ChatLaunch, Protocol, TerminalLaunch, Workspace};
+use bullpen_agent::prompt::{Answer, Prompt};
+use bullpen_agent::{Discovery, Driver, Executable, HookTrial, Program, Setup, Skipped};
+use bullpen_core::{Report, SessionId};
+use bullpen_dbus::{ALLOW_ALL, Ability, Check, DEFAULT_MODE, Error, Mode, ProgramStatus};
+
+use crate::prompt::Request;
+use crate::stream::StreamJson;
+use crate::transcript::Projects;
+use crate::{
+    ConfigDir, NAME, diagnose, executable, hook, launch, mcp_server, outside, plugin, registry, status,
+    status_line, trust,
+};
+
+/// Each mode's id, its name and its effect. The ids are Claude Code's own.
+const MODES: [(&str, &str, &str); 6] = [
+    (DEFAULT_MODE, "Ask first", "Asks before commands and edits"),
+    ("acceptEdits", "Auto-edit", "Edits files, and asks before commands"),
+    ("plan", "Plan", "Only reads, and proposes a plan"),
+    ("auto", "Auto", "Claude Code judges each action"),
+    (NEVER_ASK, "Never ask", "Refuses whatever needs permission"),
+    (ALLOW_ALL, "Allow all", "Runs anything, and never asks"),
+];
+const NEVER_ASK: &str = "dontAsk";
+
+struct ClaudeCode(ConfigDir);
+
+pub fn program(claude: ConfigDir) -> Program {
+    let mode = |(id, name, effect): (&str, &str, &str)| Mode {
+        id: id.to_owned(),
+        name: name.to_owned(),
+        effect: effect.to_owned(),
+        is_unlisted: id == NEVER_ASK,
+    };
+    let transcripts = Arc::new(Projects(claude.projects()));
+    let parts = Arc::new(ClaudeCode(claude));
+    Program {
+        name: NAME,
+        title: "Claude Code",
+        abilities: vec![
+            Ability::Chat,
+            Ability::Terminal,
+            Ability::Prompts,
+            Ability::Messages,
+            Ability::Usage,
+        ],
+        modes: MODES.map(mode).into(),
+        discovery: parts.clone(),
+        transcripts,
+        driver: parts.clone(),
+        setup: parts,
+    }
+}
+
+impl Discovery for ClaudeCode {
+    fn registry(&self) -> PathBuf {
+        self.0.registry()
+    }
+
+    fn is_entry(&self, path: &Path) -> bool {
+        registry::is_entry(path)
+    }
+
+    fn read_entry(&self, path: &Path, skipped: &mut Skipped) -> io::Result<Option<LiveProcess>> {
+        registry::read(path, skipped)
+    }
+
+    fn read_hook(
+        &self,
+        route: Option<&str>,
+        body: &str,
+        skipped: &mut Skipped,
+    ) -> Result<Hook, &'static str> {
+        hook::parse(route, body, skipped)
+    }
+
+    fn reply_to_prompt(&self, prompt: &Prompt, answer: &Answer) -> String {
+        hook::decision(prompt, answer)
+    }
+
+    fn reply_to_command(&self, outcome: &str) -> String {
+        hook::reply_to_command(outcome)
+    }
+
+    fn read_report(&self, status: ProgramStatus, kind: &str, message: &str) -> Report {
+        status::report(status, kind, message)
+    }
+
+    fn read_status_line(&self, input: &str) -> Option<(SessionId, Account)> {
+        status_line::parse(input)
+    }
+
+    fn relayed_prompt(&self, tool: &str, description: &str, preview: &str, cwd: &str) -> Prompt {
+        Request::relayed(tool, description, preview, cwd).into()
+    }
+
+    fn outside_message(&self, id: &str, text: &str) -> Result<Vec<u8>, &'static str> {
+        outside::socket_line(id, text)
+    }
+}
+
+#[async_trait]
+impl Driver for ClaudeCode {
+    async fn executable(&self) -> Result<Executable, Error> {
+        let claude = executable::find().await?;
+        executable::checked_version(&claude).await?;
+        Ok(claude)
+    }
+
+    async fn check_login(&self, claude: &Executable, folder: &str) -> Result<(), Error> {
+        executable::check_login(claude, folder).await
+    }
+
+    fn is_marker(&self, variable: &OsStr) -> bool {
+        launch::is_marker(variable)
+    }
+
+    fn add_chat_arguments(&self, chat: &ChatLaunch<'_>, command: &mut Command) {
+        launch::add_chat_arguments(chat, command);
+    }
+
+    fn terminal_arguments(&self, terminal: &TerminalLaunch<'_>) -> Vec<String> {
+        launch::terminal_arguments(terminal)
+    }
+
+    fn protocol(&self, cwd: &str) -> Box<dyn Protocol> {
+        Box::new(StreamJson { cwd: cwd.to_owned() })
+    }
+
+    fn workspace(&self, folder: &Path) -> io::Result<Box<dyn Workspace>> {
+        Ok(Box::new(trust::Folder::of(folder, self.0.clone())?))
+    }
+}
+
+#[async_trait]
+impl Setup for ClaudeCode {
+    fn home(&self) -> &Path {
+        self.0.path()
+    }
+
+    fn hooks_path(&self) -> PathBuf {
+        self.0.plugin()
+    }
+
+    fn has_hooks(&self) -> bool {
+        plugin::is_installed(&self.0.plugin())
+    }
+
+    fn set_hooks(&self, bullpen: Option<&str>) -> io::Result<bool> {
+        match bullpen {
+            Some(bullpen) => plugin::install(&self.0.plugin(), bullpen),
+            None => plugin::uninstall(&self.0.plugin()),
+        }
+    }
+
+    async fn set_mcp_server(&self, bullpen: Option<&str>) -> Result<bool, Error> {
+        match bullpen {
+            Some(_) => mcp_server::register(bullpen).await,
+            None => mcp_server::unregister(self.0.clone()).await,
+        }
+    }
+
+    fn settings_path(&self) -> PathBuf {
+        self.0.settings()
+    }
+
+    fn with_status_line(&self, settings: &str, words: &[String]) -> Result<String, String> {
+        status_line::install(settings, words)
+    }
+
+    fn with_earlier_status_line(&self, settings: &str, earlier: &str) -> Result<String, String> {
+        status_line::restore(settings, earlier)
+    }
+
+    async fn diagnose(&self, trial: HookTrial<'_>) -> Vec<Check> {
+        diagnose::checks(&self.0, trial).await
+    }
+}

@@ -1,0 +1,152 @@
+//! Sums of the ledger, priced by the model table as it is now.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::RangeInclusive;
+
+use bullpen_agent::models::{Model, Models, Tokens};
+use bullpen_dbus::{Cost, Usage};
+use jiff::Timestamp;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+
+use super::{Ledger, QUARTER_MS, tokens_in};
+
+#[derive(Clone, Copy, Default)]
+pub struct Grouping {
+    pub day: bool,
+    pub project: bool,
+    pub model: bool,
+    pub session: bool,
+}
+
+pub struct UsageQuery {
+    pub by: Grouping,
+    pub days: RangeInclusive<Date>,
+    pub zone: TimeZone,
+    pub session: Option<String>,
+    pub run: Option<String>,
+}
+
+/// Replies that all have one price.
+#[derive(Clone, Copy)]
+struct Lot {
+    band: u64,
+    fast: bool,
+    tokens: Tokens,
+}
+
+impl Lot {
+    /// Takes the columns `band`, `fast` and the counts, from the one at `first`.
+    fn read(row: &rusqlite::Row<'_>, first: usize) -> rusqlite::Result<Self> {
+        Ok(Self { band: row.get(first)?, fast: row.get(first + 1)?, tokens: tokens_in(row, first + 2)? })
+    }
+
+    fn add_to(self, sum: &mut Usage, model: Option<&Model>) {
+        sum.input += self.tokens.input;
+        sum.output += self.tokens.output;
+        sum.cache_read += self.tokens.cache_read;
+        sum.cache_write += self.tokens.cache_write;
+        match model {
+            Some(model) => sum.cost_usd += model.cost(self.tokens, self.band, self.fast),
+            None => sum.unpriced_tokens += self.tokens.total(),
+        }
+    }
+}
+
+/// One session's tokens, each lot with its run and its model.
+#[derive(Default)]
+pub struct Spending(Vec<(String, String, Lot)>);
+
+impl Spending {
+    /// Of one run, or else of the session with all its runs.
+    pub fn cost(&self, run: Option<&str>, models: &Models) -> Cost {
+        let mut sum = Usage::default();
+        for (_, model, lot) in self.0.iter().filter(|(own, ..)| run.is_none_or(|run| run == own)) {
+            lot.add_to(&mut sum, models.find(model));
+        }
+        sum.cost()
+    }
+}
+
+impl Ledger {
+    pub fn spending(&self, session: &str) -> rusqlite::Result<Spending> {
+        let mut lots = self.database.prepare_cached(
+            "SELECT run, name, band, fast, sum(input), sum(output), sum(cache_read), sum(cache_write), sum(cache_write_1h)
+             FROM files JOIN totals ON file = files.id JOIN models ON models.id = model
+             WHERE session = ? GROUP BY run, model, band, fast",
+        )?;
+        let lots = lots.query_map([session], |row| Ok((row.get(0)?, row.get(1)?, Lot::read(row, 2)?)))?;
+        lots.collect::<Result<_, _>>().map(Spending)
+    }
+
+    /// Returns the totals and the rows. Days are in order, and other rows are by cost.
+    pub fn usage(&self, query: &UsageQuery, table: &Models) -> rusqlite::Result<(Usage, Vec<Usage>)> {
+        let mut names = self.database.prepare_cached("SELECT id, name FROM models")?;
+        let names: HashMap<i64, String> =
+            names.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
+        // A dated id and a plain one are one model.
+        let priced = |name| table.find(name).map_or((name, None), |model| (&*model.id, Some(model)));
+        let models: HashMap<i64, (&str, Option<&Model>)> =
+            names.iter().map(|(id, name)| (*id, priced(name))).collect();
+
+        let files = self.files_of(query)?;
+        let mut lots = self.database.prepare_cached(
+            "SELECT quarter, model, replies, band, fast, input, output, cache_read, cache_write, cache_write_1h
+             FROM totals WHERE file = ? AND replies > 0",
+        )?;
+        let (mut totals, mut groups) = (Usage::default(), BTreeMap::<_, Usage>::new());
+        for (file, session, project) in &files {
+            let mut rows = lots.query([file])?;
+            while let Some(row) = rows.next()? {
+                let day = day_of(row.get(0)?, &query.zone);
+                if !query.days.contains(&day) {
+                    continue;
+                }
+                let (model, prices) = models.get(&row.get(1)?).copied().unwrap_or_default();
+                let Grouping { day: by_day, project: by_project, model: by_model, session: by_session } =
+                    query.by;
+                let key = (
+                    by_day.then_some(day),
+                    by_project.then_some(project),
+                    by_model.then_some(model),
+                    by_session.then_some((session, project)),
+                );
+                let (lot, replies) = (Lot::read(row, 3)?, row.get::<_, u64>(2)?);
+                for sum in [&mut totals, groups.entry(key).or_default()] {
+                    lot.add_to(sum, prices);
+                    sum.replies += replies;
+                }
+            }
+        }
+
+        let rows = groups.into_iter().map(|((day, project, model, session), sum)| Usage {
+            day: day.map(|day| day.to_string()).unwrap_or_default(),
+            project: project.or(session.map(|(_, project)| project)).cloned().unwrap_or_default(),
+            model: model.unwrap_or_default().to_owned(),
+            session: session.map(|(session, _)| session.clone()).unwrap_or_default(),
+            label: model.map_or("", |id| table.find(id).map_or(id, |model| &model.name)).to_owned(),
+            color: model.map_or("", |id| table.color(id)).to_owned(),
+            ..sum
+        });
+        let mut rows: Vec<Usage> = rows.collect();
+        rows.sort_by(|a, b| a.day.cmp(&b.day).then(b.cost_usd.total_cmp(&a.cost_usd)));
+        Ok((totals, rows))
+    }
+
+    /// Each with its session and its project, which is where the session's own file began.
+    fn files_of(&self, query: &UsageQuery) -> rusqlite::Result<Vec<(i64, String, String)>> {
+        let mut files = self.database.prepare_cached(
+            "SELECT id, session, coalesce((
+                 SELECT cwd FROM files AS own WHERE own.session = files.session AND cwd != '' ORDER BY run LIMIT 1
+             ), '')
+             FROM files WHERE born IS NOT NULL AND (?1 IS NULL OR session = ?1) AND (?2 IS NULL OR run = ?2)",
+        )?;
+        files.query_map([&query.session, &query.run], |row| row.try_into())?.collect()
+    }
+}
+
+fn day_of(quarter: u64, zone: &TimeZone) -> Date {
+    let time =
+        Timestamp::from_millisecond(quarter.saturating_mul(QUARTER_MS).cast_signed()).unwrap_or_default();
+    zone.to_datetime(time).date()
+}

@@ -1,0 +1,196 @@
+//! `config.yaml`: the model table, the timings and the settings of projects.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use bullpen_agent::models::{Entry, Models};
+use bullpen_base::database::Database;
+use bullpen_base::folder;
+use bullpen_base::task::off_thread;
+use bullpen_base::watch::Watch;
+use bullpen_base::yaml::{self, MOST_NAMED, Mistake};
+use bullpen_dbus::Error;
+use bullpen_project as project;
+use parking_lot::{Mutex, MutexGuard};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use tokio::sync::watch;
+
+use crate::live_state::LiveState;
+use crate::settings_file::{self, SettingsFile};
+
+const MAX_MINUTES: f64 = 1e6;
+
+const FILE: &str = "config.yaml";
+
+#[derive(Clone)]
+pub struct Config {
+    file: Arc<Mutex<SettingsFile<Values>>>,
+    timing: watch::Sender<Timing>,
+    projects: watch::Sender<Arc<project::Settings>>,
+    live_state: LiveState,
+}
+
+impl Config {
+    /// Returns once the live state has the models.
+    pub fn open(folder: &Path, database: Database, live_state: LiveState) -> anyhow::Result<Self> {
+        let file = SettingsFile::new(folder, FILE, Box::new(parse), database, live_state.clone())?;
+        let (timing, projects) = (watch::Sender::new(file.good.timing), watch::Sender::default());
+        let config = Self { file: Arc::new(Mutex::new(file)), timing, projects, live_state };
+        drop(config.reread());
+        Ok(config)
+    }
+
+    /// From now on, a saved file takes effect.
+    pub fn follow_file(&self, watch: Watch) {
+        let (path, config) = (self.file.lock().path.clone(), self.clone());
+        tokio::spawn(settings_file::follow(path, watch, move || drop(config.reread())));
+    }
+
+    pub fn timing(&self) -> watch::Receiver<Timing> {
+        self.timing.subscribe()
+    }
+
+    pub fn project_settings(&self) -> watch::Receiver<Arc<project::Settings>> {
+        self.projects.subscribe()
+    }
+
+    /// For a call that comes right after a save, before the watch has settled.
+    pub async fn reload(&self) -> Result<(), Error> {
+        let config = self.clone();
+        off_thread(move || drop(config.reread())).await
+    }
+
+    /// All that is wrong with the file as it is now.
+    pub async fn problems(&self) -> Result<Vec<String>, Error> {
+        let config = self.clone();
+        off_thread(move || {
+            let file = config.reread();
+            let outcome =
+                if file.is_in_use() { "" } else { "; no change to this file counts until that is put right" };
+            file.problems().map(|problem| format!("{problem}{outcome}")).collect()
+        })
+        .await
+    }
+
+    /// It blocks.
+    fn reread(&self) -> MutexGuard<'_, SettingsFile<Values>> {
+        let mut file = self.file.lock();
+        if file.reread() {
+            self.live_state.set_models(file.good.models.clone());
+            self.timing.send_replace(file.good.timing);
+            if *self.projects.borrow() != file.good.projects {
+                self.projects.send_replace(file.good.projects.clone());
+            }
+        }
+        file
+    }
+}
+
+struct Values {
+    models: Arc<Models>,
+    timing: Timing,
+    projects: Arc<project::Settings>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Timing {
+    /// An agent's process is closed once it has been idle for this long.
+    pub idle: Duration,
+    /// A turn that takes this long is worth a notification when it finishes.
+    pub long_turn: Duration,
+}
+
+impl Default for Values {
+    fn default() -> Self {
+        let timing = Timing { idle: Duration::from_mins(20), long_turn: Duration::from_mins(1) };
+        Self { models: Arc::default(), timing, projects: Arc::default() }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(expecting = "keys such as models, idle_minutes and projects")]
+struct ConfigFile {
+    models: Option<BTreeMap<String, Entry>>,
+    idle_minutes: Option<f64>,
+    long_turn_minutes: Option<f64>,
+    #[serde(default)]
+    project: project::Options,
+    projects: Option<BTreeMap<String, project::Options>>,
+    #[serde(flatten)]
+    unknown: BTreeMap<String, IgnoredAny>,
+}
+
+fn parse(text: &str) -> Result<(Values, Vec<Mistake>), Mistake> {
+    let file: ConfigFile = yaml::parse(text)?;
+    let mut values = Values { projects: file.project_settings(text)?.into(), ..Values::default() };
+    let remarks = file.remarks(text);
+    if let Some(own) = file.models {
+        let located = |(model, field, message): (String, _, _)| {
+            Mistake::at(text, &["models", &model, field], format!("{model}: {message}"))
+        };
+        values.models = Models::extended(own).map_err(located)?.into();
+    }
+    if let Some(minutes) = file.idle_minutes {
+        values.timing.idle = duration(text, "idle_minutes", minutes)?;
+    }
+    if let Some(minutes) = file.long_turn_minutes {
+        values.timing.long_turn = duration(text, "long_turn_minutes", minutes)?;
+    }
+    Ok((values, remarks))
+}
+
+fn duration(text: &str, key: &str, minutes: f64) -> Result<Duration, Mistake> {
+    if minutes > 0.0 && minutes <= MAX_MINUTES {
+        return Ok(Duration::from_secs_f64(minutes * 60.0));
+    }
+    Err(Mistake::at(text, &[key], format!("{key} must be above 0, and {MAX_MINUTES} at most")))
+}
+
+impl ConfigFile {
+    fn project_settings(&self, text: &str) -> Result<project::Settings, Mistake> {
+        let entry = |(folder, options): (&String, &project::Options)| match folder::whole(folder) {
+            Ok(root) => Ok((root.into(), options.clone())),
+            Err(message) => Err(Mistake::at(text, &["projects", folder], message)),
+        };
+        let by_root = self.projects.iter().flatten().map(entry).collect::<Result<_, _>>()?;
+        Ok(project::Settings { for_all: self.project.clone(), by_root })
+    }
+
+    fn remarks(&self, text: &str) -> Vec<Mistake> {
+        let entries =
+            self.projects.iter().flatten().map(|(folder, options)| (vec!["projects", folder], options));
+        let sections = [(vec!["project"], &self.project)].into_iter().chain(entries);
+        let inner = sections.flat_map(|(above, options)| {
+            options.unknown_keys().map(move |keys| [above.clone(), keys].concat())
+        });
+        let unknown = self.unknown.keys().map(|key| vec![&**key]).chain(inner).take(MOST_NAMED).map(|keys| {
+            let key = bullpen_core::one_line(keys.last().unwrap_or(&""));
+            Mistake::at(text, &keys, format!("the unknown key {key} is ignored"))
+        });
+        let everywhere = self.project.refreshes_by_itself().then(|| {
+            let message = "autoRefresh is ignored here, since it would run in any repository that you open; put it under projects";
+            Mistake::at(text, &["project", "diagnostics", "autoRefresh"], message.to_owned())
+        });
+        unknown.chain(everywhere).chain(yaml::lost_to_comments(text)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_mistake_is_told_with_its_line() {
+        let mistake = parse("models:\n  a:\n    input: 1\n    output: $2\n").err().unwrap();
+        assert!(mistake.line == 4 && mistake.message.contains("not a price"), "{mistake:?}");
+        let mistake = parse("models:\n  opus: {input: 1, output: 1}\n").err().unwrap();
+        assert!(mistake.line == 2 && mistake.message.contains("write claude-opus-"), "{mistake:?}");
+        let mistake = parse("models:\n  a: {context: big}\n").err().unwrap();
+        assert!(mistake.message.ends_with("expected a whole number"), "{mistake:?}");
+        let mistake = parse("# Prices\nmodels:\n  a: {input: 1}\n").err().unwrap();
+        assert!(mistake.line == 3 && mistake.message.contains("needs the prices"), "{mistake:?}");
+    }
+}

@@ -1,0 +1,56 @@
+//! What completes a session beyond the observations: its objective, its project, and its program's own figures.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use bullpen_agent::discovery::Account;
+use bullpen_core::Objective;
+use bullpen_dbus::project::Overview;
+use bullpen_dbus::{Session, State};
+
+use crate::wire;
+
+#[derive(Default)]
+pub struct Extras {
+    /// Every session that ever had an objective is here, so that a resumed session is never shown without its own.
+    pub objectives: HashMap<String, Objective>,
+    /// The root of each live session's project.
+    pub roots: HashMap<String, String>,
+    pub accounts: HashMap<String, Account>,
+    /// By root.
+    pub projects: HashMap<String, Arc<Overview>>,
+}
+
+impl Extras {
+    /// For an agent with no session. Its project is not watched, so a focus has no progress.
+    pub fn line_at_rest(&self, agent: &str, conversation: &str) -> String {
+        let line = |objective| {
+            let mut session = Session::default();
+            wire::apply_objective(&mut session, objective, None);
+            session.aim()
+        };
+        let objectives = [&*Objective::key_of_agent(agent), conversation].map(|key| self.objectives.get(key));
+        objectives.into_iter().flatten().map(line).find(|line| !line.is_empty()).unwrap_or_default()
+    }
+
+    pub fn complete(&mut self, session: &mut Session) {
+        session.project = self.roots.get(&session.id).cloned().unwrap_or_default();
+        let project = self.projects.get(&session.project).map(|project| &**project);
+        wire::apply_objective(
+            session,
+            self.objectives.get(&session.id).unwrap_or(&Objective::default()),
+            project,
+        );
+        if let Some(Account { cost_usd, five_hours, seven_days }) = self.accounts.get(&session.id) {
+            session.reported_cost_usd = *cost_usd;
+            (session.five_hour_percent, session.five_hour_reset_usec) =
+                (five_hours.used_percent, five_hours.resets_usec);
+            (session.seven_day_percent, session.seven_day_reset_usec) =
+                (seven_days.used_percent, seven_days.resets_usec);
+        }
+        if session.state == State::Ended {
+            self.roots.remove(&session.id);
+            self.accounts.remove(&session.id);
+        }
+    }
+}

@@ -1,0 +1,287 @@
+//! The user's agents: those in `agents.yaml`, and those made by a call.
+
+mod choices;
+mod declared;
+pub mod fields;
+mod worktree;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use bullpen_agent::Program;
+use bullpen_base::choose::{Fits, choose};
+use bullpen_base::database::{Database, Rows};
+use bullpen_base::folder;
+use bullpen_base::task::{failed, off_thread};
+use bullpen_base::watch::Watch;
+use bullpen_dbus::{Agent, DEFAULT_MODE, Error};
+use parking_lot::Mutex;
+use rusqlite::Params;
+use tokio::sync::watch;
+
+pub use self::choices::Choice;
+use self::declared::Declared;
+use crate::live_state::LiveState;
+use crate::observe::Observer;
+use crate::settings_file::{self, SettingsFile};
+use crate::wire;
+
+const FILE: &str = "agents.yaml";
+const EXAMPLE: &str = include_str!("../../../../data/agents.yaml");
+
+#[derive(Clone)]
+pub struct Agents {
+    inner: Arc<Mutex<Inner>>,
+    changes: watch::Receiver<()>,
+    live_state: LiveState,
+}
+
+#[derive(Default)]
+pub struct NewAgent {
+    pub name: String,
+    pub folder: String,
+    pub role: Option<String>,
+    pub room: Option<String>,
+    /// It works in a new git worktree of the folder.
+    pub worktree: bool,
+}
+
+struct Inner {
+    database: Database,
+    declared: SettingsFile<Declared>,
+    /// The declared agents, and then the others.
+    agents: Vec<Agent>,
+    /// Every agent's chat runs this program.
+    program: Arc<Program>,
+    live_state: LiveState,
+    observer: Option<Observer>,
+    changes: watch::Sender<()>,
+}
+
+impl Agents {
+    /// Returns once the live state shows the agents.
+    pub fn open(
+        folder: &Path,
+        database: Database,
+        program: Arc<Program>,
+        live_state: LiveState,
+    ) -> anyhow::Result<Self> {
+        let modes = program.modes.clone();
+        let parse = Box::new(move |text: &str| Declared::parse(text, &modes));
+        let declared = SettingsFile::new(folder, FILE, parse, database.clone(), live_state.clone())?;
+        if let Err(error) = write_example(&declared.path)
+            && error.kind() != ErrorKind::AlreadyExists
+        {
+            tracing::warn!("cannot create {}: {error}", declared.path.display());
+        }
+        let (sender, changes) = watch::channel(());
+        let mut inner = Inner {
+            database,
+            declared,
+            agents: Vec::new(),
+            program,
+            live_state: live_state.clone(),
+            observer: None,
+            changes: sender,
+        };
+        inner.reread()?;
+        Ok(Self { inner: Arc::new(Mutex::new(inner)), changes, live_state })
+    }
+
+    /// From now on, a saved file takes effect, and the observer hears of every change.
+    pub fn follow_file(&self, watch: Watch, observer: Observer) {
+        let mut inner = self.inner.lock();
+        inner.observer = Some(observer);
+        let agents = self.clone();
+        let reread = move || {
+            if let Err(error) = agents.inner.lock().reread() {
+                tracing::warn!("cannot load the agents: {error}");
+            }
+        };
+        tokio::spawn(settings_file::follow(inner.declared.path.clone(), watch, reread));
+    }
+
+    /// It changes whenever an agent may have.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changes.clone()
+    }
+
+    /// Takes an id, a name, or the start of an id.
+    pub async fn find(&self, query: &str) -> Result<Agent, Error> {
+        self.reload().await?;
+        let agents = self.live_state.snapshot().agents;
+        let lowered = query.trim().to_lowercase();
+        let tiers: [Fits<'_, Agent>; 3] =
+            [&|agent| agent.id == query, &|agent| agent.name.to_lowercase() == lowered, &|agent| {
+                agent.id.starts_with(query)
+            }];
+        let agent = choose(query, "agents", &agents, &tiers)?.cloned();
+        agent.ok_or_else(|| Error::NoSuchAgent(format!("no agent has the id or name \"{query}\"")))
+    }
+
+    /// The rooms that the file gives to specialists, by their names in lower case.
+    pub async fn specialist_rooms(&self) -> Result<BTreeMap<String, &'static str>, Error> {
+        self.with_current(|inner| Ok(inner.declared.good.rooms.clone())).await
+    }
+
+    /// For a call that comes right after a save, before the watch has settled.
+    pub async fn reload(&self) -> Result<(), Error> {
+        self.with_current(|_| Ok(())).await
+    }
+
+    /// Returns the new agent's id.
+    pub async fn add(
+        &self,
+        NewAgent { name, folder, role, room, worktree }: NewAgent,
+    ) -> Result<String, Error> {
+        let role = fields::role(role.as_deref()).map_err(Error::InvalidArgument)?;
+        let room = room
+            .map_or(Ok(bullpen_dbus::room_for(role)), |room| fields::room(&room))
+            .map_err(Error::InvalidArgument)?;
+        let mut folder = folder::find(folder).await?;
+        if worktree {
+            // Outside the lock, since a checkout may take minutes.
+            let name = name.clone();
+            let id = self.with_current(move |inner| Ok(inner.free_id(&inner.free_name(&name, "")?))).await?;
+            folder = worktree::create(&folder, &id).await.map_err(Error::Failed)?;
+        }
+        self.with_current(move |inner| {
+            if let Some(Agent { name, .. }) = inner.agents.iter().find(|agent| agent.cwd == folder) {
+                return Err(Error::InvalidArgument(format!("{folder} is the folder of {name} already")));
+            }
+            let name = inner.free_name(&name, "")?;
+            let id = inner.free_id(&name);
+            inner.replace(&id, "REPLACE INTO agents VALUES (?,?,?,?,?)", (&id, name, folder, role, room))?;
+            Ok(id)
+        })
+        .await
+    }
+
+    pub async fn rename(&self, id: String, name: String) -> Result<(), Error> {
+        self.with_current(move |inner| {
+            inner.refuse_declared(&id, "rename")?;
+            let name = inner.free_name(&name, &id)?;
+            inner.change("UPDATE agents SET name = ? WHERE id = ?", [name, id])
+        })
+        .await
+    }
+
+    pub async fn star(&self, id: String, starred: bool) -> Result<(), Error> {
+        let sql = if starred { "REPLACE INTO stars VALUES (?)" } else { "DELETE FROM stars WHERE agent = ?" };
+        self.with_current(move |inner| inner.change(sql, [id])).await
+    }
+
+    pub async fn remove(&self, id: String) -> Result<(), Error> {
+        self.with_current(move |inner| {
+            inner.refuse_declared(&id, "remove")?;
+            inner.replace(&id, "DELETE FROM agents WHERE id = ?", [&id])
+        })
+        .await
+    }
+
+    async fn with_current<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Inner) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let agents = self.clone();
+        off_thread(move || {
+            let mut inner = agents.inner.lock();
+            inner.reread().map_err(failed)?;
+            work(&mut inner)
+        })
+        .await?
+    }
+}
+
+impl Inner {
+    fn reread(&mut self) -> rusqlite::Result<()> {
+        if self.declared.reread() { self.publish() } else { Ok(()) }
+    }
+
+    fn change(&mut self, sql: &str, parameters: impl Params) -> Result<(), Error> {
+        self.database.lock().execute(sql, parameters).map_err(failed)?;
+        self.publish().map_err(failed)
+    }
+
+    /// Adds or removes the agent with this id. Its star and its choices go, so that none passes to the next.
+    fn replace(&mut self, id: &str, sql: &str, parameters: impl Params) -> Result<(), Error> {
+        let store = || {
+            let mut database = self.database.lock();
+            let transaction = database.transaction()?;
+            transaction.execute("DELETE FROM stars WHERE agent = ?", [id])?;
+            transaction.execute("DELETE FROM choices WHERE agent = ?", [id])?;
+            transaction.execute(sql, parameters)?;
+            transaction.commit()
+        };
+        store().and_then(|()| self.publish()).map_err(failed)
+    }
+
+    /// An agent that was made, and then written into the file under its id, is the file's.
+    fn publish(&mut self) -> rusqlite::Result<()> {
+        let mut agents = self.declared.good.agents.clone();
+        let sql = "SELECT id, name, folder, role, room FROM agents ORDER BY rowid";
+        let made = self.database.lock().rows(sql, [], |row| row.try_into())?;
+        for (id, name, cwd, role, room) in made {
+            if agents.iter().all(|agent| agent.id != id) {
+                let permission_mode = DEFAULT_MODE.to_owned();
+                agents.push(Agent { id, name, cwd, role, room, permission_mode, ..Agent::default() });
+            }
+        }
+        self.apply_choices(&mut agents)?;
+        let starred: Vec<String> =
+            self.database.lock().rows("SELECT agent FROM stars", [], |row| row.get(0))?;
+        for agent in &mut agents {
+            agent.starred = starred.contains(&agent.id);
+            agent.persona = wire::owner(agent, None).persona(1);
+            agent.program = self.program.name.to_owned();
+            agent.mode_name = self.program.mode_name(&agent.permission_mode).to_owned();
+        }
+        self.agents.clone_from(&agents);
+        self.live_state.set_agents(agents);
+        if let Some(observer) = &self.observer {
+            observer.reread_roster_blocking();
+        }
+        self.changes.send_replace(());
+        Ok(())
+    }
+
+    fn free_id(&self, name: &str) -> String {
+        let stem = fields::id_for(name);
+        let mut ids = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
+        ids.find(|id| self.agents.iter().all(|agent| agent.id != *id)).unwrap_or(stem.clone())
+    }
+
+    fn free_name(&self, name: &str, own_id: &str) -> Result<String, Error> {
+        let name = fields::name(name).map_err(Error::InvalidArgument)?;
+        match self
+            .agents
+            .iter()
+            .find(|agent| agent.id != own_id && agent.name.to_lowercase() == name.to_lowercase())
+        {
+            Some(other) => Err(Error::InvalidArgument(format!(
+                "the agent of {} is called {} already",
+                other.cwd, other.name
+            ))),
+            None => Ok(name),
+        }
+    }
+
+    fn refuse_declared(&self, id: &str, verb: &str) -> Result<(), Error> {
+        let Some(agent) = self.agents.iter().find(|agent| agent.id == id && agent.declared) else {
+            return Ok(());
+        };
+        Err(Error::InvalidArgument(format!(
+            "{} stands in {}; {verb} it there",
+            agent.name,
+            self.declared.path.display()
+        )))
+    }
+}
+
+fn write_example(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path.parent().unwrap_or(path))?;
+    File::create_new(path)?.write_all(EXAMPLE.as_bytes())
+}

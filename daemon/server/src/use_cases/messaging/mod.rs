@@ -1,0 +1,171 @@
+//! Talking to an agent or a session, wherever it runs. `who` names either.
+
+mod routing;
+
+use bullpen_base::environment::Login;
+use bullpen_base::id::new_id;
+use bullpen_dbus::{Agent, Chat, Command, Delivery, Error};
+
+use crate::chat::{Chats, Content, Handle, Target};
+use crate::live_state::LiveState;
+use crate::lookup::Sessions;
+use crate::roster::Agents;
+use crate::terminal::Terminals;
+
+#[derive(Clone)]
+pub struct Messaging {
+    pub chats: Chats,
+    pub terminals: Terminals,
+    pub agents: Agents,
+    pub sessions: Sessions,
+    pub live_state: LiveState,
+}
+
+impl Messaging {
+    pub async fn chat(&self, who: &str) -> Result<Chat, Error> {
+        self.chats.describe(self.target(who).await?).await
+    }
+
+    /// A message with an `id` that was accepted before is not taken again. The `login` is only for a process
+    /// that this message starts.
+    pub async fn send(
+        &self,
+        who: &str,
+        id: Option<String>,
+        content: Content,
+        login: Login,
+    ) -> Result<Delivery, Error> {
+        let id = match id.as_deref().map(uuid::Uuid::try_parse) {
+            None => new_id(),
+            Some(Ok(id)) => id.to_string(),
+            Some(Err(_)) => {
+                return Err(Error::InvalidArgument("the id of a message has to be a UUID".to_owned()));
+            }
+        };
+        if let Some(accepted) = self.chats.accepted(&id).await? {
+            return Ok(accepted);
+        }
+        let target = self.target(who).await?;
+        let delivery = if self.chats.is_elsewhere(&target).await {
+            let binds = self.is_agents_own(who, &target).await;
+            self.chats.send_outside(target, id, content, binds).await?
+        } else {
+            self.check_unpaused(&target)?;
+            self.chats.send_own(target, id, content, login).await?
+        };
+        Ok(self.chats.await_uptake(delivery).await)
+    }
+
+    /// Whether `who` names an agent, and the target is that agent's conversation.
+    async fn is_agents_own(&self, who: &str, target: &Target) -> bool {
+        let names_session = target.session.as_ref().is_some_and(|session| session.starts_with(who));
+        match &target.agent {
+            Some(agent) if !names_session => {
+                self.conversation_of(agent.clone()).await.is_ok_and(|own| own.session == target.session)
+            }
+            _ => false,
+        }
+    }
+
+    /// A second process must not start beside the one in a terminal of ours.
+    fn check_unpaused(&self, Target { agent, session, .. }: &Target) -> Result<(), Error> {
+        let agents = agent.as_ref().and_then(|agent| self.terminals.of_agent(&agent.id));
+        let Some(terminal) = agents.or_else(|| self.terminals.of_session(session.as_ref()?)) else {
+            return Ok(());
+        };
+        let name = terminal.name;
+        Err(Error::Busy(format!(
+            "chat is paused while the terminal {name} runs; `bullpen sess kill --sess={name}` closes it"
+        )))
+    }
+
+    pub async fn resend(&self, query: &str) -> Result<Delivery, Error> {
+        let (old, content, who) = self.chats.prepare_resend(query).await?;
+        // The new id follows from the old, so a second click or a second try makes no second message.
+        let id =
+            uuid::Builder::from_random_bytes(xxhash_rust::xxh3::xxh3_128(old.id.as_bytes()).to_be_bytes());
+        let new = self.send(&who, Some(id.into_uuid().to_string()), content, Login::default()).await?;
+        self.chats.note_resent(&old.id).await;
+        Ok(new)
+    }
+
+    pub async fn interrupt(&self, who: &str) -> Result<(), Error> {
+        let Some(chat) = self.own_chat(who).await? else { return Ok(()) };
+        chat.interrupt().await
+    }
+
+    pub async fn stop(&self, who: &str) -> Result<(), Error> {
+        let Some(chat) = self.own_chat(who).await? else { return Ok(()) };
+        chat.stop().await
+    }
+
+    /// The processes that a stop would end besides the chat's own. An empty `who` is everybody.
+    pub async fn detached(&self, who: &str) -> Result<Vec<String>, Error> {
+        let chats =
+            if who.is_empty() { self.chats.handles() } else { Vec::from_iter(self.own_chat(who).await?) };
+        let mut all = Vec::new();
+        for chat in chats {
+            all.extend(chat.detached().await?);
+        }
+        Ok(all)
+    }
+
+    /// Refuses for a conversation that only somebody else runs.
+    async fn own_chat(&self, who: &str) -> Result<Option<Handle>, Error> {
+        let target = self.target(who).await?;
+        let mut chat = target.session.as_ref().and_then(|session| self.chats.of_session(session));
+        if chat.is_none()
+            && target.session.as_deref() != Some(who)
+            && let Some(agent) = &target.agent
+        {
+            chat = self.chats.of_agent(agent);
+        }
+        let is_shown = chat
+            .as_ref()
+            .map(Handle::record)
+            .is_some_and(|record| record.running.is_some() || record.is_halted());
+        if is_shown || !self.chats.is_elsewhere(&target).await {
+            return Ok(chat);
+        }
+        // This comes last, since it reads every process of the machine.
+        if let Some(chat) = chat
+            && !chat.detached().await?.is_empty()
+        {
+            return Ok(Some(chat));
+        }
+        self.check_unpaused(&target)?;
+        Err(Error::InvalidArgument(
+            "it runs in a terminal, which Bullpen leaves alone; stop it there".to_owned(),
+        ))
+    }
+
+    /// Gives a new agent the conversation of the one terminal that is open in its folder, or else none yet.
+    pub async fn settle_in(&self, agent: Agent) -> Result<(), Error> {
+        match self.conversation_of(agent.clone()).await {
+            Ok(target) if self.chats.is_elsewhere(&target).await => self.chats.bind(target).await,
+            _ => self.chats.begin_for(agent).await,
+        }
+    }
+
+    pub async fn commands(&self, who: &str) -> Result<Vec<Command>, Error> {
+        let target = self.target(who).await?;
+        if self.chats.is_elsewhere(&target).await {
+            return Err(Error::InvalidArgument(
+                "a session in a terminal runs no command that comes from outside".to_owned(),
+            ));
+        }
+        self.check_unpaused(&target)?;
+        self.chats.commands(target).await
+    }
+
+    /// Starts an agent's process for its mail. That goes where a message would, which may be the conversation
+    /// of a terminal that has closed.
+    pub async fn wake(&self, agent: Agent) -> Result<(), Error> {
+        let target = self.conversation_of(agent.clone()).await?;
+        if self.chats.is_elsewhere(&target).await {
+            return Err(Error::Busy(format!("{} is in a terminal", agent.name)));
+        }
+        self.check_unpaused(&target)?;
+        self.chats.wake(target, agent.id).await
+    }
+}

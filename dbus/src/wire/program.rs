@@ -1,0 +1,69 @@
+//! The programs that run sessions, and the permission modes that each has.
+
+use serde::{Deserialize, Serialize};
+
+use crate::closed_set::closed_set;
+use crate::folded;
+use crate::record::record;
+
+/// The id of the mode that asks before it acts, which every program has.
+pub const DEFAULT_MODE: &str = "default";
+/// The id of the mode that never asks, in any program that has one.
+pub const ALLOW_ALL: &str = "bypassPermissions";
+
+closed_set! {
+    /// What Bullpen can do with a program's sessions.
+    Ability {
+        /// The daemon can run a chat.
+        Chat = "chat",
+        /// The daemon can open the program's own interface in a terminal.
+        Terminal = "terminal",
+        /// The prompts of a session that somebody else runs reach the inbox.
+        Prompts = "prompts",
+        /// A session that somebody else runs takes messages.
+        Messages = "messages",
+        /// Its tokens are counted.
+        Usage = "usage",
+    }
+}
+
+record! {
+    /// A coding agent's program.
+    Program {
+        /// As sessions and agents name it: `claude`.
+        name: String = "Name",
+        /// For people: `Claude Code`.
+        title: String = "Title",
+        /// The names of [`Ability`]s.
+        abilities: Vec<String> = "Abilities",
+        /// A JSON list of [`Mode`]s.
+        modes: String = "Modes",
+    }
+}
+
+impl Program {
+    pub fn parsed_modes(&self) -> Vec<Mode> {
+        serde_json::from_str(&self.modes).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Mode {
+    pub id: String,
+    pub name: String,
+    pub effect: String,
+    /// It is meant for scripts, so a menu leaves it out.
+    pub is_unlisted: bool,
+}
+
+impl Mode {
+    /// Finds a mode by its id or its name. Case, spaces and dashes do not count.
+    pub fn named<'a>(modes: &'a [Self], text: &str) -> Option<&'a Self> {
+        let wanted = match &*folded(text) {
+            "manual" | "ask" => DEFAULT_MODE.to_owned(),
+            other => other.to_owned(),
+        };
+        modes.iter().find(|mode| folded(&mode.id) == wanted || folded(&mode.name) == wanted)
+    }
+}
