@@ -17,6 +17,7 @@ pub struct Member {
     pub kind: String,
     pub name: String,
     pub about: String,
+    pub is_for_agents: bool,
     /// Each a name and a type. A property has one output, with no name.
     pub inputs: Vec<(String, String)>,
     pub outputs: Vec<(String, String)>,
@@ -47,6 +48,7 @@ fn member(node: Node<'_, '_>) -> Member {
         kind: node.tag_name().name().to_owned(),
         name: attribute(node, "name"),
         about: comment_on(node),
+        is_for_agents: node.children().any(|child| child.attribute("name") == Some("org.bullpen.ForAgents")),
         inputs: arguments(true),
         outputs: node
             .attribute("type")

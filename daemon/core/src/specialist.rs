@@ -26,6 +26,12 @@ pub fn desks_since(now: Time) -> Time {
     Time(now.0.saturating_sub(DESK_KEPT_MS))
 }
 
+/// The name of a run, numbered if a colleague of the same kind is at work too.
+pub fn run_name(specialist: &str, number: u32) -> String {
+    let name = if specialist.is_empty() { "Subagent" } else { specialist };
+    if number > 1 { format!("{name} · {number}") } else { name.to_owned() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -44,10 +50,4 @@ mod tests {
             assert_eq!(home_room(name, description), room, "{name}");
         }
     }
-}
-
-/// The name of a run, numbered if a colleague of the same kind is at work too.
-pub fn run_name(specialist: &str, number: u32) -> String {
-    let name = if specialist.is_empty() { "Subagent" } else { specialist };
-    if number > 1 { format!("{name} · {number}") } else { name.to_owned() }
 }

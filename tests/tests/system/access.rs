@@ -19,7 +19,7 @@ const OPEN: &str = "
     Library.Compose Library.ListRemovals Library.ListTemplates Library.ListMarketplaces Library.ListPlugins
     Library.DescribePlugin Library.ListWorkflowRuns Library.AwaitWorkflowRun
     Manager.GetStatus Manager.ListSessions Manager.FindSession Manager.Explain Manager.ListEvents
-    Manager.Diagnose Manager.GetNotifications
+    Manager.Diagnose Manager.GetNotifications Manager.ListPrograms
     Projects.Get Projects.AwaitChange Projects.Work Projects.Focus
     Team.ListAgents Team.FindAgent Team.AddAgent Team.ListProblems Team.ListSpecialists Team.ListRuns Team.FindRun
     Terminals.List Terminals.Find Terminals.Start Terminals.Close Terminals.CloseCommands Terminals.Write

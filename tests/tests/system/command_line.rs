@@ -22,6 +22,28 @@ fn listings_have_their_promised_keys() {
 }
 
 #[test]
+fn sessions_and_agents_name_a_program_whose_modes_and_abilities_the_daemon_serves() {
+    let world = World::default();
+    let _actor = world.actor("/code/api");
+    world.run(&["bullpen", "agent", "add", "Ada", "."]);
+    let programs =
+        bullpen_tests::runtime().block_on(async { world.client().await.programs().await.unwrap() });
+    let [program] = &programs[..] else { panic!("{programs:?}") };
+    assert_eq!((&*program.name, &*program.title), ("claude", "Claude Code"));
+    assert_eq!(program.abilities, ["chat", "terminal", "prompts", "messages", "usage"]);
+    world.expect_session(json!({"program": "claude", "abilities": program.abilities}));
+
+    let modes = program.parsed_modes();
+    assert_eq!(modes.len(), 6);
+    for mode in modes {
+        let told = world.run(&["bullpen", "agent", "mode", "ada", &mode.name, "--yes"]);
+        assert_eq!(told.trim_end(), format!("Ada: {}. {}.", mode.name, mode.effect));
+        let wanted = json!([{"program": "claude", "permission_mode": mode.id, "mode_name": mode.name}]);
+        world.expect(&["agent", "list"], wanted);
+    }
+}
+
+#[test]
 fn the_table_is_aligned_and_carries_no_control_characters() {
     let world = World::default();
     let (plain, mut odd) = (world.actor("/code/api"), world.actor("/code/春夏\u{1b}[2J"));

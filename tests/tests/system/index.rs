@@ -82,7 +82,7 @@ fn with_no_file_watch_it_warns_and_polls() {
         || world.json(&["sessions"])[0].take(),
         |one| one["name"] == "Ada" && one["tokens"] != 0,
     );
-    assert_eq!(world.daemon_log().matches("cannot watch Claude Code's files").count(), 1);
+    assert_eq!(world.daemon_log().matches("cannot watch some files").count(), 1);
 }
 
 #[test]

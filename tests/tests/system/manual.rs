@@ -10,7 +10,8 @@ use bullpen_tests::{Interface, Member, checkout, interfaces};
 const REFERENCE_HEAD: &str = "# D-Bus reference
 
 Made from `dbus/interfaces/*.xml`, by `BULLPEN_TEST_UPDATE=1 cargo test bus_reference`. [D-Bus](dbus.md) tells how the
-objects are served. Each interface's name starts with `org.bullpen.Office1`.
+objects are served. Each interface's name starts with `org.bullpen.Office1`. A process inside a session may call only the
+methods that are marked with ◦.
 
 ";
 
@@ -26,7 +27,7 @@ fn section(Interface { name, about, members }: &Interface) -> Result<String, std
         if of_kind.peek().is_some() {
             write!(text, "\n| {heading} | Notes |\n|---|---|\n")?;
         }
-        for Member { name, about, inputs, outputs, .. } in of_kind {
+        for Member { name, about, inputs, outputs, is_for_agents, .. } in of_kind {
             let shape = match heading {
                 "Property" => format!("{} {name}", list(outputs)),
                 "Signal" => format!("{name}({})", list(outputs)),
@@ -35,7 +36,8 @@ fn section(Interface { name, about, members }: &Interface) -> Result<String, std
             };
             writeln!(
                 text,
-                "| `{shape}` | {} |",
+                "| `{shape}`{} | {} |",
+                if *is_for_agents { " ◦" } else { "" },
                 Vec::from_iter(escaped(about).split_whitespace()).join(" ")
             )?;
         }

@@ -3,7 +3,8 @@
 mod outline;
 mod slips;
 
-use std::fmt;
+use std::panic::resume_unwind;
+use std::{fmt, thread};
 
 use serde::Deserializer;
 use serde::de::{DeserializeOwned, Error, Visitor};
@@ -13,6 +14,8 @@ use self::outline::Node;
 /// The most remarks of one kind about one file.
 pub const MOST_NAMED: usize = 10;
 const MOST_NESTING: usize = 64;
+/// Without optimisation the reader takes some 40 KiB for each level, and a thread has only 2 MiB by default.
+const STACK_BYTES: usize = 8 << 20;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Mistake {
@@ -35,7 +38,7 @@ impl Mistake {
 }
 
 /// A file with nothing but comments has the default.
-pub fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, Mistake> {
+pub fn parse<T: DeserializeOwned + Send + Default>(text: &str) -> Result<T, Mistake> {
     // A slip in the syntax is told first, since it also makes the values around it look wrong.
     let top = read::<Node>(text).map_err(|error| slips::explain(text, &error))?;
     if let Some(line) = top.line_in_curly_quotes() {
@@ -48,7 +51,7 @@ pub fn parse<T: DeserializeOwned + Default>(text: &str) -> Result<T, Mistake> {
 }
 
 /// For a file that another program has written, and that may not be empty.
-pub fn parse_strictly<T: DeserializeOwned>(text: &str) -> Result<T, Mistake> {
+pub fn parse_strictly<T: DeserializeOwned + Send>(text: &str) -> Result<T, Mistake> {
     read(text).map_err(|error| slips::explain(text, &error))
 }
 
@@ -64,15 +67,21 @@ pub fn lost_to_comments(text: &str) -> Vec<Mistake> {
     lines.into_iter().take(MOST_NAMED).map(|line| Mistake::new(line, slips::TAKEN_FOR_COMMENT)).collect()
 }
 
-fn read<T: DeserializeOwned>(text: &str) -> Result<T, Box<serde_saphyr::Error>> {
-    let options = serde_saphyr::options! {
-        budget: serde_saphyr::budget! { max_depth: MOST_NESTING },
-        // A folder may be `~`, and an agent may be called `no`.
-        null_as_string: true,
-        strict_booleans: true,
-        with_snippet: false,
+fn read<T: DeserializeOwned + Send>(text: &str) -> Result<T, Box<serde_saphyr::Error>> {
+    let parse = || {
+        let options = serde_saphyr::options! {
+            budget: serde_saphyr::budget! { max_depth: MOST_NESTING },
+            // A folder may be `~`, and an agent may be called `no`.
+            null_as_string: true,
+            strict_booleans: true,
+            with_snippet: false,
+        };
+        serde_saphyr::from_str_with_options(text, options).map_err(Box::new)
     };
-    serde_saphyr::from_str_with_options(text, options).map_err(Box::new)
+    thread::scope(|scope| {
+        let reader = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, parse);
+        reader.map_err(serde_saphyr::Error::custom)?.join().unwrap_or_else(|panic| resume_unwind(panic))
+    })
 }
 
 /// Reads any scalar as text, and gives it to `check`.
@@ -128,6 +137,13 @@ mod tests {
             let found = Vec::from_iter(super::lost_to_comments(text).iter().map(|mistake| mistake.line));
             assert_eq!(found, lines, "{text}");
         }
+    }
+
+    #[test]
+    fn the_deepest_text_is_read_whatever_the_callers_stack() {
+        let deepest = format!("a: {}{}", "[".repeat(63), "]".repeat(63));
+        let reading = move || super::parse::<serde::de::IgnoredAny>(&deepest).is_ok();
+        assert!(std::thread::Builder::new().stack_size(128 << 10).spawn(reading).unwrap().join().unwrap());
     }
 
     #[test]

@@ -62,11 +62,16 @@ fn slip_near(text: &str, stopped_at: u32) -> Option<Mistake> {
             return Some(Mistake::new(line, "a colon needs a space after it"));
         }
     }
-    let last = written(stopped_at)?;
-    if last.trim_start_matches(' ').starts_with(char::is_whitespace) {
-        let cause = "this line is indented with a tab or a special space; YAML takes only plain spaces";
-        return Some(Mistake::new(stopped_at, cause));
+    // A plain value may go on in the next line, and the reader then names the line where it began.
+    for line in [stopped_at, stopped_at + 1] {
+        if written(line)
+            .is_some_and(|written| written.trim_start_matches(' ').starts_with(char::is_whitespace))
+        {
+            let cause = "this line is indented with a tab or a special space; YAML takes only plain spaces";
+            return Some(Mistake::new(line, cause));
+        }
     }
+    let last = written(stopped_at)?;
     if last.starts_with("```") {
         return Some(Mistake::new(stopped_at, "this line is Markdown's, and not YAML; remove it"));
     }

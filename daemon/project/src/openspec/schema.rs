@@ -130,7 +130,7 @@ fn matches(change: &Path, pattern: &str, watched: &mut WatchedPaths) -> Vec<Path
     found
 }
 
-fn yaml<T: DeserializeOwned>(path: &Path, watched: &mut WatchedPaths) -> Option<Result<T, String>> {
+fn yaml<T: DeserializeOwned + Send>(path: &Path, watched: &mut WatchedPaths) -> Option<Result<T, String>> {
     let parse = |bytes: Vec<u8>| {
         // The reader's own message could quote the file.
         yaml::parse_strictly(text_of(&bytes)?).map_err(|mistake| match mistake.line {
