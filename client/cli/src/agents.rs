@@ -15,9 +15,9 @@ use crate::{json, terminals};
 pub async fn run(client: &Client, action: Action) -> Result<()> {
     const TEXT: Format = Format { json: false };
     let in_folder =
-        |agent: Agent, news: &str| (format!("{} {news} {}.", agent.name, short_path(&agent.cwd)), agent);
+        |agent: Agent, report: &str| (format!("{} {report} {}.", agent.name, short_path(&agent.cwd)), agent);
 
-    let (format, (news, agent)) = match action {
+    let (format, (report, agent)) = match action {
         Action::List(format) => return list(client, format).await,
         Action::Status(options) => return status(client, options).await,
         Action::Commands(options) => return commands(client, options).await,
@@ -33,8 +33,8 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         Action::Chat { agent, force } => return terminals::back_to_chat(client, &agent, force).await,
         Action::Add(new) => {
             let trust = if new.trust { " You trust that folder, and all of its repository." } else { "" };
-            let (format, (news, agent)) = (new.format, in_folder(add(new).await?, "now works in"));
-            (format, (news + trust, agent))
+            let (format, (report, agent)) = (new.format, in_folder(add(new).await?, "now works in"));
+            (format, (report + trust, agent))
         }
         Action::Rename { agent, name, format } => {
             (format, in_folder(client.rename_agent(&agent, &name).await?, "is now the name of the agent in"))
@@ -111,7 +111,7 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
             )
         }
     };
-    if format.json { json::print(&json::record(&agent)) } else { Ok(print(printable(&news))?) }
+    if format.json { json::print(&json::record(&agent)) } else { Ok(print(printable(&report))?) }
 }
 
 async fn stop(client: &Client, who: &str) -> Result<()> {

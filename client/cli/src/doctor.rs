@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use bullpen_dbus::user_units::{self, SERVICE, SOCKET, systemctl};
-use bullpen_dbus::{BUS_SOCKET, Check, HTTP_SOCKET, Paths, Status, Supervisor, has_display, sibling_program};
+use bullpen_dbus::{
+    BUS_SOCKET, Check, CheckOutcome, HTTP_SOCKET, Paths, Status, Supervisor, has_display, sibling_program,
+};
 use tokio::process::Command;
 
 use crate::arguments::Format;
@@ -37,9 +39,9 @@ pub async fn run(format: Format) -> Result<()> {
 }
 
 fn print_check(check: &Check) -> std::io::Result<()> {
-    let style = match check.outcome.as_str() {
-        "ok" => GREEN,
-        "failed" => RED,
+    let style = match check.outcome {
+        CheckOutcome::Ok => GREEN,
+        CheckOutcome::Failed => RED,
         _ => DIM,
     };
     let outcome = paint(&format!("{:6}", check.outcome), style);

@@ -1,6 +1,7 @@
 //! `bullpen events`.
 
 use anyhow::Result;
+use bullpen_dbus::EventKind;
 use bullpen_dbus::{Change, Client, Event, Options};
 
 use crate::arguments::{Events, Format};
@@ -58,9 +59,9 @@ fn print_line(event: &Event, format: Format) -> std::io::Result<()> {
         return print(json::record(event));
     }
     let time = local_time(event.time_usec, "%b %d %T");
-    let what = match event.kind.as_str() {
-        "state" => paint(&fit(event.state.as_str(), 8), state_style(event.state)),
-        kind => fit(kind, 8),
+    let what = match event.kind {
+        EventKind::State => paint(&fit(event.state.as_str(), 8), state_style(event.state)),
+        kind => fit(kind.as_str(), 8),
     };
     let (id, name) = (short_id(&event.session), fit(&event.name, NAME_COLUMNS));
     print(format!("{time}  {id}  {name}  {what}  {}", printable(&event.detail)).trim_end())

@@ -1,7 +1,6 @@
 //! `bullpen`, the command line. It is a D-Bus client like any other.
 
 mod agents;
-mod aim;
 mod arguments;
 mod attach;
 mod daemon;
@@ -17,6 +16,7 @@ mod library;
 mod manual;
 mod mcp;
 mod notifications;
+mod objective;
 mod observe;
 mod output;
 mod progress;
@@ -106,8 +106,8 @@ fn run(command: Command) -> Result<()> {
             Command::Usage(options) => usage::report(&start().await?, options).await,
             Command::Models(format) => usage::models(&start().await?, format).await,
             Command::Project(options) => project::show(options).await,
-            Command::Work(options) => aim::work(&start().await?, options).await,
-            Command::Focus(options) => aim::focus(&start().await?, options).await,
+            Command::Work(options) => objective::work(&start().await?, options).await,
+            Command::Focus(options) => objective::focus(&start().await?, options).await,
             Command::Privacy { switch, format } => {
                 notifications::privacy(&start().await?, switch, format).await
             }

@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use bullpen_dbus::{State, is_unprintable};
+use bullpen_dbus::{CallStatus, State, is_unprintable};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -114,12 +114,11 @@ pub fn state_style(state: State) -> Style {
     }
 }
 
-/// For the status of a tool call, or the outcome of a run.
-pub fn status_style(status: &str) -> Style {
+pub fn status_style(status: CallStatus) -> Style {
     match status {
-        "running" => GREEN,
-        "waiting" => state_style(State::Waiting),
-        "ok" | "completed" => DIM,
+        CallStatus::Running => GREEN,
+        CallStatus::Waiting => state_style(State::Waiting),
+        CallStatus::Ok => DIM,
         _ => RED,
     }
 }

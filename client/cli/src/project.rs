@@ -4,7 +4,7 @@ use std::io;
 
 use anyhow::Result;
 use bullpen_dbus::Options;
-use bullpen_dbus::project::{OpenSpec, Overview, Source};
+use bullpen_dbus::project::{ChangeStatus, OpenSpec, Overview, Source};
 use serde_json::json;
 
 use crate::arguments::Project;
@@ -56,9 +56,9 @@ fn print_overview(overview: &Overview) -> io::Result<()> {
 fn print_plans(plans: &OpenSpec) -> io::Result<()> {
     let rows = plans.changes.iter().map(|change| {
         let status = if change.idea { "idea" } else { change.status.as_str() };
-        let style = match status {
-            "complete" => GREEN,
-            "in-progress" => PLAIN,
+        let style = match change.status {
+            ChangeStatus::Complete if !change.idea => GREEN,
+            ChangeStatus::InProgress if !change.idea => PLAIN,
             _ => DIM,
         };
         let tasks = format!("{}/{}", change.tasks_done, change.tasks_total);

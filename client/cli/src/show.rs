@@ -188,7 +188,7 @@ fn print_calls(calls: &[ToolCall]) -> io::Result<()> {
             };
         [
             local_time(call.time_usec, "%b %d %T").into(),
-            Cell(call.status.to_string(), status_style(call.status.as_str())),
+            Cell(call.status.to_string(), status_style(call.status)),
             took.into(),
             (&call.summary).into(),
         ]

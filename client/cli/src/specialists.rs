@@ -3,12 +3,12 @@
 use std::io;
 
 use anyhow::Result;
-use bullpen_dbus::{Client, Index, Options, Report, Run, short_duration};
+use bullpen_dbus::{Client, Index, Options, Report, Run, RunOutcome, short_duration};
 use serde_json::Value;
 
 use crate::arguments::{Runs, Specialists};
 use crate::json;
-use crate::output::{absolute, day_and_time, print, short_id, status_style};
+use crate::output::{DIM, RED, absolute, day_and_time, print, short_id};
 use crate::progress::while_indexing;
 use crate::table::Column::{Number, Text};
 use crate::table::{self, Cell};
@@ -67,10 +67,10 @@ pub fn print_runs(runs: &[(Run, Report)]) -> io::Result<()> {
         Text("TASK", 50),
     ];
     let rows = runs.iter().map(|(run, _)| {
-        let (state, took) = match run.outcome.as_str() {
-            "" => (Cell::state(run.state), String::new()),
+        let (state, took) = match run.outcome {
+            RunOutcome::Unknown => (Cell::state(run.state), String::new()),
             outcome => (
-                Cell(outcome.to_owned(), status_style(outcome)),
+                Cell(outcome.into(), if outcome == RunOutcome::Completed { DIM } else { RED }),
                 short_duration(run.ended_usec.saturating_sub(run.started_usec) / 1000),
             ),
         };

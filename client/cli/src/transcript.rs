@@ -55,11 +55,11 @@ pub async fn print_page(client: &Client, options: Transcript) -> Result<()> {
 }
 
 fn print_message(message: &Message, verbose: bool) -> io::Result<()> {
-    match message.kind.as_str() {
-        "text" => print_block("  ", &message.text, PLAIN)?,
-        "thinking" => print_block("  ~ ", &message.text, DIM)?,
-        "error" => print_block("  ! ", &message.text, RED)?,
-        "tool" => {
+    match message.kind {
+        MessageKind::Text => print_block("  ", &message.text, PLAIN)?,
+        MessageKind::Thinking => print_block("  ~ ", &message.text, DIM)?,
+        MessageKind::Error => print_block("  ! ", &message.text, RED)?,
+        MessageKind::Tool => {
             let took = if message.duration_ms > 0 {
                 format!(", {}", short_duration(message.duration_ms))
             } else {
@@ -70,10 +70,8 @@ fn print_message(message: &Message, verbose: bool) -> io::Result<()> {
             } else {
                 format!(", run {}", short_id(&message.run))
             };
-            let status = paint(
-                &printable(&format!("({}{took}{run})", message.status)),
-                status_style(message.status.as_str()),
-            );
+            let status =
+                paint(&printable(&format!("({}{took}{run})", message.status)), status_style(message.status));
             print(format_args!("  > {} {status}", printable(&message.summary)))?;
             if !verbose {
                 return Ok(());

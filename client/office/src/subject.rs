@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use bullpen_dbus::{
-    Agent, Chat, Client, Options, Report, Run, Session, Specialist, State, Terminal, TerminalKind,
+    Agent, Chat, ChatRoute, Client, Options, Report, Run, Session, Specialist, State, Terminal, TerminalKind,
 };
 use gtk::glib;
 
@@ -170,8 +170,8 @@ impl Topic {
             .or(self.agent.as_ref().map(|agent| words::or(&agent.conversation, &agent.id)))
     }
 
-    pub fn route(&self) -> &str {
-        self.chat.as_ref().map_or("", |chat| chat.route.as_str())
+    pub fn route(&self) -> ChatRoute {
+        self.chat.as_ref().map_or(ChatRoute::Unknown, |chat| chat.route)
     }
 
     /// It is the agent's own conversation, with or without a process.

@@ -1,10 +1,21 @@
 //! Work on other threads.
 
+use std::any::Any;
+
 use bullpen_dbus::Error;
+use tokio::task::JoinHandle;
+
+type Boxed = Box<dyn Any + Send>;
 
 /// Runs what may block away from the async thread.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T, Error> {
-    tokio::task::spawn_blocking(work).await.map_err(failed)
+    let outcome = spawn_boxed(Box::new(|| Box::new(work()))).await.map_err(failed)?;
+    Ok(*outcome.downcast().expect("the work returns a T"))
+}
+
+/// Tokio's task is compiled anew for each type of closure, and the daemon has over a hundred of those.
+fn spawn_boxed(work: Box<dyn FnOnce() -> Boxed + Send>) -> JoinHandle<Boxed> {
+    tokio::task::spawn_blocking(work)
 }
 
 pub fn failed(error: impl std::fmt::Display) -> Error {

@@ -1,5 +1,6 @@
 //! The calls of clients, with what they do outside their transaction: waiting, and asking other nodes.
 
+use super::tool::Tool;
 use std::time::Duration;
 
 use bullpen_core::hive::MemberId;
@@ -20,7 +21,6 @@ pub fn waiting(member: MemberId) -> String {
 }
 
 impl Hive {
-    /// `tool` may have dots or dashes in place of `_`.
     pub async fn call(
         &self,
         speaker: Speaker,
@@ -28,15 +28,15 @@ impl Hive {
         mut arguments: Map<String, Value>,
         folder: Option<String>,
     ) -> Result<String, Error> {
-        let tool = tool.replace(['.', '-'], "_").trim_start_matches("hive_").to_owned();
+        let tool = Tool::named(tool)?;
         if let Some(key) = speaker.presence() {
             self.connections.note_call(key);
         }
-        let wait = if tool == "inbox" { read_wait(arguments.remove("wait"))? } else { Duration::ZERO };
+        let wait = if tool == Tool::Inbox { read_wait(arguments.remove("wait"))? } else { Duration::ZERO };
         let is_remote = |address: &Value| address.as_str().is_some_and(|address| address.contains('@'));
-        let may_be_stale = arguments.get("to").is_some_and(is_remote) || tool == "workflow_propose";
+        let may_be_stale = arguments.get("to").is_some_and(is_remote) || tool == Tool::WorkflowPropose;
         let call = Call { speaker, tool, arguments, folder };
-        if matches!(&*call.tool, "peers" | "remote_agents") {
+        if matches!(tool, Tool::Peers | Tool::RemoteAgents) {
             let live = self.ask_peers().await?;
             return Ok(live.complete(self.once(call).await?).to_string());
         }

@@ -20,6 +20,7 @@ mod requests;
 mod rooms;
 mod task_views;
 mod tasks;
+mod tool;
 mod tools;
 mod transaction;
 mod upkeep;
@@ -77,6 +78,9 @@ pub struct Activity {
     outbound: u64,
 }
 
+/// It is boxed, so that the code around a job is compiled once.
+type Job<'a> = Box<dyn FnOnce(&Transaction<'_>) -> anyhow::Result<()> + 'a>;
+
 /// What one transaction leaves for the next.
 #[derive(Default)]
 struct Cache {
@@ -108,12 +112,15 @@ impl Hive {
             connections: Connections::default(),
             links: Links::default(),
         };
-        let has_peers = hive.commit(&mut hive.cache.lock(), &People::default(), |transaction| {
+        let mut has_peers = false;
+        let first_look = |transaction: &Transaction<'_>| {
             let unread = transaction.unread_members()?;
             transaction.effects().mail = unread;
             transaction.effects().has_changed_tasks = true;
-            Ok(!transaction.peers()?.is_empty())
-        })?;
+            has_peers = !transaction.peers()?.is_empty();
+            Ok(())
+        };
+        hive.commit(&mut hive.cache.lock(), &People::default(), Box::new(first_look))?;
         // Linking enrols the whole office, which most starts can do without.
         if has_peers {
             hive.link_peers().await?;
@@ -137,34 +144,39 @@ impl Hive {
         job: impl FnOnce(&Transaction<'_>) -> anyhow::Result<T> + Send + 'static,
     ) -> Result<T, Error> {
         let hive = self.clone();
-        let outcome = off_thread(move || {
-            let mut cache = hive.cache.lock();
-            let people = Arc::new(People::of(hive.surroundings.snapshot()));
-            if cache.enrolled.as_ref().is_none_or(|earlier| !earlier.are_the_same_as(&people)) {
-                hive.commit(&mut cache, &people, |transaction| transaction.enrol())?;
-                cache.enrolled = Some(people.clone());
-            }
-            hive.commit(&mut cache, &people, job)
-        });
-        outcome.await?.map_err(|error| {
+        off_thread(move || {
+            let mut outcome = None;
+            hive.commit_enrolled(Box::new(|transaction| {
+                outcome = Some(job(transaction)?);
+                Ok(())
+            }))?;
+            Ok(outcome.expect("a job that was committed has run"))
+        })
+        .await?
+    }
+
+    fn commit_enrolled(&self, job: Job<'_>) -> Result<(), Error> {
+        let mut cache = self.cache.lock();
+        let people = Arc::new(People::of(self.surroundings.snapshot()));
+        let explain = |error: anyhow::Error| {
             if error.is::<rusqlite::Error>() {
                 Error::Failed(format!("cannot use the hive's database: {error}"))
             } else {
                 Error::InvalidArgument(format!("{error:#}"))
             }
-        })
+        };
+        if cache.enrolled.as_ref().is_none_or(|earlier| !earlier.are_the_same_as(&people)) {
+            self.commit(&mut cache, &people, Box::new(|transaction| transaction.enrol())).map_err(explain)?;
+            cache.enrolled = Some(people.clone());
+        }
+        self.commit(&mut cache, &people, job).map_err(explain)
     }
 
-    fn commit<T>(
-        &self,
-        cache: &mut Cache,
-        people: &People,
-        job: impl FnOnce(&Transaction<'_>) -> anyhow::Result<T>,
-    ) -> anyhow::Result<T> {
+    fn commit(&self, cache: &mut Cache, people: &People, job: Job<'_>) -> anyhow::Result<()> {
         let mut database = self.database.lock();
         let open = database.transaction()?;
         let transaction = Transaction::new(&open, people, &self.connections, &*self.surroundings);
-        let outcome = job(&transaction)?;
+        job(&transaction)?;
         if transaction.effects().has_changed_members {
             transaction.announce_rosters()?;
         }
@@ -189,7 +201,7 @@ impl Hive {
             cache.enrolled = None;
         }
         self.announce(effects);
-        Ok(outcome)
+        Ok(())
     }
 
     /// A task that has finished is shown once more, in its last state.

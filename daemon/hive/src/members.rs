@@ -10,6 +10,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::transaction::Transaction;
 
+/// The state of a member who has no session and no connection.
+const OFFLINE: &str = "offline";
 /// Stands for a member that is not exposed.
 pub const HIDDEN: &str = "someone";
 
@@ -105,7 +107,7 @@ impl Transaction<'_> {
             Some(person) => person.state().as_str(),
             None if member.kind == MemberKind::User => "",
             None if self.is_connected(member.id)? => "online",
-            None => "offline",
+            None => OFFLINE,
         };
         let mut roles = member.roles.clone();
         let desk_role = person.and_then(|person| Some(person.agent.as_ref()?.role.clone()));
@@ -153,7 +155,7 @@ impl Transaction<'_> {
             let described = self.describe(&member)?;
             if described.roles.iter().any(|own| own == role) {
                 let load = tasks.iter().filter(|open| open.task.members().contains(&member.id)).count();
-                fitting.push(((member.id == sender.id, described.state == "offline", load), member));
+                fitting.push(((member.id == sender.id, described.state == OFFLINE, load), member));
             }
             roles.extend(described.roles);
         }

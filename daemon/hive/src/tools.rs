@@ -1,18 +1,19 @@
 //! Each tool, from its arguments to its result. `dbus/mcp-tools.json` describes them.
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use bullpen_base::database::Json;
 use bullpen_core::hive::{Act, Step, Task, TaskState};
-use bullpen_core::{choices, one_line};
+use bullpen_core::one_line;
 use bullpen_dbus::hive;
 use rusqlite::params;
 use serde_json::{Value, json};
 
-use super::arguments::{Arguments, documented};
+use super::arguments::Arguments;
 use super::identity::Speaker;
 use super::leases::whole_paths;
 use super::members::{Member, fold};
 use super::rooms::Room;
+use super::tool::Tool;
 use super::transaction::Transaction;
 
 /// Far more than are made while a client retries.
@@ -20,29 +21,17 @@ const KEPT_CALLS: i64 = 100_000;
 const MOST_KEY_BYTES: usize = 200;
 const LEASE_SECONDS: u64 = 900;
 /// What kitty-hive's clients call an argument: the tool, their name for the argument, and ours.
-const ALIASES: [(&str, &str, &str); 4] = [
-    ("team_join", "team_id", "name"),
-    ("team_leave", "team_id", "name"),
-    ("tasks", "status", "state"),
-    ("workflow_propose", "workflow", "steps"),
-];
-const READS: [&str; 9] = [
-    "agents",
-    "team_list",
-    "room_list",
-    "room_info",
-    "room_events",
-    "tasks",
-    "check",
-    "peers",
-    "remote_agents",
+const ALIASES: [(Tool, &str, &str); 4] = [
+    (Tool::TeamJoin, "team_id", "name"),
+    (Tool::TeamLeave, "team_id", "name"),
+    (Tool::Tasks, "status", "state"),
+    (Tool::WorkflowPropose, "workflow", "steps"),
 ];
 
 #[derive(Clone)]
 pub struct Call {
     pub speaker: Speaker,
-    /// Without `hive_`.
-    pub tool: String,
+    pub tool: Tool,
     pub arguments: serde_json::Map<String, Value>,
     /// From which relative paths start.
     pub folder: Option<String>,
@@ -60,9 +49,9 @@ impl Transaction<'_> {
             }
         }
         let (key, claimed) = (arguments.optional_text("key"), arguments.optional_text("as"));
-        let key = key.filter(|key| !key.is_empty() && tool != "start" && !READS.contains(&&*tool));
-        let me = match &*tool {
-            "start" => {
+        let key = key.filter(|key| !key.is_empty() && tool.takes_key());
+        let me = match tool {
+            Tool::Start => {
                 self.start(&speaker, arguments.optional_text("name").as_deref(), arguments.list("roles")?)?
             }
             _ => self.speaking(&speaker)?,
@@ -73,11 +62,11 @@ impl Transaction<'_> {
             me.name
         );
 
-        let key = key.map(|key| (key, digest(&tool, &arguments)));
+        let key = key.map(|key| (key, digest(tool, &arguments)));
         if let Some(key) = &key
             && let Some(earlier) = self.earlier(&me, key)?
         {
-            if tool != "inbox" {
+            if tool != Tool::Inbox {
                 return Ok(earlier);
             }
             arguments.0.insert("after".to_owned(), earlier);
@@ -86,13 +75,12 @@ impl Transaction<'_> {
             Speaker::Session(pid) => self.people.of_process(pid).map(|(_, session)| session.cwd.clone()),
             _ => folder,
         };
-        let result = self.dispatch(&me, &tool, &mut arguments, folder.as_deref())?;
-        let name = format!("hive_{tool}");
-        arguments.finish(|| documented().into_iter().find(|(one, _)| *one == name).unwrap_or_default().1)?;
+        let result = self.dispatch(&me, tool, &mut arguments, folder.as_deref())?;
+        arguments.finish(|| tool.arguments())?;
 
         // A page of mail can be read again, so only where it began is kept.
-        let kept = match &*tool {
-            "inbox" => result["messages"][0]["seq"].as_u64().map(|first| json!(first - 1)),
+        let kept = match tool {
+            Tool::Inbox => result["messages"][0]["seq"].as_u64().map(|first| json!(first - 1)),
             _ => Some(result.clone()),
         };
         if let Some(((key, digest), kept)) = key.zip(kept) {
@@ -118,7 +106,7 @@ impl Transaction<'_> {
     fn dispatch(
         &self,
         me: &Member,
-        tool: &str,
+        tool: Tool,
         given: &mut Arguments,
         folder: Option<&str>,
     ) -> Result<Value> {
@@ -126,44 +114,44 @@ impl Transaction<'_> {
             |rooms: Vec<Room>| rooms.iter().map(|room| self.describe_room(room)).collect::<Result<Vec<_>>>();
         let paths = |given: &mut Arguments| whole_paths(folder, &given.list("paths")?.unwrap_or_default());
         Ok(match tool {
-            "start" => {
+            Tool::Start => {
                 json!({"name": me.name, "roles": self.describe(me)?.roles, "unread": self.unread_count(me.id)?})
             }
-            "agents" => {
+            Tool::Agents => {
                 let describe =
                     |one: &Member| Ok(hive::Member { you: one.id == me.id, ..self.describe(one)? });
                 json!({"agents": self.local_members()?.iter().map(describe).collect::<Result<Vec<_>>>()?})
             }
-            "dm" => {
+            Tool::Dm => {
                 let to = self.find(me, &given.text("to")?)?;
                 let room = self.room(&self.direct_room(me.id, to.id)?)?;
                 json!({"seq": self.post(me, &room, given.text("content")?, Vec::new())?, "to": to.name})
             }
-            "inbox" => match (given.number("after")?, given.limit(100)?, given.parsed("peek")?) {
+            Tool::Inbox => match (given.number("after")?, given.limit(100)?, given.parsed("peek")?) {
                 (after, limit, Some(true)) => {
                     json!(self.mail_after(me.id, after.unwrap_or(self.cursor(me.id)?), limit)?)
                 }
                 (after, limit, _) => json!(self.fetch(me.id, after, limit)?),
             },
-            "team_create" => json!(self.describe_room(&self.create_team(me, &given.text("name")?)?)?),
-            "team_join" | "team_leave" => {
+            Tool::TeamCreate => json!(self.describe_room(&self.create_team(me, &given.text("name")?)?)?),
+            Tool::TeamJoin | Tool::TeamLeave => {
                 let team = self.find_team(me, &given.text("name")?)?;
-                if tool == "team_join" {
+                if tool == Tool::TeamJoin {
                     self.seat(&team.id, me)?;
                 } else {
                     self.unseat(&team.id, me)?;
                 }
                 json!(self.describe_room(&self.room(&team.id)?)?)
             }
-            "team_list" => {
+            Tool::TeamList => {
                 let teams = rooms(self.rooms_where("kind = 'team' ORDER BY folded", [])?)?;
                 json!({"teams": Vec::from_iter(teams.into_iter().map(|team| hive::Room { artifacts: Vec::new(), ..team }))})
             }
-            "room_list" => json!({"rooms": rooms(self.rooms_of(me.id)?)?}),
-            "room_info" | "room_events" | "room_post" => {
+            Tool::RoomList => json!({"rooms": rooms(self.rooms_of(me.id)?)?}),
+            Tool::RoomInfo | Tool::RoomEvents | Tool::RoomPost => {
                 self.in_room(me, tool, &self.entered_room(me, &given.text("room")?)?, given)?
             }
-            "task" => {
+            Tool::Task => {
                 let (title, to) = (given.text("title")?, given.optional_text("to"));
                 let input = given.optional_text("input").unwrap_or_default();
                 let [change, task] =
@@ -181,49 +169,45 @@ impl Transaction<'_> {
                     openspec.transpose()?
                 )?)?)
             }
-            "tasks" => {
+            Tool::Tasks => {
                 json!({"tasks": self.task_board(given.parsed::<TaskState>("state")?, given.limit(20)?)?})
             }
-            "check" => json!(self.whole(&self.find_task(&given.text("task_id")?)?)?),
-            "task_assign"
-            | "task_claim"
-            | "task_cancel"
-            | "workflow_propose"
-            | "workflow_approve"
-            | "workflow_step_complete"
-            | "workflow_reject" => {
+            Tool::Check => json!(self.whole(&self.find_task(&given.text("task_id")?)?)?),
+            Tool::TaskAssign
+            | Tool::TaskClaim
+            | Tool::TaskCancel
+            | Tool::WorkflowPropose
+            | Tool::WorkflowApprove
+            | Tool::WorkflowStepComplete
+            | Tool::WorkflowReject => {
                 let record = self.find_task(&given.text("task_id")?)?;
                 let act = self.read_act(me, tool, &record.task, given)?;
                 let note = given
-                    .optional_text(if tool == "workflow_step_complete" { "result" } else { "reason" })
+                    .optional_text(if tool == Tool::WorkflowStepComplete { "result" } else { "reason" })
                     .unwrap_or_default();
                 let record = self.act(me, record, act, note)?;
-                let input = if tool == "task_claim" { record.task.input.clone() } else { String::new() };
+                let input = if tool == Tool::TaskClaim { record.task.input.clone() } else { String::new() };
                 json!(hive::TaskView { input, ..self.outcome(&record)? })
             }
-            "lease" => {
+            Tool::Lease => {
                 let seconds = given.number("seconds")?.unwrap_or(LEASE_SECONDS);
                 json!({"leases": self.lease(me.id, &paths(given)?, seconds)?})
             }
-            "release" => json!({"released": self.release(me.id, paths(given)?)?}),
-            "peers" => json!({"peers": self.describe_peers()?}),
-            "remote_agents" => {
+            Tool::Release => json!({"released": self.release(me.id, paths(given)?)?}),
+            Tool::Peers => json!({"peers": self.describe_peers()?}),
+            Tool::RemoteAgents => {
                 json!({"agents": self.remote_agents(given.optional_text("peer").as_deref())?})
-            }
-            _ => {
-                let tools = choices(documented().into_iter().map(|(name, _)| name));
-                bail!("there is no tool hive_{}; the tools are: {tools}", one_line(tool))
             }
         })
     }
 
-    fn in_room(&self, me: &Member, tool: &str, room: &Room, given: &mut Arguments) -> Result<Value> {
+    fn in_room(&self, me: &Member, tool: Tool, room: &Room, given: &mut Arguments) -> Result<Value> {
         Ok(match tool {
-            "room_info" => match given.optional_text("artifact") {
+            Tool::RoomInfo => match given.optional_text("artifact") {
                 Some(name) => json!({"content": self.artifact(room, &name)?, "name": name}),
                 None => json!(self.describe_room(room)?),
             },
-            "room_events" => {
+            Tool::RoomEvents => {
                 let (after, before) = (given.number("after")?, given.number("before")?);
                 json!(self.history(&room.id, after, before, given.limit(50)?)?)
             }
@@ -234,12 +218,12 @@ impl Transaction<'_> {
         })
     }
 
-    fn read_act(&self, me: &Member, tool: &str, task: &Task, given: &mut Arguments) -> Result<Act> {
+    fn read_act(&self, me: &Member, tool: Tool, task: &Task, given: &mut Arguments) -> Result<Act> {
         Ok(match tool {
-            "task_assign" => Act::Assign(self.find(me, &given.text("to")?)?.id),
-            "task_claim" => Act::Claim,
-            "task_cancel" => Act::Cancel,
-            "workflow_propose" => {
+            Tool::TaskAssign => Act::Assign(self.find(me, &given.text("to")?)?.id),
+            Tool::TaskClaim => Act::Claim,
+            Tool::TaskCancel => Act::Cancel,
+            Tool::WorkflowPropose => {
                 let steps: Vec<Value> = given.parsed("steps")?.context("the argument steps is missing")?;
                 let read = |(number, step)| {
                     let step = if let Value::Object(step) = step {
@@ -251,8 +235,8 @@ impl Transaction<'_> {
                 };
                 Act::Propose((1..).zip(steps).map(read).collect::<Result<_>>()?)
             }
-            "workflow_approve" => Act::Approve { revision: given.parsed("revision")? },
-            "workflow_step_complete" => {
+            Tool::WorkflowApprove => Act::Approve { revision: given.parsed("revision")? },
+            Tool::WorkflowStepComplete => {
                 Act::Complete { step: given.count("step")?.context("the argument step is missing")? }
             }
             _ => Act::Reject { step: given.count("step")?, back_to: given.count("back_to")? },
@@ -285,7 +269,7 @@ impl Transaction<'_> {
 }
 
 /// The same whatever the order of the keys.
-fn digest(tool: &str, arguments: &Arguments) -> i64 {
+fn digest(tool: Tool, arguments: &Arguments) -> i64 {
     let mut call = json!([tool, arguments.0]);
     call.sort_all_objects();
     xxhash_rust::xxh3::xxh3_64(call.to_string().as_bytes()).cast_signed()

@@ -116,7 +116,7 @@ struct ConfigFile {
     models: Option<BTreeMap<String, Entry>>,
     idle_minutes: Option<f64>,
     long_turn_minutes: Option<f64>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "yaml::keys")]
     project: project::Options,
     projects: Option<BTreeMap<String, project::Options>>,
     #[serde(flatten)]

@@ -95,8 +95,8 @@ pub async fn run(
             }
             Some(owner) = new_servers.next() => if owner.is_some() { notifier.meet_new_server().await },
             () = sleep_until(due.unwrap_or_else(Instant::now)), if due.is_some() => notifier.show_due().await,
-            news = notifier.source.next() => match news {
-                Some(news) => notifier.hear(news).await,
+            input = notifier.source.next() => match input {
+                Some(input) => notifier.hear(input).await,
                 None => {
                     notifier.note_all(Snapshot::default()).await;
                     return Ok(());
@@ -131,8 +131,8 @@ impl<S: Source> Notifier<S> {
         self.remember().await;
     }
 
-    async fn hear(&mut self, news: Input) {
-        let changed = match news {
+    async fn hear(&mut self, input: Input) {
+        let changed = match input {
             Input::Everything(snapshot) => return self.note_all(snapshot).await,
             Input::Object(object) => match &*object {
                 Object::Session(session) => return self.note(session).await,

@@ -2,23 +2,23 @@
 //!
 //! A field's name is also its key in the command line's JSON, so a released field is never renamed.
 
-mod aim;
 mod chat;
 mod history;
 pub mod hive;
 mod inbox;
 pub mod library;
+mod objective;
 mod program;
 pub mod project;
 mod session;
 mod team;
 mod terminal;
 
-pub use self::aim::*;
 pub use self::chat::*;
 pub use self::history::*;
 pub use self::hive::{HiveStatus, Posted, Task};
 pub use self::inbox::*;
+pub use self::objective::*;
 pub use self::program::*;
 pub use self::project::Project;
 pub use self::session::*;

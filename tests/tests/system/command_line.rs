@@ -35,8 +35,9 @@ fn sessions_and_agents_name_a_program_whose_modes_and_abilities_the_daemon_serve
 
     let modes = program.parsed_modes();
     assert_eq!(modes.len(), 6);
-    for mode in modes {
-        let told = world.run(&["bullpen", "agent", "mode", "ada", &mode.name, "--yes"]);
+    // Root may not choose Allow all.
+    for mode in modes.into_iter().filter(|mode| mode.id != bullpen_dbus::ALLOW_ALL) {
+        let told = world.run(&["bullpen", "agent", "mode", "ada", &mode.name]);
         assert_eq!(told.trim_end(), format!("Ada: {}. {}.", mode.name, mode.effect));
         let wanted = json!([{"program": "claude", "permission_mode": mode.id, "mode_name": mode.name}]);
         world.expect(&["agent", "list"], wanted);

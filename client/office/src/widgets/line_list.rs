@@ -2,7 +2,7 @@
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::{Run, RunOutcome, Session, State, Terminal};
+use bullpen_dbus::{CallStatus, Run, RunOutcome, Session, State, Terminal};
 use gtk::{gio, glib};
 
 use super::parts::{self, Emptiness, Placeholder};
@@ -30,23 +30,30 @@ pub enum Mark {
 }
 
 impl Mark {
-    /// For a tool call's status, or a run's outcome.
-    pub fn of_status(status: &str) -> Self {
+    pub fn of_status(status: CallStatus) -> Self {
         match status {
-            "running" => Self::State(State::Working),
-            "waiting" => Self::State(State::Waiting),
-            "ok" | "completed" => Self::Icon("object-select-symbolic", "success"),
-            "failed" => Self::Icon("dialog-error-symbolic", "error"),
-            "denied" => Self::Icon("action-unavailable-symbolic", "dim-label"),
+            CallStatus::Running => Self::State(State::Working),
+            CallStatus::Waiting => Self::State(State::Waiting),
+            CallStatus::Ok => Self::Icon("object-select-symbolic", "success"),
+            CallStatus::Failed => Self::Icon("dialog-error-symbolic", "error"),
+            CallStatus::Denied => Self::Icon("action-unavailable-symbolic", "dim-label"),
             _ => Self::Icon("media-playback-stop-symbolic", "dim-label"),
         }
     }
 
+    fn of_outcome(outcome: RunOutcome) -> Self {
+        Self::of_status(match outcome {
+            RunOutcome::Completed => CallStatus::Ok,
+            RunOutcome::Failed => CallStatus::Failed,
+            RunOutcome::Killed | RunOutcome::Unknown => CallStatus::Interrupted,
+        })
+    }
+
     pub fn of_exit(code: i32) -> Self {
         Self::of_status(match code {
-            0 => "ok",
-            1..128 => "failed",
-            _ => "interrupted",
+            0 => CallStatus::Ok,
+            1..128 => CallStatus::Failed,
+            _ => CallStatus::Interrupted,
         })
     }
 
@@ -101,7 +108,7 @@ impl Line {
         let outcome = if run.outcome == RunOutcome::Completed { "" } else { run.outcome.as_str() };
         Self {
             mark: if run.state == State::Ended {
-                Mark::of_status(run.outcome.as_str())
+                Mark::of_outcome(run.outcome)
             } else {
                 Mark::State(run.state)
             },

@@ -8,6 +8,7 @@ mod paths;
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -113,11 +114,13 @@ impl Watch {
 
         let mut added = BTreeSet::new();
         let outcome = self.shared.follow(&mut system, &wanted, &lost, &mut added);
-        let was_complete = self.is_complete.swap(outcome.is_ok(), Relaxed);
-        if let Err(error) = outcome
-            && was_complete
-        {
-            tracing::warn!("cannot watch some files, so looking once a second instead: {error}");
+        self.is_complete.store(outcome.is_ok(), Relaxed);
+        if let Err(error) = outcome {
+            // The system's limit is one for all watches, so one warning is enough.
+            static WARNING: Once = Once::new();
+            WARNING.call_once(|| {
+                tracing::warn!("cannot watch some files, so looking once a second instead: {error}")
+            });
         }
 
         let mut has_new_folders = false;

@@ -1,5 +1,6 @@
 //! Reading the user's YAML, so that every mistake has its line.
 
+mod keys;
 mod outline;
 mod slips;
 
@@ -9,6 +10,7 @@ use std::{fmt, thread};
 use serde::Deserializer;
 use serde::de::{DeserializeOwned, Error, Visitor};
 
+pub use self::keys::{Keys, keys};
 use self::outline::Node;
 
 /// The most remarks of one kind about one file.
@@ -47,7 +49,7 @@ pub fn parse<T: DeserializeOwned + Send + Default>(text: &str) -> Result<T, Mist
     if matches!(top, Node::Null) {
         return Ok(T::default());
     }
-    parse_strictly(text)
+    parse_strictly(text).map(|Keys(value)| value)
 }
 
 /// For a file that another program has written, and that may not be empty.

@@ -25,13 +25,13 @@ proptest! {
     fn a_focus_gives_way_only_when_told_to_and_every_shift_may_be_repeated(
         shifts in prop::collection::vec(shift(), 0..12),
     ) {
-        let mut aim = Objective::default();
+        let mut objective = Objective::default();
         for shift in shifts {
-            let outcome = aim.after(shift.clone());
+            let outcome = objective.after(shift.clone());
             let is_refused = match &shift {
                 Shift::SetWork(intent) => intent.trim().is_empty(),
-                Shift::Validate => aim.work.is_none(),
-                Shift::SetFocus(new) => aim.focus.as_ref().is_some_and(|held| held != new),
+                Shift::Validate => objective.work.is_none(),
+                Shift::SetFocus(new) => objective.focus.as_ref().is_some_and(|held| held != new),
                 _ => false,
             };
             prop_assert_eq!(outcome.is_err(), is_refused);
@@ -41,15 +41,15 @@ proptest! {
                 Shift::SetFocus(new) | Shift::ReplaceFocus(new) => {
                     prop_assert_eq!(&next, &Objective { focus: Some(new), work: None })
                 }
-                Shift::Release(old) if aim.focus.as_ref() != Some(&old) => prop_assert_eq!(&next, &aim),
-                Shift::ClearFocus | Shift::Release(_) => prop_assert_eq!(&next, &Objective { focus: None, ..aim }),
+                Shift::Release(old) if objective.focus.as_ref() != Some(&old) => prop_assert_eq!(&next, &objective),
+                Shift::ClearFocus | Shift::Release(_) => prop_assert_eq!(&next, &Objective { focus: None, ..objective }),
                 shift => {
-                    prop_assert_eq!(&next.focus, &aim.focus);
+                    prop_assert_eq!(&next.focus, &objective.focus);
                     let awaits_validation = next.work.as_ref().map(|work| work.awaits_validation);
                     prop_assert_eq!(awaits_validation, (shift != Shift::ClearWork).then_some(shift == Shift::Validate));
                 }
             }
-            aim = next;
+            objective = next;
         }
     }
 }

@@ -60,8 +60,8 @@ pub async fn run(context: Context, id: String) {
             }
         }
         match lag_left.filter(|left| !left.is_zero()) {
-            Some(left) => drop(tokio::time::timeout(left, news(&mut feed, &delivery)).await),
-            None => news(&mut feed, &delivery).await,
+            Some(left) => drop(tokio::time::timeout(left, next_change(&mut feed, &delivery)).await),
+            None => next_change(&mut feed, &delivery).await,
         }
     }
 }
@@ -93,7 +93,7 @@ async fn hand_over(context: &Context, Delivery { id, session, .. }: &Delivery) -
     Ok(())
 }
 
-async fn news(feed: &mut Feed, delivery: &Delivery) {
+async fn next_change(feed: &mut Feed, delivery: &Delivery) {
     loop {
         let concerns_it = match feed.next().await {
             Update::Object(object) => match &*object {

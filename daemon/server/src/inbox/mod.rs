@@ -44,6 +44,9 @@ pub struct Asking {
     pub asked: Time,
 }
 
+/// The source of a decision that was made in a session's own terminal.
+pub const IN_TERMINAL: &str = "terminal";
+
 /// Where an answer came from.
 pub struct Source {
     pub name: String,
@@ -234,7 +237,7 @@ impl Pending {
 impl Drop for Pending {
     fn drop(&mut self) {
         let Some(open) = self.inbox.take(&self.id) else { return };
-        let name = if open.route == RequestRoute::Chat { "chat" } else { "terminal" }.to_owned();
+        let name = if open.route == RequestRoute::Chat { "chat" } else { IN_TERMINAL }.to_owned();
         let (inbox, decision) =
             (self.inbox.clone(), self.inbox.decision(&open.request, self.outcome, Source { name, pid: 0 }));
         // A runtime that is going down drops this unrun, and rightly: the prompt is still open.

@@ -6,7 +6,7 @@ use bullpen_base::id::session_id;
 use bullpen_dbus::{CallStatus, Decision, DecisionOutcome, Error, RequestKind, ToolCall};
 
 use super::conversation::Conversations;
-use crate::inbox::Inbox;
+use crate::inbox::{IN_TERMINAL, Inbox};
 
 const MOST_CALLS: u32 = 10_000;
 
@@ -19,7 +19,7 @@ pub async fn decisions(
 ) -> Result<Vec<Decision>, Error> {
     let mut decisions = inbox.decisions(session, limit).await?;
     let mut calls: HashMap<String, Vec<ToolCall>> = HashMap::new();
-    for decision in decisions.iter_mut().filter(|decision| decision.source == "terminal") {
+    for decision in decisions.iter_mut().filter(|decision| decision.source == IN_TERMINAL) {
         if !calls.contains_key(&decision.session) {
             calls.insert(
                 decision.session.clone(),

@@ -1,5 +1,6 @@
 //! `agents.yaml`.
 
+use bullpen_base::yaml::Keys;
 use std::collections::BTreeMap;
 
 use bullpen_base::folder;
@@ -21,7 +22,7 @@ pub struct Declared {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "the keys agents and specialists")]
 struct RosterFile {
-    agents: Option<Vec<AgentEntry>>,
+    agents: Option<Vec<Keys<AgentEntry>>>,
     specialists: Option<BTreeMap<String, String>>,
 }
 
@@ -48,7 +49,7 @@ impl Declared {
     pub fn parse(text: &str, modes: &[Mode]) -> Result<(Self, Vec<Mistake>), Mistake> {
         let file: RosterFile = yaml::parse(text)?;
         let mut declared = Self::default();
-        for (index, entry) in file.agents.into_iter().flatten().enumerate() {
+        for (index, Keys(entry)) in file.agents.into_iter().flatten().enumerate() {
             let at = |(field, message)| Mistake::at(text, &["agents", &index.to_string(), field], message);
             let agent = entry.check(modes).map_err(at)?;
             if index == MAX_AGENTS {
@@ -146,5 +147,7 @@ mod tests {
             let mistake = parse(&format!("{first}{rest}")).err().unwrap();
             assert!(mistake.line == line && mistake.message.contains(cause), "{rest}: {mistake:?}");
         }
+        let bare_list = parse("- id: a\n  cwd: /a\n").err().unwrap();
+        assert!(bare_list.line == 1 && bare_list.message.contains("the keys agents"), "{bare_list:?}");
     }
 }

@@ -12,7 +12,7 @@ const READ_BYTES: usize = 256 << 10;
 
 pub struct Kept {
     pub folder: Folder,
-    news: OutputSignal,
+    signal: OutputSignal,
     spool: File,
     /// Where the unfinished line starts, and as much of it as has been read.
     offset: u64,
@@ -25,23 +25,23 @@ pub struct Kept {
 impl Kept {
     /// The output is read from `offset` on.
     pub fn adopt(folder: Folder, offset: u64) -> io::Result<Self> {
-        let news = OutputSignal::open(&folder)?;
+        let signal = OutputSignal::open(&folder)?;
         let spool =
             File::options().read(true).write(true).create(true).truncate(false).open(folder.output())?;
         let last_input_file = folder.input_files()?.last().map_or(0, |input_file| input_file.number);
         let kept =
-            Self { folder, news, spool, offset, unfinished: Vec::new(), is_behind: true, last_input_file };
+            Self { folder, signal, spool, offset, unfinished: Vec::new(), is_behind: true, last_input_file };
         // The last daemon may have died between an input file or a decision and the bell.
         ring(&kept.folder, &[if kept.was_told_to_end() { RING_TO_END } else { RING_FOR_INPUT }]);
         Ok(kept)
     }
 
     /// Returns when there may be more to read, or the keeper has gone. It is safe to cancel.
-    pub async fn news(&mut self) {
+    pub async fn await_output(&mut self) {
         if self.is_behind {
             return tokio::task::yield_now().await;
         }
-        self.news.next().await;
+        self.signal.next().await;
         self.is_behind = true;
     }
 
@@ -70,7 +70,7 @@ impl Kept {
 
     /// The keeper has gone, and all of the output has been read.
     pub fn is_over(&self) -> bool {
-        self.news.has_ended() && !self.is_behind
+        self.signal.has_ended() && !self.is_behind
     }
 
     /// Once this returns, the child gets `bytes` whatever becomes of the daemon.

@@ -148,14 +148,14 @@ impl Handle {
     }
 
     /// Follows the program's output until it has ended.
-    pub async fn follow(&self, mut news: OutputSignal) -> Result<(), Error> {
+    pub async fn follow(&self, mut signal: OutputSignal) -> Result<(), Error> {
         loop {
-            let has_ended = news.has_ended();
+            let has_ended = signal.has_ended();
             match self.work(|engine| (engine.pump(), engine.is_overdue())).await? {
                 (true, _) => {}
                 _ if has_ended => return self.work(Engine::finish).await,
                 (_, true) => sleep(DISK_RETRY).await,
-                _ => news.next().await,
+                _ => signal.next().await,
             }
         }
     }

@@ -118,7 +118,7 @@ impl Terminals {
     }
 
     async fn keep(&self, handle: &Handle, is_new: bool) -> Result<(), Error> {
-        let news = OutputSignal::open(&handle.folder).unwrap_or_default();
+        let signal = OutputSignal::open(&handle.folder).unwrap_or_default();
         let Record { keeper, terminal: Terminal { name, kind, specialist, .. }, .. } = handle.record();
         let host = match kind {
             TerminalKind::Command => Some(Launcher::Worker),
@@ -131,7 +131,7 @@ impl Terminals {
         if supervise::was_told_to_end(&handle.folder) {
             supervise::end(&handle.folder);
         }
-        handle.follow(news).await?;
+        handle.follow(signal).await?;
         self.observer.set_tenancy(keeper, None);
         let (folder, terminal) = (handle.folder.clone(), handle.terminal());
         off_thread(move || changes::freeze(&folder, &terminal)).await?;

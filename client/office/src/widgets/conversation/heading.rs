@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use adw::prelude::*;
-use bullpen_dbus::{SessionHost, State, short_count, short_duration, time_since};
+use bullpen_dbus::{ChatRoute, SessionHost, State, short_count, short_duration, time_since};
 use bullpen_scene::Look;
 use gtk::gio;
 
@@ -245,8 +245,10 @@ impl Heading {
 
 fn menu_sections(topic: &Topic) -> Sections {
     let (agent, session) = (topic.agent.as_ref(), topic.session.as_ref().filter(|_| topic.run.is_none()));
-    let (is_made, is_past) =
-        (agent.is_some_and(|agent| !agent.declared), topic.route() == "resume" && !topic.is_agents_own());
+    let (is_made, is_past) = (
+        agent.is_some_and(|agent| !agent.declared),
+        topic.route() == ChatRoute::Resume && !topic.is_agents_own(),
+    );
     let may_switch = agent.is_some() && !topic.is_in_terminal();
     let star = if agent.is_some_and(|agent| agent.starred) { "Un_star" } else { "_Star" };
     let conversation = [

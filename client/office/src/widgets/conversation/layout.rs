@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use adw::prelude::*;
+use bullpen_dbus::ChatRoute;
 
 use super::{Conversation, Parts};
 use crate::subject::Topic;
@@ -63,7 +64,7 @@ impl Conversation {
         }
         let is_first = layout.wants_terminal.get().is_none();
         if is_first || (topic.chat.is_none() && topic.terminal.is_some()) {
-            let could_open = topic.chat.is_some() && topic.route() != "terminal";
+            let could_open = topic.chat.is_some() && topic.route() != ChatRoute::Terminal;
             layout
                 .wants_terminal
                 .set(Some(topic.terminal.is_some() || (could_open && self.settings.prefers_terminal())));

@@ -108,7 +108,7 @@ fn tool(call: &Message) -> gtk::Expander {
         &[
             parts::line(&call.summary, &[]).upcast_ref(),
             parts::caption(&outcome).upcast_ref(),
-            &Mark::of_status(call.status.as_str()).widget(),
+            &Mark::of_status(call.status).widget(),
         ],
     );
     let call = call.clone();

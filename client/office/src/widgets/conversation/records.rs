@@ -72,7 +72,7 @@ pub async fn tools(client: &Client, topic: &Topic) -> Result<Vec<Line>> {
             words::capitalised(call.status.as_str())
         };
         Line {
-            mark: Mark::of_status(call.status.as_str()),
+            mark: Mark::of_status(call.status),
             title: call.summary,
             subtitle: words::joined([&status, if is_delegated { "by a specialist" } else { "" }]),
             figure: if call.duration_ms == 0 { String::new() } else { short_duration(call.duration_ms) },

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::{Options, TERMINAL_COLUMNS, TERMINAL_ROWS, Terminal, TerminalKind};
+use bullpen_dbus::{ChatRoute, Options, TERMINAL_COLUMNS, TERMINAL_ROWS, Terminal, TerminalKind};
 use gtk::{gio, glib};
 use vte::prelude::*;
 
@@ -157,7 +157,7 @@ impl Pane {
     }
 
     fn offer(&self, topic: &Topic) {
-        let (parts, is_elsewhere) = (&self.parts, topic.route() == "terminal");
+        let (parts, is_elsewhere) = (&self.parts, topic.route() == ChatRoute::Terminal);
         let (title, advice) = match is_elsewhere {
             true => ("Open in Another Terminal", "Close it there to go on here. Chat reaches it meanwhile."),
             false => {
@@ -166,7 +166,7 @@ impl Pane {
         };
         parts.closed.set_title(title);
         parts.closed.set_description(Some(advice));
-        let session = topic.session.as_ref().filter(|_| !is_elsewhere && topic.route() != "new");
+        let session = topic.session.as_ref().filter(|_| !is_elsewhere && topic.route() != ChatRoute::New);
         parts.go_on.set_visible(session.is_some());
         parts::set_class(&parts.begin, "suggested-action", session.is_none());
         let label =

@@ -94,7 +94,7 @@ impl Runner {
                     Some(job) => job(&mut self).await,
                     None => return,
                 },
-                () = news(&mut self.child) => self.read().await,
+                () = await_output(&mut self.child) => self.read().await,
                 Some(done) = self.answers.join_next() => if let Ok(Some(answered)) = done { self.pass_on_answer(answered).await },
                 Ok(()) = timing.changed() => {}
                 Ok(()) = agents.changed() => self.follow_agent().await.unwrap_or_else(warn),
@@ -246,7 +246,7 @@ impl Runner {
     async fn read_until(&mut self, patience: Duration, is_done: impl Fn(&Child) -> bool) {
         let deadline = Instant::now() + patience;
         while self.child.as_ref().is_some_and(|child| !is_done(child) && !child.kept.is_over())
-            && timeout_at(deadline, news(&mut self.child)).await.is_ok()
+            && timeout_at(deadline, await_output(&mut self.child)).await.is_ok()
         {
             self.read().await;
         }
@@ -295,9 +295,9 @@ impl Runner {
     }
 }
 
-async fn news(child: &mut Option<Child>) {
+async fn await_output(child: &mut Option<Child>) {
     match child {
-        Some(child) => child.kept.news().await,
+        Some(child) => child.kept.await_output().await,
         None => pending().await,
     }
 }

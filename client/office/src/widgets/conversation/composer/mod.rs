@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use adw::prelude::*;
 use anyhow::Result;
+use bullpen_dbus::ChatRoute;
 use gtk::gdk::{Key, ModifierType};
 use gtk::glib::{self, Propagation};
 
@@ -114,7 +115,7 @@ impl Composer {
                 self.drafts.set(&key, left);
             }
         }
-        let (parts, is_terminal) = (&self.parts, topic.route() == "terminal");
+        let (parts, is_terminal) = (&self.parts, topic.route() == ChatRoute::Terminal);
         parts.root.set_visible(next.is_some());
         self.commands.set_addressee(topic.addressee().filter(|_| !is_terminal));
         self.pickers.show(
@@ -131,12 +132,13 @@ impl Composer {
         let more = if is_terminal { "" } else { ", or type / for commands" };
         parts.hint.set_text(&format!("Message {}{more}", name.unwrap_or_default()));
         parts.route.set_text(match topic.route() {
-            "terminal" => "Goes to its terminal",
-            "resume" if !topic.is_agents_own() => "Resumes it here",
+            ChatRoute::Terminal => "Goes to its terminal",
+            ChatRoute::Resume if !topic.is_agents_own() => "Resumes it here",
             _ => "",
         });
         parts.stop.set_visible(
-            topic.route() == "own" && topic.session.as_ref().is_some_and(|session| session.state.is_busy()),
+            topic.route() == ChatRoute::Own
+                && topic.session.as_ref().is_some_and(|session| session.state.is_busy()),
         );
         self.show_emptiness();
     }
