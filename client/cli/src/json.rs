@@ -11,11 +11,14 @@ use crate::output::{self, timestamp};
 const OPTIONAL_NUMBERS: [&str; 3] = ["pid", "line", "context_size"];
 
 pub fn print(value: &Value) -> Result<()> {
-    Ok(output::print(escaped(&serde_json::to_string_pretty(value)?))?)
+    Ok(output::print(escaped(serde_json::to_string_pretty(value)?))?)
 }
 
 /// JSON itself escapes only the first 32 control characters, and a terminal obeys more.
-fn escaped(json: &str) -> String {
+fn escaped(json: String) -> String {
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json;
+    }
     let mut text = String::with_capacity(json.len());
     for character in json.chars() {
         match character >= '\x7f' && is_unprintable(character) {

@@ -7,6 +7,7 @@ pub mod settings;
 pub mod templates;
 pub mod workflow;
 
+use bstr::ByteSlice;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -104,7 +105,7 @@ pub struct Item {
 /// `None` for a file among the workflows that is something else. Only a graph needs the `mentions`.
 pub fn read(found: Found, mentions: bool) -> Option<Item> {
     let bytes = read_small_bytes(&found.path);
-    let text = bytes.as_deref().map(String::from_utf8_lossy).unwrap_or_default();
+    let text = bytes.as_deref().map(ByteSlice::to_str_lossy).unwrap_or_default();
     let mut item = judge(found, &text, mentions)?;
     match &bytes {
         Err(error) => item.fault = Some(format!("it cannot be read: {error}")),

@@ -67,7 +67,7 @@ pub(super) fn of(document: &Document<'_>, mentions: bool) -> Vec<Reference> {
 }
 
 fn is_in_name(c: char) -> bool {
-    c.is_alphanumeric() || "-_:".contains(c)
+    matches!(c, '-' | '_' | ':') || c.is_alphanumeric()
 }
 
 /// The name in `: "name"` or `=name`.
