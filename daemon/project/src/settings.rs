@@ -30,11 +30,8 @@ pub struct Settings {
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, expecting = "the keys openspec, diagnostics and orchestration")]
 pub struct Options {
-    #[serde(deserialize_with = "yaml::keys")]
     pub openspec: OpenSpec,
-    #[serde(deserialize_with = "yaml::keys")]
     pub diagnostics: Diagnostics,
-    #[serde(deserialize_with = "yaml::keys")]
     pub orchestration: Orchestration,
     #[serde(flatten)]
     unknown: Unknown,

@@ -116,7 +116,7 @@ struct ConfigFile {
     models: Option<BTreeMap<String, Entry>>,
     idle_minutes: Option<f64>,
     long_turn_minutes: Option<f64>,
-    #[serde(default, deserialize_with = "yaml::keys")]
+    #[serde(default)]
     project: project::Options,
     projects: Option<BTreeMap<String, project::Options>>,
     #[serde(flatten)]
@@ -189,7 +189,7 @@ mod tests {
         let mistake = parse("models:\n  opus: {input: 1, output: 1}\n").err().unwrap();
         assert!(mistake.line == 2 && mistake.message.contains("write claude-opus-"), "{mistake:?}");
         let mistake = parse("models:\n  a: {context: big}\n").err().unwrap();
-        assert!(mistake.message.ends_with("expected a whole number"), "{mistake:?}");
+        assert!(mistake.message.contains("expected a whole number"), "{mistake:?}");
         let mistake = parse("# Prices\nmodels:\n  a: {input: 1}\n").err().unwrap();
         assert!(mistake.line == 3 && mistake.message.contains("needs the prices"), "{mistake:?}");
     }

@@ -1,6 +1,6 @@
 //! Reading the user's YAML, so that every mistake has its line.
 
-mod keys;
+mod kinds;
 mod outline;
 mod slips;
 
@@ -10,8 +10,7 @@ use std::{fmt, thread};
 use serde::Deserializer;
 use serde::de::{DeserializeOwned, Error, Visitor};
 
-pub use self::keys::{Keys, keys};
-use self::outline::Node;
+use self::outline::{Entry, Node};
 
 /// The most remarks of one kind about one file.
 pub const MOST_NAMED: usize = 10;
@@ -42,19 +41,22 @@ impl Mistake {
 /// A file with nothing but comments has the default.
 pub fn parse<T: DeserializeOwned + Send + Default>(text: &str) -> Result<T, Mistake> {
     // A slip in the syntax is told first, since it also makes the values around it look wrong.
-    let top = read::<Node>(text).map_err(|error| slips::explain(text, &error))?;
+    let top = read::<Node>(text).map_err(|error| slips::explain(text, &error, None))?;
     if let Some(line) = top.line_in_curly_quotes() {
         return Err(Mistake::new(line, "these quotes are curly; type straight ones, or none"));
     }
     if matches!(top, Node::Null) {
         return Ok(T::default());
     }
-    parse_strictly(text).map(|Keys(value)| value)
+    parse_strictly(text)
 }
 
 /// For a file that another program has written, and that may not be empty.
 pub fn parse_strictly<T: DeserializeOwned + Send>(text: &str) -> Result<T, Mistake> {
-    read(text).map_err(|error| slips::explain(text, &error))
+    read(text).map_err(|error| {
+        let wrong_kind = read(text).ok().and_then(|top| kinds::wrong_kind::<T>(&Entry::top(top)));
+        slips::explain(text, &error, wrong_kind)
+    })
 }
 
 /// Finds where a value such as `#c061cb` has left its key empty, in a text that [`parse`] has taken.
@@ -72,10 +74,13 @@ pub fn lost_to_comments(text: &str) -> Vec<Mistake> {
 fn read<T: DeserializeOwned + Send>(text: &str) -> Result<T, Box<serde_saphyr::Error>> {
     let parse = || {
         let options = serde_saphyr::options! {
-            budget: serde_saphyr::budget! { max_depth: MOST_NESTING },
+            budget: serde_saphyr::budget! { max_depth: MOST_NESTING, enforce_alias_anchor_ratio: false },
             // A folder may be `~`, and an agent may be called `no`.
             null_as_string: true,
             strict_booleans: true,
+            // An id may be `12e4567`.
+            non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
+            ignore_binary_tag_for_string: true,
             with_snippet: false,
         };
         serde_saphyr::from_str_with_options(text, options).map_err(Box::new)
@@ -142,6 +147,31 @@ mod tests {
     }
 
     #[test]
+    fn a_value_of_the_wrong_kind_is_named_with_its_key_and_line() {
+        #[derive(Debug, Default, PartialEq, serde::Deserialize)]
+        #[serde(default, expecting = "some keys")]
+        struct File {
+            name: String,
+            minutes: Option<f64>,
+            count: u32,
+            on: bool,
+            list: Vec<File>,
+        }
+        for (text, line, message) in [
+            ("name: 007\nminutes: 20m", 2, "minutes: expected a number, and found the text \"20m\""),
+            ("list:\nminutes: [1]", 2, "minutes: expected a number, and found a list"),
+            ("count: 1.5", 1, "count: expected a whole number, and found 1.5"),
+            ("on: \"true\"", 1, "on: expected true or false, and found the text \"true\""),
+            ("list:\n  - name: [a]", 2, "name: expected a single value, and found a list"),
+            ("list:\n  a: 1", 1, "list: expected a list, and found keys"),
+            ("list:\n  - {}\n  - 3", 3, "expected some keys, and found 3"),
+            ("# Note\n\n- name: a", 3, "expected some keys, and found a list"),
+        ] {
+            assert_eq!(super::parse::<File>(text), Err(super::Mistake::new(line, message)), "{text}");
+        }
+    }
+
+    #[test]
     fn the_deepest_text_is_read_whatever_the_callers_stack() {
         let deepest = format!("a: {}{}", "[".repeat(63), "]".repeat(63));
         let reading = move || super::parse::<serde::de::IgnoredAny>(&deepest).is_ok();
@@ -156,6 +186,17 @@ mod tests {
             ("a: no", "no"),
             ("a: 007", "007"),
             ("a: 1.10", "1.10"),
+            ("a: 12e4567", "12e4567"),
+            ("a: .inf", ".inf"),
+            ("a: .nan", ".nan"),
+            ("a: 0x1F", "0x1F"),
+            ("a: 1_000", "1_000"),
+            ("a: 123456789012345678901234567890", "123456789012345678901234567890"),
+            ("a: !!binary aGk=", "aGk="),
+            (
+                &format!("a: &shared x\n{}", String::from_iter((0..500).map(|n| format!("b{n}: *shared\n")))),
+                "x",
+            ),
             ("a:", ""),
             ("---\r\na: 'it''s'\r\n...\r\n", "it's"),
             ("{\na: x,\n}", "x"),

@@ -11,21 +11,29 @@ pub enum Node {
     Null,
     Text(String),
     /// A number or a boolean.
-    Other,
-    /// The entries of a map, or the items of a list with their places for keys.
-    Entries(Vec<Entry>),
+    Scalar(serde_json::Value),
+    /// Each item has its place for a key.
+    List(Vec<Entry>),
+    Map(Vec<Entry>),
 }
 
 pub struct Entry {
-    line: u32,
-    key: String,
-    value: Node,
+    pub line: u32,
+    pub key: String,
+    pub value: Node,
+}
+
+impl Entry {
+    /// The whole text, which has no key.
+    pub fn top(node: Spanned<Node>) -> Self {
+        Self { line: node.referenced.line() as u32, key: String::new(), value: node.value }
+    }
 }
 
 impl Node {
     fn entries(&self) -> &[Entry] {
         match self {
-            Self::Entries(entries) => entries,
+            Self::List(entries) | Self::Map(entries) => entries,
             _ => &[],
         }
     }
@@ -85,20 +93,28 @@ impl<'de> Visitor<'de> for NodeVisitor {
         Ok(Node::Null)
     }
 
-    fn visit_bool<E>(self, _: bool) -> Result<Node, E> {
-        Ok(Node::Other)
+    fn visit_bool<E>(self, value: bool) -> Result<Node, E> {
+        Ok(Node::Scalar(value.into()))
     }
 
-    fn visit_i64<E>(self, _: i64) -> Result<Node, E> {
-        Ok(Node::Other)
+    fn visit_i64<E>(self, value: i64) -> Result<Node, E> {
+        Ok(Node::Scalar(value.into()))
     }
 
-    fn visit_u64<E>(self, _: u64) -> Result<Node, E> {
-        Ok(Node::Other)
+    fn visit_u64<E>(self, value: u64) -> Result<Node, E> {
+        Ok(Node::Scalar(value.into()))
     }
 
-    fn visit_f64<E>(self, _: f64) -> Result<Node, E> {
-        Ok(Node::Other)
+    fn visit_i128<E>(self, value: i128) -> Result<Node, E> {
+        Ok(Node::Scalar((value as f64).into()))
+    }
+
+    fn visit_u128<E>(self, value: u128) -> Result<Node, E> {
+        Ok(Node::Scalar((value as f64).into()))
+    }
+
+    fn visit_f64<E>(self, value: f64) -> Result<Node, E> {
+        Ok(Node::Scalar(value.into()))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Node, E> {
@@ -111,7 +127,7 @@ impl<'de> Visitor<'de> for NodeVisitor {
             let line = item.referenced.line() as u32;
             entries.push(Entry { line, key: entries.len().to_string(), value: item.value });
         }
-        Ok(Node::Entries(entries))
+        Ok(Node::List(entries))
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Node, A::Error> {
@@ -119,6 +135,6 @@ impl<'de> Visitor<'de> for NodeVisitor {
         while let Some((key, value)) = map.next_entry::<Spanned<String>, Node>()? {
             entries.push(Entry { line: key.referenced.line() as u32, key: key.value, value });
         }
-        Ok(Node::Entries(entries))
+        Ok(Node::Map(entries))
     }
 }

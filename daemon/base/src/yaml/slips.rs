@@ -9,7 +9,8 @@ use super::{MOST_NESTING, Mistake};
 
 pub const TAKEN_FOR_COMMENT: &str = "a value that begins with # needs quotes, or YAML takes it for a comment";
 
-pub fn explain(text: &str, error: &Error) -> Mistake {
+/// `wrong_kind` is the mistake if the text itself shows no slip.
+pub fn explain(text: &str, error: &Error, wrong_kind: Option<Mistake>) -> Mistake {
     let line = error.location().map_or(0, |location| location.line() as u32);
     let syntax = match error {
         Error::ExternalMessage { source, .. } if let ExternalMessageSource::Parser(scan) = &**source => {
@@ -21,7 +22,10 @@ pub fn explain(text: &str, error: &Error) -> Mistake {
     if is_too_deep || matches!(syntax, Some(ErrorKind::RecursionLimitExceeded)) {
         return Mistake::new(0, format!("it is nested more than {MOST_NESTING} deep"));
     }
-    if let Some(slip) = slip_near(text, line) {
+    if error.budget_breach().is_some() {
+        return Mistake::new(0, "it is past the limit on its values, anchors and aliases");
+    }
+    if let Some(slip) = slip_near(text, line).or(wrong_kind) {
         return slip;
     }
     let hidden_brace = line_where(text, hides_a_brace);
@@ -40,9 +44,6 @@ pub fn explain(text: &str, error: &Error) -> Mistake {
             let last = markers.last().map_or(line, |(line, _)| line);
             Mistake::new(last, "this --- begins a second document; remove it")
         }
-        Error::InvalidScalar { ty: "u32" | "u64", .. } => Mistake::new(line, "expected a whole number"),
-        Error::InvalidScalar { ty: "f64", .. } => Mistake::new(line, "expected a number"),
-        Error::InvalidBooleanStrict { .. } => Mistake::new(line, "expected true or false"),
         _ => Mistake::new(line, one_line(&UserMessageFormatter.format_message(error))),
     }
 }

@@ -1,6 +1,5 @@
 //! `agents.yaml`.
 
-use bullpen_base::yaml::Keys;
 use std::collections::BTreeMap;
 
 use bullpen_base::folder;
@@ -22,7 +21,7 @@ pub struct Declared {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "the keys agents and specialists")]
 struct RosterFile {
-    agents: Option<Vec<Keys<AgentEntry>>>,
+    agents: Option<Vec<AgentEntry>>,
     specialists: Option<BTreeMap<String, String>>,
 }
 
@@ -49,7 +48,7 @@ impl Declared {
     pub fn parse(text: &str, modes: &[Mode]) -> Result<(Self, Vec<Mistake>), Mistake> {
         let file: RosterFile = yaml::parse(text)?;
         let mut declared = Self::default();
-        for (index, Keys(entry)) in file.agents.into_iter().flatten().enumerate() {
+        for (index, entry) in file.agents.into_iter().flatten().enumerate() {
             let at = |(field, message)| Mistake::at(text, &["agents", &index.to_string(), field], message);
             let agent = entry.check(modes).map_err(at)?;
             if index == MAX_AGENTS {
