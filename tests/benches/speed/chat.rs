@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use crate::measure::{Times, private_megabytes};
 use crate::table::{Target, lone_row, megabytes, row};
 
-pub const STAMPING: &str = "BULLPEN_BENCH_STAMPS";
+pub const STAMPING: &str = "BENCH_STAMPS";
 const WORD: &str = "word ";
 const AGENTS: usize = 20;
 const WORDS: usize = 300;
@@ -38,7 +38,7 @@ pub fn all() {
     let mut world = World::default();
     let _model = Model::for_agents(&mut world);
     world.set("BULLPEN_CLAUDE", env::current_exe().unwrap());
-    world.set(STAMPING, "1");
+    world.export(STAMPING, "1");
     let agents: Vec<String> = (0..AGENTS).map(|number| format!("a{number}")).collect();
     let roster: Vec<Value> = agents.iter().map(|id| json!({"id": id, "cwd": "~/project"})).collect();
     world.write(".config/bullpen/agents.yaml", json!({"agents": roster}).to_string());
