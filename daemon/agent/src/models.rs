@@ -1,6 +1,7 @@
 //! The one table of models: names, aliases, context sizes, prices and colours.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use bullpen_base::yaml;
 use serde::{Deserialize, Deserializer};
@@ -139,8 +140,9 @@ impl Default for Models {
 impl Models {
     /// The built-in table with the user's entries, whose aliases come first.
     pub fn extended(own: BTreeMap<String, Entry>) -> Result<Self, Fault> {
-        let mut built_in: BTreeMap<String, Entry> =
-            yaml::parse(BUILT_IN).expect("the built-in table is tested");
+        static PARSED: LazyLock<BTreeMap<String, Entry>> =
+            LazyLock::new(|| yaml::parse_strictly(BUILT_IN).expect("the built-in table is tested"));
+        let mut built_in = PARSED.clone();
         let mut models = Vec::new();
         for (id, entry) in own {
             let mut aliased =
