@@ -8,6 +8,7 @@ use serde_saphyr::{Error, ExternalMessageSource, MessageFormatter, UserMessageFo
 use super::{MOST_NESTING, Mistake};
 
 pub const TAKEN_FOR_COMMENT: &str = "a value that begins with # needs quotes, or YAML takes it for a comment";
+const ODD_INDENT: &str = "this line is indented with a tab or a special space; YAML takes only plain spaces";
 
 /// `wrong_kind` is the mistake if the text itself shows no slip.
 pub fn explain(text: &str, error: &Error, wrong_kind: Option<Mistake>) -> Mistake {
@@ -27,6 +28,10 @@ pub fn explain(text: &str, error: &Error, wrong_kind: Option<Mistake>) -> Mistak
     }
     if let Some(slip) = slip_near(text, line).or(wrong_kind) {
         return slip;
+    }
+    // A plain value may go on in the next line, and the scanner then names the line where it began.
+    if syntax.is_some() && text.lines().nth(line as usize).is_some_and(is_oddly_indented) {
+        return Mistake::new(line + 1, ODD_INDENT);
     }
     let hidden_brace = line_where(text, hides_a_brace);
     if syntax.is_some() && (1..=line).contains(&hidden_brace) {
@@ -63,16 +68,10 @@ fn slip_near(text: &str, stopped_at: u32) -> Option<Mistake> {
             return Some(Mistake::new(line, "a colon needs a space after it"));
         }
     }
-    // A plain value may go on in the next line, and the reader then names the line where it began.
-    for line in [stopped_at, stopped_at + 1] {
-        if written(line)
-            .is_some_and(|written| written.trim_start_matches(' ').starts_with(char::is_whitespace))
-        {
-            let cause = "this line is indented with a tab or a special space; YAML takes only plain spaces";
-            return Some(Mistake::new(line, cause));
-        }
-    }
     let last = written(stopped_at)?;
+    if is_oddly_indented(last) {
+        return Some(Mistake::new(stopped_at, ODD_INDENT));
+    }
     if last.starts_with("```") {
         return Some(Mistake::new(stopped_at, "this line is Markdown's, and not YAML; remove it"));
     }
@@ -90,6 +89,10 @@ fn slip_near(text: &str, stopped_at: u32) -> Option<Mistake> {
 pub fn before_bare_hash(line: &str) -> Option<&str> {
     let (before, after) = line.split_once(" #")?;
     before.trim_end().strip_suffix(':').filter(|_| after.starts_with(char::is_alphanumeric))
+}
+
+fn is_oddly_indented(line: &str) -> bool {
+    line.trim_start_matches(' ').starts_with(char::is_whitespace)
 }
 
 fn hides_a_brace(line: &str) -> bool {

@@ -137,6 +137,7 @@ mod tests {
             ("    permissionMode: yolo\n", 4, "not a permission mode"),
             ("    nmae: A\n", 4, "unknown field `nmae`"),
             ("\tname: A\n", 4, "a tab"),
+            ("    instrutions: |\n      \tmake test\n", 4, "unknown field `instrutions`"),
             ("  - id:\u{a0}b\n    cwd: /b\n", 4, "a plain space"),
             ("```\n", 4, "Markdown"),
             ("    name: A: B\n", 4, "needs quotes"),
