@@ -72,13 +72,14 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
             (TEXT, in_folder(agent, &format!("goes on with {} in", short_id(&session))))
         }
         Action::Mode { agent, mode, yes, format } => {
+            // This comes first, so that a command which fails here has changed nothing.
+            let programs = client.programs().await?;
             let agent = match mode {
                 Some(mode) => {
                     client.set_mode(&agent, &mode, Options::default().with("confirmed", yes)).await?
                 }
                 None => client.find_agent(&agent).await?,
             };
-            let programs = client.programs().await?;
             let program = programs.iter().find(|program| program.name == agent.program);
             let modes = program.map(Program::parsed_modes).unwrap_or_default();
             let effect = Mode::named(&modes, &agent.permission_mode).map_or("", |mode| &mode.effect);
