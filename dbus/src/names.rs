@@ -5,14 +5,12 @@ use zbus::zvariant::{ObjectPath, OwnedObjectPath};
 pub const BUS_NAME: &str = "org.bullpen.Office1";
 pub const ROOT_PATH: &str = "/org/bullpen/Office1";
 pub const MANAGER_INTERFACE: &str = "org.bullpen.Office1.Manager";
-pub const TEAM_INTERFACE: &str = "org.bullpen.Office1.Team";
 pub const HISTORY_INTERFACE: &str = "org.bullpen.Office1.History";
 pub const CHAT_INTERFACE: &str = "org.bullpen.Office1.Chat";
 pub const INBOX_INTERFACE: &str = "org.bullpen.Office1.Inbox";
 pub const TERMINALS_INTERFACE: &str = "org.bullpen.Office1.Terminals";
 pub const HIVE_INTERFACE: &str = "org.bullpen.Office1.Hive";
 pub const LIBRARY_INTERFACE: &str = "org.bullpen.Office1.Library";
-pub const PROJECTS_INTERFACE: &str = "org.bullpen.Office1.Projects";
 pub const CHANNEL_INTERFACE: &str = "org.bullpen.Office1.Channel";
 
 /// The header in which a hook says which Claude Code process it comes from.

@@ -9,9 +9,9 @@ pub fn new_id() -> String {
     uuid::Uuid::new_v4().to_string()
 }
 
-/// A short id that is the same for the same name, in every daemon.
-pub fn id_of(name: &str) -> String {
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(name.as_bytes()))
+/// A short id that is the same for the same bytes, in every daemon.
+pub fn id_of(bytes: impl AsRef<[u8]>) -> String {
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(bytes.as_ref()))
 }
 
 pub fn new_token() -> io::Result<String> {

@@ -4,6 +4,7 @@
 //! once the transcript has it. A push that is lost before that, to an interrupt or with its process, is
 //! made anew with all the mail that has come since.
 
+use bullpen_base::id::new_id;
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
@@ -129,7 +130,7 @@ impl Transaction<'_> {
                 write!(text, "\nTask {}: {}.\n", task.id, task.task.what_is_next(&|id| self.name(id)))?;
             }
         }
-        let id = format!("{HIVE_MARK}{}", uuid::Uuid::new_v4());
+        let id = format!("{HIVE_MARK}{}", new_id());
         let push = Push {
             id,
             session,

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use bullpen_base::id::id_of;
 use bullpen_base::small_file::{SMALL_FILE_BYTES, read_small_bytes, replace_file};
 use bullpen_claude::frontmatter::{self, set_body, set_field, with_line_ends_of};
 use bullpen_claude::library::workflow::Workflow;
@@ -68,10 +69,6 @@ pub(crate) fn change(place: &Place, text: &str, key: &str, value: Option<Value>)
     changed.map_err(|fault| anyhow!("{}: {fault}", place.path.display()))
 }
 
-pub(crate) fn version_of(bytes: &[u8]) -> String {
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(bytes))
-}
-
 /// A Markdown file may be saved in any state, since its fault costs only itself.
 fn check(place: &Place, text: &str) -> Result<(), String> {
     match place.kind {
@@ -119,7 +116,7 @@ pub(crate) fn read(place: &Place) -> Result<Document> {
         .map(|file| shown(&file))
         .collect();
     let document = describe(place, String::from_utf8_lossy(&bytes).into_owned());
-    Ok(Document { version: version_of(&bytes), read_only: read_only.to_owned(), files, ..document })
+    Ok(Document { version: id_of(&bytes), read_only: read_only.to_owned(), files, ..document })
 }
 
 /// Or the file itself.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use bullpen_base::database::{Json, Rows};
+use bullpen_base::id::id_of;
 use bullpen_base::small_file::replace_file;
 use bullpen_claude::library::Kind;
 use bullpen_dbus::Error;
@@ -14,7 +15,6 @@ use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
 use super::definitions::check_free;
-use super::documents::version_of;
 use super::offers::{self, Piece};
 use super::repository::{self, Repository};
 use super::{Conflict, Library, shown};
@@ -188,7 +188,7 @@ fn file_of(whole: &Path, within: &str) -> PathBuf {
 }
 
 fn versions(pieces: &[Piece]) -> BTreeMap<String, String> {
-    pieces.iter().map(|piece| (piece.within.clone(), version_of(&piece.bytes))).collect()
+    pieces.iter().map(|piece| (piece.within.clone(), id_of(&piece.bytes))).collect()
 }
 
 /// Files that the user has added to a skill are not among them.
@@ -202,7 +202,7 @@ fn touched<'a>(earlier: Option<&'a Import>, pieces: &'a [Piece]) -> BTreeSet<&'a
 
 fn is_edited(whole: &Path, earlier: &Import, pieces: &[Piece]) -> bool {
     let is_other = |within: &String| {
-        fs::read(file_of(whole, within)).ok().map(|bytes| version_of(&bytes)).as_ref()
+        fs::read(file_of(whole, within)).ok().map(|bytes| id_of(&bytes)).as_ref()
             != earlier.versions.get(within)
     };
     touched(Some(earlier), pieces).into_iter().any(is_other)

@@ -1,6 +1,7 @@
 //! A stranger's repository. It is read from git's own objects and never checked out, so no hook or
 //! filter of it runs, and no link of it is followed.
 
+use bullpen_base::id::id_of;
 use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -80,7 +81,7 @@ pub fn remove_unused(clones: &Path) {
 impl Repository {
     pub fn of(clones: &Path, link: &str) -> Self {
         let repository = sources(link).pop().map(|source| source.repository).unwrap_or_default();
-        Self(clones.join(super::documents::version_of(repository.as_bytes())))
+        Self(clones.join(id_of(repository)))
     }
 
     /// Points git at this repository, and keeps it from running a program that a link names.

@@ -64,7 +64,7 @@ fn the_bus_reference_is_made_from_the_xml() {
     );
 }
 
-fn files_under(folder: PathBuf, extension: &str) -> Vec<PathBuf> {
+pub fn files_under(folder: PathBuf, extension: &str) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let within = |path: PathBuf| match path.is_dir() {
         true => files_under(path, extension),

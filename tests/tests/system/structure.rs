@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 
 use bullpen_tests::checkout;
 
+use crate::manual::files_under;
+
 /// Each name, with those that it uses.
 type Graph = BTreeMap<String, BTreeSet<String>>;
 
@@ -14,11 +16,9 @@ fn entries(folder: &Path) -> Vec<PathBuf> {
     fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect()
 }
 
-fn sources(path: &Path) -> Vec<PathBuf> {
-    if path.is_dir() {
-        return entries(path).iter().flat_map(|entry| sources(entry)).collect();
-    }
-    Vec::from_iter(path.extension().is_some_and(|extension| extension == "rs").then(|| path.to_owned()))
+/// A module is a file or a folder.
+fn sources(module: &Path) -> Vec<PathBuf> {
+    if module.is_dir() { files_under(module.to_owned(), "rs") } else { vec![module.to_owned()] }
 }
 
 fn stem(path: &Path) -> String {

@@ -6,7 +6,7 @@
 use std::fmt;
 
 use serde::de::value::{MapDeserializer, SeqDeserializer};
-use serde::de::{self, DeserializeOwned, Expected, IntoDeserializer, Unexpected, Visitor};
+use serde::de::{self, DeserializeOwned, Expected, IntoDeserializer, Visitor};
 use serde::{Deserializer, forward_to_deserialize_any};
 
 use super::Mistake;
@@ -23,11 +23,6 @@ pub struct Fault(Option<Mistake>);
 
 impl de::Error for Fault {
     fn custom<T: fmt::Display>(_: T) -> Self {
-        Self(None)
-    }
-
-    /// It comes from a visitor that takes several kinds, and the reader passes those words on itself.
-    fn invalid_type(_: Unexpected<'_>, _: &dyn Expected) -> Self {
         Self(None)
     }
 }

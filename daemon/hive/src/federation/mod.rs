@@ -64,8 +64,7 @@ impl Hive {
         self.transact(move |transaction| {
             for (node, answer) in rosters {
                 if let Ok(Some(agents)) = answer {
-                    let exposed = |agent: Member| Exposed { name: agent.name, roles: agent.roles };
-                    transaction.take_roster(&node, agents.into_iter().map(exposed).collect())?;
+                    transaction.take_roster(&node, agents.into_iter().map(Exposed::from).collect())?;
                 }
             }
             Ok(())

@@ -155,8 +155,7 @@ impl Transaction<'_> {
     }
 
     fn roster_for(&self, peer: &Peer) -> Result<Vec<Exposed>> {
-        let exposed = |member: hive::Member| Exposed { name: member.name, roles: member.roles };
-        Ok(self.exposed_to(peer)?.into_iter().map(exposed).collect())
+        Ok(self.exposed_to(peer)?.into_iter().map(Exposed::from).collect())
     }
 
     pub fn announce(&self, mut peer: Peer, asks: bool) -> Result<()> {

@@ -2,6 +2,7 @@
 //! and an update of an unknown kind is skipped.
 
 use bullpen_core::hive::{Act, MemberId, Task};
+use bullpen_dbus::hive;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -16,6 +17,12 @@ pub type Addresses = Vec<(MemberId, String)>;
 pub struct Exposed {
     pub name: String,
     pub roles: Vec<String>,
+}
+
+impl From<hive::Member> for Exposed {
+    fn from(member: hive::Member) -> Self {
+        Self { name: member.name, roles: member.roles }
+    }
 }
 
 /// One NATS message.
