@@ -100,11 +100,21 @@ impl Watch {
     /// Replaces the paths. Returns whether a change from before this call may have gone unheard, in which case
     /// the caller looks at the files again. It blocks.
     pub fn set(&self, paths: WatchedPaths) -> bool {
+        let is_known = |known: &Interest| known.paths == paths;
+        let mut may_have_missed = !self.shared.interests.lock().by_watch.get(&self.id).is_some_and(is_known);
+        // A folder may come or go just before its watch begins, and only another look finds that.
+        while self.watch_folders_of(&paths) {
+            may_have_missed = true;
+        }
+        may_have_missed
+    }
+
+    /// Returns whether any folder was not watched before.
+    fn watch_folders_of(&self, paths: &WatchedPaths) -> bool {
         let mut system = self.shared.system.lock();
-        let folders = paths.folders();
+        let (paths, folders) = (paths.clone(), paths.folders());
         let mut interests = self.shared.interests.lock();
-        let before = interests.by_watch.remove(&self.id);
-        let has_other_paths = before.is_none_or(|before| before.paths != paths);
+        interests.by_watch.remove(&self.id);
         if !folders.is_empty() {
             interests.by_watch.insert(self.id, Interest { paths, folders, listener: self.listener.clone() });
         }
@@ -135,7 +145,7 @@ impl Watch {
                 (interest.listener)(None);
             }
         }
-        has_other_paths || has_new_folders
+        has_new_folders
     }
 
     /// Whether the system watches every folder. If it does not, the owner has to poll.
@@ -171,7 +181,8 @@ impl Drop for Watch {
 }
 
 impl Shared {
-    /// Brings the system's watches in line with `wanted`, and notes the folders that this has `added`.
+    /// Brings the system's watches in line with `wanted`, and notes the folders that this has `added`, or that
+    /// went before it could.
     fn follow(
         &self,
         system: &mut Option<(RecommendedWatcher, BTreeSet<PathBuf>)>,
@@ -201,7 +212,7 @@ impl Shared {
                     added.insert(folder);
                 }
                 Err(error) if folder.is_dir() => outcome = Err(error),
-                Err(_) => {}
+                Err(_) => drop(added.insert(folder)),
             }
         }
         outcome
@@ -271,6 +282,27 @@ mod tests {
             expect_change(&watch).await;
             fs::remove_dir_all(top.path().join("a")).unwrap();
             expect_change(&watch).await;
+        }
+    }
+
+    #[tokio::test]
+    async fn a_folder_that_goes_while_its_watch_begins_leaves_the_one_above_watched() {
+        let top = tempfile::tempdir().unwrap();
+        let folder = top.path().join("a/b/c/d/e/f");
+        let mut paths = WatchedPaths::default();
+        paths.note_folder(&folder);
+        for round in 0..200 {
+            fs::create_dir_all(&folder).unwrap();
+            let watch = Watch::default();
+            std::thread::scope(|scope| {
+                scope.spawn(|| fs::remove_dir_all(top.path().join("a")).unwrap());
+                std::thread::sleep(Duration::from_micros(round));
+                watch.set(paths.clone());
+            });
+            // The removal is heard, or else this is.
+            fs::create_dir(top.path().join("a")).unwrap();
+            let heard = timeout(Duration::from_secs(20), watch.changes.notified()).await;
+            assert!(heard.is_ok() || !watch.is_complete(), "the watch is deaf in round {round}");
         }
     }
 }
