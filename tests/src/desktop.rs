@@ -181,6 +181,18 @@ impl Desktop {
         until(&format!("the window {window:?}"), active, |title| title.trim() == window);
     }
 
+    /// Closes a dialog with Escape. A screen reader finds a dialog before it has the keyboard, and the next
+    /// key is lost if the dialog takes the keyboard after that.
+    #[track_caller]
+    pub fn dismiss(&self, dialog: &str) {
+        self.expect_active(dialog);
+        self.xdotool("key Escape");
+        self.expect_widgets("the dialog to go", |names| {
+            names.iter().filter(|name| name.starts_with("window: ")).count() == 1
+        });
+        self.expect_active("Bullpen");
+    }
+
     #[track_caller]
     pub fn xdotool(&self, words: &str) {
         self.world.run(&["xdotool"].into_iter().chain(words.split(' ')).collect::<Vec<_>>());

@@ -24,7 +24,7 @@ fn a_host_is_added_notifies_is_answered_goes_grey_and_catches_up() {
     desktop.xdotool("key Return");
     desktop.expect_widget("label: Connected");
     desktop.expect_picture("hosts-preferences", |_| true);
-    desktop.xdotool("key Escape");
+    desktop.dismiss("Preferences");
     assert!(
         std::fs::read_to_string(world.path(".config/bullpen/window.ini"))
             .unwrap()

@@ -135,8 +135,7 @@ fn the_keyboard_reaches_each_person_and_a_screen_reader_hears_their_state() {
     desktop.xdotool("key ctrl+question");
     desktop.expect_widget("label: Chat or Terminal");
     desktop.expect_picture("shortcuts", |_| true);
-    desktop.xdotool("key Escape");
-    desktop.expect_active("Bullpen");
+    desktop.dismiss("Shortcuts");
     desktop.xdotool("key F10");
     desktop.expect_widget("label: About Bullpen");
     desktop.xdotool("key b");
