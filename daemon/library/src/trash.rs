@@ -44,7 +44,7 @@ impl Library {
     pub async fn restore(&self, id: String) -> Result<String, Error> {
         self.changing(move |library| {
             let all = library.in_trash();
-            let chosen = Removal::chosen(&all, &id);
+            let chosen = Removal::chosen(&all, &id)?;
             let which = if id.is_empty() { "" } else { " by that id" };
             let latest = chosen.first().with_context(|| {
                 format!(

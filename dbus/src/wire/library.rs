@@ -1,5 +1,6 @@
 //! The user's definitions, where more of them come from, and the runs of workflows.
 
+use crate::Error;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
@@ -147,16 +148,21 @@ record! {
 
 impl Removal {
     /// Those that `Restore` puts back for `id`. Both lists have the latest first.
-    pub fn chosen<'a>(all: &'a [Self], id: &str) -> Vec<&'a Self> {
+    pub fn chosen<'a>(all: &'a [Self], id: &str) -> Result<Vec<&'a Self>, Error> {
         let action = match id {
             "" => all.iter().find(|one| one.change != TrashChange::Undone).map_or("", |last| &last.action),
             id => id,
         };
         let whole = Vec::from_iter(all.iter().filter(|one| one.action == action));
-        if whole.is_empty() && !id.is_empty() {
-            return Vec::from_iter(all.iter().find(|one| one.id.starts_with(id)));
+        if !whole.is_empty() || id.is_empty() {
+            return Ok(whole);
         }
-        whole
+        match Vec::from_iter(all.iter().filter(|one| one.id.starts_with(id))) {
+            several if several.len() > 1 => {
+                Err(Error::Ambiguous(format!("\"{id}\" fits {} changes; give more of the id", several.len())))
+            }
+            only => Ok(only),
+        }
     }
 }
 

@@ -116,6 +116,7 @@ async fn take(library: &LibraryView, offers: &[&Offer], consent: &Consent) -> Re
     );
     let mut conflicts = Vec::new();
     let action = jiff::Timestamp::now().as_microsecond().to_string();
+    let (offers, clashes) = without_clashes(offers);
     for Offer { url, commit, source, path, .. } in offers {
         let options = library.target().with("confirmed", consent.yes).with("overwrite", consent.force);
         let options = options.with("action", action.clone());
@@ -136,6 +137,29 @@ async fn take(library: &LibraryView, offers: &[&Offer], consent: &Consent) -> Re
     if consent.force {
         print(format_args!("`{} library restore {action}` undoes all of that.", host::program()))?;
     }
-    ensure!(conflicts.is_empty(), "{}; --force overwrites", conflicts.join("; "));
+    let conflicts = (!conflicts.is_empty()).then(|| format!("{}; --force overwrites", conflicts.join("; ")));
+    let faults = Vec::from_iter(clashes.into_iter().chain(conflicts));
+    ensure!(faults.is_empty(), "{}", faults.join("; "));
     Ok(())
+}
+
+/// Offers that would be written to one place are all left out, and a message names them.
+fn without_clashes<'a>(offers: &[&'a Offer]) -> (Vec<&'a Offer>, Vec<String>) {
+    let (mut alone, mut clashes) = (Vec::new(), Vec::new());
+    for offer in offers {
+        let rivals = offers
+            .iter()
+            .filter(|other| (other.kind, &other.name, &other.path) == (offer.kind, &offer.name, &offer.path));
+        match &Vec::from_iter(rivals.map(|rival| &*rival.source))[..] {
+            [_] => alone.push(*offer),
+            sources @ [first, ..] if *first == offer.source => clashes.push(format!(
+                "the source has the {} {} at {}: import one of them by that path",
+                offer.kind,
+                offer.name,
+                sources.join(" and at ")
+            )),
+            _ => {}
+        }
+    }
+    (alone, clashes)
 }

@@ -86,7 +86,7 @@ pub async fn run(Library { action, project }: Library) -> Result<()> {
         Action::Restore { id, .. } => {
             let (id, all) = (id.unwrap_or_default(), client.removals().await?);
             client.restore_definition(&id).await?;
-            Removal::chosen(&all, &id).into_iter().try_for_each(|one| {
+            Removal::chosen(&all, &id)?.into_iter().try_for_each(|one| {
                 let verb = if one.change == TrashChange::Created { "Removed" } else { "Restored" };
                 say(format!("{verb} {}.", short_path(&one.path)))
             })?;

@@ -4,10 +4,12 @@ mod finding;
 pub mod marketplaces;
 mod references;
 pub mod settings;
+mod spelling;
 pub mod templates;
 pub mod workflow;
 
 use bstr::ByteSlice;
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
@@ -156,6 +158,7 @@ impl Item {
         let shown = |key| one_line(&document.shown(key).unwrap_or_default());
         (self.description, self.model, self.color) = (shown("description"), shown("model"), shown("color"));
         (self.warnings, self.references) = (document.surprises(), references::of(document, mentions));
+        self.warnings.extend(spelling::warnings(self.found.kind, document));
         let name = document.text("name");
         if self.found.kind == Kind::Agent && self.found.prefix.is_empty() {
             let missing = |key| {
@@ -199,6 +202,12 @@ impl Item {
         }
     }
 
+    /// A skill shadows and is shadowed by its folder's name, whatever its field says.
+    fn claim(&self) -> String {
+        let by_folder = || one_line(&format!("{}{}", self.found.prefix, self.found.name));
+        if self.found.kind == Kind::Skill { by_folder() } else { self.name.clone() }
+    }
+
     /// Of those with one name, the highest loads. Agents go by nearness, and commands and skills the other way.
     fn rank(&self) -> (bool, bool, usize) {
         let is_users = self.found.kind.names() == Kind::Skill && self.found.scope == Scope::User;
@@ -212,18 +221,37 @@ pub fn compare(items: &mut [Item]) {
     hide_linked_twins(items);
     let mut winners: HashMap<(Kind, String), usize> = HashMap::new();
     for place in (0..items.len()).rev().filter(|place| items[*place].fault.is_none()).collect::<Vec<_>>() {
-        let winner =
-            *winners.entry((items[place].found.kind.names(), items[place].name.clone())).or_insert(place);
+        let winner = *winners.entry((items[place].found.kind.names(), items[place].claim())).or_insert(place);
         if winner != place {
             let [hidden, shown] = [place, winner].map(|place| from_home(&items[place].found.path));
             items[place].fault = Some(format!("it is shadowed by {shown}"));
             items[winner].warnings.push(format!("it shadows {hidden}"));
         }
     }
+    settle_skill_names(items);
     for (place, warning) in references::dangling(items) {
         items[place].warnings.push(warning);
     }
     items.sort_by_cached_key(|item| (item.found.kind, item.name.to_lowercase(), item.fault.is_some()));
+}
+
+/// A skill gets the name in its field only if no folder or command has that, and no skill has asked for it first. Else
+/// it loads under its folder's name.
+fn settle_skill_names(items: &mut [Item]) {
+    let mut loading = Vec::from_iter(
+        items.iter_mut().filter(|item| item.found.kind.names() == Kind::Skill && item.fault.is_none()),
+    );
+    let mut taken: HashMap<_, _> =
+        loading.iter().map(|item| (item.claim(), item.found.path.clone())).collect();
+    loading.sort_by_key(|item| (Reverse(item.rank()), item.claim()));
+    for item in loading {
+        let owner = taken.entry(item.name.clone()).or_insert(item.found.path.clone());
+        if *owner != item.found.path {
+            let (wanted, own) = (item.name.clone(), item.claim());
+            item.warnings.push(format!("{} has the name {wanted}, so this is /{own}", from_home(owner)));
+            item.name = own;
+        }
+    }
 }
 
 /// Claude Code loads a file once, and as a skill if it is linked as both a skill and a command.
