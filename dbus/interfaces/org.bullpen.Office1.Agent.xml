@@ -13,6 +13,8 @@
     <property name="Instructions" type="s" access="read"/>
     <!-- The program that its chat runs, by its name in Manager.ListPrograms. -->
     <property name="Program" type="s" access="read"/>
+    <!-- The folder of the account that it was given, or empty for the default account. -->
+    <property name="Account" type="s" access="read"/>
     <!-- Of its own chat: default, acceptEdits, plan, auto, dontAsk or bypassPermissions. -->
     <property name="PermissionMode" type="s" access="read"/>
     <!-- That mode's name, for people. -->

@@ -72,6 +72,15 @@
       <arg name="hits" type="aa{sv}" direction="out"/>
     </method>
 
+    <!-- Erases the words of a conversation that is not open, and keeps its token counts. `query` is as for FindSession.
+         `transcripts` are the files that Claude Code itself still has, which are hidden and not deleted. -->
+    <method name="Forget">
+      <annotation name="org.bullpen.Proxy" value="forget"/>
+      <arg name="query" type="s" direction="in"/>
+      <arg name="session" type="s" direction="out"/>
+      <arg name="transcripts" type="as" direction="out"/>
+    </method>
+
     <!--
       Sums, grouped `by` any of day, project, model and session. Days are in order, and other rows
       are by cost. Each has those of Day, Project, Model and Session (s) that it is grouped by,

@@ -81,7 +81,19 @@
       <arg name="events" type="aa{sv}" direction="out"/>
     </method>
 
-    <!-- Writes the Claude Code plugin. `program` is the absolute path of `bullpen`. -->
+    <!-- Installs a part for the account with this folder, which has to be among the Accounts of GetStatus. `part` is hooks,
+         channel or statusline. `words` are the absolute path of `bullpen` and any arguments of the status line.
+         With no words, the part is removed. -->
+    <method name="SetUp">
+      <annotation name="org.bullpen.Proxy" value="set_up"/>
+      <arg name="account" type="s" direction="in"/>
+      <arg name="part" type="s" direction="in"/>
+      <arg name="words" type="as" direction="in"/>
+      <arg name="path" type="s" direction="out"/>
+      <arg name="changed" type="b" direction="out"/>
+    </method>
+
+    <!-- Writes the Claude Code plugin for the default account. `program` is the absolute path of `bullpen`. -->
     <method name="InstallHooks">
       <annotation name="org.bullpen.Proxy" value="install_hooks"/>
       <arg name="program" type="s" direction="in"/>

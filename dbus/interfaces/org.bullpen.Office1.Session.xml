@@ -15,7 +15,7 @@
     <property name="Persona" type="s" access="read"/>
     <!-- thinking, working, waiting, error, idle or ended. Show any other as unknown. -->
     <property name="State" type="s" access="read"/>
-    <!-- The tool call that runs or waits, such as "Bash: npm test", or the error. -->
+    <!-- The tool call that runs or waits, such as "Bash: npm test"; the retry; the error; or the shells of an idle session. -->
     <property name="Activity" type="s" access="read"/>
     <!-- One line on what it waits for. Never empty while State is waiting. -->
     <property name="WaitingFor" type="s" access="read"/>
@@ -54,6 +54,12 @@
     <property name="Folder" type="s" access="read"/>
     <!-- It is a background session. -->
     <property name="Background" type="b" access="read"/>
+    <!-- The session that was moved to the background, and goes on as this one. -->
+    <property name="Continues" type="s" access="read"/>
+    <!-- The session whose teammate it is. -->
+    <property name="Lead" type="s" access="read"/>
+    <!-- The folder of the account that it runs with. -->
+    <property name="Account" type="s" access="read"/>
     <property name="Branch" type="s" access="read"/>
     <!-- The skill that this turn uses, whether called or typed. -->
     <property name="Skill" type="s" access="read"/>
@@ -85,8 +91,14 @@
     <!-- The condition of Claude Code's /goal. -->
     <property name="Goal" type="s" access="read"/>
     <property name="GoalMet" type="b" access="read"/>
+    <!-- active, met, failed or cleared. A goal that is over stays until the next turn. -->
+    <property name="GoalState" type="s" access="read"/>
+    <!-- How many turns the goal has judged. -->
+    <property name="GoalTurns" type="u" access="read"/>
     <property name="Work" type="s" access="read"/>
     <property name="WorkAwaitsValidation" type="b" access="read"/>
+    <!-- Whether the status line has reported. Until then the figures below are zero. -->
+    <property name="HasReported" type="b" access="read"/>
     <!-- Claude Code's own cost and rate limits, as it last told `bullpen statusline`. -->
     <property name="ReportedCostUSD" type="d" access="read"/>
     <property name="FiveHourPercent" type="d" access="read"/>

@@ -4,6 +4,7 @@
 //! for other languages, and a test compares it with the running daemon.
 
 pub mod access;
+pub mod accounts;
 mod client;
 mod closed_set;
 mod connect;

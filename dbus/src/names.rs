@@ -13,6 +13,9 @@ pub const HIVE_INTERFACE: &str = "org.bullpen.Office1.Hive";
 pub const LIBRARY_INTERFACE: &str = "org.bullpen.Office1.Library";
 pub const CHANNEL_INTERFACE: &str = "org.bullpen.Office1.Channel";
 
+/// The id of a session starts so if its process stands at a dialog, and has no conversation yet.
+pub const UNSTARTED_PREFIX: &str = "start-";
+
 /// The header in which a hook says which Claude Code process it comes from.
 pub const CLAUDE_PID_HEADER: &str = "bullpen-claude-pid";
 /// With this header a `PermissionRequest` hook offers to wait for an answer. It has a name for the

@@ -81,6 +81,10 @@ impl Paths {
         self.config.join("environment")
     }
 
+    pub fn accounts(&self) -> PathBuf {
+        self.config.join("accounts")
+    }
+
     /// The running daemon holds an exclusive `flock` on this file, and writes its pid there.
     pub fn lock(&self) -> PathBuf {
         self.state.join("lock")
@@ -145,6 +149,11 @@ impl Paths {
     /// Every reply's tokens. It outlasts the transcripts, so it is user data too.
     pub fn usage(&self) -> PathBuf {
         self.state.join("usage.db")
+    }
+
+    /// Holds the compressed copies of transcripts.
+    pub fn archive(&self) -> PathBuf {
+        self.state.join("archive")
     }
 
     /// What can be rebuilt from the transcripts.

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use bullpen_dbus::Program;
+use bullpen_dbus::accounts::Account;
 use bullpen_dbus::{ALLOW_ALL, Agent, ChatRoute, Client, Error, Mode, Options, access};
 
 use crate::arguments::{Agent as Action, Format, NewAgent, OneAgent};
-use crate::host::{Patient, program};
+use crate::host::{self, Patient, program};
 use crate::output::{PLAIN, RED, absolute, print, printable, printable_lines, short_id, short_path};
 use crate::status::warn_of_problems;
 use crate::table::Column::Text;
@@ -128,13 +129,15 @@ pub fn name_ended(detached: &[String]) -> Result<()> {
 
 /// The checkout of a worktree may take minutes.
 async fn add(
-    NewAgent { name, folder, role, room, mode, yes, resume, worktree, trust, .. }: NewAgent,
+    NewAgent { name, folder, role, room, mode, yes, account, resume, worktree, trust, .. }: NewAgent,
 ) -> Result<Agent> {
     if trust || mode.is_some() {
         access::check_is_user()?;
     }
     let options = Options::default().with_some("role", role).with_some("room", room).with_some("mode", mode);
     let options = options.with("confirmed", yes).with_some("resume", resume).with("worktree", worktree);
+    let account = account.or_else(|| Account::from_env().0.filter(|_| host::remote().is_none()));
+    let options = options.with_some("account", account.as_deref().map(absolute).transpose()?);
     let options = options.with_some("trust", trust.then_some(true));
     Ok(Patient::default().client().await?.add_agent(&name, &absolute(&folder)?, options).await?)
 }

@@ -1,4 +1,4 @@
-//! `bullpen sessions` and `bullpen history`.
+//! `bullpen sessions`, `bullpen history` and `bullpen forget`.
 
 use std::path::Path;
 
@@ -6,8 +6,8 @@ use anyhow::Result;
 use bullpen_dbus::{Client, Index, Options, Session, short_count};
 use serde_json::Value;
 
-use crate::arguments::{History, Sessions};
-use crate::output::{absolute, day_and_time, print, printable, short_id};
+use crate::arguments::{History, OneSession, Sessions};
+use crate::output::{absolute, day_and_time, print, printable, short_id, short_path};
 use crate::progress::while_indexing;
 use crate::table::Column::{Number, Text};
 use crate::table::{self, Cell};
@@ -88,10 +88,32 @@ pub async fn history(client: &Client, options: History) -> Result<()> {
     Ok(table::print(&columns, rows)?)
 }
 
+pub async fn forget(OneSession { session, format }: OneSession) -> Result<()> {
+    // A large index takes a while to be written anew.
+    let (session, transcripts) = host::Patient::default().client().await?.forget(&session).await?;
+    if format.json {
+        return json::print(&serde_json::json!({"session": session, "transcripts": transcripts}));
+    }
+    print(format_args!("Forgot {}. Its token counts stay.", short_id(&session)))?;
+    for transcript in transcripts {
+        print(printable(&format!("Claude Code still has its own transcript, {}.", short_path(&transcript))))?;
+    }
+    Ok(())
+}
+
 async fn with_past(client: &Client, options: Options) -> Result<Vec<Session>> {
     Ok(while_indexing(client, Index::Text, client.sessions(options.with("all", true))).await?)
 }
 
 pub fn to_json(session: &Session) -> Value {
-    json::priced(session, session.cost())
+    let mut fields = json::priced(session, session.cost());
+    let reported = [
+        ("reported_cost_usd", session.has_reported),
+        ("five_hour_percent", session.five_hour_percent > 0.0 || session.five_hour_reset_usec > 0),
+        ("seven_day_percent", session.seven_day_percent > 0.0 || session.seven_day_reset_usec > 0),
+    ];
+    for (key, _) in reported.into_iter().filter(|(_, is_known)| !is_known) {
+        fields[key] = Value::Null;
+    }
+    fields
 }

@@ -38,6 +38,7 @@ pub async fn status(client: &Client, format: Format) -> Result<()> {
             "requests": requests,
             "terminals": terminals,
             "claude_dir": status.claude_dir,
+            "accounts": status.accounts,
             "config_dir": status.config_dir,
             "problems": json::list(&problems),
             "http_port": or_null(status.http_port),
@@ -65,7 +66,7 @@ pub async fn status(client: &Client, format: Format) -> Result<()> {
         format!(", under {}", status.supervisor)
     };
     print(printable(&format!("Daemon     {}, pid {}{under}", status.version, status.pid)))?;
-    print(format_args!("Observing  {}", printable(&status.claude_dir)))?;
+    print(format_args!("Observing  {}", printable(&status.accounts.join(", "))))?;
     print(format_args!("Sessions   {} live{counts}", sessions.len()))?;
     print(format_args!("Runs       {runs} live"))?;
     print(format_args!("Terminals  {terminals} open"))?;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use bullpen_core::{Fact, Process, Report, SessionId};
+use bullpen_core::{Call, Fact, Process, Report, Retry, SessionId};
 use bullpen_dbus::ProgramStatus;
 
 use crate::Skipped;
@@ -37,6 +37,14 @@ pub trait Discovery: Send + Sync {
     /// Reads what the program has told its terminal through OSC 7501.
     fn read_report(&self, status: ProgramStatus, kind: &str, message: &str) -> Report;
 
+    /// Reads a terminal's screen for why the program retries a request, which no file tells.
+    fn read_retry(&self, screen: &str) -> Option<Retry>;
+
+    fn read_relayed_dialog(&self, screen: &str) -> Option<RelayedDialog>;
+
+    /// The keys that take this screen's [`RelayedDialog`] a step towards the answer.
+    fn keys_for(&self, screen: &str, answer: &Answer) -> Option<Keys>;
+
     /// Reads what the program gives its status line's command.
     fn read_status_line(&self, input: &str) -> Option<(SessionId, Account)>;
 
@@ -53,13 +61,62 @@ pub trait Discovery: Send + Sync {
 pub struct LiveProcess {
     /// The name of its [`crate::Program`].
     pub program: &'static str,
+    /// The folder of that program's account.
+    pub account: PathBuf,
     pub process: Process,
     /// On Linux, the start time in `/proc/<pid>/stat`. It tells a reused pid from the original.
     pub start_ticks: Option<u64>,
-    /// A background process started ahead of need, and nobody's session yet.
-    pub spare: bool,
+    /// The name of the namespace that its pid belongs to, if the entry tells.
+    pub namespace: Option<String>,
+    pub listing: Listing,
+    /// For a job, the process that has parked it, and whose terminal now shows it.
+    pub viewer: Option<u32>,
     /// Where it takes messages from outside.
     pub socket: Option<PathBuf>,
+}
+
+/// What an entry of the registry stands for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Listing {
+    Session,
+    /// A background process started ahead of need, and nobody's session yet.
+    Spare,
+    /// Its conversation goes on in the job of this name, and its own status no longer changes.
+    Parked(String),
+    /// It has not come to its prompt. Once that has lasted, it stands at the dialog that its status names.
+    Starting {
+        /// Without a session of its own, it is shown only for that dialog.
+        has_session: bool,
+    },
+    /// The registry has no status for it. Its session is unknown until that has a transcript.
+    Teammate {
+        lead: Option<SessionId>,
+        has_session: bool,
+    },
+}
+
+impl LiveProcess {
+    /// The process in whose terminal it is shown. A job descends from whichever process started the first one.
+    pub fn shown_by(&self) -> Option<u32> {
+        if self.process.job.is_some() { self.viewer } else { Some(self.process.pid) }
+    }
+}
+
+/// A teammate's request, as the dialog in its lead's terminal shows it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RelayedDialog {
+    pub teammate: String,
+    pub call: Call,
+    /// All that it says of the call. No file tells which call it is about, so this is what the user answers.
+    pub text: String,
+}
+
+/// The next keys to type in a [`RelayedDialog`].
+#[derive(Debug, PartialEq, Eq)]
+pub struct Keys {
+    pub text: String,
+    /// They give the answer. Any other keys only move towards it.
+    pub are_last: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -67,6 +124,8 @@ pub struct Hook {
     pub event: String,
     pub session: SessionId,
     pub cwd: String,
+    /// It tells whose account the session is.
+    pub transcript: Option<PathBuf>,
     pub facts: Vec<Fact>,
     /// What the session asks the user, if the hook waits for an answer.
     pub prompt: Option<Prompt>,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process;
 
 use async_trait::async_trait;
-use bullpen_core::{SessionId, Time};
+use bullpen_core::{Retry, SessionId, Time};
 use bullpen_dbus::{Command, Error};
 use serde::{Deserialize, Serialize};
 
@@ -24,12 +24,18 @@ pub trait Driver: Send + Sync {
     /// A folder's settings may name a login, so `folder` has to be one that may be loaded.
     async fn check_login(&self, executable: &Executable, folder: &str) -> Result<(), Error>;
 
+    /// The variable that chooses the account, with its value or none. [`Driver::executable`] has it already.
+    fn account_variable(&self) -> (&'static str, Option<&Path>);
+
     /// Whether a session sets this variable for its own children. The daemon passes no such variable on.
     fn is_marker(&self, variable: &OsStr) -> bool;
 
     fn add_chat_arguments(&self, launch: &ChatLaunch<'_>, command: &mut process::Command);
 
     fn terminal_arguments(&self, launch: &TerminalLaunch<'_>) -> Vec<String>;
+
+    /// Ends a session that runs in the background. Its conversation can be resumed.
+    async fn stop_job(&self, job: &str) -> Result<(), Error>;
 
     /// The protocol for one process, which works in `cwd`.
     fn protocol(&self, cwd: &str) -> Box<dyn Protocol>;
@@ -118,6 +124,8 @@ pub struct ChatLaunch<'a> {
 pub struct TerminalLaunch<'a> {
     /// `Some("")` opens its picker.
     pub resumes: Option<&'a str>,
+    /// The id for a new conversation.
+    pub begins: &'a str,
     pub specialist: &'a str,
     pub mode: &'a str,
     pub model: &'a str,
@@ -157,6 +165,7 @@ pub enum Event {
     Mode(String),
     /// Of the message with this id.
     Progress(String, Progress),
+    Retrying(Retry),
     ReplyBegan,
     Text(Block, String),
     ReplyEnded,
@@ -198,6 +207,6 @@ pub struct Greeting {
     pub commands: Vec<Command>,
     /// It names no way of logging in that we know.
     pub seems_logged_out: bool,
-    /// Background commands or scheduled prompts, which would end with the process.
-    pub has_work: bool,
+    /// Background commands or scheduled prompts, which would end with the process. An older version does not tell.
+    pub has_work: Option<bool>,
 }

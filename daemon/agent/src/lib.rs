@@ -28,6 +28,6 @@ pub use self::driver::Driver;
 pub use self::executable::Executable;
 pub use self::hook_body::{HookBody, MAX_HOOK_BYTES, TooLarge};
 pub use self::program::{Program, Programs};
-pub use self::setup::{HookTrial, Setup};
+pub use self::setup::{HookTrial, Retention, Setup};
 pub use self::skipped::Skipped;
 pub use self::transcript::Transcripts;

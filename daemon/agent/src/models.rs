@@ -10,8 +10,25 @@ const BUILT_IN: &str = include_str!("../../../data/models.yaml");
 /// Totals are kept for each band of prompt sizes, so a price can change only between two bands.
 const BAND_TOKENS: u64 = 100_000;
 /// A model with a smaller context can often be run with this one.
-const LARGE_CONTEXT: u64 = 1_000_000;
+pub const LARGE_CONTEXT: u64 = 1_000_000;
 const UNKNOWN_COLOR: &str = "#8a8f98";
+/// These three are the same for every model.
+const US_ONLY_FACTOR: f64 = 1.1;
+const BATCH_FACTOR: f64 = 0.5;
+const SEARCH_USD: f64 = 0.01;
+
+bitflags::bitflags! {
+    /// The terms on which tokens were sold. The ledger stores the bits, so none is ever changed.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+    pub struct Terms: u8 {
+        const FAST = 1;
+        /// The model ran in the United States only.
+        const US_ONLY = 2;
+        const BATCH = 4;
+        /// They were spent beside a reply, as by an advisor, and are no reply of their own.
+        const ASIDE = 8;
+    }
+}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Tokens {
@@ -21,6 +38,8 @@ pub struct Tokens {
     pub cache_write: u64,
     /// The part of `cache_write` that is kept for an hour, and costs more.
     pub cache_write_1h: u64,
+    /// Searches of the web. They are no tokens, and each has a price.
+    pub searches: u64,
 }
 
 impl Tokens {
@@ -32,6 +51,7 @@ impl Tokens {
             cache_read: self.cache_read.max(other.cache_read),
             cache_write: self.cache_write.max(other.cache_write),
             cache_write_1h: self.cache_write_1h.max(other.cache_write_1h),
+            searches: self.searches.max(other.searches),
         }
     }
 
@@ -39,9 +59,14 @@ impl Tokens {
         self.input + self.output + self.cache_read + self.cache_write
     }
 
-    /// Which band the prompt of a reply with these tokens falls in.
+    /// The size of the conversation that the model was given.
+    pub fn prompt(self) -> u64 {
+        self.total() - self.output
+    }
+
+    /// Which band the prompt of a request with these tokens falls in.
     pub fn band(self) -> u64 {
-        (self.total() - self.output).saturating_sub(1) / BAND_TOKENS
+        self.prompt().saturating_sub(1) / BAND_TOKENS
     }
 }
 
@@ -84,6 +109,8 @@ pub struct Model {
     fast_factor: f64,
     long_factor: f64,
     first_long_band: u64,
+    /// The user has stated its context size, which then holds whatever a program assumes.
+    has_own_context: bool,
 }
 
 impl Model {
@@ -109,12 +136,13 @@ impl Model {
             fast_factor: or(entry.fast_factor, 1.0),
             long_factor: or(entry.long_factor, 1.0),
             first_long_band: long_above / BAND_TOKENS,
+            has_own_context: false,
             id,
         })
     }
 
-    /// In US dollars, for replies that are all of one [`Tokens::band`] and one speed.
-    pub fn cost(&self, tokens: Tokens, band: u64, fast: bool) -> f64 {
+    /// In US dollars, for replies that are all of one [`Tokens::band`] and on the same terms.
+    pub fn cost(&self, tokens: Tokens, band: u64, terms: Terms) -> f64 {
         let counts = [
             (tokens.input, self.input),
             (tokens.output, self.output),
@@ -122,9 +150,15 @@ impl Model {
             (tokens.cache_write.saturating_sub(tokens.cache_write_1h), self.cache_write_5m),
             (tokens.cache_write_1h, self.cache_write_1h),
         ];
-        let long = if band >= self.first_long_band { self.long_factor } else { 1.0 };
-        let fast = if fast { self.fast_factor } else { 1.0 };
-        counts.iter().map(|(count, price)| *count as f64 * price).sum::<f64>() * long * fast / 1e6
+        let factors = [
+            (band >= self.first_long_band, self.long_factor),
+            (terms.contains(Terms::FAST), self.fast_factor),
+            (terms.contains(Terms::US_ONLY), US_ONLY_FACTOR),
+            (terms.contains(Terms::BATCH), BATCH_FACTOR),
+        ];
+        let factor: f64 = factors.iter().filter(|(applies, _)| *applies).map(|(_, factor)| factor).product();
+        let listed: f64 = counts.iter().map(|(count, price)| *count as f64 * price).sum();
+        listed * factor / 1e6 + tokens.searches as f64 * SEARCH_USD
     }
 }
 
@@ -154,9 +188,11 @@ impl Models {
                     format!("that is an alias, which moves on to later models; write {known}"),
                 ));
             }
-            let base =
-                built_in.remove(&id).or_else(|| built_in.get(plain_id(&id)).cloned()).unwrap_or_default();
-            models.push(Model::new(id, entry.over(base))?);
+            let same =
+                || PARSED.iter().find(|(known, _)| is_same_model(known, &id)).map(|(_, entry)| entry.clone());
+            let base = built_in.remove(&id).or_else(same).unwrap_or_default();
+            let has_own_context = entry.context.is_some();
+            models.push(Model { has_own_context, ..Model::new(id, entry.over(base))? });
         }
         for (id, entry) in built_in {
             models.push(Model::new(id, entry)?);
@@ -173,19 +209,28 @@ impl Models {
         let named = |id: &str| {
             self.0.iter().find(|model| model.id == id || model.aliases.iter().any(|alias| alias == id))
         };
-        named(id).or_else(|| named(plain_id(id)))
+        named(id).or_else(|| named(without_options(id))).or_else(|| {
+            // The user's entries come first, and one of those may price only one provider's spelling.
+            let release = release_of(id)?;
+            self.0
+                .iter()
+                .filter(|model| release_of(&model.id).as_ref() == Some(&release))
+                .min_by_key(|model| model.id.len())
+        })
     }
 
     pub fn color(&self, id: &str) -> &str {
         self.find(id).map_or(UNKNOWN_COLOR, |model| &model.color)
     }
 
-    /// The context size of a session that has used this much, or 0 if that is not known.
-    pub fn context_size(&self, id: &str, used: u64) -> u64 {
-        match self.find(id).map_or(0, |model| model.context) {
-            size @ 1.. if used > size || id.ends_with("[1m]") => size.max(LARGE_CONTEXT),
-            size => size,
-        }
+    /// The context size of a session that has used this much, or 0 if that is not known. `reported` is what
+    /// the session's program has said, or 0.
+    pub fn context_size(&self, id: &str, reported: u64, used: u64) -> u64 {
+        let size = match self.find(id) {
+            Some(model) if model.has_own_context || reported == 0 => model.context,
+            _ => reported,
+        };
+        if size > 0 && used > size { size.max(LARGE_CONTEXT) } else { size }
     }
 }
 
@@ -208,16 +253,30 @@ impl Entry {
     }
 }
 
-/// `us.anthropic.claude-opus-4-5-20251101-v1:0` and `claude-opus-4-5@20251101` are `claude-opus-4-5`.
-fn plain_id(id: &str) -> &str {
-    let mut id = id[id.find("claude-").unwrap_or(0)..].split(['[', '@', ':']).next().unwrap_or(id);
-    while let Some((rest, last)) = id.rsplit_once('-')
-        && (matches!(last, "latest" | "v1" | "v2")
-            || (last.len() == 8 && last.bytes().all(|byte| byte.is_ascii_digit())))
-    {
-        id = rest;
+/// `opus[1m]` is `opus`.
+fn without_options(id: &str) -> &str {
+    id.split(['[', '@', ':']).next().unwrap_or(id)
+}
+
+fn is_same_model(one: &str, other: &str) -> bool {
+    release_of(one).is_some_and(|release| release_of(other) == Some(release))
+}
+
+/// The family and the version of a Claude model, in whichever order and with whichever marks a provider
+/// writes them: `us.anthropic.claude-opus-4-5-20251101-v1:0` and `anthropic/claude-4.5-opus` are both Opus 4.5.
+fn release_of(id: &str) -> Option<(Vec<String>, Vec<u32>)> {
+    let id = id.to_lowercase();
+    let (_, name) = id.rsplit_once("claude")?;
+    let (mut family, mut version) = (Vec::new(), Vec::new());
+    for word in without_options(name).split(['-', '.', '_', ' ']) {
+        match word.parse() {
+            _ if matches!(word, "" | "0" | "latest" | "thinking" | "v1" | "v2") => {}
+            Ok(_) if word.len() == "20251101".len() => {}
+            Ok(number) => version.push(number),
+            Err(_) => family.push(word.to_owned()),
+        }
     }
-    id
+    Some((family, version))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -258,11 +317,19 @@ mod tests {
             "claude-sonnet-4-5[1m]",
             "claude-sonnet-4-5@20250929",
             "us.anthropic.claude-sonnet-4-5-20250929-v1:0",
+            "arn:aws:bedrock:us-east-1:1:inference-profile/global.anthropic.claude-sonnet-4-5-20250929-v1:0",
+            "anthropic/claude-sonnet-4.5",
+            "anthropic/claude-4.5-sonnet-20250929:beta",
+            "anthropic--claude-4.5-sonnet",
+            "Claude-Sonnet-4.5-thinking",
         ] {
             assert_eq!(models.find(id).unwrap().name, "Sonnet 4.5", "{id}");
         }
         assert_eq!(models.find("opus").unwrap().id, "claude-opus-5-6");
-        assert_eq!(["claude-sonnet-4-99", "gpt-5", ""].map(|id| models.find(id)), [None; 3]);
+        assert_eq!(
+            ["claude-sonnet-4-99", "claude-sonnet-4.5-mini", "gpt-5", ""].map(|id| models.find(id)),
+            [None; 4]
+        );
     }
 
     #[test]
@@ -270,7 +337,7 @@ mod tests {
         let models = Models::default();
         let cost = |input| {
             let tokens = Tokens { input, ..Tokens::default() };
-            models.find("haiku").unwrap().cost(tokens, tokens.band(), false)
+            models.find("haiku").unwrap().cost(tokens, tokens.band(), Terms::empty())
         };
         assert!((cost(100_000) - 0.01).abs() < 1e-12 && (cost(100_001) - 0.0500005).abs() < 1e-12);
     }

@@ -11,6 +11,7 @@ use bullpen_dbus::{Ability, Error, Mode};
 use crate::transcript::Transcript;
 use crate::{Discovery, Driver, Executable, Setup, Transcripts};
 
+/// A program with one of the user's accounts. Several accounts make several of these, with one name.
 pub struct Program {
     /// The name is stored with each chat and each session, so it is never changed.
     pub name: &'static str,
@@ -20,11 +21,20 @@ pub struct Program {
     pub modes: Vec<Mode>,
     pub discovery: Arc<dyn Discovery>,
     pub transcripts: Arc<dyn Transcripts>,
+    /// The compressed copies of transcripts that the program still has.
+    pub spares: Arc<dyn Transcripts>,
+    /// The compressed copies of those that its clean-up has removed. They are read in place of the originals.
+    pub kept: Arc<dyn Transcripts>,
     pub driver: Arc<dyn Driver>,
     pub setup: Arc<dyn Setup>,
 }
 
 impl Program {
+    /// The account's folder, by which users name it.
+    pub fn account(&self) -> String {
+        self.setup.home().display().to_string()
+    }
+
     /// A mode that the program has and Bullpen does not know goes by its id.
     pub fn mode_name<'a>(&'a self, id: &'a str) -> &'a str {
         Mode::named(&self.modes, id).map_or(id, |mode| &mode.name)
@@ -78,30 +88,73 @@ impl Programs {
         self.0.iter()
     }
 
-    /// The empty name is the default program's.
+    /// With its default account. The empty name is the default program's.
     pub fn named(&self, name: &str) -> Result<&Arc<Program>, Error> {
         let found = self.iter().find(|program| name.is_empty() || program.name == name);
         found.ok_or_else(|| Error::InvalidArgument(format!("there is no program \"{name}\"")))
     }
 
-    /// The program among whose transcripts this path lies.
+    /// `account` is a folder, or empty for the default account.
+    pub fn with_account(&self, name: &str, account: &str) -> Result<&Arc<Program>, Error> {
+        let default = self.named(name)?;
+        let mut accounts = self.iter().filter(|program| program.name == default.name);
+        let real = |folder: &Path| folder.canonicalize().ok();
+        let is_it = |home: &Path| {
+            home == Path::new(account) || real(home).is_some_and(|home| real(account.as_ref()) == Some(home))
+        };
+        let found = accounts.find(|program| account.is_empty() || is_it(program.setup.home()));
+        found.ok_or_else(|| {
+            let (variable, _) = default.driver.account_variable();
+            Error::InvalidArgument(format!(
+                "{account} is not among the accounts; run `{variable}={account} bullpen setup` first"
+            ))
+        })
+    }
+
+    /// Each program once, with its default account.
+    pub fn distinct(&self) -> impl Iterator<Item = &Arc<Program>> {
+        self.iter().filter(|program| self.named(program.name).is_ok_and(|first| Arc::ptr_eq(first, program)))
+    }
+
+    /// Each once, though several accounts share a folder of transcripts through a link.
+    pub fn with_own_transcripts(&self) -> impl Iterator<Item = &Arc<Program>> {
+        self.iter().filter(|program| {
+            self.owner_of(program.transcripts.root()).is_some_and(|first| Arc::ptr_eq(first, program))
+        })
+    }
+
+    /// The program among whose transcripts, or kept copies of those, this path lies.
     pub fn owner_of(&self, path: &Path) -> Option<&Arc<Program>> {
-        self.iter().find(|program| path.starts_with(program.transcripts.root()))
+        self.iter().find(|program| {
+            path.starts_with(program.transcripts.root()) || path.starts_with(program.kept.root())
+        })
+    }
+
+    /// Whether the user has told any program, in any account, that they trust this folder. It blocks.
+    pub fn any_trusts(&self, folder: &Path) -> bool {
+        self.iter()
+            .any(|program| program.driver.workspace(folder).is_ok_and(|workspace| workspace.is_trusted()))
+    }
+
+    pub fn readers(&self) -> impl Iterator<Item = &Arc<dyn Transcripts>> {
+        self.with_own_transcripts().flat_map(|program| [&program.transcripts, &program.kept])
     }
 
     /// Every transcript of every program. It blocks.
     pub fn all_transcripts(&self) -> Vec<(Transcript, Metadata)> {
-        let readers = self.iter().map(|program| &program.transcripts);
-        readers.flat_map(|reader| reader.find_under(reader.root())).collect()
+        self.readers().flat_map(|reader| reader.find_under(reader.root())).collect()
     }
 
     /// The transcripts of a session and of its runs, whichever program has them. It blocks.
     pub fn transcripts_of(&self, session: &SessionId) -> Vec<(Transcript, Metadata)> {
-        self.iter().flat_map(|program| program.transcripts.find_session(session)).collect()
+        self.readers().flat_map(|reader| reader.find_session(session)).collect()
     }
 
     /// The reader of a transcript that one of these programs has found.
     pub fn reader_of(&self, path: &Path) -> &dyn Transcripts {
-        &*self.owner_of(path).unwrap_or(self.default()).transcripts
+        &**self
+            .readers()
+            .find(|reader| path.starts_with(reader.root()))
+            .unwrap_or(&self.default().transcripts)
     }
 }

@@ -65,16 +65,23 @@ impl Prompt {
     /// The daemon's own question, before it starts a program in a folder. `configuration` is what the folder
     /// would run or grant.
     pub fn of_trust(program_title: &str, folder: &str, configuration: &str) -> Self {
-        let view = View { format: DetailFormat::Text, detail: visible(configuration), notes: String::new() };
+        let reason = format!(
+            "This folder brings its own {program_title} configuration, which can run commands as you and \
+             approve them. Allow it only if you trust whoever wrote it."
+        );
+        let call = Call::new("Trust", folder, WaitKind::Permission);
+        Self { kind: RequestKind::Trust, reason, ..Self::of_text(call, configuration) }
+    }
+
+    /// A permission of which only these words are known.
+    pub fn of_text(call: Call, text: &str) -> Self {
+        let view = View { format: DetailFormat::Text, detail: visible(text), notes: String::new() };
         Self {
-            kind: RequestKind::Trust,
-            call: Call::new("Trust", folder, WaitKind::Permission),
+            kind: RequestKind::Permission,
+            call,
             run: None,
             questions: Vec::new(),
-            reason: format!(
-                "This folder brings its own {program_title} configuration, which can run commands as you and \
-                 approve them. Allow it only if you trust whoever wrote it."
-            ),
+            reason: String::new(),
             always: None,
             local_rules: Vec::new(),
             native: Arc::new(view),

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
+use std::time::Duration;
 
 use async_trait::async_trait;
 use bullpen_dbus::{Check, Error};
@@ -27,6 +28,9 @@ pub trait Setup: Send + Sync {
     /// The file that names the status line's command.
     fn settings_path(&self) -> PathBuf;
 
+    /// How long the program keeps a transcript, by its settings as they are now. It blocks.
+    fn retention(&self) -> Retention;
+
     /// The text of that file, with a status line that runs these words.
     fn with_status_line(&self, settings: &str, words: &[String]) -> Result<String, String>;
 
@@ -35,6 +39,15 @@ pub trait Setup: Send + Sync {
 
     /// The program's lines of `bullpen doctor`.
     async fn diagnose(&self, trial: HookTrial<'_>) -> Vec<Check>;
+}
+
+/// The time after a transcript's last change at which the program deletes it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Retention {
+    /// The user has not asked for that, so Bullpen keeps a copy.
+    Default(Duration),
+    /// The user has, so it holds for Bullpen too.
+    Chosen(Duration),
 }
 
 /// What a program needs to run itself once, and so to see whether its hooks reach the daemon.

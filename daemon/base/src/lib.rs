@@ -3,6 +3,7 @@
 pub mod choose;
 pub mod clock;
 pub mod command;
+pub mod compressed;
 pub mod database;
 pub mod environment;
 pub mod folder;
@@ -10,6 +11,7 @@ pub mod git;
 pub mod id;
 pub mod parallel;
 pub mod process;
+pub mod repository;
 pub mod small_file;
 pub mod supervisor;
 pub mod task;

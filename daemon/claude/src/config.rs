@@ -1,23 +1,37 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-/// Claude Code's configuration folder.
+use bullpen_dbus::accounts::Account;
+
+/// Claude Code's configuration folder. Each account has one.
 #[derive(Debug, Clone)]
 pub struct ConfigDir {
     folder: PathBuf,
     state_file: PathBuf,
+    account: Account,
 }
 
 impl ConfigDir {
-    /// `CLAUDE_CONFIG_DIR`, or else `~/.claude`. This is the one place that decides.
-    pub fn from_env() -> Option<Self> {
-        let chosen = env::var_os("CLAUDE_CONFIG_DIR").and_then(|dir| std::path::absolute(dir).ok());
-        let state_file = chosen.clone().or_else(env::home_dir)?.join(".claude.json");
-        Some(Self { folder: chosen.or_else(|| Some(env::home_dir()?.join(".claude")))?, state_file })
+    /// `None` if there is no home folder.
+    pub fn of(account: Account) -> Option<Self> {
+        let state_file = account.0.clone().or_else(env::home_dir)?.join(".claude.json");
+        Some(Self { folder: account.folder()?, state_file, account })
+    }
+
+    /// What `CLAUDE_CONFIG_DIR` has to be for this folder.
+    pub fn variable(&self) -> Option<&Path> {
+        self.account.0.as_deref()
     }
 
     pub fn path(&self) -> &Path {
         &self.folder
+    }
+
+    /// `account-.claude-work` for `~/.claude-work`. It names a folder of stored data, and stays when the home folder moves.
+    pub fn short_name(&self) -> String {
+        let path =
+            env::home_dir().and_then(|home| self.folder.strip_prefix(home).ok()).unwrap_or(&self.folder);
+        format!("account-{}", path.display().to_string().replace('%', "%25").replace('/', "%2F"))
     }
 
     /// Holds a file for each running process.

@@ -16,7 +16,7 @@ use crate::{executable, launch, mcp_server, plugin};
 const HOOK_LAG: Duration = Duration::from_secs(2);
 
 pub async fn checks(claude: &ConfigDir, trial: HookTrial<'_>) -> Vec<Check> {
-    let (mut checks, hooks, server) = tokio::join!(program(), hooks(claude, trial), mcp_server());
+    let (mut checks, hooks, server) = tokio::join!(program(claude), hooks(claude, trial), mcp_server(claude));
     checks.extend([hooks, server]);
     checks
 }
@@ -32,7 +32,7 @@ async fn hooks(claude: &ConfigDir, trial: HookTrial<'_>) -> Check {
     if let Some(hindrance) = plugin::hindrance(&settings) {
         return Check::failed("hooks", format!("{}: {hindrance}", settings.display()), "edit that file");
     }
-    let printed = match run_probe(trial.folder, trial.session).await {
+    let printed = match run_probe(claude, trial.folder, trial.session).await {
         Ok(printed) => printed,
         Err(error) => {
             return Check::failed("hooks", "Claude Code cannot be run to try them", error.message());
@@ -56,19 +56,19 @@ async fn hooks(claude: &ConfigDir, trial: HookTrial<'_>) -> Check {
 }
 
 /// Returns what Claude Code has printed.
-async fn run_probe(above: &Path, session: &str) -> Result<String, Error> {
+async fn run_probe(claude: &ConfigDir, above: &Path, session: &str) -> Result<String, Error> {
     let folder = above.join(probe::FOLDER);
     std::fs::create_dir_all(&folder).map_err(failed)?;
     let arguments = probe::arguments(session);
     let arguments = Vec::from_iter(arguments.iter().map(String::as_str));
-    let program = executable::find().await?;
+    let program = executable::find(claude).await?;
     let output =
         program.run_in(&folder.to_string_lossy(), &arguments, &probe::input(), Executable::PATIENCE).await?;
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-async fn program() -> Vec<Check> {
-    let program = match executable::find().await {
+async fn program(claude: &ConfigDir) -> Vec<Check> {
+    let program = match executable::find(claude).await {
         Ok(program) => program,
         Err(error) => return vec![Check::of_error("claude", &error)],
     };
@@ -91,9 +91,9 @@ fn tested_or_not(version: String) -> Check {
         .into_note()
 }
 
-async fn mcp_server() -> Check {
+async fn mcp_server(claude: &ConfigDir) -> Check {
     const FIX: &str = "run `bullpen channel install`";
-    match mcp_server::registered().await {
+    match mcp_server::registered(claude).await {
         Ok(Some(program)) if Path::new(&program).is_file() => Check::ok("mcp", format!("{program} mcp")),
         Ok(Some(program)) => Check::failed("mcp", format!("the server's program, {program}, is gone"), FIX),
         Ok(None) => Check::failed("mcp", "the server is not registered", FIX),

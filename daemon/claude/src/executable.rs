@@ -3,17 +3,27 @@
 use bullpen_agent::Executable;
 use bullpen_base::environment;
 use bullpen_dbus::Error;
+use bullpen_dbus::accounts::ACCOUNT_VARIABLE;
 
-use crate::launch;
+use crate::{ConfigDir, launch};
 
-pub async fn find() -> Result<Executable, Error> {
+/// It runs with the default account.
+pub async fn find_default() -> Result<Executable, Error> {
     let environment = environment::of_user().await;
     let path = launch::find(|name| environment.get(name)).map_err(Error::Failed)?;
     Ok(Executable { path, environment })
 }
 
+/// It runs with this account.
+pub(crate) async fn find(claude: &ConfigDir) -> Result<Executable, Error> {
+    let mut executable = find_default().await?;
+    environment::assign(&mut executable.environment.variables, ACCOUNT_VARIABLE, claude.variable());
+    Ok(executable)
+}
+
 pub(crate) async fn checked_version(claude: &Executable) -> Result<String, Error> {
-    let version = String::from_utf8_lossy(&claude.run(&["--version"]).await?.stdout).trim().to_owned();
+    let printed = claude.run(&["--version"]).await?.stdout;
+    let version = launch::version_in(&String::from_utf8_lossy(&printed)).to_owned();
     launch::check_version(&version)
         .map_err(|reason| Error::Failed(format!("cannot use {}: {reason}", claude.path.display())))?;
     Ok(version)
@@ -27,4 +37,13 @@ pub(crate) async fn check_login(claude: &Executable, folder: &str) -> Result<(),
     let advice =
         "run `claude auth login`, or put ANTHROPIC_API_KEY in the file ~/.config/bullpen/environment";
     Err(Error::Failed(format!("Claude Code is logged out; {advice}")))
+}
+
+pub(crate) async fn stop_job(claude: &Executable, job: &str) -> Result<(), Error> {
+    let output = claude.run(&["stop", job]).await?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let reason = bullpen_core::one_line(&String::from_utf8_lossy(&[output.stderr, output.stdout].concat()));
+    Err(Error::Failed(format!("`claude stop {job}` failed: {reason}")))
 }

@@ -8,7 +8,7 @@ use bullpen_core::{Assignment, Call, Fact, Outcome, RunFact, RunId, SessionId, o
 use serde_json::json;
 
 use crate::json::Object;
-use crate::transcript::words_of;
+use crate::transcript::{LARGE_CONTEXT_MARK, words_of};
 use crate::{probe, tool};
 
 /// The events that the plugin listens to. Each is safe to observe, which not all are: a hook on
@@ -88,7 +88,8 @@ fn read(route: Option<&str>, json: &str, skipped: &mut Skipped) -> Result<Hook, 
     let facts = facts(&event, &payload, &cwd);
     let prompt = (event == "PermissionRequest").then(|| Request::of_hook(&payload, &cwd).into());
     let is_probe = probe::runs_in(&cwd);
-    Ok(Hook { event, session, cwd, facts, prompt, is_probe, command: own_command(&payload) })
+    let transcript = payload.get("transcript_path");
+    Ok(Hook { event, session, cwd, transcript, facts, prompt, is_probe, command: own_command(&payload) })
 }
 
 fn facts(event: &str, payload: &Object<'_>, cwd: &str) -> Vec<Fact> {
@@ -116,7 +117,10 @@ fn facts(event: &str, payload: &Object<'_>, cwd: &str) -> Vec<Fact> {
         "PermissionRequest" => vec![Fact::Asked { call: call(payload, cwd), by: None }],
         "PostToolUse" | "PostToolUseFailure" => {
             let closed = Fact::CallClosed { id: call_id(payload), failed: event == "PostToolUseFailure" };
-            [closed].into_iter().chain(tool::started_shell(&payload.object("tool_response"))).collect()
+            tool::left_running(&call_id(payload), &payload.object("tool_response"))
+                .into_iter()
+                .chain([closed])
+                .collect()
         }
         // The only hook that closes a call that was denied.
         "PostToolBatch" => payload
@@ -129,15 +133,27 @@ fn facts(event: &str, payload: &Object<'_>, cwd: &str) -> Vec<Fact> {
             let agents =
                 tasks.iter().filter(|task| task.is("type", "subagent") && task.is("status", "running"));
             let ended = Fact::TurnEnded { background_agents: agents.count() };
-            [ended].into_iter().chain((event == "Interrupt").then_some(Fact::Interrupted)).collect()
+            let leads = tasks.iter().any(|task| task.is("type", "teammate")).then_some(Fact::Leads);
+            [Some(ended), leads, (event == "Interrupt").then_some(Fact::Interrupted)]
+                .into_iter()
+                .flatten()
+                .collect()
         }
+        "Notification" if payload.is("notification_type", "worker_permission_prompt") => {
+            vec![Fact::Relays(payload.string("message"))]
+        }
+        "PreCompact" => vec![Fact::Compacting],
+        "PostCompact" => vec![Fact::Requested],
         "StopFailure" => {
             let message = payload.text("last_assistant_message").or(payload.text("error"));
             vec![Fact::TurnFailed { message: message.map_or("API error".to_owned(), String::from) }]
         }
         _ => Vec::new(),
     };
-    facts.extend(payload.text("model").map(|model| Fact::Model(model.into_owned())));
+    facts.extend(
+        payload.text("model").map(|model| Fact::Model(model.trim_end_matches(LARGE_CONTEXT_MARK).to_owned())),
+    );
+    facts.extend(payload.object("context_window").get("context_window_size").map(Fact::ContextSize));
     facts.extend(payload.get("permission_mode").map(Fact::Mode));
     facts.extend(started_run(payload, None));
     facts

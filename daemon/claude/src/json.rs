@@ -80,6 +80,14 @@ impl<'a> Object<'a> {
     }
 }
 
+/// The first `T` that begins a line of what the `claude` program has printed. That program may be a wrapper,
+/// which prints lines of its own.
+pub(crate) fn printed<'a, T: Deserialize<'a>>(output: &'a str) -> Option<T> {
+    let starts = [0].into_iter().chain(output.match_indices('\n').map(|(end, _)| end + 1));
+    let mut rests = starts.map(|start| &output[start..]).filter(|rest| rest.starts_with(['{', '[']));
+    rests.find_map(|rest| serde_json::Deserializer::from_str(rest).into_iter().next()?.ok())
+}
+
 impl<'de> Deserialize<'de> for Object<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         struct Entries;

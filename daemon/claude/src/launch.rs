@@ -8,11 +8,10 @@ use std::process::Command;
 
 use bullpen_agent::driver::{CHAT_VARIABLE, ChatLaunch, TerminalLaunch};
 
-use crate::json::Object;
+use crate::json::{self, Object};
 
-/// The oldest that chat is known to work with. 2.1.300 does not tell of background work, which an
-/// idle process would then be closed with.
-pub const OLDEST_VERSION: [u32; 3] = [2, 1, 340];
+/// The oldest that chat is known to work with.
+pub const OLDEST_VERSION: [u32; 3] = [2, 1, 319];
 /// The one that the tests run.
 const NEWEST_TESTED_VERSION: [u32; 3] = [2, 1, 358];
 
@@ -86,7 +85,15 @@ pub fn is_marker(variable: &OsStr) -> bool {
     SESSION_MARKERS.contains(&&*name) || MARKER_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// Takes what `claude --version` prints.
+/// The version in what `claude --version` prints. A wrapper may print lines of its own, with versions of its own.
+pub fn version_in(printed: &str) -> &str {
+    let named = printed.lines().rfind(|line| line.contains("(Claude Code)"));
+    let line = named.or(printed.trim().lines().next_back()).unwrap_or_default();
+    let end = line.rfind(" (Claude Code)").unwrap_or(0);
+    line[line[..end].rfind(' ').unwrap_or(0)..].trim()
+}
+
+/// Takes what [`version_in`] gives.
 pub fn check_version(printed: &str) -> Result<(), String> {
     let version = printed.split_whitespace().next().unwrap_or_default();
     let numbers = version_numbers(version);
@@ -117,7 +124,7 @@ pub const LOGIN_QUERY: [&str; 2] = ["auth", "status"];
 
 /// Takes what [`LOGIN_QUERY`] prints.
 pub fn is_logged_out(printed: &str) -> bool {
-    Object::parse(printed).and_then(|status| status.get("loggedIn")) == Some(false)
+    json::printed::<Object<'_>>(printed).and_then(|status| status.get("loggedIn")) == Some(false)
 }
 
 /// The process speaks [`crate::stream`].
@@ -143,6 +150,7 @@ pub fn terminal_arguments(launch: &TerminalLaunch<'_>) -> Vec<String> {
         ("permission-mode", launch.mode),
         ("model", launch.model),
         ("append-system-prompt", launch.instructions),
+        ("session-id", launch.begins),
         ("resume", launch.resumes.unwrap_or_default()),
     ];
     let given = options.into_iter().filter(|(_, value)| !value.is_empty());
@@ -160,6 +168,10 @@ mod tests {
             ["2.1.358 (Claude Code)", "2.10.0", "10.0.0-beta"].map(check_version).iter().all(Result::is_ok)
         );
         assert!(check_version("2.1.99 (Claude Code)").unwrap_err().contains("claude update"));
+        assert_eq!(
+            version_in("Using node 22.1.0\nready: 2.1.358 (Claude Code)\nbye\n"),
+            "2.1.358 (Claude Code)"
+        );
         assert!(["", "usage: ls"].map(check_version).iter().all(Result::is_err));
     }
 }

@@ -2,7 +2,7 @@
 //! the tests pin. None of it is a promised format, so whatever is not understood is skipped and
 //! counted in a [`bullpen_agent::Skipped`].
 //!
-//! The daemon sees this crate only through [`program`]. The public modules are for the library, whose subject is
+//! The daemon sees this crate only through [`programs`]. The public modules are for the library, whose subject is
 //! Claude Code's own files, and for the fuzzer.
 
 mod config;
@@ -22,6 +22,8 @@ mod program;
 mod prompt;
 mod purpose;
 mod registry;
+mod retention;
+mod screen;
 mod state_file;
 mod status;
 mod status_line;
@@ -29,9 +31,10 @@ pub mod stream;
 mod tool;
 pub mod transcript;
 mod trust;
+mod unregistered;
 mod yaml;
 
 pub use self::config::ConfigDir;
-pub use self::program::program;
+pub use self::program::programs;
 
 const NAME: &str = "claude";

@@ -8,8 +8,8 @@ use crate::{ConfigDir, executable, state_file};
 const SERVER: &str = "bullpen";
 
 /// The program that is registered, if one is.
-pub async fn registered() -> Result<Option<String>, Error> {
-    let present = executable::find().await?.run(&["mcp", "get", SERVER]).await?;
+pub async fn registered(claude: &ConfigDir) -> Result<Option<String>, Error> {
+    let present = executable::find(claude).await?.run(&["mcp", "get", SERVER]).await?;
     let described = String::from_utf8_lossy(&present.stdout);
     let field = |name| described.lines().find_map(|line| line.trim().strip_prefix(name));
     match (field("Command: "), field("Args: ")) {
@@ -23,15 +23,15 @@ pub async fn registered() -> Result<Option<String>, Error> {
 
 /// Returns whether the server was there. It works after Claude Code has been removed too.
 pub async fn unregister(claude: ConfigDir) -> Result<bool, Error> {
-    if executable::find().await.is_ok() {
-        return register(None).await;
+    if executable::find(&claude).await.is_ok() {
+        return register(&claude, None).await;
     }
     off_thread(move || state_file::remove_mcp_server(&claude, SERVER)).await?.map_err(failed)
 }
 
 /// Registers `bullpen`, or with `None` removes it. Returns whether that changed anything.
-pub async fn register(bullpen: Option<&str>) -> Result<bool, Error> {
-    let (claude, present) = (executable::find().await?, registered().await?);
+pub async fn register(account: &ConfigDir, bullpen: Option<&str>) -> Result<bool, Error> {
+    let (claude, present) = (executable::find(account).await?, registered(account).await?);
     if present.as_deref() == bullpen {
         return Ok(false);
     }

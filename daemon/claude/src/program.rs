@@ -1,5 +1,6 @@
 //! Claude Code behind the traits of `bullpen-agent`.
 
+use bullpen_dbus::accounts::ACCOUNT_VARIABLE;
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,19 +8,19 @@ use std::process::Command;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use bullpen_agent::discovery::{Account, Hook, LiveProcess};
+use bullpen_agent::discovery::{Account, Hook, Keys, LiveProcess, RelayedDialog};
 use bullpen_agent::driver::{ChatLaunch, Protocol, TerminalLaunch, Workspace};
 use bullpen_agent::prompt::{Answer, Prompt};
-use bullpen_agent::{Discovery, Driver, Executable, HookTrial, Program, Setup, Skipped};
-use bullpen_core::{Report, SessionId};
+use bullpen_agent::{Discovery, Driver, Executable, HookTrial, Program, Programs, Retention, Setup, Skipped};
+use bullpen_core::{Report, Retry, SessionId};
 use bullpen_dbus::{ALLOW_ALL, Ability, Check, DEFAULT_MODE, Error, Mode, ProgramStatus};
 
 use crate::prompt::Request;
 use crate::stream::StreamJson;
 use crate::transcript::Projects;
 use crate::{
-    ConfigDir, NAME, diagnose, executable, hook, launch, mcp_server, outside, plugin, registry, status,
-    status_line, trust,
+    ConfigDir, NAME, diagnose, executable, hook, launch, mcp_server, outside, plugin, registry, retention,
+    screen, status, status_line, trust,
 };
 
 /// Each mode's id, its name and its effect. The ids are Claude Code's own.
@@ -35,14 +36,30 @@ const NEVER_ASK: &str = "dontAsk";
 
 struct ClaudeCode(ConfigDir);
 
-pub fn program(claude: ConfigDir) -> Program {
+/// One for each account, of which there is at least one. `archive` is the folder for copies of their transcripts.
+pub fn programs(accounts: Vec<ConfigDir>, archive: &Path) -> Programs {
+    let mut programs = accounts.iter().map(|claude| {
+        // Accounts may share their transcripts through a link.
+        let real =
+            |account: &ConfigDir| account.projects().canonicalize().unwrap_or_else(|_| account.projects());
+        program(
+            claude.clone(),
+            accounts.iter().find(|first| real(first) == real(claude)).unwrap_or(claude),
+            archive,
+        )
+    });
+    Programs::new(programs.next().expect("there is an account"), programs)
+}
+
+/// `holder` is the account that has its transcripts.
+fn program(claude: ConfigDir, holder: &ConfigDir, archive: &Path) -> Program {
     let mode = |(id, name, effect): (&str, &str, &str)| Mode {
         id: id.to_owned(),
         name: name.to_owned(),
         effect: effect.to_owned(),
         is_unlisted: id == NEVER_ASK,
     };
-    let transcripts = Arc::new(Projects(claude.projects()));
+    let copies = archive.join(holder.short_name());
     let parts = Arc::new(ClaudeCode(claude));
     Program {
         name: NAME,
@@ -56,7 +73,9 @@ pub fn program(claude: ConfigDir) -> Program {
         ],
         modes: MODES.map(mode).into(),
         discovery: parts.clone(),
-        transcripts,
+        transcripts: Arc::new(Projects::original(holder.projects())),
+        spares: Arc::new(Projects::compressed(copies.join("spare"))),
+        kept: Arc::new(Projects::compressed(copies.join("kept"))),
         driver: parts.clone(),
         setup: parts,
     }
@@ -72,7 +91,7 @@ impl Discovery for ClaudeCode {
     }
 
     fn read_entry(&self, path: &Path, skipped: &mut Skipped) -> io::Result<Option<LiveProcess>> {
-        registry::read(path, skipped)
+        registry::read(&self.0, path, skipped)
     }
 
     fn read_hook(
@@ -96,6 +115,18 @@ impl Discovery for ClaudeCode {
         status::report(status, kind, message)
     }
 
+    fn read_retry(&self, text: &str) -> Option<Retry> {
+        screen::retry(text)
+    }
+
+    fn read_relayed_dialog(&self, text: &str) -> Option<RelayedDialog> {
+        screen::relayed_dialog(text)
+    }
+
+    fn keys_for(&self, text: &str, answer: &Answer) -> Option<Keys> {
+        screen::keys_for(text, answer)
+    }
+
     fn read_status_line(&self, input: &str) -> Option<(SessionId, Account)> {
         status_line::parse(input)
     }
@@ -112,13 +143,17 @@ impl Discovery for ClaudeCode {
 #[async_trait]
 impl Driver for ClaudeCode {
     async fn executable(&self) -> Result<Executable, Error> {
-        let claude = executable::find().await?;
+        let claude = executable::find(&self.0).await?;
         executable::checked_version(&claude).await?;
         Ok(claude)
     }
 
     async fn check_login(&self, claude: &Executable, folder: &str) -> Result<(), Error> {
         executable::check_login(claude, folder).await
+    }
+
+    fn account_variable(&self) -> (&'static str, Option<&Path>) {
+        (ACCOUNT_VARIABLE, self.0.variable())
     }
 
     fn is_marker(&self, variable: &OsStr) -> bool {
@@ -131,6 +166,10 @@ impl Driver for ClaudeCode {
 
     fn terminal_arguments(&self, terminal: &TerminalLaunch<'_>) -> Vec<String> {
         launch::terminal_arguments(terminal)
+    }
+
+    async fn stop_job(&self, job: &str) -> Result<(), Error> {
+        executable::stop_job(&executable::find(&self.0).await?, job).await
     }
 
     fn protocol(&self, cwd: &str) -> Box<dyn Protocol> {
@@ -165,13 +204,17 @@ impl Setup for ClaudeCode {
 
     async fn set_mcp_server(&self, bullpen: Option<&str>) -> Result<bool, Error> {
         match bullpen {
-            Some(_) => mcp_server::register(bullpen).await,
+            Some(_) => mcp_server::register(&self.0, bullpen).await,
             None => mcp_server::unregister(self.0.clone()).await,
         }
     }
 
     fn settings_path(&self) -> PathBuf {
         self.0.settings()
+    }
+
+    fn retention(&self) -> Retention {
+        retention::read(&self.0)
     }
 
     fn with_status_line(&self, settings: &str, words: &[String]) -> Result<String, String> {

@@ -1,63 +1,70 @@
 //! The live-session registry: `sessions/<pid>.json` for each running Claude Code.
 //!
+//! A process that has no such file yet, or gets none, is known by its `<pid>.<hash>.key`.
+//!
 //! A file outlives a `kill -9`, so the caller has to check that its process still runs.
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use bullpen_agent::Skipped;
-use bullpen_agent::discovery::LiveProcess;
+use bullpen_agent::discovery::{Listing, LiveProcess};
 use bullpen_base::small_file::read_small_file;
 use bullpen_core::{Launcher, Process, SessionId, Status, Time, WaitKind};
 
 use crate::json::Object;
+use crate::{ConfigDir, unregistered};
 
 /// A later time is nonsense, and would overflow on its way to the store.
 const YEAR_9999_MILLIS: u64 = 253_370_764_800_000;
 
 #[rustfmt::skip]
 const KNOWN_FIELDS: &[&str] = &[
-    "asksForConvertedSkills", "cwd", "entrypoint", "formerNames", "jobId", "kind",
-    "messagingSocketPath", "name", "nameSince", "nameSource", "peerFeatures", "peerProtocol", "pid",
+    "agent", "asksForConvertedSkills", "cwd", "entrypoint", "formerNames", "jobId", "kind",
+    "messagingSocketPath", "name", "nameSince", "nameSource", "parkedJobId", "peerFeatures", "peerProtocol", "pid",
     "pidDomain", "procStart", "promptedAt", "sessionId", "sessionSince", "spare", "startedAt", "status",
     "statusUpdatedAt", "tmux", "unwatched", "updatedAt", "version", "waitingFor",
 ];
 
-/// The `*.key` files beside the entries are secrets, and are never opened.
 pub fn is_entry(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "json")
+    path.extension().is_some_and(|extension| extension == "json" || extension == "key")
 }
 
 /// `Ok(None)` is a file that says nothing: it is broken, or is yet to be written. The same file
 /// always gives the same entry, or reading it again would look like a new wait.
-pub fn read(path: &Path, skipped: &mut Skipped) -> io::Result<Option<LiveProcess>> {
+pub fn read(claude: &ConfigDir, path: &Path, skipped: &mut Skipped) -> io::Result<Option<LiveProcess>> {
+    if path.extension().is_some_and(|extension| extension == "key") {
+        return unregistered::describe(claude, path).map(Some).ok_or(ErrorKind::NotFound.into());
+    }
     let text = match read_small_file(path) {
         Err(error) if error.kind() == ErrorKind::InvalidInput => return Ok(None),
         text => text?,
     };
-    let entry = parse(&text, path.metadata()?.modified()?.into(), skipped);
+    let entry = parse(claude.path(), &text, path.metadata()?.modified()?.into(), skipped);
     skipped.broken_lines += u64::from(entry.is_none() && !text.is_empty());
     Ok(entry)
 }
 
-fn parse(json: &str, modified: Time, skipped: &mut Skipped) -> Option<LiveProcess> {
+fn parse(account: &Path, json: &str, modified: Time, skipped: &mut Skipped) -> Option<LiveProcess> {
     // Claude Code overwrites the file and then truncates it, so the old text's end may trail.
     let file = Object::parse_start(json)?;
     skipped.note_fields(file.keys(), KNOWN_FIELDS);
     let time = |key| file.get(key).filter(|millis| *millis < YEAR_9999_MILLIS).map(Time);
     let started = time("startedAt").unwrap_or_default();
-    let process = Process {
+    let mut process = Process {
         pid: file.get("pid")?,
         session: SessionId::new(&file.text("sessionId")?)?,
         cwd: file.text("cwd").unwrap_or_default().into_owned(),
         name: file
             .text("name")
-            .filter(|name| file.is("nameSource", "user") && !is_of_branch(name))
+            .filter(|name| is_named_by_user(&file) && !is_of_branch(name))
             .map(String::from),
         started,
         status: status(&file),
         status_since: time("statusUpdatedAt").unwrap_or(modified),
-        background: file.is("kind", "bg"),
+        job: file.is("kind", "bg").then(|| file.string("jobId")),
+        continues: None,
+        dialog: None,
         has_shells: file.is("status", "shell"),
         host: if file.string("entrypoint").starts_with("sdk") {
             Launcher::Script
@@ -66,14 +73,34 @@ fn parse(json: &str, modified: Time, skipped: &mut Skipped) -> Option<LiveProces
         },
     };
     let start_ticks = file.text("procStart").and_then(|ticks| ticks.parse().ok());
-    let spare = file.flag("spare") || crate::probe::runs_in(&process.cwd);
+    // A version that writes `nameSince` also writes a status as soon as it is at its prompt.
+    let has_picker = !file.has("status") && file.has("nameSince") && file.is("kind", "interactive");
+    let listing = match file.text("parkedJobId") {
+        Some(job) => Listing::Parked(job.into()),
+        None if file.flag("spare") || crate::probe::runs_in(&process.cwd) => Listing::Spare,
+        None if has_picker && process.host == Launcher::Terminal => {
+            (process.status, process.dialog) =
+                (Status::Waiting(WaitKind::Dialog), Some(unregistered::DIALOG.to_owned()));
+            Listing::Starting { has_session: true }
+        }
+        None => Listing::Session,
+    };
+    let (namespace, socket) = (file.get("pidDomain"), file.get("messagingSocketPath"));
     Some(LiveProcess {
         program: crate::NAME,
+        account: account.to_owned(),
         process,
         start_ticks,
-        spare,
-        socket: file.get("messagingSocketPath"),
+        namespace,
+        listing,
+        viewer: None,
+        socket,
     })
+}
+
+/// A job gets the name of `claude --bg -n` from the process that starts it, which is its peer.
+fn is_named_by_user(file: &Object<'_>) -> bool {
+    file.is("nameSource", "user") || file.is("nameSource", "peer")
 }
 
 /// `/branch` makes a name of the first prompt and `(Branch)` or `(Branch 2)`, and marks it as the user's.
@@ -106,7 +133,7 @@ mod tests {
     #[test]
     fn an_entry_is_read_even_in_the_middle_of_being_overwritten() {
         let mut skipped = Skipped::default();
-        let entry = parse(&format!("{WAITING}prompt\"}}"), Time(20), &mut skipped).unwrap();
+        let entry = parse("/c".as_ref(), &format!("{WAITING}prompt\"}}"), Time(20), &mut skipped).unwrap();
         let process = Process {
             pid: 19,
             session: SessionId::new("s-1").unwrap(),
@@ -115,13 +142,24 @@ mod tests {
             started: Time(5),
             status: Status::Waiting(WaitKind::Question),
             status_since: Time(9),
-            background: false,
+            job: None,
+            continues: None,
+            dialog: None,
             has_shells: false,
             host: Launcher::Terminal,
         };
         assert_eq!(
             entry,
-            LiveProcess { program: "claude", process, start_ticks: Some(899), spare: false, socket: None }
+            LiveProcess {
+                program: "claude",
+                account: "/c".into(),
+                process,
+                start_ticks: Some(899),
+                namespace: None,
+                listing: Listing::Session,
+                viewer: None,
+                socket: None
+            }
         );
         assert_eq!(skipped.unknown_fields, 1);
     }
@@ -130,13 +168,16 @@ mod tests {
     fn a_time_that_is_missing_or_absurd_is_the_files_own() {
         for time in ["null", "-1", "\"9\"", "18446744073709551615"] {
             let json = WAITING.replace("UpdatedAt\":9", &format!("UpdatedAt\":{time}"));
-            let entry = parse(&json, Time(20), &mut Skipped::default()).unwrap();
+            let entry = parse("/c".as_ref(), &json, Time(20), &mut Skipped::default()).unwrap();
             assert_eq!(entry.process.status_since, Time(20));
         }
     }
 
     #[test]
     fn a_session_id_that_could_name_another_file_is_refused() {
-        assert_eq!(parse(&WAITING.replace("s-1", "../x"), Time(20), &mut Skipped::default()), None);
+        assert_eq!(
+            parse("/c".as_ref(), &WAITING.replace("s-1", "../x"), Time(20), &mut Skipped::default()),
+            None
+        );
     }
 }

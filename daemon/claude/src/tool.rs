@@ -54,9 +54,12 @@ pub(crate) fn assignment(name: &str, input: &Object<'_>) -> Option<Assignment> {
     })
 }
 
-/// From a tool's own account of its result.
-pub(crate) fn started_shell(details: &Object<'_>) -> Option<Fact> {
-    RunId::new(&details.text("backgroundTaskId")?).map(Fact::ShellStarted)
+/// What goes on after the call with this id, from the tool's own account of its result.
+pub(crate) fn left_running(call: &str, details: &Object<'_>) -> Option<Fact> {
+    if details.is("status", "teammate_spawned") {
+        return Some(Fact::Leads);
+    }
+    Some(Fact::ShellStarted { id: RunId::new(&details.text("backgroundTaskId")?)?, call: call.to_owned() })
 }
 
 pub(crate) fn edited_file(name: &str, input: &Object<'_>) -> Option<String> {

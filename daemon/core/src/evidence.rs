@@ -69,6 +69,9 @@ impl Evidence {
             }
             Fact::Interrupted => "it was interrupted".to_owned(),
             Fact::TurnFailed { message } => format!("the turn failed: {message}"),
+            Fact::Retrying(retry) => retry.summary(),
+            Fact::Compacting => "it compacts its conversation".to_owned(),
+            Fact::Relays(request) => format!("it shows a teammate's request: {request}"),
             Fact::Skill(skill) => format!("it uses the skill {skill}"),
             Fact::Run(run, RunFact::Worked) => format!("run {run} is at work"),
             Fact::Run(run, RunFact::Ended(outcome)) => format!("run {run} ended: {}", outcome.as_str()),

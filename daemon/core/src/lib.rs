@@ -17,17 +17,20 @@ mod roster;
 mod runs;
 mod session;
 pub mod specialist;
+mod team;
 mod text;
+mod title;
 mod tracker;
 mod turn;
 mod view;
 
 pub use evidence::{Observation, Source};
-pub use lifecycle::{Goal, Phase, Purpose, Stage};
+pub use lifecycle::{Goal, GoalState, Phase, Purpose, RETRYING_STEP, Retry, Stage};
 pub use objective::{Focus, Objective, Refusal, Shift, Work};
 pub use observation::*;
 pub use roster::{Owner, Roster};
 pub use text::{choices, one_line};
+pub use title::TitleSource;
 pub use tracker::{Changes, MAX_LIVE_SESSIONS, SessionTracker};
 pub use view::{RunView, State, View, Wait};
 

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Call, RunId, State, Time, Wait, WaitKind};
+use crate::{Call, RunId, State, Time, Wait, WaitKind, one_line};
 
 /// Far more than a session keeps running.
 const REMEMBERED_SHELLS: usize = 256;
@@ -100,13 +100,48 @@ impl Stage {
 const BEGINNING: Stage = Stage::new(Phase::Understanding, "reading the request");
 const RECOVERING: Stage = Stage::new(Phase::Understanding, "recovering from a failure");
 const ANSWERING: Stage = Stage::new(Phase::Answering, "writing its reply");
+const COMPACTING: Stage = Stage::new(Phase::Understanding, "compacting its conversation");
+pub const RETRYING_STEP: &str = "retrying after an error";
+const RETRYING: Stage = Stage::new(Phase::Blocked, RETRYING_STEP);
 const ABORTED: Stage = Stage { phase: Phase::Aborted, step: "interrupted", cue: "requesting-redirection" };
 
 /// Claude Code's `/goal`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Goal {
     pub condition: String,
-    pub is_met: bool,
+    pub state: GoalState,
+    /// How many turns have been judged by it.
+    pub turns: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum GoalState {
+    Active,
+    Met,
+    Failed,
+    Cleared,
+}
+
+/// A request to the model has failed, and the program tries it again. What is not known is `None`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Retry {
+    pub attempt: u32,
+    pub most: Option<u32>,
+    pub reason: Option<String>,
+}
+
+impl Retry {
+    /// `Retrying, attempt 4 of 10: 429 rate limit`.
+    pub(crate) fn summary(&self) -> String {
+        let count = match self.most {
+            Some(most) => format!("{} of {most}", self.attempt.min(most)),
+            None => self.attempt.to_string(),
+        };
+        one_line(&format!(
+            "Retrying, attempt {count}: {}",
+            self.reason.as_deref().unwrap_or("the request failed")
+        ))
+    }
 }
 
 /// What the open calls do not show. Of each thing the latest news counts, in whatever order it comes.
@@ -116,11 +151,13 @@ pub(crate) struct Course {
     between_calls: Option<(Time, Stage)>,
     /// The one whose end that follows.
     last_call: Option<String>,
+    /// It counts while the stage is [`RETRYING`].
+    retry: Retry,
     prompted: Time,
     interrupted: Option<Time>,
     goal: Option<(Time, Option<Goal>)>,
-    /// Commands in the background: when each began, or `None` once it has ended.
-    shells: BTreeMap<RunId, Option<Time>>,
+    /// Commands in the background: when each began and what it is, or `None` once it has ended.
+    shells: BTreeMap<RunId, Option<(Time, String)>>,
     /// No command that began up to then still runs.
     without_shells: Time,
 }
@@ -135,11 +172,11 @@ impl Course {
         is_news
     }
 
-    /// A goal that is met has had its answer with the next prompt.
+    /// A goal that is over has had its answer with the next prompt.
     pub fn begin(&mut self, at: Time) {
         self.prompted = self.prompted.max(at);
         self.interrupted.take_if(|since| *since <= at);
-        if self.goal().is_some_and(|goal| goal.is_met) {
+        if self.goal().is_some_and(|goal| goal.state != GoalState::Active) {
             self.set_goal(at, None);
         }
         self.reach(at, BEGINNING);
@@ -167,6 +204,33 @@ impl Course {
         self.reach(at, ANSWERING);
     }
 
+    pub fn request(&mut self, at: Time) {
+        if self.is_at(RETRYING) || self.is_at(COMPACTING) {
+            self.reach(at, BEGINNING);
+        }
+    }
+
+    pub fn compact(&mut self, at: Time) {
+        self.reach(at, COMPACTING);
+    }
+
+    /// One source knows the attempt first, and another the reason.
+    pub fn retry(&mut self, at: Time, news: Retry) {
+        let known = if self.is_at(RETRYING) { self.retry.clone() } else { Retry::default() };
+        if self.reach(at, RETRYING) || self.is_at(RETRYING) {
+            let (most, reason) = (news.most.or(known.most), news.reason.or(known.reason));
+            self.retry = Retry { attempt: news.attempt.max(known.attempt), most, reason };
+        }
+    }
+
+    pub fn retrying(&self) -> Option<&Retry> {
+        self.is_at(RETRYING).then_some(&self.retry)
+    }
+
+    fn is_at(&self, stage: Stage) -> bool {
+        self.between_calls.is_some_and(|(_, now)| now == stage)
+    }
+
     pub fn interrupt(&mut self, at: Time) {
         if at >= self.prompted {
             self.interrupted = self.interrupted.max(Some(at));
@@ -183,13 +247,14 @@ impl Course {
         self.goal.as_ref()?.1.as_ref()
     }
 
-    pub fn start_shell(&mut self, at: Time, id: RunId) {
-        self.shells.entry(id).or_insert(Some(at));
+    pub fn start_shell(&mut self, at: Time, id: RunId, command: String) {
+        self.shells.entry(id).or_insert(Some((at, command)));
     }
 
     pub fn end_shell(&mut self, id: RunId) {
         if self.shells.len() >= REMEMBERED_SHELLS {
-            self.shells.retain(|_, began| *began > Some(self.without_shells));
+            self.shells
+                .retain(|_, shell| shell.as_ref().is_some_and(|(began, _)| *began > self.without_shells));
         }
         self.shells.insert(id, None);
     }
@@ -204,11 +269,13 @@ impl Course {
             .chain(self.between_calls.as_mut().map(|(at, _)| at))
             .chain(self.goal.as_mut().map(|(at, _)| at))
             .chain(&mut self.interrupted)
-            .chain(self.shells.values_mut().flatten())
+            .chain(self.shells.values_mut().flatten().map(|(began, _)| began))
     }
 
-    pub fn background_shells(&self) -> usize {
-        self.shells.values().filter(|began| **began > Some(self.without_shells)).count()
+    /// The command of each, which is empty if its call was not seen.
+    pub fn background_shells(&self) -> impl Iterator<Item = &str> {
+        let running = self.shells.values().flatten().filter(|(began, _)| *began > self.without_shells);
+        running.map(|(_, command)| command.as_str())
     }
 
     /// `call` is the newest that runs.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::{Goal, Purpose, Wait, one_line};
+use crate::{Goal, Purpose, Retry, TitleSource, Wait, one_line};
 
 /// Milliseconds from the Unix epoch.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -92,7 +92,12 @@ pub struct Process {
     pub started: Time,
     pub status: Status,
     pub status_since: Time,
-    pub background: bool,
+    /// The program's own name for it, if it runs in the background.
+    pub job: Option<String>,
+    /// The session that was parked, and goes on as this one.
+    pub continues: Option<SessionId>,
+    /// What it waits for, where no call can tell.
+    pub dialog: Option<String>,
     /// Its turn is over, and a command of its goes on.
     pub has_shells: bool,
     pub host: Launcher,
@@ -170,6 +175,10 @@ impl Call {
         &self.tool
     }
 
+    pub(crate) fn target(&self) -> &str {
+        &self.target
+    }
+
     pub fn asks(&self) -> WaitKind {
         self.asks
     }
@@ -186,15 +195,6 @@ impl Call {
             _ => self.summary(),
         }
     }
-}
-
-/// Ordered from the least to the most preferred.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum TitleSource {
-    LastPrompt,
-    Summary,
-    Generated,
-    Chosen,
 }
 
 /// One thing that happened in a session, by a hook's or the transcript's account.
@@ -217,13 +217,33 @@ pub enum Fact {
         id: String,
         failed: bool,
     },
-    /// A command goes on in the background. It ends as a run of that id does.
-    ShellStarted(RunId),
+    /// The command of the open call with this id goes on in the background. It ends as a run of that id does.
+    ShellStarted {
+        id: RunId,
+        call: String,
+    },
+    /// The model has a request that has not failed.
+    Requested,
+    Retrying(Retry),
+    Compacting,
+    /// The model has nothing more to do. A hook may still send it back to work.
+    Concluded,
+    /// It has teammates in processes of their own. The registry calls it busy for as long as they live.
+    Leads,
+    /// It is a teammate.
+    Teammate {
+        name: String,
+        lead: Option<SessionId>,
+    },
+    /// The dialog that it shows is a teammate's request, in these words.
+    Relays(String),
+    /// Whether the teammate's request that it shows is in the inbox, where it counts as that teammate's wait.
+    RelayHeld(bool),
     /// The model writes to the user.
     Replying,
     /// By the user. It comes beside the turn's end.
     Interrupted,
-    Goal(Option<Goal>),
+    Goal(Goal),
     /// The user is being asked about this call. A subagent's question outlasts its parent's turn.
     Asked {
         call: Call,
@@ -243,6 +263,8 @@ pub enum Fact {
     Branch(String),
     /// The size of the conversation, in tokens.
     Context(u64),
+    /// How large the conversation may get, or 0 for its model's usual size.
+    ContextSize(u64),
     /// The turn uses this skill, whether the model called it or the user typed it.
     Skill(String),
     Run(RunId, RunFact),

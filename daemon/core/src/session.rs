@@ -4,6 +4,7 @@ use crate::evidence::Evidence;
 use crate::lifecycle::Course;
 use crate::persona::Persona;
 use crate::runs::Runs;
+use crate::team::Team;
 use crate::turn::Turn;
 use crate::*;
 
@@ -28,6 +29,7 @@ pub(crate) struct Session {
     /// The dialog that it last reported to its terminal.
     dialog: Option<Wait>,
     runs: Runs,
+    team: Team,
     title: Option<(TitleSource, String)>,
     /// These two come from several sources, some of them late, so each has its time.
     prompt: Option<(Time, String)>,
@@ -35,6 +37,7 @@ pub(crate) struct Session {
     model: Option<String>,
     branch: Option<String>,
     context: u64,
+    context_size: u64,
     /// The view last given out, which knows since when a state has held.
     shown: Option<View>,
     /// Until when a change that may be a flicker is held back.
@@ -57,12 +60,14 @@ impl Session {
             course: Course::default(),
             dialog: None,
             runs: Runs::default(),
+            team: Team::default(),
             title: None,
             prompt: None,
             mode: None,
             model: None,
             branch: None,
             context: 0,
+            context_size: 0,
             shown: None,
             held_until: None,
             at_rest: None,
@@ -74,7 +79,9 @@ impl Session {
         let own =
             [&mut self.held_until, &mut self.at_rest].into_iter().flatten().chain([&mut self.last_heard]);
         let dated = [&mut self.prompt, &mut self.mode].into_iter().flatten().map(|(at, _)| at);
-        own.chain(dated).chain(self.turn.times()).chain(self.course.times()).chain(self.runs.times())
+        let parts =
+            self.turn.times().chain(self.course.times()).chain(self.runs.times()).chain(self.team.times());
+        own.chain(dated).chain(parts)
     }
 
     pub fn set_process(&mut self, process: Process, now: Time) {
@@ -88,8 +95,10 @@ impl Session {
             self.runs.cut_off(started);
             self.course.end_shells(started);
             self.dialog = None;
+            self.team.was_alone = started;
         }
         if process.status == Status::Idle {
+            self.team.was_alone = since;
             self.course.rest(since);
             if !process.has_shells {
                 self.course.end_shells(since);
@@ -108,6 +117,7 @@ impl Session {
             }
             if !matches!(process.status, Status::Waiting(_)) {
                 self.turn.answer_all(since);
+                self.team.relayed.take_if(|(heard, _)| *heard <= since);
             }
         }
         self.process = Some(process);
@@ -164,12 +174,30 @@ impl Session {
                 self.turn.close(id.clone()).inspect(|call| self.course.finish_call(at, &id, call));
                 failed.then(|| self.course.fail_call(&id));
             }
-            Fact::ShellStarted(id) => self.course.start_shell(at, id),
+            Fact::ShellStarted { id, call } => {
+                let command = self.turn.call(&call).map_or("", Call::target);
+                self.course.start_shell(at, id, command.to_owned());
+            }
+            Fact::Requested => {
+                self.course.request(at);
+                if self.team.leads() {
+                    self.turn.act(at);
+                }
+            }
+            Fact::Retrying(retry) => self.course.retry(at, retry),
+            Fact::Compacting => self.course.compact(at),
+            Fact::Concluded => self.team.concluded = self.team.concluded.max(at),
+            Fact::Leads => self.team.led = self.team.led.max(at),
+            Fact::Teammate { name, lead } => {
+                (self.team.name, self.team.lead) = (Some(name), lead.or(self.team.lead.take()));
+            }
+            Fact::Relays(request) => self.team.relayed = Some((at, one_line(&request))),
+            Fact::RelayHeld(is_held) => self.team.is_relay_held = is_held,
             Fact::Replying => self.course.reply(at),
             Fact::Interrupted => self.course.interrupt(at),
-            Fact::Goal(goal) => self
-                .course
-                .set_goal(at, goal.map(|goal| Goal { condition: one_line(&goal.condition), ..goal })),
+            Fact::Goal(goal) => {
+                self.course.set_goal(at, Some(Goal { condition: one_line(&goal.condition), ..goal }))
+            }
             Fact::Asked { call, by } => self.turn.ask(at, call, by),
             Fact::Answered(call) => self.turn.answer(&call),
             Fact::TurnEnded { background_agents } => self.turn.end(at, background_agents),
@@ -177,6 +205,7 @@ impl Session {
             Fact::Model(model) => self.model = Some(one_line(&model)),
             Fact::Branch(branch) => self.branch = Some(one_line(&branch)),
             Fact::Context(tokens) => self.context = tokens,
+            Fact::ContextSize(tokens) => self.context_size = tokens,
             Fact::Skill(skill) => self.turn.use_skill(at, one_line(&skill)),
             Fact::Run(id, fact) => {
                 if matches!(fact, RunFact::Ended(_)) {
@@ -187,7 +216,9 @@ impl Session {
             }
             Fact::Titled(source, title) => {
                 let title = one_line(&title);
-                if !title.is_empty() && self.title.as_ref().is_none_or(|(best, _)| *best <= source) {
+                if !title.is_empty()
+                    && self.title.as_ref().is_none_or(|(best, _)| source.replaces(*best as u8))
+                {
                     self.title = Some((source, title));
                 }
             }
@@ -250,11 +281,26 @@ impl Session {
     fn status(&self) -> Status {
         match &self.process {
             Some(_) if self.held_back_since().is_some() => Status::Waiting(WaitKind::Permission),
+            Some(_) if self.lead_rests_since().is_some() => Status::Idle,
+            Some(_) if self.shows_held_relay() => Status::Busy,
             Some(process) => process.status,
             None if self.turn.is_asking() => Status::Waiting(WaitKind::Permission),
             None if self.turn.is_in_progress() => Status::Busy,
             None => Status::Idle,
         }
+    }
+
+    /// Whether its dialog is a teammate's request that the inbox has.
+    fn shows_held_relay(&self) -> bool {
+        self.team.is_relay_held
+            && self.process.as_ref().is_some_and(|one| matches!(one.status, Status::Waiting(_)))
+    }
+
+    /// For a lead whom only its teammates keep busy.
+    fn lead_rests_since(&self) -> Option<Time> {
+        let is_busy = self.process.as_ref()?.status == Status::Busy || self.shows_held_relay();
+        let has_subagents = self.turn.background_agents() > 0 || self.runs.count_under_way() > 0;
+        self.turn.rests_since(self.team.concluded).filter(|_| self.team.leads() && is_busy && !has_subagents)
     }
 
     /// The one wait that the registry does not know of.
@@ -287,10 +333,14 @@ impl Session {
             Status::Waiting(kind) => {
                 let mut calls = self.turn.waiting_calls();
                 calls.retain(|call| explains(call, kind));
-                let reported = self.dialog.as_ref().filter(|dialog| dialog.kind == kind);
+                let reported =
+                    self.dialog.as_ref().filter(|dialog| [dialog.kind, WaitKind::Dialog].contains(&kind));
+                let named = self.process.as_ref().and_then(|process| process.dialog.clone());
+                let named = named.or_else(|| Some(self.team.relayed.clone()?.1));
                 let (activity, wait) = match (&calls[..], reported) {
                     ([call], _) => (Some(call.summary()), Wait { kind: call.asks, what: call.request() }),
                     (_, Some(dialog)) => (Some(dialog.what.clone()), dialog.clone()),
+                    ([], None) if let Some(what) = named => (Some(what.clone()), Wait { kind, what }),
                     ([], None) => (None, Wait { kind, what: unnamed_request(kind).to_owned() }),
                     _ => {
                         let requests: Vec<String> = calls.iter().map(|call| call.request()).collect();
@@ -302,14 +352,32 @@ impl Session {
             }
             Status::Busy => match (self.turn.running_calls().next(), self.turn.background_agents()) {
                 (Some(call), _) => (State::Working, Some(call.summary()), None),
-                (None, 0) => (State::Thinking, None, None),
+                (None, 0) => (State::Thinking, self.course.retrying().map(Retry::summary), None),
                 (None, count) => (State::Working, Some(format!("Agent: {count} in the background")), None),
             },
             Status::Idle => match self.turn.failure() {
                 Some((_, message)) => (State::Error, Some(message.clone()), None),
-                None => (State::Idle, None, None),
+                None => (State::Idle, self.shell_activity(), None),
             },
         }
+    }
+
+    fn background_shells(&self) -> usize {
+        // A command may have begun before the part of the transcript that was read.
+        let listed = self.process.as_ref().is_some_and(|process| process.has_shells);
+        self.course.background_shells().count().max(listed.into())
+    }
+
+    /// `1 shell in the background: npm run dev`.
+    fn shell_activity(&self) -> Option<String> {
+        let count = Some(self.background_shells()).filter(|count| *count > 0)?;
+        let commands = Vec::from_iter(self.course.background_shells().filter(|command| !command.is_empty()));
+        let text = format!(
+            "{count} shell{} in the background: {}",
+            if count == 1 { "" } else { "s" },
+            commands.join(" · ")
+        );
+        Some(one_line(text.trim_end_matches([':', ' '])))
     }
 
     /// The registry's own time is preferred, since it still holds after the daemon restarts.
@@ -319,7 +387,7 @@ impl Session {
         }
         match (&self.process, &self.shown) {
             (Some(process), _) if !matches!(state, State::Thinking | State::Working) => {
-                self.held_back_since().unwrap_or(process.status_since)
+                self.held_back_since().or(self.lead_rests_since()).unwrap_or(process.status_since)
             }
             (_, Some(shown)) if shown.state == state => shown.since,
             _ => now,
@@ -335,6 +403,14 @@ impl Session {
         }
         match (state, self.process.is_some()) {
             _ if self.held_back_since().is_some() => "A subagent's request is in the inbox.",
+            _ if self.lead_rests_since().is_some() => {
+                "Its turn is over, and only its teammates keep the registry busy."
+            }
+            (State::Waiting, true)
+                if self.process.as_ref().is_some_and(|process| process.dialog.is_some()) =>
+            {
+                "Its process has started, and has not come to its prompt."
+            }
             (State::Waiting, true) => "The registry says that it waits.",
             (State::Working, true) if self.turn.running_calls().next().is_none() => {
                 "The registry says that it is busy, and its turn ended with subagents at work."
@@ -369,18 +445,16 @@ impl Session {
     fn view(&self, now: Time) -> View {
         let (state, activity, wait) = self.doing();
         let process = self.process.as_ref();
-        let chosen_name = process.and_then(|process| process.name.as_deref()).map(one_line);
+        let chosen_name =
+            process.and_then(|process| process.name.as_deref()).or(self.team.name.as_deref()).map(one_line);
         let (host, since) = (process.map(|process| &process.host), self.since(state, now));
         let alone = if let Some(Launcher::Bullpen { alone, .. }) = host { alone.clone() } else { None };
         let running = || self.turn.running_calls().filter(|_| state == State::Working);
         let is_at_rest = process.is_some() && matches!(state, State::Idle | State::Error);
-        // A command may have begun before the part of the transcript that was read.
-        let background_shells =
-            self.course.background_shells().max(process.is_some_and(|one| one.has_shells).into());
         View {
             stage: Some(self.course.stage(state, wait.as_ref(), running().next_back())),
             goal: self.course.goal().cloned(),
-            shells: background_shells + running().filter(|call| call.is_shell).count(),
+            shells: self.background_shells() + running().filter(|call| call.is_shell).count(),
             subagents: if is_at_rest { 0 } else { self.runs.count_under_way() },
             id: self.id.clone(),
             is_alone: alone.is_some() || matches!(host, Some(Launcher::Worker | Launcher::Specialist)),
@@ -407,10 +481,13 @@ impl Session {
             since,
             active: since,
             reason: self.reason(state),
-            background: process.is_some_and(|process| process.background),
+            background: process.is_some_and(|process| process.job.is_some()),
+            continues: process.and_then(|process| process.continues.clone()),
+            lead: self.team.lead.clone(),
             branch: self.branch.clone(),
             skill: self.turn.skill().filter(|_| self.status() != Status::Idle).map(str::to_owned),
             context: self.context,
+            context_size: self.context_size,
         }
     }
 }

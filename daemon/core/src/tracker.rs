@@ -18,6 +18,7 @@ const SILENCE_LIMIT_MS: u64 = 60 * 60 * 1000;
 const LATENESS_MS: u64 = 2000;
 
 const MOVED_ON: &str = "Its process went on to another conversation.";
+const PARKED: &str = "It was moved to the background, where it goes on under another id.";
 const EXITED: &str = "Its process has exited.";
 
 /// What looks different, in the order in which to show it.
@@ -38,6 +39,8 @@ pub struct SessionTracker {
     touched: BTreeSet<SessionId>,
     /// Who each session was under the last daemon, until the registry has been read.
     remembered: HashMap<SessionId, Persona>,
+    /// Who each parked session was, until the session that continues it is listed.
+    parked: HashMap<SessionId, Persona>,
 }
 
 impl SessionTracker {
@@ -56,6 +59,19 @@ impl SessionTracker {
     pub fn set_clock_back(&mut self, latest: Time, now: Time) {
         let step = latest.0.saturating_sub(now.0) + LATENESS_MS;
         self.live.values_mut().flat_map(Session::times).for_each(|time| time.set_back(step));
+    }
+
+    /// Takes the sessions whose processes have handed them on, each with that process.
+    pub fn set_parked(&mut self, parked: &[Process], now: Time) {
+        self.parked.retain(|id, _| parked.iter().any(|process| process.session == *id));
+        for Process { session: id, pid, .. } in parked {
+            let is_theirs =
+                |session: &&Session| session.process.as_ref().is_some_and(|process| process.pid == *pid);
+            if let Some(session) = self.live.get(id).filter(is_theirs) {
+                self.parked.insert(id.clone(), session.persona.clone());
+                self.end(id, PARKED, now);
+            }
+        }
     }
 
     /// Takes the whole registry: every running process, and no other. Returns how many sessions
@@ -85,7 +101,9 @@ impl SessionTracker {
             } else if let Some(session) = self.live.get_mut(&id)
                 && session.process.as_ref() != Some(&process)
             {
-                if let Some(persona) = freed.remove(&process.pid) {
+                let inherited =
+                    freed.remove(&process.pid).or_else(|| self.parked.remove(process.continues.as_ref()?));
+                if let Some(persona) = inherited {
                     session.persona = persona;
                 }
                 session.set_process(process, now);
@@ -128,6 +146,26 @@ impl SessionTracker {
             self.touched.insert(id.clone());
         }
         true
+    }
+
+    /// Takes a teammate's process, which tells who it is and not what it does.
+    pub fn note_teammate(&mut self, process: &Process, lead: Option<SessionId>, now: Time) {
+        let Process { session: id, cwd, pid, name, started, .. } = process;
+        if let Some(lead) = &lead {
+            self.change(lead, |session| session.observe(*started, Source::Process, Fact::Leads));
+        }
+        let has_ended = self.recently_ended.contains(id);
+        if !self.is_live(id) && (has_ended || !self.admit(id, cwd, now)) {
+            return;
+        }
+        self.change(id, |session| {
+            session.claimed = Some(*pid);
+            session.observe(
+                *started,
+                Source::Process,
+                Fact::Teammate { name: name.clone().unwrap_or_default(), lead },
+            );
+        });
     }
 
     /// It lasts until the evidence shows an answer, or until [`SessionTracker::let_go`].
@@ -242,7 +280,11 @@ impl SessionTracker {
         let persona = self.remembered.remove(id).unwrap_or_else(|| {
             Persona::new(
                 cwd,
-                self.live.values().map(|session| &session.persona).chain(self.remembered.values()),
+                self.live
+                    .values()
+                    .map(|session| &session.persona)
+                    .chain(self.remembered.values())
+                    .chain(self.parked.values()),
             )
         });
         self.live.insert(id.clone(), Session::new(id.clone(), persona, now));

@@ -179,6 +179,15 @@ impl Turn {
         self.worked
     }
 
+    /// When the session itself stopped, unless it has acted since. It may have `concluded` with no word of a stop.
+    pub fn rests_since(&self, concluded: Time) -> Option<Time> {
+        Some(self.stopped.max(concluded)).filter(|since| *since >= self.acted)
+    }
+
+    pub fn call(&self, id: &str) -> Option<&Call> {
+        self.open.iter().find(|open| open.id == id).map(|open| &open.call)
+    }
+
     pub fn is_asked_by(&self, run: &RunId) -> bool {
         self.asked.iter().any(|question| question.by.as_ref() == Some(run))
     }

@@ -55,9 +55,15 @@ pub struct View {
     /// Why it is in this state.
     pub reason: &'static str,
     pub background: bool,
+    /// The session that was parked, and goes on as this one.
+    pub continues: Option<SessionId>,
+    /// The session whose teammate it is.
+    pub lead: Option<SessionId>,
     pub branch: Option<String>,
     pub skill: Option<String>,
     pub context: u64,
+    /// It is 0 for its model's usual size.
+    pub context_size: u64,
     /// It has none once it has ended.
     pub stage: Option<Stage>,
     pub goal: Option<Goal>,

@@ -1,11 +1,13 @@
 //! How far an index has read each transcript, in the table `files`:
 //! `id, path, session, run, length, changed, offset, seam`.
 
+use bullpen_base::compressed::is_compressed;
 use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bullpen_agent::transcript::{Bookmark, Transcript};
 use bullpen_core::{RunId, SessionId};
@@ -44,6 +46,12 @@ impl File {
         Ok(Some(Self { id, transcript, metadata, bookmark }))
     }
 
+    /// Whether a reading that got to this bookmark has left nothing. The offsets of a compressed file go past its length.
+    pub fn ends_at(&self, bookmark: Bookmark) -> bool {
+        bookmark == self.bookmark
+            || (bookmark.offset >= self.metadata.len() && !is_compressed(&self.transcript.path))
+    }
+
     pub fn unread_bytes(&self) -> u64 {
         self.metadata.len().checked_sub(self.bookmark.offset).unwrap_or(self.metadata.len())
     }
@@ -72,11 +80,12 @@ pub fn id_of(database: &Connection, path: &Path) -> rusqlite::Result<Option<i64>
 pub fn missing<'a>(
     database: &Connection,
     present: impl Iterator<Item = &'a Path>,
-) -> rusqlite::Result<Vec<i64>> {
+) -> rusqlite::Result<Vec<(i64, PathBuf)>> {
     let present: HashSet<&[u8]> = present.map(key).collect();
     let mut all = database.prepare_cached("SELECT id, path FROM files WHERE offset > 0 OR changed > 0")?;
     let rows = all.query_map([], |row| {
-        (!present.contains(row.get_ref(1)?.as_blob()?)).then(|| row.get(0)).transpose()
+        let path = row.get_ref(1)?.as_blob()?;
+        (!present.contains(path)).then(|| Ok((row.get(0)?, OsStr::from_bytes(path).into()))).transpose()
     })?;
     rows.filter_map(Result::transpose).collect()
 }

@@ -1,9 +1,11 @@
 //! The two indexes of the transcripts. The ledger counts tokens, and is user data since it outlasts
-//! the files. The catalog knows what was said and done, and can be rebuilt.
+//! the files. The catalog knows what was said and done, and can be rebuilt. Beside them, the archive
+//! keeps the transcripts that a program's clean-up removes.
 //!
-//! Each has a thread that owns its database. A question is a closure, which that thread runs once
+//! Each index has a thread that owns its database. A question is a closure, which that thread runs once
 //! it has read what the question's [`Scope`] needs.
 
+mod archive;
 mod catalog;
 mod files;
 mod ledger;
@@ -22,9 +24,10 @@ use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
+pub use self::archive::{Archive, Summary as ArchiveSummary};
 pub use self::catalog::{Catalog, RunFilter, search_query};
 use self::files::File;
-pub use self::ledger::{Grouping, Ledger, Spending, UsageQuery};
+pub use self::ledger::{Continuations, Grouping, Ledger, Spending, UsageQuery};
 use self::worker::{Request, Worker};
 
 /// How long something that is about the present may wait for a detail from an index.
@@ -59,6 +62,8 @@ pub trait Index: Send + 'static {
     /// The most that is read of a backlog while questions wait.
     const BATCH_BYTES: u64;
     const NICENESS: i32;
+    /// It holds what was said, and so has to leave out what the user wants forgotten.
+    const HAS_WORDS: bool;
     /// What reading on needs besides the bookmark.
     type Memory: Send;
     type Findings: Send;
@@ -92,10 +97,10 @@ impl<I> Clone for Indexer<I> {
 }
 
 impl<I: Index> Indexer<I> {
-    fn start(index: I, programs: &Programs, listener: Arc<dyn Listener>) -> Result<Self> {
+    fn start(index: I, programs: &Programs, archive: &Archive, listener: Arc<dyn Listener>) -> Result<Self> {
         let (requests, queue) = mpsc::channel();
         let progress = Arc::<Mutex<Progress>>::default();
-        let worker = Worker::new(index, programs.clone(), listener, progress.clone());
+        let worker = Worker::new(index, programs.clone(), archive.clone(), listener, progress.clone());
         std::thread::Builder::new().name(I::NAME.into()).spawn(move || worker.run(&queue))?;
         Ok(Self { requests, progress })
     }
@@ -146,19 +151,28 @@ impl<I: Index> Indexer<I> {
 pub struct Indexes {
     pub ledger: Indexer<Ledger>,
     pub catalog: Indexer<Catalog>,
+    pub archive: Archive,
 }
 
 impl Indexes {
     pub fn start(paths: &Paths, programs: &Programs, listener: Arc<dyn Listener>) -> Result<Self> {
+        let archive = Archive::start(&paths.archive(), programs.clone())?;
         Ok(Self {
-            ledger: Indexer::start(Ledger::open(&paths.usage())?, programs, listener.clone())?,
-            catalog: Indexer::start(Catalog::open(paths.index(), programs.clone())?, programs, listener)?,
+            ledger: Indexer::start(Ledger::open(&paths.usage())?, programs, &archive, listener.clone())?,
+            catalog: Indexer::start(
+                Catalog::open(paths.index(), programs.clone())?,
+                programs,
+                &archive,
+                listener,
+            )?,
+            archive,
         })
     }
 
     pub fn note_change(&self, transcript: &Transcript) {
         let _ = self.ledger.requests.send(Request::Changed(transcript.clone()));
         let _ = self.catalog.requests.send(Request::Changed(transcript.clone()));
+        self.archive.note_change(transcript.clone());
     }
 
     pub fn catch_up_on(&self, session: SessionId) {
@@ -171,9 +185,12 @@ impl Indexes {
 
     /// The catalog's work is far greater, and must not take the processors from the ledger's.
     fn in_turn(&self, scope: Scope) {
-        let catalog = self.catalog.clone();
+        let (catalog, archive) = (self.catalog.clone(), self.archive.clone());
         self.ledger.send(scope.clone(), move |_| {
             catalog.send(scope.clone(), |_| Ok(()));
+            if matches!(scope, Scope::All) {
+                archive.sweep();
+            }
             Ok(())
         });
     }

@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fs::Metadata;
 use std::io::ErrorKind;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
@@ -18,7 +19,7 @@ use parking_lot::Mutex;
 
 use super::files::{self, File};
 use super::{Index, Scope};
-use crate::Listener;
+use crate::{Archive, Listener};
 
 /// A reply is written as several lines in quick succession, which one reading can take.
 const GATHER: Duration = Duration::from_millis(40);
@@ -37,6 +38,7 @@ pub enum Request<I> {
 pub struct Worker<I> {
     index: I,
     programs: Programs,
+    archive: Archive,
     listener: Arc<dyn Listener>,
     progress: Arc<Mutex<Progress>>,
     changed: BTreeSet<Transcript>,
@@ -57,12 +59,14 @@ impl<I: Index> Worker<I> {
     pub fn new(
         index: I,
         programs: Programs,
+        archive: Archive,
         listener: Arc<dyn Listener>,
         progress: Arc<Mutex<Progress>>,
     ) -> Self {
         Self {
             index,
             programs,
+            archive,
             listener,
             progress,
             changed: BTreeSet::new(),
@@ -153,10 +157,14 @@ impl<I: Index> Worker<I> {
             if let Some(metadata) = transcript.path.metadata().ok().filter(Metadata::is_file) {
                 found.insert(transcript, metadata);
             } else if let Some(file) = files::id_of(self.index.database(), &transcript.path)? {
-                self.index.forget(file)?;
+                self.forget(file, &transcript.path)?;
+                // The archive may have a copy that takes its place.
+                found.extend(
+                    transcript.session.iter().flat_map(|session| self.programs.transcripts_of(session)),
+                );
             }
         }
-        let mut left: Vec<Found> = found.into_iter().collect();
+        let mut left = self.admitted(found.into_iter().collect());
         while !left.is_empty() {
             left = self.read(left)?;
         }
@@ -164,11 +172,12 @@ impl<I: Index> Worker<I> {
     }
 
     fn draw_up_backlog(&mut self) -> rusqlite::Result<()> {
-        let mut present = self.programs.all_transcripts();
-        for file in
-            files::missing(self.index.database(), present.iter().map(|(transcript, _)| &*transcript.path))?
-        {
-            self.index.forget(file)?;
+        let mut present = self.admitted(self.programs.all_transcripts());
+        let missing =
+            files::missing(self.index.database(), present.iter().map(|(transcript, _)| &*transcript.path))?;
+        if !missing.is_empty() {
+            missing.iter().try_for_each(|(file, path)| self.forget(*file, path))?;
+            present = self.admitted(self.programs.all_transcripts());
         }
         // The latest are the likeliest to be asked about.
         present.sort_by_key(|(_, metadata)| std::cmp::Reverse(metadata.modified().ok()));
@@ -181,6 +190,18 @@ impl<I: Index> Worker<I> {
         let total_bytes = self.backlog.iter().map(|(_, bytes)| bytes).sum();
         self.report(|progress| *progress = Progress { done_bytes: 0, total_bytes });
         Ok(())
+    }
+
+    fn admitted(&self, mut found: Vec<Found>) -> Vec<Found> {
+        found.retain(|(transcript, metadata)| !(I::HAS_WORDS && self.archive.hides(transcript, metadata)));
+        found
+    }
+
+    fn forget(&mut self, file: i64, path: &Path) -> rusqlite::Result<()> {
+        if I::HAS_WORDS {
+            self.archive.note_missing(path);
+        }
+        self.index.forget(file)
     }
 
     fn read_batch(&mut self) -> rusqlite::Result<()> {
@@ -219,7 +240,7 @@ impl<I: Index> Worker<I> {
         in_parallel(jobs, read, |(outcome, file)| match outcome {
             Ok((findings, bookmark)) => {
                 self.index.save(&file, findings)?;
-                let finished = bookmark.offset >= file.metadata.len() || bookmark == file.bookmark;
+                let finished = file.ends_at(bookmark);
                 file.note_reading(self.index.database(), bookmark, finished)?;
                 if !finished {
                     unfinished.push((file.transcript, file.metadata));

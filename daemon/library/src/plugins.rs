@@ -13,7 +13,7 @@ use bullpen_dbus::library::{Marketplace, Plugin};
 use super::Library;
 
 async fn list<T>(arguments: &[&str], read: impl FnOnce(&[u8]) -> serde_json::Result<T>) -> Result<T, Error> {
-    let output = executable::find().await?.run_slow(arguments).await?;
+    let output = executable::find_default().await?.run_slow(arguments).await?;
     read(&output.stdout).map_err(|_| failure(arguments, &output.stderr))
 }
 
@@ -69,7 +69,7 @@ async fn change(command: &[&str], actions: &[&str], action: &str, which: &str) -
         )));
     }
     let arguments = [command, &[action, "--json", "--", which.trim()]].concat();
-    let output = executable::find().await?.run_slow(&arguments).await?;
+    let output = executable::find_default().await?.run_slow(&arguments).await?;
     formats::outcome(&output.stdout)
         .ok_or_else(|| failure(&arguments, &output.stderr))?
         .map_err(Error::Failed)

@@ -137,6 +137,12 @@ impl Library {
         }
     }
 
+    /// Erases the runs that are over in which the session with this id did a step, since they hold its reply.
+    pub async fn erase_runs_of(&self, session: String) -> Result<(), Error> {
+        let sql = "DELETE FROM workflow_runs WHERE instr(record, ?) AND record ->> 'state' != 'running'";
+        self.database.run(move |library| library.execute(sql, [session]).map(drop)).await
+    }
+
     /// Stores the next revision, unless another has been stored since this one.
     pub async fn advance(
         &self,

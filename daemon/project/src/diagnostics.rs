@@ -59,7 +59,10 @@ pub async fn run(root: &Path, options: &Options) -> Option<Reading<Diagnostics>>
 }
 
 fn parse(report: &Report) -> Result<Diagnostics, String> {
-    if KEYS.iter().all(|key| report.get(key).is_none()) {
+    // As an object it holds other keys, and else it is another word for the findings.
+    let has_synonym =
+        report.get("findings").is_none() && report.get("diagnostics").is_some_and(|value| !value.is_object());
+    if !has_synonym && KEYS.iter().all(|key| report.get(key).is_none()) {
         return Err(format!("it has none of the keys {}", KEYS.join(", ")));
     }
     let check = |key| report.read(key, "an outcome, such as passed or failed", outcome);
@@ -67,7 +70,7 @@ fn parse(report: &Report) -> Result<Diagnostics, String> {
         errors: report.count("errors")?,
         blockers: report.count("blockers")?,
         warnings: report.count("warnings")?,
-        findings: report.count("findings")?,
+        findings: report.count(if has_synonym { "diagnostics" } else { "findings" })?,
         tests: check("tests")?,
         typecheck: check("typecheck")?,
         updated_at: report.time("updatedAt")?,

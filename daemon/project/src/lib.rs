@@ -2,7 +2,7 @@
 //!
 //! - A provider reads one source and gives a plain value. Nothing here writes into a project.
 //! - A project is watched only while somebody holds a [`Subscription`] to it. Any call reads it anew.
-//! - Nothing in a project can name a program to run.
+//! - Nothing in a project can name a program to run, but for git's filters in a folder that the user trusts.
 
 mod diagnostics;
 mod git;
@@ -32,6 +32,9 @@ const REMEMBERED: usize = 32;
 /// It gets a watched project whenever that changes, and whether to show it.
 pub type Listener = Box<dyn Fn(&Arc<Overview>, bool) + Send + Sync>;
 
+/// Whether the user trusts a folder. It may block.
+pub type Trust = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
+
 /// Keeps a project watched for as long as it is held.
 pub struct Subscription {
     project: Arc<Tracked>,
@@ -52,6 +55,7 @@ impl Subscription {
 /// What every project shares.
 struct Context {
     listener: Listener,
+    trust: Trust,
     settings: Receiver<Arc<Settings>>,
     /// Each project has a sibling of this watch.
     watch: Watch,
@@ -67,8 +71,8 @@ pub struct Projects {
 }
 
 impl Projects {
-    pub fn new(settings: Receiver<Arc<Settings>>, listener: Listener) -> Self {
-        let context = Context { listener, settings, watch: Watch::default(), jobs: Mutex::default() };
+    pub fn new(settings: Receiver<Arc<Settings>>, listener: Listener, trust: Trust) -> Self {
+        let context = Context { listener, trust, settings, watch: Watch::default(), jobs: Mutex::default() };
         Self { context: Arc::new(context), tracked: Arc::default() }
     }
 

@@ -2,13 +2,15 @@
 //! entry under `projects` in `config.yaml`.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Component, Path, PathBuf};
 use std::time::Duration;
 
 use bullpen_base::small_file::text_of;
 use bullpen_base::watch::WatchedPaths;
 use bullpen_base::yaml;
-use serde::de::{Error, IgnoredAny};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::tracked::Reading;
@@ -38,8 +40,9 @@ pub struct Options {
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase", expecting = "the keys change and ideaSchemas")]
+#[serde(default, rename_all = "camelCase", expecting = "the keys enabled, change and ideaSchemas")]
 pub struct OpenSpec {
+    pub enabled: Option<bool>,
     pub change: Option<String>,
     idea_schemas: Option<Vec<String>>,
     #[serde(flatten)]
@@ -49,6 +52,7 @@ pub struct OpenSpec {
 #[derive(Clone, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase", expecting = "keys such as sourceFile and command")]
 pub struct Diagnostics {
+    pub enabled: Option<bool>,
     pub source_file: Option<String>,
     #[serde(deserialize_with = "words")]
     pub command: Option<Vec<String>>,
@@ -62,8 +66,9 @@ pub struct Diagnostics {
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase", expecting = "the key stateFile")]
+#[serde(default, rename_all = "camelCase", expecting = "the keys enabled and stateFile")]
 pub struct Orchestration {
+    pub enabled: Option<bool>,
     pub state_file: Option<String>,
     #[serde(flatten)]
     unknown: Unknown,
@@ -97,21 +102,27 @@ impl Settings {
             let inside = first(&[own], field).filter(|file| is_inside(file));
             first(&[entry], field).or(inside).or(field(&self.for_all).clone())
         };
+        let diagnoses = first(&all, |layer| &layer.diagnostics.enabled);
+        // A project's own file must not start a command that the user has turned off.
+        let may_run = ![diagnoses, first(&users, |layer| &layer.diagnostics.enabled)].contains(&Some(false));
         Options {
             openspec: OpenSpec {
+                enabled: first(&all, |layer| &layer.openspec.enabled),
                 change: first(&all, |layer| &layer.openspec.change),
                 idea_schemas: first(&all, |layer| &layer.openspec.idea_schemas),
                 unknown: Unknown::new(),
             },
             diagnostics: Diagnostics {
+                enabled: diagnoses,
                 source_file: file(|layer| &layer.diagnostics.source_file),
-                command: first(&users, |layer| &layer.diagnostics.command),
+                command: first(&users, |layer| &layer.diagnostics.command).filter(|_| may_run),
                 auto_refresh: first(&[entry], |layer| &layer.diagnostics.auto_refresh),
                 timeout_seconds: first(&users, |layer| &layer.diagnostics.timeout_seconds),
                 interval_seconds: first(&users, |layer| &layer.diagnostics.interval_seconds),
                 unknown: Unknown::new(),
             },
             orchestration: Orchestration {
+                enabled: first(&all, |layer| &layer.orchestration.enabled),
                 state_file: file(|layer| &layer.orchestration.state_file),
                 unknown: Unknown::new(),
             },
@@ -183,11 +194,36 @@ fn is_inside(file: &str) -> bool {
 }
 
 fn words<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Vec<String>>, D::Error> {
-    match Vec::<String>::deserialize(value) {
-        Ok(words) if !words.is_empty() => Ok(Some(words)),
-        _ => {
-            Err(Error::custom("a command is a list of words, such as [npm, run, health]; no shell reads it"))
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Parts {
+        executable: String,
+        #[serde(default)]
+        args: Vec<String>,
+    }
+    /// An untagged enum would refuse a word that looks like a number.
+    struct Words;
+    impl<'de> Visitor<'de> for Words {
+        type Value = Vec<String>;
+
+        fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+            formatter.write_str("a command")
         }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(list))
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, fields: A) -> Result<Self::Value, A::Error> {
+            let Parts { executable, args } = Parts::deserialize(MapAccessDeserializer::new(fields))?;
+            Ok([vec![executable], args].concat())
+        }
+    }
+    match value.deserialize_any(Words) {
+        Ok(words) if !words.is_empty() => Ok(Some(words)),
+        _ => Err(Error::custom(
+            "a command is a list of words, such as [npm, run, health], or {executable, args}; no shell reads it",
+        )),
     }
 }
 

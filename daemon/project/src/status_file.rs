@@ -40,10 +40,10 @@ impl Report {
         }
     }
 
-    /// At the top, or else in `summary` or `checks`.
+    /// At the top, or else in `summary`, `checks` or `diagnostics`.
     pub fn get(&self, key: &str) -> Option<&Value> {
-        let inner =
-            ["summary", "checks"].map(|section| self.0.get(section).and_then(|section| section.get(key)));
+        let inner = ["summary", "checks", "diagnostics"]
+            .map(|section| self.0.get(section).and_then(|section| section.get(key)));
         [self.0.get(key)].into_iter().chain(inner).flatten().find(|value| !value.is_null())
     }
 

@@ -30,6 +30,11 @@ pub struct Reading<T> {
 impl<T> Reading<T> {
     pub const MISSING: Self = Self { path: None, value: None, fault: None };
 
+    /// A source that the settings turn off is not read.
+    fn unless_off(enabled: Option<bool>, read: impl FnOnce() -> Self) -> Self {
+        if enabled == Some(false) { Self::MISSING } else { read() }
+    }
+
     pub fn of(path: PathBuf, outcome: Result<T, String>) -> Self {
         Self { path: Some(path), fault: outcome.as_ref().err().cloned(), value: outcome.ok() }
     }
@@ -122,7 +127,7 @@ impl Tracked {
         let project = self.clone();
         let mut watched = off_thread(move || project.read_files()).await.unwrap_or_default();
         let (_turn, began) = (self.asking_git.lock().await, Instant::now());
-        let reading = git::read(&self.root, &mut watched).await;
+        let reading = git::read(&self.root, &self.context.trust, &mut watched).await;
         self.update(|latest| latest.git.take("git", began, reading));
         watched
     }
@@ -134,18 +139,20 @@ impl Tracked {
         files.own_options.take("settings", Instant::now(), settings::read(root, &mut watched));
         let options = self.options(&files);
         let (began, earlier) = (Instant::now(), files.openspec.value.as_ref());
-        let plans = openspec::read(root, &options, earlier, &mut watched);
+        let plans = Reading::unless_off(options.openspec.enabled, || {
+            openspec::read(root, &options, earlier, &mut watched)
+        });
         files.openspec.take("openspec", began, plans);
-        files.diagnostics.take(
-            "diagnostics",
-            Instant::now(),
-            diagnostics::read(root, &options, &mut watched),
-        );
-        files.orchestration.take(
-            "orchestration",
-            Instant::now(),
-            orchestration::read(root, &options, &mut watched),
-        );
+        let began = Instant::now();
+        let health = Reading::unless_off(options.diagnostics.enabled, || {
+            diagnostics::read(root, &options, &mut watched)
+        });
+        files.diagnostics.take("diagnostics", began, health);
+        let began = Instant::now();
+        let run = Reading::unless_off(options.orchestration.enabled, || {
+            orchestration::read(root, &options, &mut watched)
+        });
+        files.orchestration.take("orchestration", began, run);
         self.update(|latest| {
             latest.files = files;
             latest.command.take_if(|_| options.diagnostics.command.is_none());

@@ -5,6 +5,7 @@
 //! Terminals' screens are worked on in a pool of threads. Everything else runs on one async thread, and reads
 //! the live state or asks an index.
 
+mod accounts;
 mod bus;
 mod chat;
 mod config;
@@ -32,7 +33,6 @@ mod wire;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, anyhow};
-use bullpen_agent::Programs;
 use bullpen_base::{database, environment, supervisor};
 use bullpen_claude::ConfigDir;
 use bullpen_core::choices;
@@ -86,9 +86,13 @@ fn start() -> Result<()> {
     let log = Log::start(&paths);
     // SAFETY: this is still the only thread.
     unsafe { environment::start(&paths) };
-    // The file `environment`, which has just been loaded, may name this folder.
-    let claude = ConfigDir::from_env().context("there is no home folder: set HOME or CLAUDE_CONFIG_DIR")?;
-    let programs = Programs::new(bullpen_claude::program(claude.clone()), []);
+    let accounts = accounts::choose(&paths);
+    // SAFETY: this is still the only thread.
+    unsafe { accounts::make_default(&accounts[0]) };
+    let folders = accounts.into_iter().map(ConfigDir::of).collect::<Option<Vec<_>>>();
+    let folders = folders.context("there is no home folder: set HOME or CLAUDE_CONFIG_DIR")?;
+    let claude = folders[0].clone();
+    let programs = bullpen_claude::programs(folders, &paths.archive());
     let drivers = programs.clone();
     environment::set_markers(Box::new(move |name| {
         drivers.iter().any(|program| program.driver.is_marker(name))

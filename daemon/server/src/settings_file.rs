@@ -3,6 +3,7 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bullpen_base::database::Database;
 use bullpen_base::small_file::read_small_file;
@@ -131,4 +132,11 @@ pub async fn follow(path: PathBuf, watch: Watch, reread: impl Fn() + Clone + Sen
         let _ = looking.await;
         watch.changed().await;
     }
+}
+
+/// As [`follow`], but not for the file as it is at first.
+pub async fn follow_changes(path: PathBuf, watch: Watch, on_change: impl Fn() + Clone + Send + 'static) {
+    let is_known = Arc::new(AtomicBool::new(false));
+    follow(path, watch, move || is_known.swap(true, Ordering::Relaxed).then(&on_change).unwrap_or_default())
+        .await;
 }

@@ -1,5 +1,6 @@
 //! Makes each part of the daemon, gives it the parts that it needs, and serves until the daemon stops.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -32,10 +33,10 @@ use crate::switches::NotificationSwitches;
 use crate::terminal::Terminals;
 use crate::use_cases::links::Links;
 use crate::use_cases::{
-    self, AgentTerminals, Answering, Callers, Doctor, Focusing, Messaging, Notifications, Staffing, Stopping,
-    Workflows, courier,
+    self, AgentTerminals, Answering, Callers, Doctor, Focusing, Forgetting, Installing, Messaging,
+    Notifications, Retries, Staffing, Stopping, Teammates, Workflows, courier,
 };
-use crate::{chat, http, instance, supervise};
+use crate::{chat, http, instance, settings_file, supervise};
 
 /// How long clients get to take the last signals, and notifications to be withdrawn.
 pub const FAREWELL: Duration = Duration::from_secs(1);
@@ -62,15 +63,16 @@ pub async fn serve(
     let presence = Presence::default();
     let switches = NotificationSwitches::open(database.clone(), live_state.clone())?;
     let config = Config::open(&paths.config, database.clone(), live_state.clone())?;
-    let agents =
-        Agents::open(&paths.config, database.clone(), programs.default().clone(), live_state.clone())?;
+    let agents = Agents::open(&paths.config, database.clone(), programs.clone(), live_state.clone())?;
     let shown_in = live_state.clone();
     let show_project = move |project: &_, is_shown| shown_in.set_project(project, is_shown);
-    let projects = Projects::new(config.project_settings(), Box::new(show_project));
+    let trusting = programs.clone();
+    let is_trusted = move |folder: &Path| trusting.any_trusts(folder);
+    let projects = Projects::new(config.project_settings(), Box::new(show_project), Arc::new(is_trusted));
     let objectives = Objectives::open(database.clone(), live_state.clone(), projects.clone())?;
     let links = Arc::new(Links { live_state: live_state.clone(), objectives: objectives.clone() });
     let indexes = Indexes::start(paths, &programs, links.clone())?;
-    let stored = chat::Stored::load(database.clone(), programs.clone()).await?;
+    let stored = chat::Stored::load(database.clone(), programs.clone(), indexes.clone()).await?;
     let (observer, observer_gone) = Observer::start(
         programs.clone(),
         live_state.clone(),
@@ -80,6 +82,15 @@ pub async fn serve(
     )?;
     let settings_watch = Watch::default();
     agents.follow_file(settings_watch.sibling(), observer.clone());
+    for program in programs.with_own_transcripts() {
+        // These settings say how long a transcript is to be kept.
+        let archive = indexes.archive.clone();
+        tokio::spawn(settings_file::follow_changes(
+            program.setup.settings_path(),
+            settings_watch.sibling(),
+            move || archive.sweep(),
+        ));
+    }
     config.follow_file(settings_watch);
     let inbox = Inbox::new(database.clone(), live_state.clone());
     let chats = stored
@@ -109,8 +120,10 @@ pub async fn serve(
     let focusing = of_parts!(Focusing { objectives, sessions, live_state });
     let workflows = of_parts!(Workflows { library, chats, messaging });
     let agent_terminals =
-        of_parts!(AgentTerminals { terminals, messaging, specialists, conversations, programs, live_state });
-    let doctor = of_parts!(Doctor { paths, programs, live_state, observer, http_port });
+        of_parts!(AgentTerminals { terminals, messaging, specialists, conversations, live_state });
+    let forgetting = of_parts!(Forgetting { sessions, indexes, history, chats, inbox, terminals, objectives, library, live_state, programs; erasing: Arc::default() });
+    let installing = of_parts!(Installing { programs, database });
+    let doctor = of_parts!(Doctor { paths, programs, live_state, observer, indexes, http_port });
     let stopping =
         of_parts!(Stopping { chats, terminals; stop_mark: paths.stop_mark(), signal: stop.clone() });
     let notifications = of_parts!(Notifications {
@@ -121,6 +134,11 @@ pub async fn serve(
     tokio::spawn(courier::dispatch(hive.clone(), messaging.clone()));
     workflows.resume_all().await?;
     tokio::spawn(use_cases::projects::attend(projects.clone(), library.clone(), live_state.clone()));
+    tokio::spawn(of_parts!(Retries { terminals, observer, live_state, programs }).attend());
+    tokio::spawn(
+        of_parts!(Teammates { terminals, observer, inbox, presence, live_state, programs }).attend(),
+    );
+    tokio::spawn(forgetting.clone().attend());
     tokio::spawn(objectives.hand_over());
     tokio::spawn(chat::follow_terminals(live_state.clone(), chats.clone()));
 
@@ -132,9 +150,17 @@ pub async fn serve(
     http::serve(sockets.http, sockets.tcp, token, hooks, of_parts!(http::Tools { hive, focusing, callers }));
     let client = Client::on_session_bus(callers);
     let interfaces = Arc::new(Interfaces {
-        channel: of_parts!(bus::ChannelInterface { client, chats, observer, inbox, presence, programs }),
+        channel: of_parts!(bus::ChannelInterface {
+            client,
+            chats,
+            observer,
+            inbox,
+            presence,
+            programs,
+            installing
+        }),
         chat: of_parts!(bus::ChatInterface { client, messaging, chats, agents, sessions, programs }),
-        history: of_parts!(bus::HistoryInterface { conversations, indexes, config, live_state }),
+        history: of_parts!(bus::HistoryInterface { conversations, forgetting, indexes, config, live_state }),
         hive: of_parts!(bus::HiveInterface { client, hive, focusing, http_port }),
         inbox: of_parts!(bus::InboxInterface { client, answering, inbox, conversations }),
         library: of_parts!(bus::LibraryInterface { client, library, workflows, sessions, runs }),
@@ -149,6 +175,7 @@ pub async fn serve(
             switches,
             presence,
             doctor,
+            installing,
             stopping,
             paths,
             http_port
@@ -160,8 +187,7 @@ pub async fn serve(
             sessions,
             live_state,
             config,
-            database,
-            programs
+            installing
         }),
         team: of_parts!(bus::TeamInterface {
             client,

@@ -7,12 +7,19 @@ use bullpen_core::specialist::run_name;
 use bullpen_core::{self as core, Launcher, Objective, Owner, Phase, RunView, Stage, Time, View, WaitKind};
 use bullpen_dbus::project::Overview;
 use bullpen_dbus::{
-    Agent, Cost, FocusState, Message, MessageKind, Model, Observation, Run, RunOutcome, Session, SessionHost,
-    State, WaitingKind,
+    Agent, Cost, FocusState, GoalState, Message, MessageKind, Model, Observation, Run, RunOutcome, Session,
+    SessionHost, State, WaitingKind,
 };
 use bullpen_index::Spending;
 
 pub fn session(view: View, program: &Program) -> Session {
+    let goal_state = match view.goal.as_ref().map(|goal| goal.state) {
+        None => GoalState::Unknown,
+        Some(core::GoalState::Active) => GoalState::Active,
+        Some(core::GoalState::Met) => GoalState::Met,
+        Some(core::GoalState::Failed) => GoalState::Failed,
+        Some(core::GoalState::Cleared) => GoalState::Cleared,
+    };
     let mut session = Session {
         id: view.id.to_string(),
         name: view.name,
@@ -42,7 +49,13 @@ pub fn session(view: View, program: &Program) -> Session {
         context_tokens: view.context,
         shells: view.shells as u32,
         subagents: view.subagents as u32,
-        goal_met: view.goal.as_ref().is_some_and(|goal| goal.is_met),
+        continues: view.continues.map(|id| id.to_string()).unwrap_or_default(),
+        lead: view.lead.map(|id| id.to_string()).unwrap_or_default(),
+        account: program.account(),
+        context_size: view.context_size,
+        goal_met: goal_state == GoalState::Met,
+        goal_state,
+        goal_turns: view.goal.as_ref().map_or(0, |goal| goal.turns),
         goal: view.goal.map(|goal| goal.condition).unwrap_or_default(),
         ..Session::default()
     };
@@ -104,7 +117,8 @@ pub fn apply_objective(session: &mut Session, objective: &Objective, project: Op
     session.focus_change = core::one_line(&focus.change);
     (session.work, session.work_awaits_validation) = (work.intent, work.awaits_validation);
     if [Phase::Listening, Phase::Waiting].iter().any(|phase| phase.as_str() == session.phase) {
-        let has_objective = session.has_focus() || session.intent().is_some();
+        let has_goal = !matches!(session.goal_state, GoalState::Unknown | GoalState::Cleared);
+        let has_objective = session.has_focus() || has_goal || !session.work.is_empty();
         let stage = Stage::at_rest(has_objective, session.goal_met || session.work_awaits_validation);
         set_stage(session, stage);
     }
@@ -206,7 +220,7 @@ pub fn price_session(session: &mut Session, spending: &Spending, models: &Models
     let cost = spending.cost(None, models);
     (session.tokens, session.cost_usd, session.unpriced_tokens) =
         (cost.tokens, cost.usd, cost.unpriced_tokens);
-    session.context_size = models.context_size(&session.model, session.context_tokens);
+    session.context_size = models.context_size(&session.model, session.context_size, session.context_tokens);
 }
 
 pub fn price_run(run: &mut Run, cost: Cost) {

@@ -37,6 +37,8 @@ closed_set! {
         /// A channel has only a preview of a long input.
         Channel = "channel",
         Hive = "hive",
+        /// It was read from a terminal's screen, and its answer is typed there.
+        Screen = "screen",
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::counted;
 use crate::record::object;
-use crate::{FocusState, Session};
+use crate::{FocusState, GoalState, Session};
 
 pub const WORK_TOOL: &str = "work_focus";
 pub const FOCUS_TOOL: &str = "openspec_focus";
@@ -36,16 +36,26 @@ impl Session {
     }
 
     /// The goal, or else the line of work, and whether it awaits the user's check.
-    pub fn intent(&self) -> Option<(&str, bool)> {
-        let both = [(&*self.goal, self.goal_met), (&self.work, self.work_awaits_validation)];
+    pub fn intent(&self) -> Option<(String, bool)> {
+        let both = [(self.goal_line(), self.goal_met), (self.work.clone(), self.work_awaits_validation)];
         both.into_iter().find(|(intent, _)| !intent.is_empty() && !self.has_focus())
+    }
+
+    /// `Failed › the tests pass`, `the tests pass (3 turns)`, or nothing.
+    fn goal_line(&self) -> String {
+        match (self.goal_state, self.goal_turns) {
+            (GoalState::Failed, _) => format!("Failed › {}", self.goal),
+            (GoalState::Cleared, _) => format!("Cleared › {}", self.goal),
+            (GoalState::Active, turns @ 1..) => format!("{} ({})", self.goal, counted(turns.into(), "turn")),
+            _ => self.goal.clone(),
+        }
     }
 
     /// One line, or nothing.
     pub fn aim(&self) -> String {
         match self.intent() {
             Some((intent, true)) => format!("Validate › {intent}"),
-            Some((intent, false)) => intent.to_owned(),
+            Some((intent, false)) => intent,
             None => self.focus_line(),
         }
     }
@@ -72,7 +82,7 @@ impl Session {
         };
         [
             ("Focus", focus),
-            ("Goal", marked(&self.goal, self.goal_met)),
+            ("Goal", marked(&self.goal_line(), self.goal_met)),
             ("Work", marked(&self.work, self.work_awaits_validation)),
         ]
     }
@@ -93,11 +103,12 @@ impl Session {
             "state": (self.focus_state != FocusState::Unknown).then_some(self.focus_state),
             "tasks_done": self.focus_done, "tasks_total": self.focus_total,
         });
+        let goal = json!({"condition": self.goal, "met": self.goal_met, "state": self.goal_state, "turns": self.goal_turns});
         let work = json!({"intent": self.work, "awaits_validation": self.work_awaits_validation});
         json!({
             "session": self.id,
             "focus": self.has_focus().then_some(focus),
-            "goal": (!self.goal.is_empty()).then(|| json!({"condition": self.goal, "met": self.goal_met})),
+            "goal": (!self.goal.is_empty()).then_some(goal),
             "work": (!self.work.is_empty()).then_some(work),
         })
     }

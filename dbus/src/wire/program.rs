@@ -27,6 +27,15 @@ closed_set! {
     }
 }
 
+closed_set! {
+    /// What Bullpen installs for an account.
+    SetupPart {
+        Hooks = "hooks",
+        Channel = "channel",
+        StatusLine = "statusline",
+    }
+}
+
 record! {
     /// A coding agent's program.
     Program {

@@ -42,9 +42,9 @@ values! {
         branch: String,
         ahead: u32,
         behind: u32,
-        /// In tracked files, since the last commit.
-        lines_added: u32,
-        lines_removed: u32,
+        /// In tracked files, since the last commit. They are unknown if they depend on a filter that may not be run.
+        lines_added: Option<u32>,
+        lines_removed: Option<u32>,
         stale: bool,
     }
 
@@ -161,6 +161,10 @@ closed_set! {
         Validation = "validation",
         Documentation = "documentation",
         Planning = "planning",
+        Story = "story",
+        Spike = "spike",
+        Lab = "lab",
+        Hack = "hack",
     }
 }
 
@@ -251,8 +255,12 @@ impl Overview {
 
 impl Git {
     fn line(&self) -> String {
-        let counts =
-            [('↑', self.ahead), ('↓', self.behind), ('+', self.lines_added), ('−', self.lines_removed)];
+        let counts = [
+            ('↑', self.ahead),
+            ('↓', self.behind),
+            ('+', self.lines_added.unwrap_or(0)),
+            ('−', self.lines_removed.unwrap_or(0)),
+        ];
         let counts =
             counts.into_iter().filter(|(_, count)| *count > 0).map(|(sign, count)| format!("{sign}{count}"));
         line([self.branch.clone()].into_iter().chain(counts), " ", self.stale)

@@ -104,6 +104,16 @@ closed_set! {
 }
 
 closed_set! {
+    /// A goal that is not active is shown until the next turn.
+    GoalState {
+        Active = "active",
+        Met = "met",
+        Failed = "failed",
+        Cleared = "cleared",
+    }
+}
+
+closed_set! {
     EventKind {
         /// A new state or activity.
         State = "state",
@@ -141,7 +151,7 @@ object! {
         /// Who is drawn for it. Unique among live sessions, and the same after `/clear`.
         persona: String = "Persona",
         state: State = "State",
-        /// The tool call that runs or waits (`Bash: npm test`), or the error.
+        /// The tool call that runs or waits (`Bash: npm test`), the retry, the error, or an idle session's shells.
         activity: String = "Activity",
         waiting_for: String = "WaitingFor",
         waiting_kind: WaitingKind = "WaitingKind",
@@ -174,6 +184,12 @@ object! {
         folder: String = "Folder",
         /// It was started with `claude --bg`.
         background: bool = "Background",
+        /// The session that was moved to the background, and goes on as this one.
+        continues: String = "Continues",
+        /// The session whose teammate it is.
+        lead: String = "Lead",
+        /// The folder of the account that it runs with.
+        account: String = "Account",
         branch: String = "Branch",
         /// The skill that this turn uses.
         skill: String = "Skill",
@@ -201,9 +217,13 @@ object! {
         focus_total: u32 = "FocusTotal",
         goal: String = "Goal",
         goal_met: bool = "GoalMet",
+        goal_state: GoalState = "GoalState",
+        /// How many turns the goal has judged.
+        goal_turns: u32 = "GoalTurns",
         work: String = "Work",
         work_awaits_validation: bool = "WorkAwaitsValidation",
-        /// What Claude Code last told `bullpen statusline`.
+        /// Whether Claude Code has told `bullpen statusline` the figures below.
+        has_reported: bool = "HasReported",
         reported_cost_usd: f64 = "ReportedCostUSD",
         five_hour_percent: f64 = "FiveHourPercent",
         five_hour_reset_usec: u64 = "FiveHourResetUSec",
@@ -215,6 +235,11 @@ object! {
 impl Session {
     pub fn cost(&self) -> Cost {
         Cost { usd: self.cost_usd, tokens: self.tokens, unpriced_tokens: self.unpriced_tokens }
+    }
+
+    /// Whether its process stands at a dialog, and has no conversation yet.
+    pub fn is_unstarted(&self) -> bool {
+        self.id.starts_with(crate::UNSTARTED_PREFIX)
     }
 
     /// One line on what is going on: the reason for a wait, or else the activity.
@@ -270,8 +295,10 @@ record! {
         version: String = "Version",
         /// Zero when the daemon could not listen on TCP.
         http_port: u32 = "HttpPort",
-        /// The Claude Code configuration folder that it observes.
+        /// The folder of Claude Code's default account.
         claude_dir: String = "ClaudeDir",
+        /// The folder of each account that it observes.
+        accounts: Vec<String> = "Accounts",
         unknown_fields: u64 = "UnknownFields",
         unknown_lines: u64 = "UnknownLines",
         broken_lines: u64 = "BrokenLines",

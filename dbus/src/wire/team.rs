@@ -38,6 +38,8 @@ object! {
         instructions: String = "Instructions",
         /// The name of the [`crate::Program`] that its chat runs.
         program: String = "Program",
+        /// The folder of the account that it was given, or empty for the default account.
+        account: String = "Account",
         /// The id of a [`crate::Mode`]. The mode and the model hold for its chat, and not for terminals.
         permission_mode: String = "PermissionMode",
         mode_name: String = "ModeName",

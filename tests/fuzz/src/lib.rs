@@ -29,7 +29,7 @@ fn transcript(input: &[u8]) {
     let mut tracker = SessionTracker::default();
     tracker
         .hear(Hearing { session: session.clone(), cwd: "/".to_owned(), facts: Vec::new(), claim: None }, NOW);
-    let reader = Projects("/".into());
+    let reader = Projects::original("/".into());
     let mut observe = |at, fact| tracker.observe(&session, at, fact);
     reader.follow(transcript.clone()).read(NOW, &mut Skipped::default(), &mut observe).unwrap();
     for view in tracker.take_changes(NOW).sessions {
@@ -39,7 +39,7 @@ fn transcript(input: &[u8]) {
     }
 
     reader.digest(&transcript, Bookmark::default(), Vec::new(), u64::MAX).unwrap();
-    reader.scan_usage(&transcript, Bookmark::default(), u64::MAX).unwrap();
+    reader.scan_usage(&transcript, Bookmark::default(), "", u64::MAX).unwrap();
     reader.fate(file.path(), 0, "m").unwrap();
     let (messages, _) = reader.page(&Place::Session(transcript.path), u64::MAX, 1000).unwrap();
     assert!(messages.is_sorted_by_key(|message| message.offset));

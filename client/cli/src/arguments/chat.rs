@@ -192,6 +192,9 @@ pub struct NewAgent {
     /// Confirm allow-all
     #[arg(short, long)]
     pub yes: bool,
+    /// Run with the account that has this folder, such as ~/.claude-work; by default, this shell's CLAUDE_CONFIG_DIR
+    #[arg(long, value_name = "DIR")]
+    pub account: Option<PathBuf>,
     /// Go on with this conversation
     #[arg(long, value_name = "SESSION")]
     pub resume: Option<String>,

@@ -72,6 +72,8 @@ pub enum Command {
     History(History),
     /// Find words in every prompt and reply
     Search(Search),
+    /// Erase a past conversation's words from Bullpen; its token counts stay
+    Forget(OneSession),
     /// Sum tokens and cost
     Usage(Usage),
     /// List the models, with their prices and context sizes
@@ -190,7 +192,7 @@ pub struct Transcript {
 
 #[derive(Args)]
 pub struct History {
-    /// The folder in which they began
+    /// The folder in which they began, there or in a worktree of its repository
     #[arg(value_name = "DIR", default_value = ".")]
     pub folder: PathBuf,
     /// How many past conversations to list

@@ -1,5 +1,6 @@
 //! `bullpen setup` and `uninstall`, and the commands for each of their parts.
 
+mod account;
 mod desktop;
 mod files;
 mod launchd;
@@ -7,7 +8,7 @@ pub mod service;
 mod systemd;
 
 use anyhow::{Context, Result, ensure};
-use bullpen_dbus::{Client, Error, Paths, has_display};
+use bullpen_dbus::{Error, Paths, SetupPart, has_display};
 
 use self::service::Manager;
 use crate::arguments::{Setup, StatusLine};
@@ -42,6 +43,7 @@ impl Report {
 
 pub async fn everything(opens: bool) -> Result<()> {
     let (paths, mut report) = (Paths::from_env()?, Report::default());
+    account::enlist(&paths).await?;
     // Either way a daemon of this version runs next, with this environment.
     match Manager::find(&paths).await {
         Ok(manager) => report.add("the service", manager.install(&paths).await)?,
@@ -50,9 +52,9 @@ pub async fn everything(opens: bool) -> Result<()> {
             daemon::make_way(&paths).await?;
         }
     }
-    let client = start().await?;
-    report.add("the hooks", change_hooks(&client, Setup::Install).await)?;
-    report.add("the MCP server", change_server(Setup::Install).await)?;
+    let account = account::observed(Setup::Install).await?;
+    report.add("the hooks", change_hooks(&account, Setup::Install).await)?;
+    report.add("the MCP server", change_server(&account, Setup::Install).await)?;
     report.add("the desktop entry", desktop::install(&paths))?;
     report.finish("Everything is up to date.")?;
     if opens && has_display() && desktop::has_window() {
@@ -62,10 +64,14 @@ pub async fn everything(opens: bool) -> Result<()> {
 }
 
 pub async fn uninstall(force: bool) -> Result<()> {
-    let (paths, client, mut report) = (Paths::from_env()?, start().await?, Report::default());
-    report.add("the hooks", change_hooks(&client, Setup::Uninstall).await)?;
-    report.add("the MCP server", change_server(Setup::Uninstall).await)?;
-    report.add("the status line", change_status_line(&client, &[]).await)?;
+    let (paths, mut report) = (Paths::from_env()?, Report::default());
+    account::observed(Setup::Uninstall).await?;
+    let client = start().await?;
+    for account in client.status().await?.accounts {
+        report.add("the hooks", change_hooks(&account, Setup::Uninstall).await)?;
+        report.add("the MCP server", change_server(&account, Setup::Uninstall).await)?;
+        report.add("the status line", change_status_line(&account, &[]).await)?;
+    }
     report.add("the desktop entry", desktop::uninstall())?;
     let terminals = client.mirror().await?.snapshot().terminals.len();
     let is_busy = match daemon::stop_everything(&paths, force).await {
@@ -81,40 +87,38 @@ pub async fn uninstall(force: bool) -> Result<()> {
     } else if terminals > 0 {
         print(format_args!("Closed the terminals ({terminals})."))?;
     }
-    let usual = std::env::home_dir().map(|home| home.join(".claude/skills/bullpen/.claude-plugin"));
-    if usual.is_some_and(|plugin| plugin.exists()) {
-        eprintln!(
-            "warning: ~/.claude is set up too; run `bullpen uninstall` again, without CLAUDE_CONFIG_DIR"
-        );
-    }
     report.add("the service", Manager::native().uninstall(&paths).await)?;
     report.finish("Nothing was installed.")?;
     let [config, state] = [&paths.config, &paths.state].map(|folder| short_path(&folder.to_string_lossy()));
     Ok(print(printable(&format!("Your settings stay in {config}, and your data in {state}.")))?)
 }
 
-pub async fn hooks(client: &Client, action: Setup) -> Result<()> {
+pub async fn hooks(action: Setup) -> Result<()> {
     let unchanged =
         if action == Setup::Install { "The hooks are up to date." } else { "The hooks are not installed." };
-    tell(change_hooks(client, action).await?, unchanged)
+    tell(change_hooks(&account::observed(action).await?, action).await?, unchanged)
 }
 
 pub async fn channel(action: Setup) -> Result<()> {
     let state = if action == Setup::Install { "up to date" } else { "not installed" };
-    tell(change_server(action).await?, &format!("The MCP server bullpen is {state}."))
+    tell(
+        change_server(&account::observed(action).await?, action).await?,
+        &format!("The MCP server bullpen is {state}."),
+    )
 }
 
-pub async fn status_line(client: &Client, StatusLine { action, hide, .. }: StatusLine) -> Result<()> {
+pub async fn status_line(StatusLine { action, hide, .. }: StatusLine) -> Result<()> {
+    let account = account::observed(action.unwrap_or(Setup::Install)).await?;
     if action == Some(Setup::Uninstall) {
-        return tell(change_status_line(client, &[]).await?, "The status line is not Bullpen's.");
+        return tell(change_status_line(&account, &[]).await?, "The status line is not Bullpen's.");
     }
     let hidden = (!hide.is_empty()).then(|| format!("--hide={}", hide.join(",")));
     let words = Vec::from_iter([own_path()?, "statusline".to_owned()].into_iter().chain(hidden));
-    tell(change_status_line(client, &words).await?, "The status line is up to date.")
+    tell(change_status_line(&account, &words).await?, "The status line is up to date.")
 }
 
-async fn change_status_line(client: &Client, words: &[String]) -> Result<Vec<String>> {
-    let (file, changed) = client.set_status_line(words).await?;
+async fn change_status_line(account: &str, words: &[String]) -> Result<Vec<String>> {
+    let (file, changed) = set_up(account, SetupPart::StatusLine, words).await?;
     let file = short_path(&file);
     Ok(Vec::from_iter(changed.then(|| match words {
         [] => format!("Restored the status line that {file} had."),
@@ -130,11 +134,8 @@ fn tell(changes: Vec<String>, unchanged: &str) -> Result<()> {
     report.finish(unchanged)
 }
 
-async fn change_hooks(client: &Client, action: Setup) -> Result<Vec<String>> {
-    let (folder, changed) = match action {
-        Setup::Install => client.install_hooks(&own_path()?).await?,
-        Setup::Uninstall => client.uninstall_hooks().await?,
-    };
+async fn change_hooks(account: &str, action: Setup) -> Result<Vec<String>> {
+    let (folder, changed) = set_up(account, SetupPart::Hooks, &words_for(action)?).await?;
     let folder = short_path(&folder);
     Ok(Vec::from_iter(changed.then(|| match action {
         Setup::Install => {
@@ -144,17 +145,26 @@ async fn change_hooks(client: &Client, action: Setup) -> Result<Vec<String>> {
     })))
 }
 
-async fn change_server(action: Setup) -> Result<Vec<String>> {
-    let client = Patient::default().client().await?;
+async fn change_server(account: &str, action: Setup) -> Result<Vec<String>> {
+    let (_, changed) = set_up(account, SetupPart::Channel, &words_for(action)?).await?;
     let lines: &[&str] = match action {
-        Setup::Install if client.install_channel(&own_path()?).await? => &[
+        Setup::Install if changed => &[
             "Added the MCP server bullpen. Optional: it is also a channel in sessions that you start with",
             "  claude --dangerously-load-development-channels server:bullpen",
         ],
-        Setup::Uninstall if client.uninstall_channel().await? => &["Removed the MCP server bullpen."],
+        Setup::Uninstall if changed => &["Removed the MCP server bullpen."],
         _ => &[],
     };
     Ok(lines.iter().map(|line| (*line).to_owned()).collect())
+}
+
+/// A part may have to run Claude Code, which takes its time.
+async fn set_up(account: &str, part: SetupPart, words: &[String]) -> Result<(String, bool)> {
+    Ok(Patient::default().client().await?.set_up(account, part.as_str(), words).await?)
+}
+
+fn words_for(action: Setup) -> Result<Vec<String>> {
+    Ok(if action == Setup::Install { vec![own_path()?] } else { Vec::new() })
 }
 
 fn own_path() -> Result<String> {

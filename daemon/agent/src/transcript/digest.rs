@@ -1,11 +1,10 @@
 //! What the indexes keep of a transcript.
 
-use bullpen_core::RunId;
-use bullpen_core::{Assignment, Time};
+use bullpen_core::{Assignment, RunId, SessionId, Time};
 use bullpen_dbus::{CallStatus, Role};
 
 use super::Bookmark;
-use crate::models::Tokens;
+use crate::models::{Terms, Tokens};
 use crate::skipped::Skipped;
 
 /// A session's own conversation, or one run's. An older session's file holds its runs too.
@@ -26,6 +25,8 @@ pub struct Thread {
     pub branch: String,
     pub model: String,
     pub context: u64,
+    /// The size of the context that it has asked for, or 0 for its model's usual one.
+    pub context_size: u64,
     /// In milliseconds, of the first and the last message. Both are 0 while it has none.
     pub started: u64,
     pub updated: u64,
@@ -95,10 +96,16 @@ pub struct Digest {
 pub struct Reply {
     /// The same in every line of the reply, and in every copy of those.
     pub id: String,
+    /// A gateway may give many replies one id. The time of the first line tells those apart, and a copy keeps it.
+    pub began: Option<Time>,
+    /// A reply with this id that began at another time is another reply. Without this it is the same one.
+    pub is_dated: bool,
     pub model: String,
     pub time: Option<Time>,
     pub tokens: Tokens,
-    pub fast: bool,
+    /// The [`Tokens::band`] of its largest request. The tokens are the sum of several if the server ran tools.
+    pub band: u64,
+    pub terms: Terms,
     /// The line itself says that it came from another session.
     pub copied: bool,
 }
@@ -108,5 +115,9 @@ pub struct Scan {
     pub replies: Vec<Reply>,
     /// The working folder and the session that the first line with a folder names.
     pub origin: Option<(String, String)>,
+    /// The session under which the conversation went on after the last of the replies.
+    pub continued_in: Option<SessionId>,
     pub bookmark: Bookmark,
+    /// What the next scan of this file has to know of this one, in the reader's own terms.
+    pub carry: String,
 }

@@ -54,8 +54,14 @@ pub trait Transcripts: Send + Sync {
         budget: u64,
     ) -> io::Result<Digest>;
 
-    /// Finds the tokens of each reply, in about `budget` bytes at most.
-    fn scan_usage(&self, transcript: &Transcript, from: Bookmark, budget: u64) -> io::Result<Scan>;
+    /// Finds the tokens of each reply, in about `budget` bytes at most. `carry` is that of the last scan.
+    fn scan_usage(
+        &self,
+        transcript: &Transcript,
+        from: Bookmark,
+        carry: &str,
+        budget: u64,
+    ) -> io::Result<Scan>;
 
     /// Returns about `limit` messages that start before the offset `before`, oldest first, and whether any
     /// come before those.

@@ -80,6 +80,17 @@ pub fn settle(path: &Path) {
     settling.unwrap_or_else(|error| tracing::warn!("cannot settle {}: {error}", path.display()));
 }
 
+/// Writes the file anew and empties its log, so that neither holds anything that has been deleted.
+pub fn scrub(connection: &Connection) -> rusqlite::Result<()> {
+    connection.execute_batch("VACUUM")?;
+    match connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+        true => {
+            Err(rusqlite::Error::SqliteFailure(rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_BUSY), None))
+        }
+        false => Ok(()),
+    }
+}
+
 /// The one connection to the user's data. Whoever holds it is the only writer, so a transaction may span
 /// any capabilities, and none has to be tried again.
 #[derive(Clone)]
@@ -116,13 +127,14 @@ pub fn open_unsynced(path: &Path) -> Result<Connection> {
     open(path, &migrations(path.parent().unwrap_or(path)), Durability::Crash)
 }
 
-fn migrations(folder: &Path) -> [M<'static>; 2] {
+fn migrations(folder: &Path) -> [M<'static>; 3] {
     let folder = folder.to_owned();
     [
         M::up(include_str!("001-user.sql")),
         M::up_with_hook(include_str!("002-one-database.sql"), move |transaction| {
             format_1::copy_all(transaction, &folder).map_err(|error| HookError::Hook(format!("{error:#}")))
         }),
+        M::up(include_str!("003-accounts.sql")),
     ]
 }
 

@@ -136,6 +136,12 @@ pub fn is_marker(name: &OsStr) -> bool {
     MARKERS.get().is_some_and(|is_marker| is_marker(name))
 }
 
+/// `None` removes the variable.
+pub fn assign(variables: &mut Variables, name: &str, value: Option<&Path>) {
+    variables.remove(OsStr::new(name));
+    variables.extend(value.map(|value| (name.into(), value.into())));
+}
+
 pub fn check_file() -> Result<(), Error> {
     START.get().map_or(Ok(()), |start| file::read(&start.file).map(drop).map_err(Error::Failed))
 }

@@ -1,14 +1,53 @@
+use super::Description;
+use rustix::time::{ClockId, clock_gettime};
 use std::io;
 use std::os::fd::OwnedFd;
+use std::time::{Duration, SystemTime};
 
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 use tokio::net::UnixStream;
 
 pub fn is_running(pid: u32, start_ticks: Option<u64>) -> bool {
     let Some(stat) = stat(pid) else { return false };
-    let mut fields = stat.split_whitespace();
-    let (state, started) = (fields.next(), fields.nth(18).and_then(|ticks| ticks.parse().ok()));
-    !matches!(state, Some("Z" | "X")) && (start_ticks.is_none() || start_ticks == started)
+    !matches!(stat.split_whitespace().next(), Some("Z" | "X"))
+        && (start_ticks.is_none() || start_ticks == start_in(&stat))
+}
+
+fn start_in(stat: &str) -> Option<u64> {
+    stat.split_whitespace().nth(19)?.parse().ok()
+}
+
+pub fn description(pid: u32) -> Option<Description> {
+    let start_ticks = start_in(&stat(pid)?)?;
+    let after_boot = Duration::from_millis(start_ticks * 1000 / rustix::param::clock_ticks_per_second());
+    let age = Duration::try_from(clock_gettime(ClockId::Boottime)).ok()?.saturating_sub(after_boot);
+    let input = std::fs::read_link(format!("/proc/{pid}/fd/0")).ok()?;
+    Some(Description {
+        cwd: std::fs::read_link(format!("/proc/{pid}/cwd")).ok()?,
+        started: SystemTime::now().checked_sub(age)?.into(),
+        start_ticks,
+        has_terminal: ["/dev/pts/", "/dev/tty"]
+            .iter()
+            .any(|start| input.to_string_lossy().starts_with(start)),
+    })
+}
+
+pub fn shares_namespace(name: &str) -> bool {
+    std::fs::read_link("/proc/self/ns/pid").is_ok_and(|own| name.ends_with(&*own.to_string_lossy()))
+}
+
+/// These two files can be read for any user's process, which the link to its namespace cannot.
+pub fn find_contained(inner_pid: u32, start_ticks: u64) -> Option<u32> {
+    let has_inner_pid = |pid: u32| {
+        let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+        let pids = status.lines().find_map(|line| line.strip_prefix("NSpid:")).unwrap_or_default();
+        pids.split_whitespace().next_back() == Some(&inner_pid.to_string())
+    };
+    let mut pids = std::fs::read_dir("/proc")
+        .ok()?
+        .flatten()
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.find(|pid| is_running(*pid, Some(start_ticks)) && has_inner_pid(*pid))
 }
 
 pub fn parent(pid: u32) -> Option<u32> {

@@ -41,7 +41,7 @@ fn describe(pid: u32) -> Option<libc::proc_bsdshortinfo> {
     }
 }
 
-/// A keeper knows no process outside its child's group here, so nothing asks for these.
+/// Whoever asks for these does without them here.
 pub fn arguments(_pid: u32) -> Option<Vec<u8>> {
     None
 }
@@ -55,4 +55,17 @@ pub fn peer_user(stream: &UnixStream) -> Option<u32> {
     let (mut user, mut group) = (0, 0);
     // SAFETY: the descriptor is open, and both pointers are to our own variables.
     (unsafe { libc::getpeereid(stream.as_raw_fd(), &mut user, &mut group) } == 0).then_some(user)
+}
+
+pub fn description(_pid: u32) -> Option<super::Description> {
+    None
+}
+
+/// A container runs in a virtual machine here.
+pub fn shares_namespace(name: &str) -> bool {
+    !name.starts_with("linux:")
+}
+
+pub fn find_contained(_inner_pid: u32, _start_ticks: u64) -> Option<u32> {
+    None
 }

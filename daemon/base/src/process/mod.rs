@@ -4,9 +4,11 @@
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod system;
 
+use bullpen_core::Time;
 use std::collections::HashSet;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
 
 use rustix::process::Pid;
 use tokio::io::Interest;
@@ -51,10 +53,49 @@ pub fn command_line(pid: u32) -> Option<String> {
     words.map(|words| bullpen_core::one_line(&String::from_utf8_lossy(&words))).or_else(|| name(pid))
 }
 
+pub fn arguments(pid: u32) -> Vec<String> {
+    words(system::arguments(pid))
+}
+
 /// Each `NAME=VALUE` that the process was started with.
 pub fn variables(pid: u32) -> Vec<String> {
-    let all = system::variables(pid).unwrap_or_default();
-    String::from_utf8_lossy(&all).split('\0').map(str::to_owned).collect()
+    words(system::variables(pid))
+}
+
+pub fn variable(pid: u32, name: &str) -> Option<String> {
+    variables(pid).iter().find_map(|pair| Some(pair.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+}
+
+fn words(bytes: Option<Vec<u8>>) -> Vec<String> {
+    String::from_utf8_lossy(&bytes.unwrap_or_default()).split_terminator('\0').map(str::to_owned).collect()
+}
+
+/// What is known of a process that has not described itself.
+pub struct Description {
+    pub cwd: PathBuf,
+    pub started: Time,
+    pub start_ticks: u64,
+    /// Its standard input is a terminal.
+    pub has_terminal: bool,
+}
+
+pub fn describe(pid: u32) -> Option<Description> {
+    system::description(pid)
+}
+
+/// Whether the pids of the namespace that ends in this name, such as `pid:[4026531836]`, are those that we see.
+pub fn shares_namespace(name: &str) -> bool {
+    system::shares_namespace(name)
+}
+
+/// Our pid for the process that has `inner_pid` in a container, and started at these ticks.
+pub fn find_contained(inner_pid: u32, start_ticks: u64) -> Option<u32> {
+    system::find_contained(inner_pid, start_ticks)
+}
+
+/// Where we find the file that is at `path` for this process, which may be in a container.
+pub fn path_within(pid: u32, path: &Path) -> PathBuf {
+    format!("/proc/{pid}/root{}", path.display()).into()
 }
 
 /// The process at the other end of a socket, as the kernel tells it.

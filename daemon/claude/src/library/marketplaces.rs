@@ -1,5 +1,6 @@
 //! Plugins and their marketplaces: which are on, and what `claude plugin` prints.
 
+use serde::de::DeserializeOwned;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ use serde_json::Value;
 
 use super::{Kind, Root, find, read};
 use crate::ConfigDir;
-use crate::json::Object;
+use crate::json::{self, Object};
 
 pub const LIST: [&str; 4] = ["plugin", "list", "--available", "--json"];
 pub const LIST_MARKETPLACES: [&str; 4] = ["plugin", "marketplace", "list", "--json"];
@@ -52,13 +53,17 @@ pub fn marketplaces(printed: &[u8]) -> serde_json::Result<Vec<Marketplace>> {
             .to_owned(),
         folder: text(&one["installLocation"]).into(),
     };
-    Ok(serde_json::from_slice::<Vec<Value>>(printed)?.into_iter().map(read).collect())
+    Ok(listing::<Vec<Value>>(printed)?.into_iter().map(read).collect())
+}
+
+fn listing<T: DeserializeOwned>(printed: &[u8]) -> serde_json::Result<T> {
+    json::printed(&String::from_utf8_lossy(printed))
+        .ok_or_else(|| serde::de::Error::custom("it printed no JSON"))
 }
 
 /// Without those that are a part of Claude Code.
 pub fn plugins(printed: &[u8], marketplaces: &[Marketplace]) -> serde_json::Result<Vec<Plugin>> {
-    let (all, mut plugins): (Value, BTreeMap<String, Plugin>) =
-        (serde_json::from_slice(printed)?, BTreeMap::new());
+    let (all, mut plugins): (Value, BTreeMap<String, Plugin>) = (listing(printed)?, BTreeMap::new());
     for one in all["available"].as_array().into_iter().flatten() {
         let (source, market) =
             (&one["source"], marketplaces.iter().find(|market| one["marketplaceName"] == market.name));
@@ -119,7 +124,7 @@ pub fn plugins(printed: &[u8], marketplaces: &[Marketplace]) -> serde_json::Resu
 
 /// The message of a change, or of its failure. `None` if it printed no result.
 pub fn outcome(printed: &[u8]) -> Option<Result<String, String>> {
-    let result: Value = serde_json::from_str(String::from_utf8_lossy(printed).lines().next_back()?).ok()?;
+    let result: Value = String::from_utf8_lossy(printed).lines().rev().find_map(json::printed)?;
     let is_done = result["outcome"] == "ok" || result["alreadyInGoalState"] == true;
     Some(if is_done { Ok } else { Err }(text(&result["message"])))
 }

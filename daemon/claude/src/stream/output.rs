@@ -3,7 +3,7 @@
 
 use bstr::ByteSlice;
 use bullpen_agent::driver::{Block, Event, Greeting, Progress, TurnEnd};
-use bullpen_core::SessionId;
+use bullpen_core::{Retry, SessionId};
 use bullpen_dbus::Command;
 
 use crate::json::Object;
@@ -19,7 +19,8 @@ pub fn read(line: &[u8], cwd: &str) -> Vec<Event> {
     let clock = |key| parse_time(&line.text(key)?).map(Event::Clock);
     let outputs = match (&*line.string("type"), &*line.string("subtype")) {
         ("stream_event", _) => [None, streamed(&line)],
-        ("system", "init") => [session(), None],
+        ("system", "init") => [session(), mode()],
+        ("system", "api_retry") => [None, Some(Event::Retrying(retry(&line)))],
         ("system", "status") => [None, mode()],
         ("system", "session_state_changed") => {
             [clock("written_at"), Some(Event::Busy(!line.is("state", "idle")))]
@@ -38,7 +39,11 @@ pub fn read(line: &[u8], cwd: &str) -> Vec<Event> {
             [None, Some(output)]
         }
         ("control_cancel_request", _) => [None, Some(Event::Closed(line.string("request_id")))],
-        ("control_response", _) => [None, Some(response(&line.object("response")))],
+        ("control_response", _) => {
+            // A setting may have refused the mode that the process was started in.
+            let reply = line.object("response");
+            [reply.object("response").get("current_permission_mode").map(Event::Mode), Some(response(&reply))]
+        }
         _ => [None, None],
     };
     outputs.into_iter().flatten().collect()
@@ -60,6 +65,16 @@ fn streamed(line: &Object<'_>) -> Option<Event> {
         }
         _ => None,
     }
+}
+
+/// A request that got no reply at all has no status.
+fn retry(line: &Object<'_>) -> Retry {
+    let reason = match (line.get::<u16>("error_status"), line.string("error").replace('_', " ")) {
+        (Some(status), kind) if kind == "unknown" => format!("HTTP {status}"),
+        (Some(status), kind) => format!("{status} {kind}"),
+        (None, _) => "no connection".to_owned(),
+    };
+    Retry { attempt: line.get("attempt").unwrap_or(1), most: line.get("max_retries"), reason: Some(reason) }
 }
 
 fn progress(line: &Object<'_>) -> Option<Event> {
@@ -105,7 +120,7 @@ fn response(response: &Object<'_>) -> Event {
             .filter(|one| !one.name.starts_with("__"))
             .collect(),
         seems_logged_out: account.is("tokenSource", "none") && !account.has("apiKeySource"),
-        has_work: body.object("work_in_flight").flag("busy"),
+        has_work: body.object("work_in_flight").get("busy"),
     };
     Event::Response(id, Ok(greeting))
 }

@@ -1,5 +1,6 @@
 //! What the index keeps of a transcript: a summary, the words said, and the tool calls.
 
+use bullpen_agent::models::LARGE_CONTEXT;
 use std::io;
 use std::path::Path;
 
@@ -135,12 +136,18 @@ fn thread_of(digest: &mut Digest, file_run: Option<&RunId>, offset: u64, line: &
 fn note(thread: &mut Thread, item: &Item<'_>, time: Time) {
     let is_run = !thread.run.is_empty();
     let mut outcome = None;
+    if let Some((source, title)) = item.title() {
+        retitle(thread, source, title);
+    }
     match item {
-        Item::Title(source, title) => return retitle(thread, *source, title),
         Item::Compacted { context } => return thread.context = context.unwrap_or(thread.context),
         Item::Prompt(text) if is_run && !thread.has_messages => thread.brief = report(text),
-        Item::Prompt(text) => retitle(thread, TitleSource::LastPrompt, text),
-        Item::Reply { model, context, ending } => {
+        Item::FromTeam(messages) if is_run && !thread.has_messages => {
+            thread.brief = report(&messages[0].text)
+        }
+        Item::Reply { model, context, is_large, ending } => {
+            thread.context_size =
+                is_large.map_or(thread.context_size, |is_large| if is_large { LARGE_CONTEXT } else { 0 });
             thread.model = model.as_deref().map_or(thread.model.clone(), one_line);
             thread.context = if *context > 0 { *context } else { thread.context };
             outcome = (*ending != Ending::No).then_some(Outcome::Completed);
@@ -148,7 +155,13 @@ fn note(thread: &mut Thread, item: &Item<'_>, time: Time) {
         Item::Text(text) if is_run => return thread.answer = report(text),
         Item::Error(text) if is_run => (thread.answer, outcome) = (report(text), Some(Outcome::Failed)),
         Item::Interrupted => outcome = Some(Outcome::Killed),
-        Item::TypedSkill { .. } | Item::Woken { .. } | Item::Shell(_) | Item::Error(_) | Item::Result(_) => {}
+        Item::Prompt(_)
+        | Item::FromTeam(_)
+        | Item::TypedSkill { .. }
+        | Item::Woken { .. }
+        | Item::Shell(_)
+        | Item::Error(_)
+        | Item::Result(_) => {}
         _ => return,
     }
     thread.outcome = outcome.map_or("", Outcome::as_str).to_owned();
@@ -158,7 +171,7 @@ fn note(thread: &mut Thread, item: &Item<'_>, time: Time) {
 
 fn retitle(thread: &mut Thread, source: TitleSource, title: &str) {
     let title = one_line(title);
-    if !title.is_empty() && source as u8 >= thread.title_rank {
+    if !title.is_empty() && source.replaces(thread.title_rank) {
         (thread.title, thread.title_rank) = (title, source as u8);
     }
 }

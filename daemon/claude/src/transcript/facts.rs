@@ -1,8 +1,10 @@
 //! What a line says about the present state of a session, or of one of its runs.
 
+use super::teammates;
 use std::collections::BTreeMap;
 
-use bullpen_core::{Call, Fact, Outcome, RunFact, RunId, Time, TitleSource, WaitKind};
+use bullpen_agent::models::LARGE_CONTEXT;
+use bullpen_core::{Call, Fact, Goal, GoalState, Outcome, Retry, RunFact, RunId, Time, WaitKind};
 use bullpen_dbus::CallStatus;
 
 use super::line::{Ending, Item, Line};
@@ -17,6 +19,11 @@ pub(super) struct Context {
     shell: Option<String>,
     /// The calls whose results are still to come, each with the time of its line.
     pub open: BTreeMap<String, Option<Time>>,
+    /// The digest of the request that has had no reply, and how often it was made.
+    request: Option<(String, u32)>,
+    has_large_context: bool,
+    /// The turns that the goal has judged.
+    pub goal_turns: u32,
 }
 
 impl Context {
@@ -27,13 +34,20 @@ impl Context {
         self.note(&line);
         let (time, mut facts) = (line.time(), Vec::from_iter(line.branch().map(Fact::Branch)));
         facts.extend(line.fields.get("permissionMode").map(Fact::Mode));
+        let name = line.fields.get("agentName").filter(|_| line.fields.has("teamName"));
+        let is_teammate = name.is_some();
+        facts.extend(name.map(|name| Fact::Teammate { name, lead: None }));
         for item in line.items {
+            facts.extend(item.title().map(|(source, title)| Fact::Titled(source, title.to_owned())));
+            if matches!(item, Item::Prompt(_) | Item::Reply { .. } | Item::Error(_) | Item::Interrupted) {
+                self.request = None;
+            }
             match item {
-                Item::Prompt(text) => facts.extend([
-                    Fact::Prompted,
-                    Fact::PromptText(text.clone()),
-                    Fact::Titled(TitleSource::LastPrompt, text),
-                ]),
+                Item::Prompt(text) => facts.extend([Fact::Prompted, Fact::PromptText(text)]),
+                Item::FromTeam(messages) => {
+                    facts.extend([Fact::Prompted, Fact::PromptText(teammates::summary(&messages))]);
+                    facts.extend((!is_teammate).then_some(Fact::Leads));
+                }
                 Item::TypedSkill { name, typed } => {
                     facts.extend([Fact::Prompted, Fact::PromptText(typed), Fact::Skill(name)])
                 }
@@ -53,8 +67,14 @@ impl Context {
                 Item::Interrupted => {
                     facts.extend([Fact::TurnEnded { background_agents: 0 }, Fact::Interrupted])
                 }
-                Item::Reply { model, context, ending } => {
-                    facts.extend((ending == Ending::Yes).then_some(Fact::Replying));
+                Item::Reply { model, context, is_large, ending } => {
+                    facts.extend(
+                        [Fact::Replying, Fact::Concluded].into_iter().filter(|_| ending == Ending::Yes),
+                    );
+                    if let Some(is_large) = is_large.filter(|is_large| *is_large != self.has_large_context) {
+                        self.has_large_context = is_large;
+                        facts.push(Fact::ContextSize(if is_large { LARGE_CONTEXT } else { 0 }));
+                    }
                     facts.extend(model.map(|model| Fact::Model(model.into_owned())));
                     facts.extend((context > 0).then_some(Fact::Context(context)));
                     facts.extend(line.fields.text("attributionSkill").map(|skill| Fact::Skill(skill.into())));
@@ -72,21 +92,32 @@ impl Context {
                     facts.extend(
                         result.completed_run().map(|run| Fact::Run(run, RunFact::Ended(Outcome::Completed))),
                     );
-                    facts.extend(tool::started_shell(&result.details));
+                    facts.extend(tool::left_running(&result.id, &result.details));
                     facts.push(Fact::CallClosed { id: result.id, failed: result.status != CallStatus::Ok });
                 }
                 Item::Declined(id) => facts.push(Fact::CallClosed { id, failed: true }),
                 Item::TurnEnded { background_agents } => facts.push(Fact::TurnEnded { background_agents }),
                 Item::Compacted { context } => facts.extend(context.map(Fact::Context)),
-                Item::Title(source, title) => facts.push(Fact::Titled(source, title)),
                 Item::RunEnded(run, outcome) => facts.push(Fact::Run(run, RunFact::Ended(outcome))),
-                Item::Goal(goal) => facts.push(Fact::Goal(goal)),
+                Item::GoalChosen { condition, state } => {
+                    if state == GoalState::Active {
+                        self.goal_turns = 0;
+                    }
+                    facts.push(Fact::Goal(Goal { condition, state, turns: self.goal_turns }));
+                }
+                Item::GoalJudged { condition, state, turns } => {
+                    self.goal_turns = turns.unwrap_or(self.goal_turns + 1);
+                    facts.push(Fact::Goal(Goal { condition, state, turns: self.goal_turns }));
+                }
+                Item::Retrying(retry) => facts.push(Fact::Retrying(retry)),
+                Item::Compacting => facts.push(Fact::Compacting),
                 // A call that this very request led to may be in the file before it.
-                Item::Requested => {
+                Item::Requested { digest } => {
                     let earlier = self.open.iter().filter(|(_, began)| began.is_some() && **began < time);
                     facts.extend(earlier.map(|(id, _)| Fact::CallClosed { id: id.clone(), failed: false }));
+                    facts.push(self.note_request(digest));
                 }
-                Item::Notice(_) | Item::Text(_) | Item::Thinking(_) => {}
+                Item::Title(..) | Item::Notice(_) | Item::Text(_) | Item::Thinking(_) => {}
             }
         }
         facts
@@ -97,7 +128,9 @@ impl Context {
         let mut facts = Vec::new();
         for item in line.items {
             match item {
-                Item::Prompt(_) | Item::TypedSkill { .. } | Item::Woken { .. } => facts.push(RunFact::Worked),
+                Item::Prompt(_) | Item::TypedSkill { .. } | Item::Woken { .. } | Item::FromTeam(_) => {
+                    facts.push(RunFact::Worked)
+                }
                 Item::Reply { model, ending, .. } => {
                     facts.extend(model.map(|model| RunFact::Model(model.into_owned())));
                     let last = ending == Ending::Yes;
@@ -116,6 +149,14 @@ impl Context {
         facts.into_iter().map(|fact| Fact::Run(run.clone(), fact)).collect()
     }
 
+    /// No line tells of a request that has failed, but the same request is written again.
+    fn note_request(&mut self, digest: Option<String>) -> Fact {
+        let earlier = self.request.take().filter(|(known, _)| Some(known) == digest.as_ref());
+        let attempt = earlier.map_or(1, |(_, count)| count + 1);
+        self.request = digest.map(|digest| (digest, attempt));
+        if attempt == 1 { Fact::Requested } else { Fact::Retrying(Retry { attempt, ..Retry::default() }) }
+    }
+
     fn note(&mut self, line: &Line<'_>) {
         if let Some(cwd) = line.fields.text("cwd") {
             self.cwd = cwd.into_owned();
@@ -129,6 +170,7 @@ mod tests {
 
     use super::*;
     use bullpen_agent::Skipped;
+    use bullpen_core::TitleSource;
 
     fn facts(line: &str) -> Vec<Fact> {
         let mut skipped = Skipped::default();
@@ -160,7 +202,7 @@ mod tests {
             json!(format!("{notice}\ngo")),
         ] {
             let title = Fact::Titled(TitleSource::LastPrompt, "go".into());
-            assert_eq!(said(content), [Fact::Prompted, Fact::PromptText("go".into()), title]);
+            assert_eq!(said(content), [title, Fact::Prompted, Fact::PromptText("go".into())]);
         }
         for flag in ["isMeta", "isSidechain", "isCompactSummary"] {
             assert_eq!(
@@ -179,7 +221,12 @@ mod tests {
         );
         assert_eq!(
             said(json!("<command-message>hi</command-message>\n<command-name>/hi</command-name>")),
-            [Fact::Prompted, Fact::PromptText("/hi".into()), Fact::Skill("hi".into())]
+            [
+                Fact::Titled(TitleSource::LastPrompt, "/hi".into()),
+                Fact::Prompted,
+                Fact::PromptText("/hi".into()),
+                Fact::Skill("hi".into())
+            ]
         );
     }
 

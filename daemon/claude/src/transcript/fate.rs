@@ -1,7 +1,6 @@
 //! What has become of a message that was sent to a session.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io;
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -53,11 +52,11 @@ pub fn fate(transcript: &Path, from: u64, id: &str) -> io::Result<Fate> {
 /// A process that is killed early leaves only its bookkeeping. Claude Code will neither resume such
 /// a session nor start another with its id.
 pub fn has_messages(transcript: &Path) -> io::Result<bool> {
-    for line in BufReader::new(File::open(transcript)?).split(b'\n') {
+    let mut is_found = false;
+    Lines::open(transcript)?.backwards(u64::MAX, |_, bytes| {
         let is_message = |line: Object<'_>| line.is("type", "user") || line.is("type", "assistant");
-        if Object::parse(&line?.to_str_lossy()).is_some_and(is_message) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
+        is_found = Object::parse(&bytes.to_str_lossy()).is_some_and(is_message);
+        !is_found
+    })?;
+    Ok(is_found)
 }

@@ -6,6 +6,8 @@
 //! projects/FOLDER/agent-RUN.jsonl                        older: only its lines name the session
 //! ```
 //!
+//! The archive has the same layout, and each of its names ends in `.zst`.
+//!
 //! Ids come from the path, since the ones in the lines go stale in a fork. `FOLDER` is a lossy
 //! spelling of the working folder, and says nothing.
 
@@ -13,7 +15,8 @@ use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
 use bullpen_agent::transcript::Transcript;
-use bullpen_base::small_file::read_small_file;
+use bullpen_base::compressed::Reader;
+use bullpen_base::small_file::SMALL_FILE_BYTES;
 use bullpen_core::{Assignment, RunId, SessionId};
 use walkdir::{DirEntry, WalkDir};
 
@@ -21,10 +24,12 @@ use crate::json::Object;
 
 /// Room for `subagents/workflows/NAME/`, and more.
 const MAX_DEPTH: usize = 8;
+pub const COMPRESSED: &str = ".zst";
 
 /// The transcript at `path`, or the one that the file there describes.
 pub fn at(projects: &Path, path: &Path) -> Option<Transcript> {
-    let name = path.file_name()?.to_str()?;
+    let whole = path.file_name()?.to_str()?;
+    let name = whole.strip_suffix(COMPRESSED).unwrap_or(whole);
     let stem = name.strip_suffix(".jsonl").or(name.strip_suffix(".meta.json"))?;
     let mut folders = path.parent()?.strip_prefix(projects).ok()?.iter().skip(1);
     let (session, run) = match (folders.next(), stem.strip_prefix("agent-")) {
@@ -33,7 +38,11 @@ pub fn at(projects: &Path, path: &Path) -> Option<Transcript> {
         (Some(session), Some(run)) => (Some(SessionId::new(session.to_str()?)?), Some(RunId::new(run)?)),
         (Some(_), None) => return None,
     };
-    Some(Transcript { path: path.with_file_name(format!("{stem}.jsonl")), session, run })
+    Some(Transcript {
+        path: path.with_file_name(format!("{stem}.jsonl{}", &whole[name.len()..])),
+        session,
+        run,
+    })
 }
 
 /// Every transcript in or under `folder`, which is `projects` or lies in it.
@@ -44,14 +53,14 @@ pub fn find_all(projects: &Path, folder: &Path) -> impl Iterator<Item = (Transcr
     })
 }
 
-fn path_in(project: &Path, session: &SessionId) -> PathBuf {
-    project.join(format!("{session}.jsonl"))
+fn path_in(project: &Path, session: &SessionId, suffix: &str) -> PathBuf {
+    project.join(format!("{session}.jsonl{suffix}"))
 }
 
 /// A session's own transcript. A conversation can be resumed from any folder, so its `cwd` does
 /// not say which of the `projects` has the file.
-pub fn latest_in(projects: &[PathBuf], session: &SessionId) -> Option<PathBuf> {
-    let candidates = projects.iter().map(|project| path_in(project, session));
+pub fn latest_in(projects: &[PathBuf], session: &SessionId, suffix: &str) -> Option<PathBuf> {
+    let candidates = projects.iter().map(|project| path_in(project, session, suffix));
     candidates
         .filter_map(|path| Some((path.metadata().ok()?.modified().ok()?, path)))
         .max()
@@ -59,10 +68,10 @@ pub fn latest_in(projects: &[PathBuf], session: &SessionId) -> Option<PathBuf> {
 }
 
 /// The transcripts of a session and of its runs, as far as their paths show.
-pub fn find_session(projects: &Path, session: &SessionId) -> Vec<(Transcript, Metadata)> {
+pub fn find_session(projects: &Path, session: &SessionId, suffix: &str) -> Vec<(Transcript, Metadata)> {
     let places = project_folders(projects)
         .into_iter()
-        .flat_map(|project| [path_in(&project, session), project.join(session.as_str())]);
+        .flat_map(|project| [path_in(&project, session, suffix), project.join(session.as_str())]);
     places.flat_map(|place| find_all(projects, &place).collect::<Vec<_>>()).collect()
 }
 
@@ -89,7 +98,12 @@ fn walk(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
 
 /// What the file beside a run's transcript says about it.
 pub fn assignment(transcript: &Path) -> Option<Assignment> {
-    let json = read_small_file(&transcript.with_extension("meta.json")).ok()?;
+    let name = transcript.file_name()?.to_str()?.replace(".jsonl", ".meta.json");
+    let file =
+        Reader::open(&transcript.with_file_name(name)).ok().filter(|file| file.length <= SMALL_FILE_BYTES)?;
+    let mut bytes = vec![0; file.length as usize];
+    file.read_exact_at(&mut bytes, 0).ok()?;
+    let json = String::from_utf8_lossy(&bytes);
     let meta = Object::parse(&json)?;
     Some(Assignment {
         specialist: meta.string("agentType"),

@@ -4,9 +4,11 @@ use std::borrow::Cow;
 
 use bullpen_agent::Skipped;
 use bullpen_agent::discovery::HIVE_MARK;
-use bullpen_core::{Goal, Outcome, RunId, Time, TitleSource};
+use bullpen_core::{GoalState, Outcome, Retry, RunId, Time, TitleSource};
 use bullpen_dbus::CallStatus;
 
+use super::charges::Usage;
+use super::teammates::TeamMessage;
 use super::user_text::{self, INTERRUPTION};
 use crate::json::Object;
 use crate::outside::{self, Arrival};
@@ -14,32 +16,32 @@ use crate::outside::{self, Arrival};
 /// Types that say nothing that we show.
 #[rustfmt::skip]
 const PASSED_TYPES: &[&str] = &[
-    "agent-name", "api-request-blob", "api-request-route", "api-request-shape",
-    "atis-latch", "cost-state", "file-history-delta", "file-history-snapshot", "mode",
-    "progress", "tools-used",
+    "agent-color", "agent-name", "agent-setting", "api-request-blob", "api-request-route", "api-request-shape",
+    "atis-latch", "continued-in", "cost-state", "file-history-delta", "file-history-snapshot", "mode", "pr-link",
+    "progress", "relocated", "tag", "tools-used", "worktree-state",
 ];
 
 /// The fields of the types that make up the conversation.
 #[rustfmt::skip]
 const KNOWN_FIELDS: &[&str] = &[
-    "agentId", "aiTitle", "apiBlockIndex", "apiErrorParams", "apiErrorStatus", "apiErrorType",
+    "agentId", "agentName", "aiTitle", "apiBlockIndex", "apiErrorParams", "apiErrorStatus", "apiErrorType",
     "attributionAgent", "attributionMcpServer", "attributionMcpTool", "attributionSkill", "brief", "call",
     "commandOutcome", "commandRun", "compactMetadata", "content", "contextUsage",
     "customTitle", "cwd", "declinedCalls", "durationMs", "effort", "entrypoint", "error", "explicit",
     "failedHookErrorIndexes", "failedResponseHadNoToolCall", "feedbackTyped", "forkedFrom", "gitBranch",
-    "hasOutput", "holdsPersonsWords", "hookAdditionalContext", "hookCount", "hookErrors", "hookInfos",
+    "hasOutput", "holdsPersonsWords", "hookAdditionalContext", "hookCount", "hookErrors", "hookInfos", "hookText", "hookTextLead",
     "imagePasteIds", "input", "interruptedByCancel", "interruptedBySystem", "interruptedMessageId", "isApiErrorMessage",
     "isCompactSummary", "isMeta", "isSidechain", "isVisibleInTranscriptOnly", "joinedNoticeLengths",
     "joinedNoticeOwn", "joinedNoticeRunIds", "lastPrompt", "lastRowUuid", "leafUuid", "level",
-    "logicalParentUuid", "madeBy", "mcpCallNotReadOnly", "message", "messageCount", "name", "noCommandRan", "origin", "parentUuid",
+    "logicalParentUuid", "madeBy", "maxRetries", "mcpCallNotReadOnly", "message", "messageCount", "name", "noCommandRan", "origin", "parentUuid",
     "pendingBackgroundAgentCount", "perTurnEffort", "permissionDecision", "permissionMode",
     "preventContinuation", "preventedContinuation", "promptCacheRequested", "promptHookNotice", "promptId",
     "promptSource", "promptUuid",
     "queueSkipAttachments", "queueSkipSlashCommands",
     "queueTranscriptOnly", "repeatsCompactSummary", "requestId", "requestRef",
-    "requestSessionId", "requestedModel", "rowSource", "sandboxed", "sentAtMs", "serverClassifierRequest",
+    "requestSessionId", "requestedModel", "retryAttempt", "retryInMs", "rowSource", "sandboxed", "sentAtMs", "serverClassifierRequest",
     "sessionId", "sessionKind", "session_id", "slug", "sourceToolAssistantUUID", "sourceToolUseID",
-    "stopReason", "submitUuid", "subtype", "summarizedTurnPromptUuids", "summary", "tag", "thinkingDisplay",
+    "stopReason", "submitUuid", "subtype", "summarizedTurnPromptUuids", "summary", "tag", "teamName", "thinkingDisplay",
     "thinkingDurationMs", "thinkingMetadata", "timestamp", "todos", "toolCallEnded",
     "toolDenialBeforeRun", "toolDenialByPerson", "toolDenialKind", "toolInputStreamMs", "toolLimits",
     "toolRefusal", "toolResultFileRefusal", "toolResultForClaude", "toolResultParts",
@@ -51,6 +53,9 @@ const KNOWN_FIELDS: &[&str] = &[
 /// What older versions log for a call that the user refused.
 const REFUSAL: &str = "The user doesn't want to proceed";
 const SHUTDOWN: &str = "killed while Claude Code was shutting down";
+
+/// It follows the name of a model that runs with the larger context.
+pub(crate) const LARGE_CONTEXT_MARK: &str = "[1m]";
 
 /// Whether a reply ends the turn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,6 +79,8 @@ pub(super) enum Item<'a> {
         summary: String,
         run: Option<RunId>,
     },
+    /// Messages from the rest of its team begin a turn.
+    FromTeam(Vec<TeamMessage>),
     /// A built-in command, or its output.
     Notice(String),
     /// A `!` command.
@@ -82,11 +89,19 @@ pub(super) enum Item<'a> {
     Interrupted,
     /// The model is asked for its next reply, so every call is over. The result of a quick one may not be
     /// written until that reply begins.
-    Requested,
+    Requested {
+        /// The same for a request that is tried again.
+        digest: Option<String>,
+    },
+    /// A failed request is about to be tried again. Only some versions write this.
+    Retrying(Retry),
+    Compacting,
     /// Comes before the items of a line of the model's.
     Reply {
         model: Option<Cow<'a, str>>,
         context: u64,
+        /// Whether it was asked for with the larger context. Older versions do not tell.
+        is_large: Option<bool>,
         ending: Ending,
     },
     Text(Cow<'a, str>),
@@ -109,7 +124,35 @@ pub(super) enum Item<'a> {
     },
     Title(TitleSource, String),
     RunEnded(RunId, Outcome),
-    Goal(Option<Goal>),
+    /// The user has set a goal, or cleared it.
+    GoalChosen {
+        condition: String,
+        state: GoalState,
+    },
+    /// A turn has been judged by the goal. Only the last verdict has the count of turns.
+    GoalJudged {
+        condition: String,
+        state: GoalState,
+        turns: Option<u32>,
+    },
+}
+
+impl Item<'_> {
+    /// What it offers as the conversation's title.
+    pub fn title(&self) -> Option<(TitleSource, &str)> {
+        match self {
+            Self::Title(source, title) => Some((*source, title)),
+            Self::Prompt(text) => Some((TitleSource::of_prompt(text), text)),
+            // A command with no arguments, such as `/init`, may be only the first step.
+            Self::TypedSkill { typed, .. } if typed.contains(' ') => Some((TitleSource::Task, typed)),
+            Self::TypedSkill { typed, .. } => Some((TitleSource::LastPrompt, typed)),
+            Self::GoalChosen { condition, .. } => Some((TitleSource::Task, condition)),
+            Self::FromTeam(messages) => {
+                Some((TitleSource::Task, &messages.iter().find(|one| one.is_from_lead())?.text))
+            }
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug)]
@@ -156,12 +199,7 @@ impl<'a> Line<'a> {
             "user" => user(&line),
             "assistant" => assistant(&line),
             "system" => Vec::from_iter(system(&line)),
-            "api-request" => {
-                let source = line.string("querySource");
-                Vec::from_iter(
-                    (source.starts_with("repl_main_thread") || source == "sdk").then_some(Item::Requested),
-                )
-            }
+            "api-request" => Vec::from_iter(request(&line)),
             "call-started" => Vec::from_iter(call(&line, "toolUseId", true)),
             "declined-call" => vec![Item::Declined(line.object("call").string("id"))],
             "custom-title" => Vec::from_iter(title(TitleSource::Chosen, "customTitle")),
@@ -223,6 +261,17 @@ pub(crate) fn parse_time(text: &str) -> Option<Time> {
     text.parse::<jiff::Timestamp>().ok()?.as_millisecond().try_into().ok().map(Time)
 }
 
+/// Claude Code makes requests of its own too, as for a title.
+fn request(line: &Object<'_>) -> Option<Item<'static>> {
+    match &*line.text("querySource")? {
+        "compact" => Some(Item::Compacting),
+        source if source.starts_with("repl_main_thread") || source == "sdk" => {
+            Some(Item::Requested { digest: line.get("requestDigest") })
+        }
+        _ => None,
+    }
+}
+
 fn user<'a>(line: &Object<'a>) -> Vec<Item<'a>> {
     let message = line.object("message");
     let blocks = message.objects("content");
@@ -237,7 +286,9 @@ fn user<'a>(line: &Object<'a>) -> Vec<Item<'a>> {
         return vec![arrival.into()];
     }
     let item = classify(&texts);
-    Vec::from_iter(item.filter(|item| !line.flag("isMeta") || matches!(item, Item::Woken { .. })))
+    Vec::from_iter(
+        item.filter(|item| !line.flag("isMeta") || matches!(item, Item::Woken { .. } | Item::FromTeam(_))),
+    )
 }
 
 fn result<'a>(line: &Object<'a>, block: Object<'a>) -> Option<Item<'a>> {
@@ -271,10 +322,16 @@ fn queued(attachment: &Object<'_>) -> Option<Item<'static>> {
 
 /// A sentinel marks what the user did: it sets a goal, or with `met` clears it. Any other is a verdict.
 fn goal(attachment: &Object<'_>) -> Option<Item<'static>> {
-    attachment.is("type", "goal_status").then(|| {
-        let is_met = attachment.flag("met");
-        let is_over = attachment.flag("failed") || is_met && attachment.flag("sentinel");
-        Item::Goal((!is_over).then(|| Goal { condition: attachment.string("condition"), is_met }))
+    let condition = attachment.is("type", "goal_status").then(|| attachment.string("condition"))?;
+    let state = match (attachment.flag("met"), attachment.flag("sentinel")) {
+        _ if attachment.flag("failed") => GoalState::Failed,
+        (true, true) => GoalState::Cleared,
+        (true, false) => GoalState::Met,
+        (false, _) => GoalState::Active,
+    };
+    Some(match attachment.flag("sentinel") {
+        true => Item::GoalChosen { condition, state },
+        false => Item::GoalJudged { condition, state, turns: attachment.get("iterations") },
     })
 }
 
@@ -305,11 +362,10 @@ fn assistant<'a>(line: &Object<'a>) -> Vec<Item<'a>> {
         let text = texts(&message, &blocks).into_iter().next();
         return vec![Item::Error(text.map_or("API error".to_owned(), String::from))];
     }
-    let usage = message.object("usage");
-    let prompt = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
     let reply = Item::Reply {
         model: message.text("model").filter(|model| model != "<synthetic>"),
-        context: prompt.iter().filter_map(|key| usage.get::<u32>(key)).map(u64::from).sum(),
+        context: message.get::<Usage<'_>>("usage").unwrap_or_default().last_request().prompt(),
+        is_large: line.text("requestedModel").map(|model| model.ends_with(LARGE_CONTEXT_MARK)),
         ending: match message.text("stop_reason").as_deref() {
             Some("end_turn" | "stop_sequence" | "refusal") => Ending::Yes,
             None if blocks.last().is_none_or(|last| last.has("text")) => Ending::IfNothingFollows,
@@ -332,6 +388,11 @@ fn system(line: &Object<'_>) -> Option<Item<'static>> {
         "compact_boundary" => Some(Item::Compacted {
             context: line.object("compactMetadata").get::<u32>("postTokens").map(u64::from),
         }),
+        "api_error" => Some(Item::Retrying(Retry {
+            attempt: line.get("retryAttempt")?,
+            most: line.get("maxRetries"),
+            reason: line.object("error").get::<u16>("status").map(|status| format!("HTTP {status}")),
+        })),
         "local_command" => classify(&[line.text("content")?]).filter(|item| matches!(item, Item::Notice(_))),
         _ => None,
     }

@@ -2,9 +2,8 @@
 //!
 //! Only byte 0A ends a line, and a last line without one is still being written.
 
-use std::fs::File;
+use bullpen_base::compressed::Reader;
 use std::io;
-use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
 
 use bullpen_agent::transcript::Bookmark;
@@ -17,8 +16,7 @@ const BLOCK_BYTES: usize = 128 << 10;
 const SEAM_BYTES: u64 = 1024;
 
 pub(super) struct Lines {
-    file: File,
-    inode: u64,
+    file: Reader,
     pub length: u64,
     /// Lines over the limit.
     pub skipped: u64,
@@ -26,14 +24,8 @@ pub(super) struct Lines {
 
 impl Lines {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let metadata = path.metadata()?;
-        // Opening a FIFO would block.
-        if !metadata.is_file() {
-            return Err(io::ErrorKind::NotFound.into());
-        }
-        let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        Ok(Self { file, inode: metadata.ino(), length: metadata.len(), skipped: 0 })
+        let file = Reader::open(path)?;
+        Ok(Self { length: file.length, file, skipped: 0 })
     }
 
     /// False for a file that was cut or replaced.
@@ -47,7 +39,7 @@ impl Lines {
         }
         let mut seam = vec![0; offset.min(SEAM_BYTES) as usize];
         self.file.read_exact_at(&mut seam, offset.saturating_sub(SEAM_BYTES))?;
-        Ok(Bookmark { offset, seam: xxh3_64_with_seed(&seam, self.inode) as u32 })
+        Ok(Bookmark { offset, seam: xxh3_64_with_seed(&seam, self.file.inode) as u32 })
     }
 
     /// Gives `take` blocks of whole lines, each with its offset, until the end or until `budget`

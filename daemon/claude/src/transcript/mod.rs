@@ -3,6 +3,7 @@
 //! `line` says what a line means, once for every reader: the live `tail`, the `digest` for the
 //! index, and the `page`s of a conversation. Only `usage` has a parser of its own, for speed.
 
+mod charges;
 mod digest;
 mod facts;
 mod fate;
@@ -10,7 +11,9 @@ mod layout;
 mod line;
 mod lines;
 mod page;
+mod rewind;
 mod tail;
+mod teammates;
 mod usage;
 mod user_text;
 
@@ -24,40 +27,55 @@ use bullpen_agent::transcript::{Bookmark, Digest, Fate, Follower, Scan, Thread, 
 use bullpen_core::SessionId;
 
 use self::layout::assignment;
-pub(crate) use self::line::parse_time;
+pub(crate) use self::line::{LARGE_CONTEXT_MARK, parse_time};
 use self::tail::Tail;
+pub(crate) use self::teammates::find_teammate;
 pub(crate) use self::user_text::words_of;
 
-/// The folder `projects`.
-pub struct Projects(pub PathBuf);
+/// The folder `projects`, or one with compressed copies of its files.
+pub struct Projects {
+    root: PathBuf,
+    /// What follows the name that Claude Code gives a file.
+    suffix: &'static str,
+}
+
+impl Projects {
+    pub fn original(root: PathBuf) -> Self {
+        Self { root, suffix: "" }
+    }
+
+    pub fn compressed(root: PathBuf) -> Self {
+        Self { root, suffix: layout::COMPRESSED }
+    }
+}
 
 impl Transcripts for Projects {
     fn root(&self) -> &Path {
-        &self.0
+        &self.root
     }
 
     fn folders(&self) -> Vec<PathBuf> {
-        layout::project_folders(&self.0)
+        layout::project_folders(&self.root)
     }
 
     fn at(&self, path: &Path) -> Option<Transcript> {
-        layout::at(&self.0, path)
+        layout::at(&self.root, path)
     }
 
     fn find_under(&self, folder: &Path) -> Vec<(Transcript, Metadata)> {
-        layout::find_all(&self.0, folder).collect()
+        layout::find_all(&self.root, folder).collect()
     }
 
     fn find_session(&self, session: &SessionId) -> Vec<(Transcript, Metadata)> {
-        layout::find_session(&self.0, session)
+        layout::find_session(&self.root, session, self.suffix)
     }
 
     fn find_own(&self, folders: &[PathBuf], session: &SessionId) -> Option<PathBuf> {
-        layout::latest_in(folders, session)
+        layout::latest_in(folders, session, self.suffix)
     }
 
     fn runs_folder(&self, own: &Path) -> PathBuf {
-        own.with_extension("")
+        own.with_file_name(own.file_prefix().unwrap_or_default())
     }
 
     fn run_folders(&self, folder: &Path) -> Vec<PathBuf> {
@@ -65,7 +83,7 @@ impl Transcripts for Projects {
     }
 
     fn session_around(&self, path: &Path) -> Option<SessionId> {
-        layout::session_around(&self.0, path)
+        layout::session_around(&self.root, path)
     }
 
     fn follow(&self, transcript: Transcript) -> Box<dyn Follower> {
@@ -82,8 +100,14 @@ impl Transcripts for Projects {
         digest::read(transcript, from, threads, budget)
     }
 
-    fn scan_usage(&self, transcript: &Transcript, from: Bookmark, budget: u64) -> io::Result<Scan> {
-        usage::scan(transcript, from, budget)
+    fn scan_usage(
+        &self,
+        transcript: &Transcript,
+        from: Bookmark,
+        carry: &str,
+        budget: u64,
+    ) -> io::Result<Scan> {
+        usage::scan(transcript, from, carry, budget)
     }
 
     fn page(&self, place: &Place, before: u64, limit: usize) -> io::Result<(Vec<Message>, bool)> {

@@ -9,11 +9,13 @@ use std::io;
 use bstr::ByteSlice;
 use bullpen_agent::Skipped;
 use bullpen_agent::transcript::page::{Body, End, Message, Place};
-use bullpen_core::RunId;
-use bullpen_dbus::Role;
+use bullpen_core::{RunId, Time};
+use bullpen_dbus::{Role, counted};
 
 use super::line::{Item, Line};
 use super::lines::Lines;
+use super::rewind::{Parent, Rewind};
+use super::teammates;
 use crate::tool;
 
 const MAX_TEXT_BYTES: usize = 256 << 10;
@@ -26,9 +28,13 @@ const MAX_OVERRUN: usize = 100;
 /// Returns about `limit` messages whose lines start before `before`, oldest first, and whether
 /// any come before those.
 pub fn read(place: &Place, before: u64, limit: usize) -> io::Result<(Vec<Message>, bool)> {
-    let mut page = Page::default();
-    let mut more = false;
-    Lines::open(place.path())?.backwards(before, |offset, bytes| {
+    let (mut page, mut more) = (Page::default(), false);
+    // The line at the cursor is not on this page, and tells which line comes before it.
+    let (mut parent, mut kept_before) = (None::<Parent>, u64::MAX);
+    Lines::open(place.path())?.backwards(before.saturating_add(1), |offset, bytes| {
+        if offset >= kept_before {
+            return true;
+        }
         let text = bytes.to_str_lossy();
         let line = Line::parse(&text, &mut Skipped::default());
         let belongs = match place {
@@ -39,6 +45,19 @@ pub fn read(place: &Place, before: u64, limit: usize) -> io::Result<(Vec<Message
                     && line.fields.text("agentId").map_or(span.contains(&offset), |id| id == *run)
             }
         };
+        if let (true, Place::Session(path), Some(uuid)) = (belongs, place, line.fields.text("uuid")) {
+            let other = parent.take().filter(|parent| !parent.is(&uuid));
+            if let Some(rewind) = other.and_then(|parent| parent.rewind(path, offset + 1).ok()?) {
+                more = page.is_full(limit);
+                if !more {
+                    page.add_rewind(&rewind, line.time());
+                }
+                kept_before = rewind.start;
+                return !more;
+            }
+            parent = Parent::of(&line);
+        }
+        let belongs = belongs && offset < before;
         if belongs && page.is_full(limit) {
             let mut beyond = Page::default();
             beyond.add(offset, &line);
@@ -68,6 +87,12 @@ impl Page {
         enough && (self.ends.is_empty() || count >= limit + MAX_OVERRUN || self.bytes >= 2 * MAX_PAGE_BYTES)
     }
 
+    fn add_rewind(&mut self, rewind: &Rewind, time: Option<Time>) {
+        let body = Body::Notice(format!("Rewound: {} taken back", counted(rewind.prompts as u64, "prompt")));
+        let (offset, id) = (rewind.start, String::new());
+        self.messages.push(Message { offset, id, time, role: Role::System, body, run: None, clipped: false });
+    }
+
     fn add(&mut self, offset: u64, line: &Line<'_>) {
         let time = line.time();
         for item in line.items.iter().rev() {
@@ -95,6 +120,7 @@ impl Page {
                     run.clone_from(task);
                     (Role::System, Body::Notice(text(summary)))
                 }
+                Item::FromTeam(messages) => (Role::System, Body::Notice(text(&teammates::summary(messages)))),
                 Item::Interrupted => (Role::System, Body::Notice("Interrupted".to_owned())),
                 Item::Compacted { .. } => {
                     (Role::System, Body::Notice("The conversation was compacted".to_owned()))

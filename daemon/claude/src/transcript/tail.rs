@@ -7,10 +7,10 @@ use std::path::Path;
 use bstr::ByteSlice;
 use bullpen_agent::Skipped;
 use bullpen_agent::transcript::{Bookmark, Follower};
-use bullpen_core::{Fact, RunFact, Time};
+use bullpen_core::{Fact, RunFact, Time, TitleSource};
 
 use super::facts::Context;
-use super::line::Line;
+use super::line::{Item, Line};
 use super::lines::Lines;
 use super::{Transcript, assignment};
 
@@ -29,11 +29,20 @@ pub struct Tail {
     context: Context,
     latest: Time,
     assigned: bool,
+    /// Where the reading began, for as long as the turns of a goal before that have not been counted.
+    unread: Option<u64>,
 }
 
 impl Tail {
     pub fn new(transcript: Transcript) -> Self {
-        Self { transcript, bookmark: None, context: Context::default(), latest: Time(0), assigned: false }
+        Self {
+            transcript,
+            bookmark: None,
+            context: Context::default(),
+            latest: Time(0),
+            assigned: false,
+            unread: None,
+        }
     }
 }
 
@@ -67,8 +76,15 @@ impl Follower for Tail {
             }
             None => {
                 (were_open, self.latest) = (std::mem::take(&mut self.context).open, Time::default());
-                (0..LOOK_BACK_STEPS)
-                    .try_fold(lines.length, |at, _| lines.start_of_line(at.saturating_sub(STEP_BYTES)))?
+                let from = (0..LOOK_BACK_STEPS)
+                    .try_fold(lines.length, |at, _| lines.start_of_line(at.saturating_sub(STEP_BYTES)))?;
+                if from > 0 && run.is_none() {
+                    first_task(&mut lines, from)?
+                        .into_iter()
+                        .for_each(|title| report(Time::default(), title));
+                    self.unread = Some(from);
+                }
+                from
             }
         };
         self.bookmark = Some(lines.forwards(from, u64::MAX, |_, bytes| {
@@ -77,6 +93,12 @@ impl Follower for Tail {
             let time = line.time();
             self.latest =
                 self.latest.max(time.filter(|_| !line.items.is_empty()).unwrap_or_default()).min(now);
+            let is_verdict = |item: &Item<'_>| matches!(item, Item::GoalJudged { .. });
+            if line.items.iter().any(|item| is_verdict(item) || matches!(item, Item::GoalChosen { .. }))
+                && let Some(end) = self.unread.take().filter(|_| line.items.iter().any(is_verdict))
+            {
+                self.context.goal_turns = goal_turns(&self.transcript.path, end).unwrap_or_default();
+            }
             let facts = match &run {
                 Some(run) => self.context.of_run(run, line),
                 None => self.context.of_session(line),
@@ -99,6 +121,36 @@ impl Follower for Tail {
         skipped.broken_lines += lines.skipped;
         Ok(())
     }
+}
+
+/// The title that the start of the conversation gives.
+fn first_task(lines: &mut Lines, end: u64) -> io::Result<Option<Fact>> {
+    let mut task = None;
+    lines.forwards(0, end.min(STEP_BYTES), |_, bytes| {
+        if task.is_none() {
+            let text = bytes.to_str_lossy();
+            let line = Line::parse(&text, &mut Skipped::default());
+            let title =
+                line.items.iter().filter_map(Item::title).find(|(source, _)| *source == TitleSource::Task);
+            task = title.map(|(source, title)| Fact::Titled(source, title.to_owned()));
+        }
+    })?;
+    Ok(task)
+}
+
+/// The turns that the goal has judged before this offset.
+fn goal_turns(path: &Path, end: u64) -> io::Result<u32> {
+    let mut turns = 0;
+    Lines::open(path)?.backwards(end, |_, bytes| {
+        if !bytes.contains_str("\"goal_status\"") {
+            return true;
+        }
+        let text = bytes.to_str_lossy();
+        let items = Line::parse(&text, &mut Skipped::default()).items;
+        turns += u32::from(matches!(items[..], [Item::GoalJudged { .. }]));
+        !matches!(items[..], [Item::GoalChosen { .. }])
+    })?;
+    Ok(turns)
 }
 
 fn track_calls(open: &mut BTreeMap<String, Option<Time>>, time: Option<Time>, fact: &Fact) {
@@ -210,7 +262,7 @@ mod tests {
         ];
         let (mut fixture, mut facts) = (Fixture::new(&lines.concat()), Vec::new());
         fixture.tail.read(Time(9000), &mut fixture.skipped, &mut |_, fact| facts.push(fact)).unwrap();
-        assert_eq!(facts[2..], [Fact::CallClosed { id: "over".into(), failed: false }]);
+        assert_eq!(facts[2..], [Fact::CallClosed { id: "over".into(), failed: false }, Fact::Requested]);
     }
 
     #[test]

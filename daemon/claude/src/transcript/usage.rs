@@ -3,32 +3,50 @@
 //! Four fifths of a transcript are tool output. Quotes inside JSON strings are escaped, so a
 //! search for `"usage"` finds only keys, and the lines without one are never parsed.
 
-use std::borrow::Cow;
+use bullpen_core::{SessionId, Time};
 use std::io;
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use bullpen_agent::models::Tokens;
 use bullpen_agent::transcript::{Bookmark, Reply, Scan};
 use memchr::memmem::Finder;
 use memchr::{memchr, memrchr};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 use super::Transcript;
+use super::charges::{Text, Usage};
 use super::line::parse_time;
 use super::lines::Lines;
 use crate::json::Object;
 
 static USAGE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\"usage\""));
 static CWD: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\"cwd\""));
+static CONTINUED: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\"continuedInSessionId\""));
+
+/// No provider's ids are shorter, so a shorter one has been made up by a gateway.
+const SHORTEST_UNIQUE_ID: usize = 16;
+
+/// The reply lines since the model was last asked. They are one reply, unless their ids differ.
+#[derive(Default, Serialize, Deserialize)]
+struct Stretch {
+    began_millis: Option<u64>,
+    /// Its first line is known to be the first of a reply.
+    is_dated: bool,
+    /// Only a tool's result can come between two lines of one reply.
+    has_call: bool,
+    last_id: String,
+    last_line: String,
+    last_prompt: u64,
+}
 
 /// Reads about `budget` bytes at most. A file that was cut or replaced is read from its start.
-pub fn scan(transcript: &Transcript, from: Bookmark, budget: u64) -> io::Result<Scan> {
+pub fn scan(transcript: &Transcript, from: Bookmark, carry: &str, budget: u64) -> io::Result<Scan> {
     let mut lines = Lines::open(&transcript.path)?;
     let from = if lines.continues(from) { from.offset } else { 0 };
     let session = transcript.session.as_ref().map(|session| session.as_str());
     let mut scan = Scan::default();
+    let mut stretch = serde_json::from_str(carry).ok().filter(|_| from > 0);
     scan.bookmark = lines.blocks(from, budget, |_, block| {
         if scan.origin.is_none() {
             scan.origin = lines_with(&CWD, block).find_map(|line| {
@@ -37,10 +55,19 @@ pub fn scan(transcript: &Transcript, from: Bookmark, budget: u64) -> io::Result<
                 Some((line.text("cwd").filter(|cwd| !cwd.is_empty())?.into_owned(), line.string("sessionId")))
             });
         }
-        for line in lines_with(&USAGE, block).filter_map(|line| serde_json::from_slice(line).ok()) {
-            add(&mut scan.replies, line, session);
+        for line in lines_with(&USAGE, block) {
+            if add(&mut scan.replies, &mut stretch, line, session).is_some() {
+                scan.continued_in = None;
+            }
+        }
+        // A conversation that is resumed under its old id goes on there after all.
+        if let Some(found) = CONTINUED.find(block)
+            && !lines_with(&USAGE, &block[found..]).any(|line| line.contains_str("\"assistant\""))
+        {
+            scan.continued_in = lines_with(&CONTINUED, block).filter_map(successor).last();
         }
     })?;
+    scan.carry = serde_json::to_string(&stretch)?;
     Ok(scan)
 }
 
@@ -54,46 +81,82 @@ fn lines_with<'a>(word: &'a Finder<'_>, mut block: &'a [u8]) -> impl Iterator<It
     })
 }
 
-fn add(replies: &mut Vec<Reply>, line: UsageLine<'_>, session: Option<&str>) -> Option<()> {
+fn successor(line: &[u8]) -> Option<SessionId> {
+    let text = line.to_str_lossy();
+    let line = Object::parse(&text).filter(|line| line.is("type", "continued-in"))?;
+    SessionId::new(&line.text("continuedInSessionId")?)
+}
+
+/// Returns `None` for a line that is no reply's.
+fn add(
+    replies: &mut Vec<Reply>,
+    stretch: &mut Option<Stretch>,
+    bytes: &[u8],
+    session: Option<&str>,
+) -> Option<()> {
+    let line: UsageLine<'_> = serde_json::from_slice(bytes).ok()?;
     // A tool result may repeat a subagent's usage, but never as its message's.
-    let Message { id, model, usage } = line.message?;
-    let (usage, model) = (usage?, model.map_or("unknown".into(), |model| model.0));
-    if model == "<synthetic>" || line.kind.is_some_and(|kind| kind.0 != "assistant") {
+    let Message { id, model, usage, stop_reason } = line.message.as_ref()?;
+    let (usage, model) = (usage.as_ref()?, model.as_ref().map_or("unknown", |model| &model.0));
+    if model == "<synthetic>" || line.kind.as_ref().is_some_and(|kind| kind.0 != "assistant") {
         return None;
     }
-    let count = |tokens: Option<u32>| u64::from(tokens.unwrap_or(0));
-    let by_lifetime = usage.cache_creation.unwrap_or_default();
-    let cache_write_1h = count(by_lifetime.ephemeral_1h_input_tokens);
-    let tokens = Tokens {
-        input: count(usage.input_tokens),
-        output: count(usage.output_tokens),
-        cache_read: count(usage.cache_read_input_tokens),
-        cache_write: count(usage.cache_creation_input_tokens)
-            .max(cache_write_1h + count(by_lifetime.ephemeral_5m_input_tokens)),
-        cache_write_1h,
+    let id = &*[id, &line.request_id, &line.uuid].into_iter().flatten().find(|id| !id.0.is_empty())?.0;
+    let (time, tokens) = (line.timestamp.as_ref().and_then(|time| parse_time(&time.0)), usage.tokens());
+
+    let is_repeat = stretch.as_ref().is_some_and(|last| last.last_id == id);
+    stretch.take_if(|last| last.is_ended_by(&line, id, tokens.prompt()));
+    let stretch = stretch.get_or_insert_with(|| Stretch {
+        began_millis: time.map(|time| time.0),
+        is_dated: line.api_block_index == Some(0) || is_repeat,
+        ..Stretch::default()
+    });
+    stretch.has_call |= match stop_reason {
+        Some(reason) => reason.0 == "tool_use",
+        None => bytes.contains_str("\"tool_use\""),
     };
-    let id = id.or(line.request_id).or(line.uuid)?.0;
-    let fast = usage.speed.is_some_and(|speed| speed.0 == "fast");
-    if let Some(same) = replies.last_mut().filter(|last| last.id == id) {
-        same.tokens = same.tokens.max(tokens);
-        same.fast |= fast;
-    } else {
-        let elsewhere = line.session_id.zip(session).is_some_and(|(named, own)| named.0 != own);
-        replies.push(Reply {
-            id: id.into_owned(),
-            model: model.into_owned(),
-            time: line.timestamp.and_then(|time| parse_time(&time.0)),
-            tokens,
-            fast,
-            copied: elsewhere || line.forked_from.is_some(),
-        });
+    id.clone_into(&mut stretch.last_id);
+    line.uuid.as_ref().map_or("", |uuid| &uuid.0).clone_into(&mut stretch.last_line);
+    stretch.last_prompt = tokens.prompt();
+
+    let elsewhere = line.session_id.zip(session).is_some_and(|(named, own)| named.0 != own);
+    let reply = Reply {
+        id: id.to_owned(),
+        began: stretch.began_millis.map(Time),
+        is_dated: stretch.is_dated || id.len() < SHORTEST_UNIQUE_ID,
+        model: model.to_owned(),
+        time,
+        tokens,
+        band: usage.last_request().band(),
+        terms: usage.terms(),
+        copied: elsewhere || line.forked_from.is_some(),
+    };
+    for (place, (own_model, tokens, terms)) in usage.asides().enumerate() {
+        let (id, model) = (format!("{id} {place}"), own_model.unwrap_or(model).to_owned());
+        replies.push(Reply { id, model, tokens, band: tokens.band(), terms, ..reply.clone() });
+    }
+    let is_same = |last: &Reply| Reply { time: last.time, ..reply.clone() } == *last;
+    if !replies.last().is_some_and(is_same) {
+        replies.push(reply);
     }
     Some(())
 }
 
-/// Borrows even inside an `Option`.
-#[derive(Deserialize)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+impl Stretch {
+    /// Whether the model was asked again before this line.
+    fn is_ended_by(&self, line: &UsageLine<'_>, id: &str, prompt: u64) -> bool {
+        if let Some(index) = line.api_block_index {
+            return index == 0 || id != self.last_id;
+        }
+        let has_gap = line.parent_uuid.as_ref().is_some_and(|parent| parent.0 != self.last_line);
+        if id != self.last_id {
+            return has_gap;
+        }
+        // Some copies have their figures zeroed.
+        let has_other_prompt = prompt != self.last_prompt && prompt.min(self.last_prompt) > 0;
+        id.len() < SHORTEST_UNIQUE_ID && (has_other_prompt || has_gap && !self.has_call)
+    }
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
@@ -105,6 +168,9 @@ struct UsageLine<'a> {
     session_id: Option<Text<'a>>,
     request_id: Option<Text<'a>>,
     uuid: Option<Text<'a>>,
+    parent_uuid: Option<Text<'a>>,
+    /// The place of this line's block in its reply. Older versions do not write it.
+    api_block_index: Option<u32>,
     forked_from: Option<IgnoredAny>,
 }
 
@@ -113,22 +179,6 @@ struct UsageLine<'a> {
 struct Message<'a> {
     id: Option<Text<'a>>,
     model: Option<Text<'a>>,
+    stop_reason: Option<Text<'a>>,
     usage: Option<Usage<'a>>,
-}
-
-#[derive(Deserialize)]
-#[serde(bound(deserialize = "'de: 'a"))]
-struct Usage<'a> {
-    input_tokens: Option<u32>,
-    output_tokens: Option<u32>,
-    cache_read_input_tokens: Option<u32>,
-    cache_creation_input_tokens: Option<u32>,
-    cache_creation: Option<ByLifetime>,
-    speed: Option<Text<'a>>,
-}
-
-#[derive(Default, Deserialize)]
-struct ByLifetime {
-    ephemeral_5m_input_tokens: Option<u32>,
-    ephemeral_1h_input_tokens: Option<u32>,
 }

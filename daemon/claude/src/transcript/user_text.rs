@@ -1,5 +1,6 @@
 //! Most of what is logged as the user's words is not. This tells a prompt from the rest.
 
+use super::teammates;
 use bullpen_core::{Outcome, RunId};
 
 use super::line::Item;
@@ -38,6 +39,7 @@ pub(super) fn classify(texts: &[&str]) -> Option<Item<'static>> {
         _ if text.starts_with("[SYSTEM NOTIFICATION") => {
             Item::Woken { summary: part("summary").to_owned(), run: RunId::new(part("task-id")) }
         }
+        _ if let messages @ [_, ..] = &teammates::messages(text)[..] => Item::FromTeam(messages.to_vec()),
         _ if text.starts_with(INTERRUPTION) => Item::Interrupted,
         _ => Item::Prompt(without_paste_marks(own.join("\n\n"))),
     })
@@ -49,6 +51,7 @@ pub(crate) fn words_of(prompt: &str) -> Option<String> {
         Item::Prompt(words) | Item::TypedSkill { typed: words, .. } | Item::Woken { summary: words, .. } => {
             Some(words)
         }
+        Item::FromTeam(messages) => Some(teammates::summary(&messages)),
         _ => None,
     }
 }

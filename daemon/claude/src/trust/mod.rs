@@ -9,7 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use bullpen_agent::driver::{Standing, Workspace};
-use bullpen_base::small_file::read_small_file;
+use bullpen_base::repository;
 
 use crate::json::Object;
 use crate::{ConfigDir, state_file};
@@ -30,9 +30,9 @@ pub struct Folder {
 impl Folder {
     pub fn of(folder: &Path, claude: ConfigDir) -> io::Result<Self> {
         let folder = folder.canonicalize()?;
-        let top = folder.ancestors().find(|above| above.join(".git").exists()).map(Path::to_owned);
+        let top = repository::top_of(&folder).map(Path::to_owned);
         let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-        Ok(Self { main: top.as_deref().and_then(main_worktree), top, folder, home, claude })
+        Ok(Self { main: top.as_deref().and_then(repository::main_worktree), top, folder, home, claude })
     }
 
     /// With no repository, every folder is.
@@ -85,19 +85,4 @@ impl Workspace for Folder {
         }
         Ok(())
     }
-}
-
-/// Anybody can write a `.git` file that names a trusted repository, so the repository has to name the
-/// worktree in turn.
-fn main_worktree(top: &Path) -> Option<PathBuf> {
-    let follow = |from: &Path, file: &str, prefix: &str| {
-        let text = read_small_file(&from.join(file)).ok()?;
-        from.join(text.strip_prefix(prefix)?.trim()).canonicalize().ok()
-    };
-    let own = follow(top, ".git", "gitdir:")?;
-    let common = follow(&own, "commondir", "")?;
-    if own.parent()? != common.join("worktrees") || follow(&own, "gitdir", "")? != top.join(".git") {
-        return None;
-    }
-    Some(if common.ends_with(".git") { common.parent()?.to_owned() } else { common })
 }

@@ -49,27 +49,29 @@ fn the_newest_running_call_shows_and_a_finished_one_moves_on_at_once() {
 fn a_command_in_the_background_counts_until_it_ends_or_the_registry_has_none() {
     let mut scene = busy();
     for id in ["x", "y", "x"] {
-        scene.hook("a", Fact::ShellStarted(run_id(id)));
+        scene.hook("a", Fact::ShellStarted { id: run_id(id), call: id.into() });
     }
     assert_eq!(scene.view("a").shells, 2);
     scene.hook("a", Fact::Run(run_id("x"), RunFact::Ended(Outcome::Completed)));
-    scene.hook("a", Fact::ShellStarted(run_id("x")));
+    scene.hook("a", Fact::ShellStarted { id: run_id("x"), call: "x".into() });
     assert_eq!((scene.view("a").shells, scene.view("a").subagents), (1, 0));
     scene.register(1, "a", Status::Idle);
     assert_eq!(scene.view("a").shells, 0);
 }
 
 #[test]
-fn a_goal_that_is_met_lasts_until_the_next_prompt() {
-    let (mut scene, goal) = (busy(), |is_met| Some(Goal { condition: "green".into(), is_met }));
-    for (fact, wanted) in [
-        (Fact::Goal(goal(false)), goal(false)),
-        (Fact::Prompted, goal(false)),
-        (Fact::Goal(goal(true)), goal(true)),
-        (Fact::Prompted, None),
-    ] {
-        scene.hook("a", fact);
-        assert_eq!(scene.view("a").goal, wanted);
+fn a_goal_that_is_over_lasts_until_the_next_prompt() {
+    for end in [GoalState::Met, GoalState::Failed, GoalState::Cleared] {
+        let (mut scene, goal) = (busy(), |state| Goal { condition: "green".into(), state, turns: 2 });
+        for (fact, wanted) in [
+            (Fact::Goal(goal(GoalState::Active)), Some(GoalState::Active)),
+            (Fact::Prompted, Some(GoalState::Active)),
+            (Fact::Goal(goal(end)), Some(end)),
+            (Fact::Prompted, None),
+        ] {
+            scene.hook("a", fact);
+            assert_eq!(scene.view("a").goal, wanted.map(goal));
+        }
     }
 }
 

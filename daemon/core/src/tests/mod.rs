@@ -45,7 +45,9 @@ impl Scene {
             started,
             status,
             status_since: now,
-            background: false,
+            job: None,
+            continues: None,
+            dialog: None,
             has_shells: false,
             host: Launcher::Terminal,
         };

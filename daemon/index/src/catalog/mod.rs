@@ -21,7 +21,11 @@ use super::Index;
 use super::files::File;
 use crate::Listener;
 
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-index.sql")), M::up(include_str!("002-marks.sql"))];
+const MIGRATIONS: &[M<'_>] = &[
+    M::up(include_str!("001-index.sql")),
+    M::up(include_str!("002-marks.sql")),
+    M::up(include_str!("003-titles.sql")),
+];
 
 pub struct Catalog {
     path: PathBuf,
@@ -44,6 +48,14 @@ impl Catalog {
     pub fn counts(&self) -> rusqlite::Result<(u64, u64, u64)> {
         let sql = "SELECT count(*), coalesce(sum(unknown_lines), 0), coalesce(sum(broken_lines), 0) FROM files WHERE changed > 0";
         self.database.prepare_cached(sql)?.query_row([], |row| row.try_into())
+    }
+
+    /// Leaves nothing in the file of what has been deleted. It is for [`crate::Scope::All`], whose questions run
+    /// outside any transaction.
+    pub fn scrub(&self) -> rusqlite::Result<()> {
+        // Until its segments are merged, the table only notes which rows no longer count.
+        self.execute("INSERT INTO words (words) VALUES ('optimize')", [])?;
+        database::scrub(&self.database)
     }
 
     fn execute(&self, sql: &str, parameters: impl Params) -> rusqlite::Result<()> {
@@ -104,6 +116,7 @@ impl Index for Catalog {
     const STRIDE_BYTES: u64 = 4 << 20;
     const BATCH_BYTES: u64 = 8 << 20;
     const NICENESS: i32 = 15;
+    const HAS_WORDS: bool = true;
     type Memory = Vec<Thread>;
     type Findings = Digest;
 

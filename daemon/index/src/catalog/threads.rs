@@ -55,6 +55,8 @@ impl Catalog {
                 model: thread.model,
                 branch: thread.branch,
                 context_tokens: thread.context,
+                context_size: thread.context_size,
+                account: program.map(|program| program.account()).unwrap_or_default(),
                 started_usec: Time(thread.started).usec(),
                 since_usec: Time(thread.updated).usec(),
                 ..Session::default()

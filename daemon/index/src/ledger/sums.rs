@@ -3,13 +3,14 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
-use bullpen_agent::models::{Model, Models, Tokens};
+use bullpen_agent::models::{Model, Models, Terms};
 use bullpen_dbus::{Cost, Usage};
 use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
-use super::{Ledger, QUARTER_MS, tokens_in};
+use super::replies::{LOT, Lot};
+use super::{Ledger, QUARTER_MS};
 
 #[derive(Clone, Copy, Default)]
 pub struct Grouping {
@@ -27,27 +28,14 @@ pub struct UsageQuery {
     pub run: Option<String>,
 }
 
-/// Replies that all have one price.
-#[derive(Clone, Copy)]
-struct Lot {
-    band: u64,
-    fast: bool,
-    tokens: Tokens,
-}
-
 impl Lot {
-    /// Takes the columns `band`, `fast` and the counts, from the one at `first`.
-    fn read(row: &rusqlite::Row<'_>, first: usize) -> rusqlite::Result<Self> {
-        Ok(Self { band: row.get(first)?, fast: row.get(first + 1)?, tokens: tokens_in(row, first + 2)? })
-    }
-
     fn add_to(self, sum: &mut Usage, model: Option<&Model>) {
         sum.input += self.tokens.input;
         sum.output += self.tokens.output;
         sum.cache_read += self.tokens.cache_read;
         sum.cache_write += self.tokens.cache_write;
         match model {
-            Some(model) => sum.cost_usd += model.cost(self.tokens, self.band, self.fast),
+            Some(model) => sum.cost_usd += model.cost(self.tokens, self.band, self.terms),
             None => sum.unpriced_tokens += self.tokens.total(),
         }
     }
@@ -58,6 +46,10 @@ impl Lot {
 pub struct Spending(Vec<(String, String, Lot)>);
 
 impl Spending {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Of one run, or else of the session with all its runs.
     pub fn cost(&self, run: Option<&str>, models: &Models) -> Cost {
         let mut sum = Usage::default();
@@ -69,11 +61,14 @@ impl Spending {
 }
 
 impl Ledger {
+    /// With what the conversation spent under its earlier ids.
     pub fn spending(&self, session: &str) -> rusqlite::Result<Spending> {
         let mut lots = self.database.prepare_cached(
-            "SELECT run, name, band, fast, sum(input), sum(output), sum(cache_read), sum(cache_write), sum(cache_write_1h)
-             FROM files JOIN totals ON file = files.id JOIN models ON models.id = model
-             WHERE session = ? GROUP BY run, model, band, fast",
+            "WITH RECURSIVE ids (id) AS (SELECT ? UNION SELECT session FROM continuations JOIN ids ON next = id)
+             SELECT run, name, band, terms,
+                 sum(input), sum(output), sum(cache_read), sum(cache_write), sum(cache_write_1h), sum(searches)
+             FROM ids CROSS JOIN files ON session = ids.id JOIN totals ON file = files.id JOIN models ON models.id = model
+             GROUP BY run, model, band, terms",
         )?;
         let lots = lots.query_map([session], |row| Ok((row.get(0)?, row.get(1)?, Lot::read(row, 2)?)))?;
         lots.collect::<Result<_, _>>().map(Spending)
@@ -90,10 +85,8 @@ impl Ledger {
             names.iter().map(|(id, name)| (*id, priced(name))).collect();
 
         let files = self.files_of(query)?;
-        let mut lots = self.database.prepare_cached(
-            "SELECT quarter, model, replies, band, fast, input, output, cache_read, cache_write, cache_write_1h
-             FROM totals WHERE file = ? AND replies > 0",
-        )?;
+        let sql = format!("SELECT quarter, model, replies, {LOT} FROM totals WHERE file = ? AND replies > 0");
+        let mut lots = self.database.prepare_cached(&sql)?;
         let (mut totals, mut groups) = (Usage::default(), BTreeMap::<_, Usage>::new());
         for (file, session, project) in &files {
             let mut rows = lots.query([file])?;
@@ -114,7 +107,7 @@ impl Ledger {
                 let (lot, replies) = (Lot::read(row, 3)?, row.get::<_, u64>(2)?);
                 for sum in [&mut totals, groups.entry(key).or_default()] {
                     lot.add_to(sum, prices);
-                    sum.replies += replies;
+                    sum.replies += if lot.terms.contains(Terms::ASIDE) { 0 } else { replies };
                 }
             }
         }
@@ -133,15 +126,24 @@ impl Ledger {
         Ok((totals, rows))
     }
 
-    /// Each with its session and its project, which is where the session's own file began.
+    /// Each with its session and its project, which is that of the folder where the session's own file began.
     fn files_of(&self, query: &UsageQuery) -> rusqlite::Result<Vec<(i64, String, String)>> {
         let mut files = self.database.prepare_cached(
             "SELECT id, session, coalesce((
                  SELECT cwd FROM files AS own WHERE own.session = files.session AND cwd != '' ORDER BY run LIMIT 1
              ), '')
-             FROM files WHERE born IS NOT NULL AND (?1 IS NULL OR session = ?1) AND (?2 IS NULL OR run = ?2)",
+             FROM files WHERE born IS NOT NULL AND (?1 IS NULL OR run = ?1)",
         )?;
-        files.query_map([&query.session, &query.run], |row| row.try_into())?.collect()
+        let (continuations, projects) = (self.continuations()?, self.projects()?);
+        let mut wanted = Vec::new();
+        for row in files.query_map([&query.run], |row| <(i64, String, String)>::try_from(row))? {
+            let (file, session, cwd) = row?;
+            let latest = continuations.latest(&session);
+            if query.session.as_ref().is_none_or(|only| *only == session || only == latest) {
+                wanted.push((file, latest.to_owned(), projects.get(&cwd).cloned().unwrap_or(cwd)));
+            }
+        }
+        Ok(wanted)
     }
 }
 

@@ -93,6 +93,10 @@ fn read_change(
         }
     }
     let tasks = tasks::parse(&texts);
+    if texts.iter().any(|text| tasks::has_hidden_by_returns(text)) {
+        fault =
+            Some("its tasks have CR line ends, which OpenSpec does not read; save them with LF".to_owned());
+    }
     let (tasks_done, tasks_total) =
         (tasks.iter().filter(|task| task.done).count() as u32, tasks.len() as u32);
     let status = match tasks_total {

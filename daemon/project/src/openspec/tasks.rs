@@ -11,6 +11,20 @@ const KINDS: [(PlannedKind, &[&str]); 3] = [
     (PlannedKind::Documentation, &["document", "documentation", "docs", "readme", "changelog"]),
     (PlannedKind::Planning, &["plan", "planning", "design", "research", "investigate", "explore", "decide", "spike"]),
 ];
+/// A task has one of these kinds only if it is marked so.
+const MARKED_KINDS: [PlannedKind; 4] =
+    [PlannedKind::Story, PlannedKind::Spike, PlannedKind::Lab, PlannedKind::Hack];
+const MARKS: [(&str, &str); 9] = [
+    ("[", "]"),
+    ("(", ")"),
+    ("**", "**"),
+    ("*", "*"),
+    ("_", "_"),
+    ("`", "`"),
+    ("", ":"),
+    ("", " — "),
+    ("", " - "),
+];
 /// After one of these, the next words say what is made.
 const MAKING_VERBS: [&str; 4] = ["add", "write", "update", "run"];
 
@@ -34,12 +48,22 @@ pub fn parse(texts: &[String]) -> Vec<PlannedTask> {
                 while let Some(more) = lines.next_if(|next| goes_on(next)) {
                     label += more;
                 }
-                let kind = kind(&label).or(section).unwrap_or(PlannedKind::Implementation);
+                let kind = marked_kind(&label)
+                    .or_else(|| kind(&label))
+                    .or(section)
+                    .unwrap_or(PlannedKind::Implementation);
                 tasks.push(PlannedTask { id, label: one_line(&label), kind, done });
             }
         }
     }
     tasks
+}
+
+/// Whether a task stands after a CR that no LF follows, where OpenSpec does not see it.
+pub fn has_hidden_by_returns(text: &str) -> bool {
+    text.split('\n')
+        .flat_map(|line| line.split('\r').skip(1))
+        .any(|line| checkbox(trim_start(line)).is_some())
 }
 
 /// Whether it is the rest of a wrapped task.
@@ -76,6 +100,18 @@ fn numbered(description: &str) -> Option<(&str, &str)> {
         (1..=9).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit())
     };
     (id.len() <= 32 && number.split('.').all(is_part)).then_some((id, rest))
+}
+
+/// `Story: Text`, `[Spike] Text`, `**Lab** Text` or `Text (Hack)`. The plain word is no mark, as in "Lab results page".
+fn marked_kind(label: &str) -> Option<PlannedKind> {
+    let label = label.trim().to_lowercase();
+    MARKED_KINDS.into_iter().find(|kind| {
+        let marks = MARKS.map(|(open, close)| format!("{open}{kind}{close}"));
+        marks.iter().any(|mark| {
+            [&*label, label.trim_start_matches('*')].iter().any(|start| start.starts_with(mark))
+                || mark.starts_with(['[', '(']) && label.ends_with(mark)
+        })
+    })
 }
 
 fn kind(label: &str) -> Option<PlannedKind> {
@@ -121,5 +157,23 @@ mod tests {
             ("4.1", "Bold text", "implementation", false),
         ];
         assert_eq!(found, wanted);
+    }
+
+    #[test]
+    fn a_mark_gives_its_kind_and_a_plain_word_does_not() {
+        for (task, wanted) in [
+            ("1.1 Story: Test the checkout", "story"),
+            ("1.1 [Spike] Try a queue", "spike"),
+            ("**1.1 Lab:** Measure it", "lab"),
+            ("1.1 **Lab:** Measure it", "lab"),
+            ("1.1 **Story** Sign in", "story"),
+            ("1.1 **[Hack]** Patch it", "hack"),
+            ("1.1 HACK — Patch it", "hack"),
+            ("Patch it (hack)", "hack"),
+            ("1.1 Lab results page", "implementation"),
+            ("1.1 Show the story: all of it", "implementation"),
+        ] {
+            assert_eq!(parse(&[format!("- [ ] {task}")])[0].kind.as_str(), wanted, "{task}");
+        }
     }
 }

@@ -1,5 +1,7 @@
 //! `org.bullpen.Office1.Channel`. Its members are described in the interface XML.
 
+use crate::use_cases::Installing;
+use bullpen_dbus::SetupPart;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bullpen_agent::Programs;
@@ -24,6 +26,7 @@ pub struct ChannelInterface {
     pub inbox: Inbox,
     pub presence: Presence,
     pub programs: Programs,
+    pub installing: Installing,
 }
 
 #[zbus::interface(name = "org.bullpen.Office1.Channel", introspection_docs = false)]
@@ -82,13 +85,12 @@ impl ChannelInterface {
 
     #[zbus(out_args("changed"))]
     async fn install(&self, program: String) -> Result<bool, Error> {
-        super::check_program(&program)?;
-        self.programs.default().setup.set_mcp_server(Some(&program)).await
+        Ok(self.installing.set("", SetupPart::Channel, vec![program]).await?.1)
     }
 
     #[zbus(out_args("changed"))]
     async fn uninstall(&self) -> Result<bool, Error> {
-        self.programs.default().setup.set_mcp_server(None).await
+        Ok(self.installing.set("", SetupPart::Channel, Vec::new()).await?.1)
     }
 
     #[zbus(signal)]

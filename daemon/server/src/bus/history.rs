@@ -1,5 +1,6 @@
 //! `org.bullpen.Office1.History`. Its members are described in the interface XML.
 
+use crate::use_cases::Forgetting;
 use bullpen_base::id::session_id;
 use bullpen_dbus::{Dict, Error, Record};
 use bullpen_index::{Grouping, Indexes, Scope, UsageQuery, search_query};
@@ -19,6 +20,7 @@ const MAX_SEARCH_BYTES: usize = 1000;
 #[derive(Clone)]
 pub struct HistoryInterface {
     pub conversations: Conversations,
+    pub forgetting: Forgetting,
     pub indexes: Indexes,
     pub config: Config,
     pub live_state: LiveState,
@@ -70,13 +72,12 @@ impl HistoryInterface {
         }
         let query =
             search_query(&words).ok_or(Error::InvalidArgument("give a word to search for".to_owned()))?;
-        Ok(dicts(
-            &self
-                .indexes
-                .catalog
-                .ask(Scope::All, move |catalog| catalog.search(&words, &query, limit))
-                .await?,
-        ))
+        Ok(dicts(&lookup::search(&self.indexes, words, query, limit).await?))
+    }
+
+    #[zbus(out_args("session", "transcripts"))]
+    async fn forget(&self, query: String) -> Result<(String, Vec<String>), Error> {
+        self.forgetting.forget(&query).await
     }
 
     #[zbus(out_args("totals", "rows"))]

@@ -1,9 +1,8 @@
 //! `org.bullpen.Office1.Manager`. Its members are described in the interface XML.
 
 use bullpen_agent::Programs;
-use bullpen_base::task::off_thread;
 use bullpen_base::{environment, supervisor};
-use bullpen_dbus::{Dict, Error, Paths, Record, Status};
+use bullpen_dbus::{Dict, Error, Paths, Record, SetupPart, Status};
 use bullpen_index::{Indexes, Scope};
 use zbus::object_server::SignalEmitter;
 
@@ -16,7 +15,7 @@ use crate::live_state::LiveState;
 use crate::lookup::{MAX_PAST_SESSIONS, SessionFilter, Sessions};
 use crate::presence::{Attention, Presence};
 use crate::switches::NotificationSwitches;
-use crate::use_cases::{Doctor, Stopping};
+use crate::use_cases::{Doctor, Installing, Stopping};
 
 #[derive(Clone)]
 pub struct ManagerInterface {
@@ -30,6 +29,7 @@ pub struct ManagerInterface {
     pub switches: NotificationSwitches,
     pub presence: Presence,
     pub doctor: Doctor,
+    pub installing: Installing,
     pub stopping: Stopping,
     pub paths: Paths,
     pub http_port: Option<u16>,
@@ -48,6 +48,7 @@ impl ManagerInterface {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             http_port: self.http_port.unwrap_or_default().into(),
             claude_dir: setup.home().display().to_string(),
+            accounts: self.programs.iter().map(|program| program.account()).collect(),
             unknown_fields: skipped.unknown_fields,
             unknown_lines: skipped.unknown_lines,
             broken_lines: skipped.broken_lines,
@@ -67,7 +68,7 @@ impl ManagerInterface {
 
     #[zbus(out_args("programs"))]
     fn list_programs(&self) -> (Vec<Dict>,) {
-        dicts(&Vec::from_iter(self.programs.iter().map(|program| program.describe())))
+        dicts(&Vec::from_iter(self.programs.distinct().map(|program| program.describe())))
     }
 
     #[zbus(out_args("sessions"))]
@@ -99,15 +100,24 @@ impl ManagerInterface {
         Ok(dicts(&events?))
     }
 
+    #[zbus(out_args("path", "changed"))]
+    async fn set_up(
+        &self,
+        account: String,
+        part: String,
+        words: Vec<String>,
+    ) -> Result<(String, bool), Error> {
+        self.installing.set(&account, SetupPart::from_name(&part), words).await
+    }
+
     #[zbus(out_args("folder", "changed"))]
     async fn install_hooks(&self, program: String) -> Result<(String, bool), Error> {
-        super::check_program(&program)?;
-        self.set_hooks(Some(program)).await
+        self.installing.set("", SetupPart::Hooks, vec![program]).await
     }
 
     #[zbus(out_args("folder", "changed"))]
     async fn uninstall_hooks(&self) -> Result<(String, bool), Error> {
-        self.set_hooks(None).await
+        self.installing.set("", SetupPart::Hooks, Vec::new()).await
     }
 
     #[zbus(out_args("checks"))]
@@ -157,15 +167,4 @@ impl ManagerInterface {
 
     #[zbus(signal)]
     pub async fn stopping(emitter: &SignalEmitter<'_>) -> zbus::Result<()>;
-}
-
-impl ManagerInterface {
-    async fn set_hooks(&self, bullpen: Option<String>) -> Result<(String, bool), Error> {
-        let setup = self.programs.default().setup.clone();
-        let shown = setup.hooks_path().display().to_string();
-        match off_thread(move || setup.set_hooks(bullpen.as_deref())).await? {
-            Ok(changed) => Ok((shown, changed)),
-            Err(error) => Err(Error::Failed(format!("cannot change {shown}: {error}"))),
-        }
-    }
 }

@@ -16,12 +16,11 @@ mod publisher;
 mod team;
 mod terminals;
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use bullpen_dbus::{BUS_NAME, Dict, Error, ROOT_PATH, Record};
+use bullpen_dbus::{BUS_NAME, Dict, ROOT_PATH, Record};
 use zbus::connection::Builder;
 use zbus::fdo::RequestNameFlags;
 
@@ -118,11 +117,4 @@ pub async fn stay_on_session_bus(
 
 fn dicts<T: Record>(records: &[T]) -> (Vec<Dict>,) {
     (records.iter().map(Record::to_dict).collect(),)
-}
-
-fn check_program(program: &str) -> Result<(), Error> {
-    if Path::new(program).is_absolute() && Path::new(program).is_file() {
-        return Ok(());
-    }
-    Err(Error::InvalidArgument(format!("{program} is not the absolute path of a program")))
 }

@@ -1,10 +1,8 @@
 //! `org.bullpen.Office1.Projects`. Its members are described in the interface XML.
 
-use bullpen_agent::Programs;
-use bullpen_base::database::Database;
-use bullpen_base::task::{failed, off_thread};
+use bullpen_base::task::failed;
 use bullpen_dbus::project::Overview;
-use bullpen_dbus::{Dict, Error, Record};
+use bullpen_dbus::{Dict, Error, Record, SetupPart};
 use bullpen_project::Projects;
 use zbus::Connection;
 use zbus::message::Header;
@@ -14,8 +12,7 @@ use super::options::Options;
 use crate::config::Config;
 use crate::live_state::LiveState;
 use crate::lookup::Sessions;
-use crate::status_line;
-use crate::use_cases::{Focusing, ObjectiveCommand};
+use crate::use_cases::{Focusing, Installing, ObjectiveCommand};
 
 #[derive(Clone)]
 pub struct ProjectsInterface {
@@ -25,8 +22,7 @@ pub struct ProjectsInterface {
     pub sessions: Sessions,
     pub live_state: LiveState,
     pub config: Config,
-    pub database: Database,
-    pub programs: Programs,
+    pub installing: Installing,
 }
 
 #[zbus::interface(name = "org.bullpen.Office1.Projects", introspection_docs = false)]
@@ -110,15 +106,7 @@ impl ProjectsInterface {
 
     #[zbus(out_args("file", "changed"))]
     async fn set_status_line(&self, words: Vec<String>) -> Result<(String, bool), Error> {
-        if let Some(program) = words.first() {
-            super::check_program(program)?;
-        }
-        let (database, setup) = (self.database.clone(), self.programs.default().setup.clone());
-        let shown = setup.settings_path().display().to_string();
-        match off_thread(move || status_line::set(&database, &*setup, &words)).await? {
-            Ok(changed) => Ok((shown, changed)),
-            Err(error) => Err(Error::Failed(format!("cannot change {shown}: {error:#}"))),
-        }
+        self.installing.set("", SetupPart::StatusLine, words).await
     }
 }
 

@@ -57,6 +57,7 @@ impl TeamInterface {
             folder,
             role: options.take("role")?,
             room: options.take("room")?,
+            account: options.take("account")?,
             worktree: options.take("worktree")?.unwrap_or(false),
         };
         let confirmed = options.take("confirmed")?.unwrap_or(false);

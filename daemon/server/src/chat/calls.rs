@@ -226,6 +226,17 @@ impl Chats {
         self.open(target, true).await?.call(|runner| Box::pin(runner.keep())).await
     }
 
+    /// Gives the chat that has this conversation a new one. It refuses while that would end any work.
+    pub async fn part_from(&self, session: &str) -> Result<(), Error> {
+        let Some(chat) = self.of_session(session) else { return Ok(()) };
+        let folder = chat.record().folder;
+        chat.call(|runner| Box::pin(runner.switch(None, folder, false))).await
+    }
+
+    pub async fn erase_messages(&self, session: String) -> Result<(), Error> {
+        self.context.outbox.erase(session).await
+    }
+
     /// Ends its process, and parts it from its chat. It refuses while that would end any work.
     pub async fn dismiss(&self, agent: &Agent) -> Result<(), Error> {
         let Some(chat) = self.of_agent(agent) else { return Ok(()) };

@@ -73,6 +73,7 @@ pub struct Child {
     pub ended: Option<Option<String>>,
     clock: Option<Time>,
     is_writing: bool,
+    is_retrying: bool,
     saved_offset: u64,
 }
 
@@ -118,6 +119,7 @@ impl Child {
             clock: None,
             protocol,
             is_writing: false,
+            is_retrying: false,
         })
     }
 
@@ -180,7 +182,14 @@ impl Child {
                 outbox.finish(&id, TurnEnd::Replied(String::new())).await
             }
             Event::Progress(id, Progress::Cancelled) => outbox.set_undelivered(&id, STOPPED.to_owned()).await,
+            Event::Retrying(retry) => {
+                self.is_retrying = true;
+                observer.note_fact(session, Fact::Retrying(retry));
+            }
             Event::ReplyBegan => {
+                if std::mem::take(&mut self.is_retrying) {
+                    observer.note_fact(session, Fact::Requested);
+                }
                 streams.end_reply(session, false);
                 self.is_writing = true;
             }

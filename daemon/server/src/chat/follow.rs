@@ -31,7 +31,10 @@ pub async fn follow_terminals(live_state: LiveState, chats: Chats) {
         loop {
             let is_news = match feed.next().await {
                 Update::Object(object) => match &*object {
-                    Object::Session(session) => snapshot.sessions.iter().all(|known| known.id != session.id),
+                    Object::Session(session) => snapshot
+                        .sessions
+                        .iter()
+                        .all(|known| (&known.id, &known.continues) != (&session.id, &session.continues)),
                     Object::Agent(agent) => snapshot
                         .agents
                         .iter()
@@ -60,9 +63,16 @@ fn moved_to<'a>(
 ) -> Option<&'a Session> {
     let in_terminal =
         |id: &str| sessions.iter().find(|session| session.id == id && session.host == SessionHost::Terminal);
+    if let Some(job) = sessions
+        .iter()
+        .find(|session| !session.continues.is_empty() && session.continues == agent.conversation)
+    {
+        return Some(job);
+    }
     let own_terminal = terminals.iter().find(|terminal| terminal.is_running() && terminal.agent == agent.id);
     if let Some(terminal) = own_terminal {
-        return in_terminal(&terminal.session).filter(|session| session.id != agent.conversation);
+        return in_terminal(&terminal.session)
+            .filter(|session| session.id != agent.conversation && !session.is_unstarted());
     }
     if let Some(Session { id, pid, started_usec, .. }) = in_terminal(&agent.conversation) {
         let holder = Holder { conversation: id.clone(), pid: *pid, started_usec: *started_usec };

@@ -13,11 +13,13 @@ mod outbox;
 mod outside;
 mod record;
 mod relay;
+mod resuming;
 mod runner;
 mod streams;
 mod target;
 mod trust;
 
+use bullpen_index::Indexes;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -40,6 +42,7 @@ pub use self::content::Content;
 pub use self::follow::follow_terminals;
 use self::outbox::Outbox;
 pub use self::record::Record;
+pub use self::resuming::Footing;
 use self::runner::{Job, Runner};
 use self::streams::Streams;
 pub use self::target::Target;
@@ -66,6 +69,7 @@ struct Context {
     streams: Streams,
     channels: Channels,
     programs: Programs,
+    indexes: Indexes,
     keepers: PathBuf,
 }
 
@@ -87,17 +91,18 @@ pub struct Chats {
 pub struct Stored {
     database: Database,
     programs: Programs,
+    indexes: Indexes,
     records: Vec<Record>,
 }
 
 impl Stored {
-    pub async fn load(database: Database, programs: Programs) -> Result<Self, Error> {
-        Ok(Self { records: Record::load_all(&database).await?, database, programs })
+    pub async fn load(database: Database, programs: Programs, indexes: Indexes) -> Result<Self, Error> {
+        Ok(Self { records: Record::load_all(&database).await?, database, programs, indexes })
     }
 
     /// The chats that are shown with no process. The observer's first look would otherwise end their sessions.
     pub fn halted(&self) -> HashMap<String, LiveProcess> {
-        let shown = |record: &Record| record.shown(self.programs.named(&record.program).ok()?);
+        let shown = |record: &Record| record.shown(&*record.program_among(&self.programs).ok()?);
         self.records.iter().filter_map(|record| Some((record.id.clone(), shown(record)?))).collect()
     }
 
@@ -122,6 +127,7 @@ impl Stored {
             streams: Streams::default(),
             channels: Channels::default(),
             programs: self.programs,
+            indexes: self.indexes,
             keepers: paths.keepers(),
         };
         let chats = Chats { context: context.clone(), all: Arc::default(), routing: Arc::default() };
@@ -150,7 +156,10 @@ impl Chats {
 
     /// Records that the user trusts this agent's folder.
     pub async fn trust(&self, agent: &Agent) -> Result<(), Error> {
-        self.context.trust_for(self.context.programs.named(&agent.program)?).grant(&agent.cwd).await
+        self.context
+            .trust_for(self.context.programs.with_account(&agent.program, &agent.account)?)
+            .grant(&agent.cwd)
+            .await
     }
 
     /// Ends this session's turn and process, if it has a chat. What it has detached goes on.
@@ -241,13 +250,11 @@ impl Context {
         record.agent.is_none() && !record.is_halted() && !has_work
     }
 
-    /// A session's own transcript and its length, if it has one.
+    /// A session's own transcript and its length, if it has one. It may be the archive's copy.
     async fn transcript(&self, session: &str) -> Option<(PathBuf, u64)> {
         let (programs, session) = (self.programs.clone(), SessionId::new(session)?);
         let find = move || {
-            let path = programs
-                .iter()
-                .find_map(|program| program.transcripts.find_own(&program.transcripts.folders(), &session))?;
+            let path = programs.readers().find_map(|reader| reader.find_own(&reader.folders(), &session))?;
             path.metadata().ok().map(|file| (path, file.len()))
         };
         off_thread(find).await.ok().flatten()

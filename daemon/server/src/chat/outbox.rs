@@ -119,6 +119,16 @@ impl Outbox {
         Ok(Content { text, images })
     }
 
+    pub async fn erase(&self, session: String) -> Result<(), Error> {
+        for Entry { delivery, .. } in
+            self.open().into_iter().filter(|entry| entry.delivery.session == session)
+        {
+            self.set_state(&delivery.id, DeliveryState::Discarded).await;
+        }
+        let sql = "DELETE FROM deliveries WHERE record ->> '$.delivery.session' = ?";
+        self.database.run(|messages| messages.execute(sql, [session])).await.map(drop)
+    }
+
     pub async fn set_state(&self, id: &str, state: DeliveryState) {
         self.change(id, |entry| entry.delivery.state = state).await;
     }

@@ -1,9 +1,10 @@
 //! What is kept of a chat between its processes.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use bullpen_agent::Program;
-use bullpen_agent::discovery::LiveProcess;
+use bullpen_agent::discovery::{Listing, LiveProcess};
+use bullpen_agent::{Program, Programs};
 use bullpen_base::clock::now_usec;
 use bullpen_base::database::{Database, Json, Rows};
 use bullpen_base::id::new_id;
@@ -18,12 +19,16 @@ pub struct Record {
     pub id: String,
     /// The name of its program. Format 1 has none, which is the default program.
     pub program: String,
+    /// The folder of the account that it last ran with, or empty for the default one.
+    pub account: String,
     /// `None` for a freelancer's conversation.
     pub agent: Option<String>,
     /// For a test chat or a workflow's step: the definition that it runs as, or an empty name for the
     /// assistant. Such a chat never becomes an agent's.
     pub specialist: Option<String>,
     pub folder: String,
+    /// Where it works while that folder, a worktree, is gone.
+    pub stand_in_folder: Option<String>,
     /// It may have no transcript yet.
     pub session: String,
     /// The conversation has begun, or the user has chosen it. Until then a terminal in the agent's folder
@@ -95,6 +100,18 @@ impl Record {
         database.run(|messages| messages.execute("DELETE FROM chats WHERE id = ?", [self.id])).await.map(drop)
     }
 
+    pub fn cwd(&self) -> String {
+        self.stand_in_folder.as_ref().unwrap_or(&self.folder).clone()
+    }
+
+    /// Its account may no longer be observed, and then its next process chooses another.
+    pub fn program_among(&self, programs: &Programs) -> Result<Arc<Program>, Error> {
+        programs
+            .with_account(&self.program, &self.account)
+            .or_else(|_| programs.named(&self.program))
+            .cloned()
+    }
+
     /// An agent whose folder has changed is another agent with the same id.
     pub fn belongs_to(&self, agent: &Agent) -> bool {
         self.agent.as_ref() == Some(&agent.id) && Path::new(&self.folder).starts_with(&agent.cwd)
@@ -116,7 +133,7 @@ impl Record {
     /// Why it needs the user, and since when.
     fn halt(&self, program: &Program) -> Option<(Halt, Time)> {
         if let Some(millis) = self.awaits_trust_millis {
-            return Some((Halt::Untrusted(format!("Trust: {}", self.folder)), Time(millis)));
+            return Some((Halt::Untrusted(format!("Trust: {}", self.cwd())), Time(millis)));
         }
         let Failure { millis, error } = self.last_failure(program)?;
         let halt =
@@ -136,15 +153,26 @@ impl Record {
         let process = Process {
             pid,
             session: SessionId::new(&self.session)?,
-            cwd: self.folder.clone(),
+            cwd: self.cwd(),
             name: self.name.clone(),
             started: since,
             status: Status::Idle,
             status_since: since,
-            background: false,
+            job: None,
+            continues: None,
+            dialog: None,
             has_shells: false,
             host: Launcher::Bullpen { agent: self.agent.clone(), alone, halt },
         };
-        Some(LiveProcess { program: program.name, process, start_ticks: None, spare: false, socket: None })
+        Some(LiveProcess {
+            program: program.name,
+            account: program.setup.home().to_owned(),
+            process,
+            start_ticks: None,
+            namespace: None,
+            listing: Listing::Session,
+            viewer: None,
+            socket: None,
+        })
     }
 }

@@ -84,6 +84,20 @@ impl History {
         });
     }
 
+    pub async fn erase(&self, session: String) -> Result<(), Error> {
+        self.ask(move |tables| {
+            let _only_writer = tables.database.lock();
+            tables.connection.execute("DELETE FROM session_events WHERE session = ?", [&session])?;
+            tables.connection.execute("DELETE FROM sessions WHERE id = ?", [&session]).map(drop)
+        })
+        .await
+    }
+
+    /// Leaves nothing in the database's files of what any part has deleted. On this thread, no reader is in the way.
+    pub async fn scrub(&self) -> Result<(), Error> {
+        self.ask(|tables| database::scrub(&tables.database.lock())).await
+    }
+
     /// Returns at once. A full disk costs the history, and must not cost the live state too.
     fn write(&self, change: impl FnOnce(&Connection) -> rusqlite::Result<()> + Send + 'static) {
         let _ = self.0.send(Box::new(move |tables| {
@@ -150,6 +164,9 @@ impl Tables {
 
 fn save_session(transaction: &Connection, session: Session) -> rusqlite::Result<()> {
     let (id, has_ended, since_usec) = (session.id.clone(), session.state == State::Ended, session.since_usec);
+    if has_ended && session.is_unstarted() {
+        return transaction.execute("DELETE FROM sessions WHERE id = ?", [id]).map(drop);
+    }
     let mut replace = transaction.prepare_cached("REPLACE INTO sessions VALUES (?,?,?,?)")?;
     replace.execute(params![id, has_ended, since_usec, Json(SessionRow::from(session))]).map(drop)
 }

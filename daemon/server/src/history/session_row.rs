@@ -1,6 +1,6 @@
 //! A session as the database has it.
 
-use bullpen_dbus::{Session, SessionHost, State, WaitingKind};
+use bullpen_dbus::{GoalState, Session, SessionHost, State, WaitingKind};
 use serde::{Deserialize, Serialize};
 
 /// A field's name is its key in the database, and stays as it is if the bus record changes. The cost, the
@@ -41,6 +41,11 @@ pub struct SessionRow {
     subagents: u32,
     goal: String,
     goal_met: bool,
+    goal_state: GoalState,
+    goal_turns: u32,
+    context_size: u64,
+    account: String,
+    lead: String,
 }
 
 impl From<Session> for SessionRow {
@@ -79,6 +84,11 @@ impl From<Session> for SessionRow {
             subagents: session.subagents,
             goal: session.goal,
             goal_met: session.goal_met,
+            goal_state: session.goal_state,
+            goal_turns: session.goal_turns,
+            context_size: session.context_size,
+            account: session.account,
+            lead: session.lead,
         }
     }
 }
@@ -119,6 +129,11 @@ impl From<SessionRow> for Session {
             subagents: row.subagents,
             goal: row.goal,
             goal_met: row.goal_met,
+            goal_state: row.goal_state,
+            goal_turns: row.goal_turns,
+            context_size: row.context_size,
+            account: row.account,
+            lead: row.lead,
             ..Self::default()
         }
     }

@@ -47,6 +47,10 @@ impl Log {
         self.0.run(move |database| store_decision(database, decision, answer)).await
     }
 
+    pub async fn erase(&self, session: String) -> Result<(), Error> {
+        self.0.run(|log| log.execute("DELETE FROM decisions WHERE session = ?", [session])).await.map(drop)
+    }
+
     pub async fn answer_to(&self, id: String) -> Result<Option<Answer>, Error> {
         let sql = "SELECT answer FROM decisions WHERE id = ? AND answer IS NOT NULL";
         let found = self.0.run(move |log| log.query_row(sql, [id], |row| row.get(0)).optional()).await?;

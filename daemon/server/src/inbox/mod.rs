@@ -177,6 +177,11 @@ impl Inbox {
         self.log.list(String::new(), session, limit).await
     }
 
+    pub async fn erase_decisions(&self, session: String) -> Result<(), Error> {
+        let _deciding = self.deciding.lock().await;
+        self.log.erase(session).await
+    }
+
     fn find(&self, query: &str) -> Result<Option<(Request, Prompt)>, Error> {
         let open = self.open.lock();
         let all: Vec<&Open> = open.values().collect();

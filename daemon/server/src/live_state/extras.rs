@@ -42,7 +42,7 @@ impl Extras {
             project,
         );
         if let Some(Account { cost_usd, five_hours, seven_days }) = self.accounts.get(&session.id) {
-            session.reported_cost_usd = *cost_usd;
+            (session.has_reported, session.reported_cost_usd) = (true, *cost_usd);
             (session.five_hour_percent, session.five_hour_reset_usec) =
                 (five_hours.used_percent, five_hours.resets_usec);
             (session.seven_day_percent, session.seven_day_reset_usec) =

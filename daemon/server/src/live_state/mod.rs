@@ -6,7 +6,9 @@
 mod contents;
 mod extras;
 
+use std::collections::HashMap;
 use std::sync::Arc;
+use tokio::task::JoinHandle;
 
 use bullpen_agent::Skipped;
 use bullpen_agent::discovery::Account;
@@ -154,6 +156,34 @@ impl LiveState {
     pub fn follow(&self) -> (Vec<Object>, Feed) {
         let contents = self.contents.lock();
         (contents.objects().collect(), self.feed())
+    }
+
+    /// Runs a task for each key that a session gives, whenever it changes and that key has no task running.
+    pub async fn spawn_for_sessions<F: Future<Output: Send> + Send + 'static>(
+        &self,
+        key_of: impl Fn(&Session) -> Option<&String>,
+        task: impl Fn(String) -> F,
+    ) {
+        let (objects, mut feed) = self.follow();
+        let (mut tasks, mut update) =
+            (HashMap::<String, JoinHandle<F::Output>>::new(), Update::Snapshot(objects));
+        loop {
+            let objects = match &update {
+                Update::Object(object) => std::slice::from_ref(&**object),
+                Update::Snapshot(objects) => objects,
+                Update::Stopping => return,
+                _ => &[],
+            };
+            for object in objects {
+                if let Object::Session(session) = object
+                    && let Some(key) = key_of(session)
+                {
+                    tasks.retain(|_, task| !task.is_finished());
+                    tasks.entry(key.clone()).or_insert_with(|| tokio::spawn(task(key.clone())));
+                }
+            }
+            update = feed.next().await;
+        }
     }
 
     pub fn session(&self, id: &str) -> Option<Session> {

@@ -113,7 +113,8 @@ impl Conversations {
     /// Only the runs of older layouts need the catalog to be found.
     async fn place(&self, session: &SessionId, run: Option<String>) -> Result<Option<Place>, Error> {
         let (programs, id) = (self.programs.clone(), session.clone());
-        let files = off_thread(move || programs.transcripts_of(&id)).await?;
+        let mut files = off_thread(move || programs.transcripts_of(&id)).await?;
+        files.retain(|(transcript, file)| !self.indexes.archive.hides(transcript, file));
         let wanted =
             files.into_iter().filter(|(file, _)| file.run.as_ref().map(|run| run.as_str()) == run.as_deref());
         let path = wanted.max_by_key(|(_, metadata)| metadata.modified().ok()).map(|(file, _)| file.path);

@@ -1,6 +1,8 @@
 //! Live sessions and past conversations.
 
-use std::collections::HashMap;
+use bullpen_base::repository;
+use bullpen_base::task::off_thread;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use bullpen_agent::Programs;
@@ -24,9 +26,11 @@ pub struct SessionFilter {
 }
 
 impl SessionFilter {
-    fn admits(&self, session: &Session) -> bool {
-        self.folder.as_ref().is_none_or(|folder| Path::new(folder) == Path::new(&session.folder))
-            && self.agent.as_ref().is_none_or(|agent| *agent == session.agent)
+    /// `projects` has those of the folder and of the session, if there is a folder.
+    fn admits(&self, session: &Session, projects: &HashMap<String, String>) -> bool {
+        self.folder.as_ref().is_none_or(|folder| {
+            projects.get(folder).map(Path::new) == projects.get(&session.folder).map(Path::new)
+        }) && self.agent.as_ref().is_none_or(|agent| *agent == session.agent)
     }
 }
 
@@ -44,13 +48,61 @@ impl Sessions {
     pub async fn list(&self, filter: &SessionFilter, past: Option<u32>) -> Result<Vec<Session>, Error> {
         let mut ended = if past.is_some() { self.past(None).await? } else { Vec::new() };
         let mut sessions = self.live().await;
-        ended.retain(|ended| filter.admits(ended) && sessions.iter().all(|live| live.id != ended.id));
+        ended.retain(|ended| sessions.iter().all(|live| live.id != ended.id));
+        if past.is_some() {
+            // A conversation that has gone on under another id is listed once.
+            let moves = self.indexes.ledger.ask(Scope::All, |ledger| ledger.continuations()).await?;
+            let known: HashSet<String> =
+                ended.iter().chain(&sessions).map(|session| session.id.clone()).collect();
+            ended.retain(|ended| {
+                moves.latest(&ended.id) == ended.id || !known.contains(moves.latest(&ended.id))
+            });
+        }
+        let projects = match &filter.folder {
+            Some(folder) => {
+                self.projects(ended.iter().chain(&sessions).map(|session| &session.folder).chain([folder]))
+                    .await?
+            }
+            None => HashMap::new(),
+        };
+        ended.retain(|ended| filter.admits(ended, &projects));
         ended.truncate(past.unwrap_or_default() as usize);
-        sessions.retain(|session| filter.admits(session));
+        sessions.retain(|session| filter.admits(session, &projects));
         if past.is_some() {
             sessions.append(&mut self.priced(ended, Scope::All).await?);
         }
         Ok(sessions)
+    }
+
+    /// The project of each of these folders, and of others.
+    async fn projects(
+        &self,
+        folders: impl Iterator<Item = &String>,
+    ) -> Result<HashMap<String, String>, Error> {
+        let folders: HashSet<String> = folders.cloned().collect();
+        let mut projects = self.indexes.ledger.ask(Scope::AsIs, |ledger| ledger.projects()).await?;
+        off_thread(move || {
+            for folder in folders {
+                projects.entry(folder).or_insert_with_key(|folder| repository::project_of(folder));
+            }
+            projects
+        })
+        .await
+    }
+
+    /// The session under which this conversation has gone on, if it was moved to the background.
+    pub async fn successor(&self, session: &str) -> Result<Option<Session>, Error> {
+        let moves = self
+            .indexes
+            .ledger
+            .ask_briefly(Scope::AsIs, |ledger| ledger.continuations())
+            .await
+            .unwrap_or_default();
+        let live = self.live_state.snapshot().sessions.into_iter().find(|live| live.continues == session);
+        match moves.latest(session) {
+            latest if live.is_some() || latest == session => Ok(live),
+            latest => Ok(self.find(latest).await.ok()),
+        }
     }
 
     /// A whole id settles it. After that a live session comes before one that ended, and a name
@@ -190,6 +242,8 @@ fn merged(seen: Session, written: Session) -> Session {
         branch: either(written.branch, seen.branch),
         started_usec: written.started_usec,
         context_tokens: written.context_tokens,
+        context_size: written.context_size.max(seen.context_size),
+        account: either(seen.account.clone(), written.account),
         since_usec: seen.since_usec.max(written.since_usec),
         ..seen
     }

@@ -68,17 +68,17 @@ impl Tenants {
     }
 
     pub fn mark(&mut self, entries: &mut [LiveProcess]) {
-        let pids: HashSet<u32> = entries.iter().map(|entry| entry.process.pid).collect();
+        let pids: HashSet<u32> =
+            entries.iter().flat_map(|entry| [Some(entry.process.pid), entry.viewer]).flatten().collect();
         self.known.retain(|pid, _| pids.contains(pid));
-        for LiveProcess { process, .. } in
-            entries.iter_mut().filter(|entry| entry.process.host == Launcher::Terminal)
-        {
+        for entry in entries.iter_mut().filter(|entry| entry.process.host == Launcher::Terminal) {
+            let (Some(shown_by), process) = (entry.shown_by(), &mut entry.process) else { continue };
             let find = || {
-                own_lineage(process.pid, &pids)
+                own_lineage(shown_by, &pids)
                     .take_while(|_| !self.keepers.is_empty())
                     .find_map(|pid| self.keepers.get(&pid).cloned())
             };
-            if let Some((name, host)) = self.known.entry(process.pid).or_insert_with(find) {
+            if let Some((name, host)) = self.known.entry(shown_by).or_insert_with(find) {
                 (process.host, process.name) = (host.clone(), Some(name.clone()));
             }
         }

@@ -18,7 +18,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use bullpen_agent::discovery::LiveProcess;
+use bullpen_agent::discovery::{Listing, LiveProcess};
 use bullpen_agent::prompt::Prompt;
 use bullpen_agent::{Program, Programs, Skipped};
 use bullpen_base::clock::now;
@@ -87,11 +87,12 @@ impl Observer {
             skipped: Skipped::default(),
             overfull: false,
             next_poll: None,
+            registry_due: None,
         };
         worker.reread_roster();
         worker.reread_registry();
         for (session, goal) in worker.recorder.goals() {
-            worker.tracker.observe(&session, Time::default(), Fact::Goal(Some(goal)));
+            worker.tracker.observe(&session, Time::default(), Fact::Goal(goal));
         }
         worker.rescan();
         worker.recorder.end_absent(&worker.tracker, now());
@@ -127,6 +128,8 @@ struct Worker {
     skipped: Skipped,
     overfull: bool,
     next_poll: Option<Instant>,
+    /// When the same files of the registry will mean something else.
+    registry_due: Option<Time>,
 }
 
 impl Worker {
@@ -146,6 +149,9 @@ impl Worker {
             latest = woken;
             if self.next_poll.take_if(|due| *due <= Instant::now()).is_some() {
                 self.rescan();
+            }
+            if self.registry_due.is_some_and(|due| due <= woken) {
+                self.apply_registry();
             }
             let mut changed = BTreeSet::new();
             for input in first.into_iter().chain(queue.try_iter().take(BATCH_LIMIT)) {
@@ -172,10 +178,9 @@ impl Worker {
         if !self.is_watching() || !sees_every_exit {
             self.next_poll.get_or_insert_with(|| Instant::now() + POLL_INTERVAL);
         }
-        let deadline =
-            self.tracker.next_deadline().map(|due| Duration::from_millis(due.0.saturating_sub(now().0)));
-        deadline
-            .into_iter()
+        let deadlines = [self.tracker.next_deadline(), self.registry_due].into_iter().flatten();
+        deadlines
+            .map(|due| Duration::from_millis(due.0.saturating_sub(now().0)))
             .chain(self.next_poll.map(|due| due.saturating_duration_since(Instant::now())))
             .min()
     }
@@ -211,7 +216,9 @@ impl Worker {
                 None => others.push(path),
             }
         }
-        if has_entries {
+        if !others.is_empty() && self.sources.iter().any(|source| source.registry.awaits_transcript()) {
+            self.reread_registry();
+        } else if has_entries {
             self.apply_registry();
         }
         for path in others {
@@ -231,13 +238,27 @@ impl Worker {
     }
 
     fn apply_registry(&mut self) {
-        let mut entries = Vec::from_iter(self.sources.iter().flat_map(|source| source.registry.entries()));
-        for entry in entries.iter().chain(self.hosted.0.values()) {
-            self.recorder.note_program(&entry.process.session, entry.program);
+        let (now, registries) = (now(), || self.sources.iter().map(|source| &source.registry));
+        self.registry_due = registries().filter_map(|registry| registry.next_change(now)).min();
+        let mut entries = Vec::from_iter(registries().flat_map(|registry| registry.entries(now)));
+        // A process that sends hooks is past its dialogs, whether or not it has registered.
+        let claimed = Vec::from_iter(self.tracker.claimed_processes());
+        entries.retain(|entry| {
+            entry.listing != Listing::Starting { has_session: false } || !claimed.contains(&entry.process.pid)
+        });
+        for entry in self.hosted.0.values().chain(&entries) {
+            self.recorder.note_program(&entry.process.session, entry.program, &entry.account);
         }
+        self.tracker.set_parked(&Vec::from_iter(registries().flat_map(Registry::parked)), now);
         self.hosted.mark(&mut entries);
         self.tenants.mark(&mut entries);
-        let overfull = self.tracker.set_processes(self.hosted.with(&entries), now()) > 0;
+        let overfull = self.tracker.set_processes(self.hosted.with(&entries), now) > 0;
+        for (LiveProcess { process, program, account, .. }, lead) in
+            registries().flat_map(Registry::teammates)
+        {
+            self.recorder.note_program(&process.session, program, account);
+            self.tracker.note_teammate(process, lead, now);
+        }
         self.listed.send_replace(entries);
         if overfull && !self.overfull {
             tracing::warn!("more than {MAX_LIVE_SESSIONS} sessions are live; the newest are not shown");
@@ -262,9 +283,9 @@ impl Worker {
         }
         // A hook that has waited for a frozen daemon may be of a session that has come and gone meanwhile.
         let has_gone = |pid: Option<u32>| pid.is_some_and(|pid| !process::is_running(pid, None));
-        let is_stale =
-            !self.tracker.is_live(&hook.session) && has_gone(post.caller) && has_gone(post.claimed);
-        if is_stale || self.sources.iter().any(|source| source.registry.is_spare(&hook.session)) {
+        let is_stale = || has_gone(post.caller) && has_gone(post.claimed);
+        let is_nobodys = || self.sources.iter().any(|source| source.registry.is_no_session(&hook.session));
+        if !self.tracker.is_live(&hook.session) && (is_stale() || is_nobodys()) {
             return Ok(None);
         }
         // A clipped input is not what the user would be allowing.
@@ -275,7 +296,7 @@ impl Worker {
         if !self.tracker.hear(Hearing { session: hook.session.clone(), cwd: hook.cwd, facts, claim }, now()) {
             return Err(HookError::TooManySessions);
         }
-        self.recorder.note_program(&hook.session, post.program.name);
+        self.recorder.note_hook_program(&hook.session, &post.program, hook.transcript.as_deref());
         if !is_repeat {
             let payload = if post.body.is_clipped() { String::new() } else { text };
             self.recorder.note_hook(hook.event, &hook.session, payload);

@@ -1,11 +1,12 @@
 //! Turns what the rules conclude into wire records and events, for the live state and the history.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
 use bullpen_agent::{Program, Programs, Skipped};
-use bullpen_core::{Changes, Goal, SessionId, SessionTracker, Time, View};
+use bullpen_core::{Changes, Goal, GoalState, SessionId, SessionTracker, Time, View};
 use bullpen_dbus::{Event, EventKind, Object, Run, Session, State, WaitingKind};
 
 use crate::history::{History, Tables};
@@ -23,8 +24,8 @@ pub struct Recorder {
     /// The name and session of hooks whose effect is yet to be published.
     hooks: Vec<(String, String)>,
     programs: Programs,
-    /// The name of the program that has shown each live session.
-    program_names: HashMap<String, &'static str>,
+    /// The program, with its account, that has shown each live session.
+    shown_by: HashMap<String, Arc<Program>>,
 }
 
 impl Recorder {
@@ -43,7 +44,7 @@ impl Recorder {
             last_event_id,
             hooks: Vec::new(),
             programs,
-            program_names: HashMap::new(),
+            shown_by: HashMap::new(),
         })
     }
 
@@ -59,7 +60,15 @@ impl Recorder {
     /// The stored goals. A goal may have been set before the part of its transcript that is read.
     pub fn goals(&self) -> Vec<(SessionId, Goal)> {
         let with_goal = self.stored.values().filter(|session| !session.goal.is_empty());
-        let goal = |session: &Session| Goal { condition: session.goal.clone(), is_met: session.goal_met };
+        let goal = |session: &Session| {
+            let state = match session.goal_state {
+                _ if session.goal_met => GoalState::Met,
+                bullpen_dbus::GoalState::Failed => GoalState::Failed,
+                bullpen_dbus::GoalState::Cleared => GoalState::Cleared,
+                _ => GoalState::Active,
+            };
+            Goal { condition: session.goal.clone(), state, turns: session.goal_turns }
+        };
         with_goal.filter_map(|session| Some((SessionId::new(&session.id)?, goal(session)))).collect()
     }
 
@@ -101,22 +110,34 @@ impl Recorder {
         self.record(sessions, changes.runs.into_iter().map(wire::run).collect(), now);
     }
 
-    pub fn note_program(&mut self, session: &SessionId, name: &'static str) {
-        if self.program_names.get(session.as_str()) != Some(&name) {
-            self.program_names.insert(session.to_string(), name);
+    pub fn note_program(&mut self, session: &SessionId, name: &str, account: &Path) {
+        if let Some(program) =
+            self.programs.iter().find(|program| (program.name, program.setup.home()) == (name, account))
+        {
+            self.shown_by.insert(session.to_string(), program.clone());
         }
     }
 
+    /// A hook tells its account only by where its transcript is, which two accounts may share.
+    pub fn note_hook_program(
+        &mut self,
+        session: &SessionId,
+        program: &Arc<Program>,
+        transcript: Option<&Path>,
+    ) {
+        let owner = transcript.and_then(|path| self.programs.owner_of(path)).unwrap_or(program);
+        self.shown_by.entry(session.to_string()).or_insert_with(|| owner.clone());
+    }
+
     pub fn program_of(&self, session: &SessionId) -> &Arc<Program> {
-        let name = self.program_names.get(session.as_str()).copied().unwrap_or_default();
-        self.programs.named(name).unwrap_or(self.programs.default())
+        self.shown_by.get(session.as_str()).unwrap_or(self.programs.default())
     }
 
     fn describe(&mut self, view: View) -> Session {
         let program = self.program_of(&view.id);
         let session = wire::session(view, program);
         if session.state == State::Ended {
-            self.program_names.remove(&session.id);
+            self.shown_by.remove(&session.id);
         }
         session
     }

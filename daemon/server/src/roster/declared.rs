@@ -39,6 +39,7 @@ struct AgentEntry {
     /// Not an `Option`, for which a bare `~` would be YAML's null.
     #[serde(default)]
     cwd: String,
+    account: Option<String>,
     instructions: Option<String>,
     permission_mode: Option<String>,
 }
@@ -95,6 +96,9 @@ impl AgentEntry {
             role: role.to_owned(),
             room: room.to_owned(),
             cwd: folder::whole(&cwd).map_err(in_field("cwd"))?,
+            account: given(self.account)
+                .map_or(Ok(String::new()), |account| folder::whole(&account))
+                .map_err(in_field("account"))?,
             instructions: given(self.instructions).unwrap_or_default(),
             permission_mode: mode.to_owned(),
             declared: true,

@@ -11,7 +11,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use bullpen_agent::Program;
+use bullpen_agent::Programs;
 use bullpen_base::choose::{Fits, choose};
 use bullpen_base::database::{Database, Rows};
 use bullpen_base::folder;
@@ -45,6 +45,8 @@ pub struct NewAgent {
     pub folder: String,
     pub role: Option<String>,
     pub room: Option<String>,
+    /// The folder of one of the accounts, or `None` for the default one.
+    pub account: Option<String>,
     /// It works in a new git worktree of the folder.
     pub worktree: bool,
 }
@@ -54,8 +56,8 @@ struct Inner {
     declared: SettingsFile<Declared>,
     /// The declared agents, and then the others.
     agents: Vec<Agent>,
-    /// Every agent's chat runs this program.
-    program: Arc<Program>,
+    /// Every agent's chat runs the default program.
+    programs: Programs,
     live_state: LiveState,
     observer: Option<Observer>,
     changes: watch::Sender<()>,
@@ -66,10 +68,10 @@ impl Agents {
     pub fn open(
         folder: &Path,
         database: Database,
-        program: Arc<Program>,
+        programs: Programs,
         live_state: LiveState,
     ) -> anyhow::Result<Self> {
-        let modes = program.modes.clone();
+        let modes = programs.default().modes.clone();
         let parse = Box::new(move |text: &str| Declared::parse(text, &modes));
         let declared = SettingsFile::new(folder, FILE, parse, database.clone(), live_state.clone())?;
         if let Err(error) = write_example(&declared.path)
@@ -82,7 +84,7 @@ impl Agents {
             database,
             declared,
             agents: Vec::new(),
-            program,
+            programs,
             live_state: live_state.clone(),
             observer: None,
             changes: sender,
@@ -135,12 +137,20 @@ impl Agents {
     /// Returns the new agent's id.
     pub async fn add(
         &self,
-        NewAgent { name, folder, role, room, worktree }: NewAgent,
+        NewAgent { name, folder, role, room, account, worktree }: NewAgent,
     ) -> Result<String, Error> {
         let role = fields::role(role.as_deref()).map_err(Error::InvalidArgument)?;
         let room = room
             .map_or(Ok(bullpen_dbus::room_for(role)), |room| fields::room(&room))
             .map_err(Error::InvalidArgument)?;
+        let account = match account {
+            Some(account) => {
+                let account = folder::resolve(account).await?;
+                self.with_current(move |inner| Ok(inner.programs.with_account("", &account)?.account()))
+                    .await?
+            }
+            None => String::new(),
+        };
         let mut folder = folder::find(folder).await?;
         if worktree {
             // Outside the lock, since a checkout may take minutes.
@@ -154,7 +164,11 @@ impl Agents {
             }
             let name = inner.free_name(&name, "")?;
             let id = inner.free_id(&name);
-            inner.replace(&id, "REPLACE INTO agents VALUES (?,?,?,?,?)", (&id, name, folder, role, room))?;
+            inner.replace(
+                &id,
+                "REPLACE INTO agents VALUES (?,?,?,?,?,?)",
+                (&id, name, folder, role, room, account),
+            )?;
             Ok(id)
         })
         .await
@@ -222,12 +236,21 @@ impl Inner {
     /// An agent that was made, and then written into the file under its id, is the file's.
     fn publish(&mut self) -> rusqlite::Result<()> {
         let mut agents = self.declared.good.agents.clone();
-        let sql = "SELECT id, name, folder, role, room FROM agents ORDER BY rowid";
+        let sql = "SELECT id, name, folder, role, room, account FROM agents ORDER BY rowid";
         let made = self.database.lock().rows(sql, [], |row| row.try_into())?;
-        for (id, name, cwd, role, room) in made {
+        for (id, name, cwd, role, room, account) in made {
             if agents.iter().all(|agent| agent.id != id) {
                 let permission_mode = DEFAULT_MODE.to_owned();
-                agents.push(Agent { id, name, cwd, role, room, permission_mode, ..Agent::default() });
+                agents.push(Agent {
+                    id,
+                    name,
+                    cwd,
+                    role,
+                    room,
+                    account,
+                    permission_mode,
+                    ..Agent::default()
+                });
             }
         }
         self.apply_choices(&mut agents)?;
@@ -236,8 +259,8 @@ impl Inner {
         for agent in &mut agents {
             agent.starred = starred.contains(&agent.id);
             agent.persona = wire::owner(agent, None).persona(1);
-            agent.program = self.program.name.to_owned();
-            agent.mode_name = self.program.mode_name(&agent.permission_mode).to_owned();
+            agent.program = self.programs.default().name.to_owned();
+            agent.mode_name = self.programs.default().mode_name(&agent.permission_mode).to_owned();
         }
         self.agents.clone_from(&agents);
         self.live_state.set_agents(agents);

@@ -1,5 +1,6 @@
 //! A folder of its own for a new agent, where Claude Code keeps its own worktrees.
 
+use bullpen_base::repository::WORKTREES;
 use std::path::Path;
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ pub async fn create(folder: &str, id: &str) -> Result<String, String> {
         GitError::Refused { reasons, .. } => format!("cannot make a worktree of {folder}: {reasons}"),
     };
     let top = git.text(&["rev-parse", "--show-toplevel"]).await.map_err(explained)?;
-    let path = Path::new(&top).join(".claude/worktrees").join(id).display().to_string();
+    let path = Path::new(&top).join(WORKTREES).join(id).display().to_string();
     let branch = format!("worktree-{id}");
     git.text(&["worktree", "add", "--quiet", "-b", &branch, "--", &path, "HEAD"]).await.map_err(explained)?;
     Ok(path)

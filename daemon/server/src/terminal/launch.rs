@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use bullpen_base::environment::{self, Limits, Variables, is_marker};
@@ -31,6 +31,8 @@ const AGENT_PROGRAMS: [&str; 7] = ["claude", "codex", "agent", "cursor-agent", "
 
 pub struct Environment {
     variables: Variables,
+    /// It holds whatever else sets that variable, and `None` removes it.
+    pub account: Option<(&'static str, Option<PathBuf>)>,
     pub limits: Option<Limits>,
 }
 
@@ -63,7 +65,7 @@ impl Environment {
                 || OUTER_PREFIXES.iter().any(|prefix| text.starts_with(prefix));
             !is_outer && !is_marker(name) && !OWN_VARIABLES.contains(&&*text)
         });
-        Ok(Self { variables, limits })
+        Ok(Self { variables, account: None, limits })
     }
 
     pub async fn fill_from_file(&mut self) {
@@ -91,7 +93,11 @@ impl Environment {
     }
 
     pub fn apply(&self, command: &mut Command, folder: &str, terminal: &str) {
-        command.current_dir(folder).envs(&self.variables);
+        let mut variables = self.variables.clone();
+        if let Some((name, value)) = &self.account {
+            environment::assign(&mut variables, name, value.as_deref());
+        }
+        command.current_dir(folder).envs(variables);
         command.envs([
             ("TERM", "xterm-256color"),
             ("COLORTERM", "truecolor"),

@@ -16,15 +16,18 @@ pub async fn run(terminals: Terminals) {
     let mut homes: BTreeMap<(u32, Time), Option<Handle>> = BTreeMap::new();
     loop {
         let running = terminals.those(|record| record.terminal.is_running());
-        let processes: Vec<Process> = match running.is_empty() {
-            true => Vec::new(),
-            false => entries.borrow_and_update().iter().map(|entry| entry.process.clone()).collect(),
-        };
+        let listed = if running.is_empty() { Vec::new() } else { entries.borrow_and_update().clone() };
+        let processes = Vec::from_iter(listed.iter().map(|entry| entry.process.clone()));
         let pids: HashSet<u32> = processes.iter().map(|one| one.pid).collect();
         homes.retain(|(pid, _), _| pids.contains(pid));
-        for &Process { pid, started, .. } in &processes {
-            let mut own = process::own_lineage(pid, &pids);
-            homes.entry((pid, started)).or_insert_with(|| own.find_map(|pid| terminals.of_process(pid)));
+        for entry in &listed {
+            let home =
+                || process::own_lineage(entry.shown_by()?, &pids).find_map(|pid| terminals.of_process(pid));
+            let known = homes.entry((entry.process.pid, entry.process.started)).or_insert_with(home);
+            // A job comes and goes with the process that shows it.
+            if entry.process.job.is_some() {
+                *known = home();
+            }
         }
         for handle in running {
             let is_here =

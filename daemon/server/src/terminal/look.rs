@@ -41,6 +41,13 @@ impl Until {
     }
 }
 
+impl Handle {
+    /// What the screen shows now, wherever anybody has scrolled to.
+    pub async fn text(&self) -> Result<String, Error> {
+        self.work(|engine| engine.screen().text()).await
+    }
+}
+
 impl Terminals {
     pub async fn look(
         &self,

@@ -176,10 +176,22 @@ impl Terminals {
         self.prune().await
     }
 
+    /// Removes the terminals that have ended with this session on their screens.
+    pub async fn erase(&self, session: &str) -> Result<(), Error> {
+        let ended = self.those(|record| !record.terminal.is_running() && record.terminal.session == session);
+        for handle in &ended {
+            handle.close().await?;
+        }
+        self.remove(ended).await
+    }
+
     async fn prune(&self) -> Result<(), Error> {
         let mut closed = self.those(|record| record.terminal.is_closed());
         closed.sort_by_cached_key(|handle| Reverse(handle.terminal().ended_usec));
-        let old = closed.split_off(HISTORY.min(closed.len()));
+        self.remove(closed.split_off(HISTORY.min(closed.len()))).await
+    }
+
+    async fn remove(&self, old: Vec<Handle>) -> Result<(), Error> {
         self.all.lock().retain(|handle| !old.iter().any(|old| old.is(handle)));
         off_thread(move || old.iter().for_each(|handle| supervise::remove(&handle.folder))).await
     }
@@ -222,6 +234,11 @@ impl Terminals {
                 && (*session_pid != 0 || terminal.kind == TerminalKind::Agent)
         };
         self.those(has_it).last().map(Handle::terminal)
+    }
+
+    /// The running one in which this process is.
+    pub fn around(&self, pid: u32) -> Option<Handle> {
+        bullpen_base::process::lineage(pid).find_map(|pid| self.of_process(pid))
     }
 
     fn of_process(&self, pid: u32) -> Option<Handle> {

@@ -1,17 +1,18 @@
 //! Terminals that run a coding agent's own interface.
 
+use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use bullpen_agent::Program;
 use bullpen_agent::driver::TerminalLaunch;
-use bullpen_agent::{Program, Programs};
 use bullpen_base::folder;
-use bullpen_base::id::session_id;
+use bullpen_base::id::{new_id, session_id};
 use bullpen_dbus::{Ability, Agent, Error, MessageKind, Role, State, Terminal};
 use tokio::time::Instant;
 
 use super::Messaging;
-use crate::chat::Target;
+use crate::chat::{Footing, Target};
 use crate::live_state::LiveState;
 use crate::lookup::{Conversations, Specialists};
 use crate::terminal::{Handle, Setup, Terminals};
@@ -35,7 +36,6 @@ pub struct AgentTerminals {
     pub messaging: Messaging,
     pub specialists: Specialists,
     pub conversations: Conversations,
-    pub programs: Programs,
     pub live_state: LiveState,
 }
 
@@ -71,26 +71,31 @@ impl AgentTerminals {
         &self,
         who: &str,
         conversation: Conversation,
-        setup: Setup,
+        mut setup: Setup,
     ) -> Result<Terminal, Error> {
         // These come before the lock, so that a slow program or folder holds up no other terminal.
         let first_look = self.messaging.target(who).await?;
-        let program = self.programs.named(&first_look.program)?;
+        let continues = conversation == Conversation::Continue;
+        let resumed =
+            Target { session: first_look.session.clone().filter(|_| continues), ..first_look.clone() };
+        let Footing { program, stand_in_folder } = self.messaging.chats.footing(&resumed).await?;
         let mut command = Command::new(program.executable_for(Ability::Terminal).await?.path);
         let _ = folder::find(first_look.folder).await;
 
         let starting = self.terminals.hold_starts().await;
         let target = self.messaging.target(who).await?;
-        let continues = conversation == Conversation::Continue;
         if let Some(open) = self.already_open(who, &target, continues)? {
             return Ok(open);
         }
-        let cwd = folder::find(target.folder.clone()).await?;
+        let cwd = folder::find(stand_in_folder.unwrap_or(target.folder.clone())).await?;
         let session = self.messaging.chats.leave(&target, continues).await?;
         let Agent { id: agent, permission_mode, model, instructions, .. } = target.agent.unwrap_or_default();
         let resumes = if conversation == Conversation::Pick { Some("") } else { session.as_deref() };
+        // With an id from the start, a dialog that comes before the session is known to be the agent's.
+        let begins = if resumes.is_none() { new_id() } else { String::new() };
         let launch = TerminalLaunch {
             resumes,
+            begins: &begins,
             specialist: "",
             mode: &permission_mode,
             model: &model,
@@ -105,6 +110,8 @@ impl AgentTerminals {
             session: session.unwrap_or_default(),
             ..Terminal::default()
         };
+        let (variable, value) = program.driver.account_variable();
+        setup.environment.account = Some((variable, value.map(Path::to_owned)));
         self.terminals.open_agent(starting, wanted, command, setup).await
     }
 

@@ -1,5 +1,6 @@
 //! The checks of `bullpen doctor` that depend on the daemon's own environment.
 
+use bullpen_index::{ArchiveSummary, Indexes};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -10,7 +11,7 @@ use bullpen_base::environment::{self, Environment};
 use bullpen_base::id::new_id;
 use bullpen_base::task::off_thread;
 use bullpen_base::{database, folder};
-use bullpen_dbus::{Agent, Check, Paths, Snapshot};
+use bullpen_dbus::{Agent, Check, Paths, Snapshot, accounts, counted};
 use futures_util::future::join_all;
 use rustix::pty::{OpenptFlags, openpt};
 use tokio::time::timeout;
@@ -27,6 +28,7 @@ pub struct Doctor {
     pub programs: Programs,
     pub live_state: LiveState,
     pub observer: Observer,
+    pub indexes: Indexes,
     pub http_port: Option<u16>,
 }
 
@@ -42,6 +44,7 @@ impl Doctor {
             self.settings().await,
             self.port(),
             database.unwrap_or_else(|error| Check::of_error("database", &error)),
+            self.archive().await,
             self.watches().await,
             ptys(),
             notifications,
@@ -53,16 +56,36 @@ impl Doctor {
         let (session, mut feed) = (new_id(), self.live_state.feed());
         let arrival =
             async { while !matches!(feed.next().await, Update::Hook(hook) if hook.session == session) {} };
-        program
-            .setup
-            .diagnose(HookTrial { folder: &self.paths.state, session: &session, arrival: Box::pin(arrival) })
-            .await
+        let trial = HookTrial { folder: &self.paths.state, session: &session, arrival: Box::pin(arrival) };
+        let mut checks = program.setup.diagnose(trial).await;
+        if self.programs.iter().filter(|other| other.name == program.name).count() > 1 {
+            let (variable, value) = program.driver.account_variable();
+            for check in &mut checks {
+                check.detail = format!("{}: {}", program.account(), check.detail);
+                if let Some(value) = value {
+                    check.fix = check.fix.replace("run `", &format!("run `{variable}={} ", value.display()));
+                }
+            }
+        }
+        checks
     }
 
     async fn settings(&self) -> Check {
         let Snapshot { problems, agents, .. } = self.live_state.snapshot();
         if let Some(problem) = problems.first() {
             return Check::failed("settings", problem.to_string(), "correct that file");
+        }
+        if let Err(fault) = accounts::listed(&self.paths) {
+            return Check::failed(
+                "settings",
+                fault.to_string(),
+                "correct that file, and run `bullpen restart`",
+            );
+        }
+        if let Some(fault) =
+            agents.iter().find_map(|agent| self.programs.with_account(&agent.program, &agent.account).err())
+        {
+            return Check::of_error("settings", &fault);
         }
         for Agent { name, cwd, .. } in agents {
             let fault = match folder::look_into(&cwd, Path::is_dir).await {
@@ -89,6 +112,31 @@ impl Doctor {
                 ),
             ),
         }
+    }
+
+    async fn archive(&self) -> Check {
+        let Some(ArchiveSummary { kept, spare, bytes, chosen, fault }) = self.indexes.archive.summary().await
+        else {
+            return Check::failed("history", "the archive has stopped", "run `bullpen restart`");
+        };
+        if let Some(fault) = fault {
+            return Check::failed(
+                "history",
+                format!("cannot keep a copy of {fault}"),
+                "make room on the disk, or make that file readable",
+            );
+        }
+        let mut detail = format!(
+            "{} kept past Claude Code's clean-up, and {spare} copied for it: {:.1} MB in {}",
+            counted(kept, "conversation"),
+            bytes as f64 / 1e6,
+            self.paths.archive().display()
+        );
+        if let Some(period) = chosen.iter().min() {
+            detail +=
+                &format!("; your cleanupPeriodDays of {} holds here too", period.as_secs() / (24 * 60 * 60));
+        }
+        Check::ok("history", detail)
     }
 
     async fn watches(&self) -> Check {

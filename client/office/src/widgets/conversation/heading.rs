@@ -253,8 +253,9 @@ fn menu_sections(topic: &Topic) -> Sections {
     let star = if agent.is_some_and(|agent| agent.starred) { "Un_star" } else { "_Star" };
     let conversation = [
         (
-            session
-                .is_some_and(|session| session.host == SessionHost::Bullpen && session.state != State::Ended),
+            session.is_some_and(|session| {
+                (session.host == SessionHost::Bullpen || session.background) && session.state != State::Ended
+            }),
             "S_top",
             "win.stop-chat",
         ),

@@ -17,7 +17,7 @@ use tokio::time::Instant;
 use super::{Runner, warn};
 use crate::chat::child::{Child, STOPPED, Settings};
 use crate::chat::record::{Crash, Record};
-use crate::chat::{detached, outbox};
+use crate::chat::{Footing, Target, detached, outbox};
 use crate::supervise;
 
 /// For an interrupted turn to be written down before its process is ended.
@@ -28,7 +28,7 @@ const POLL: Duration = Duration::from_millis(20);
 impl Runner {
     pub(super) async fn adopt(&mut self) -> Result<(), Error> {
         let folder = self.keeper_folder();
-        match Child::open(folder.clone(), self.program.driver.protocol(&self.record().folder)) {
+        match Child::open(folder.clone(), self.program.driver.protocol(&self.record().cwd())) {
             Ok(child) => self.child = Some(child),
             // There is none, or its daemon died before it had started.
             Err(error) if error.kind() == ErrorKind::NotFound => {
@@ -52,14 +52,13 @@ impl Runner {
 
     pub(super) async fn ensure_running(&mut self) -> Result<(), Error> {
         let mut settings = self.wanted_settings();
-        let cwd = self.record().folder;
         if let Some(child) = &self.child {
             let is_going = child.kept.is_over() || child.kept.was_told_to_end();
             let mut is_outdated = child.settings.instructions != settings.instructions;
             if child.settings.is_restricted && !is_going {
                 // A folder that had no configuration may have some now, or may have been trusted. The process
                 // does not read the folder, so it has to be told of a rule that was taken back there.
-                let standing = self.trust.standing(&cwd).await?;
+                let standing = self.trust.standing(&self.record().cwd()).await?;
                 is_outdated |= !matches!(standing, Standing::Bare { .. });
                 self.control(Control::Rules(standing.own_rules())).await?;
             }
@@ -71,6 +70,7 @@ impl Runner {
         if self.context.is_hollow(&self.record().session).await {
             self.update(|record| record.session = new_id()).await?;
         }
+        let cwd = self.find_footing().await?;
         let standing = self.trust.standing(&cwd).await?;
         let own_rules = self.admit(standing).await?;
         settings.is_restricted = own_rules.is_some();
@@ -97,7 +97,18 @@ impl Runner {
             self.running()?.kept.end();
             self.close().await;
         }
+        self.follow_process().await;
         ready
+    }
+
+    /// Takes the account that the next process needs, and returns the folder that it works in.
+    async fn find_footing(&mut self) -> Result<String, Error> {
+        let target = Target::of_chat(self.agent(), self.record());
+        let Footing { program, stand_in_folder } = self.context.footing(&target).await?;
+        (self.trust, self.program) = (self.context.trust_for(&program), program.clone());
+        self.update(|record| (record.account, record.stand_in_folder) = (program.account(), stand_in_folder))
+            .await?;
+        Ok(self.record().cwd())
     }
 
     async fn launch(&self, executable: &Executable, settings: &Settings) -> Result<Child, Error> {
@@ -114,13 +125,13 @@ impl Runner {
             is_restricted: settings.is_restricted,
         };
         let mut command = executable.command();
-        command.current_dir(&record.folder).env("PWD", &record.folder).envs(detached::marks(&record));
+        command.current_dir(record.cwd()).env("PWD", record.cwd()).envs(detached::marks(&record));
         self.program.driver.add_chat_arguments(&chat, &mut command);
         let limits = executable.environment.limits;
         let starting = off_thread(move || supervise::spawn(&folder, None, &command, limits));
         starting
             .await?
-            .and_then(|_| Child::open(self.keeper_folder(), self.program.driver.protocol(&record.folder)))
+            .and_then(|_| Child::open(self.keeper_folder(), self.program.driver.protocol(&record.cwd())))
             .map_err(failed)
     }
 
@@ -186,7 +197,7 @@ impl Runner {
             }
             self.release().await?;
             let change = |record: &mut Record| {
-                (record.is_kept, record.name) = (session.is_some(), None);
+                (record.is_kept, record.name, record.stand_in_folder) = (session.is_some(), None, None);
                 (record.session, record.folder) = (session.unwrap_or_else(new_id), folder);
             };
             self.update(change).await?;
@@ -203,13 +214,22 @@ impl Runner {
 
     /// A turn, or background commands and scheduled prompts, which would end with the process.
     async fn has_work(&mut self) -> bool {
-        self.is_busy()
-            || self.control(Control::Greet).await.is_ok_and(|greeting| greeting.has_work)
-            || self.is_busy()
+        let told = self.tells_of_work().await;
+        let session = self.context.live_state.session(&self.record().session);
+        told.unwrap_or(session.is_some_and(|session| session.shells > 0))
+    }
+
+    /// It is `None` for a process that does not tell of its background work.
+    async fn tells_of_work(&mut self) -> Option<bool> {
+        if self.is_busy() {
+            return Some(true);
+        }
+        let told = self.control(Control::Greet).await.map_or(Some(false), |greeting| greeting.has_work);
+        if self.is_busy() { Some(true) } else { told }
     }
 
     pub(super) async fn close_if_unused(&mut self) {
-        if !self.has_work().await {
+        if self.tells_of_work().await == Some(false) {
             self.close().await;
         } else if let Some(child) = &mut self.child {
             child.idle_since = Instant::now();

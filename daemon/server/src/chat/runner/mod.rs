@@ -53,7 +53,7 @@ pub struct Runner {
 impl Runner {
     /// Returns once the live state shows all that a child from before has said.
     pub async fn start(context: Context, record: watch::Sender<Record>) -> Result<Self, Error> {
-        let program = context.programs.named(&record.borrow().program)?.clone();
+        let program = record.borrow().program_among(&context.programs)?;
         let mut runner = Self {
             trust: context.trust_for(&program),
             program,

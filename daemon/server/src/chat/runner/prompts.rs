@@ -74,7 +74,7 @@ impl Runner {
             let mut pending = self.context.inbox.ask(asking).await;
             let (request, is_restricted) = (id.clone(), child.settings.is_restricted);
             let prompt = prompt.clone();
-            let (trust, folder) = (self.trust.clone(), self.record().folder);
+            let (trust, folder) = (self.trust.clone(), self.record().cwd());
             let answering = async move {
                 let answer = pending.answer().await?;
                 let mut rules = None;

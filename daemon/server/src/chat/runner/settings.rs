@@ -126,7 +126,7 @@ impl Runner {
         Ok(())
     }
 
-    fn agent(&self) -> Option<Agent> {
+    pub(super) fn agent(&self) -> Option<Agent> {
         let record = self.record.borrow();
         self.context.live_state.agent(record.agent.as_deref()?).filter(|agent| record.belongs_to(agent))
     }

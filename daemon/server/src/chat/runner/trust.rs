@@ -88,9 +88,14 @@ impl Runner {
         }
     }
 
+    fn folder_awaiting_trust(&self) -> Option<String> {
+        let record = self.record.borrow();
+        record.awaits_trust_millis.map(|_| record.cwd())
+    }
+
     /// For a new daemon.
     pub(super) async fn ask_for_trust_again(&mut self) {
-        let Record { folder, awaits_trust_millis: Some(_), .. } = self.record() else { return };
+        let Some(folder) = self.folder_awaiting_trust() else { return };
         if let Ok(standing) = self.trust.standing(&folder).await {
             let _ = self.admit(standing).await;
         }
@@ -114,7 +119,7 @@ impl Runner {
         if answer != Some(Answer::Allow) {
             return self.give_up_waiting(DENIED.to_owned()).await;
         }
-        let (trust, folder) = (self.trust.clone(), self.record().folder);
+        let (trust, folder) = (self.trust.clone(), self.record().cwd());
         let is_as_shown = trust.standing(&folder).await.is_ok_and(|now| now == request.standing);
         if is_as_shown && let Err(error) = trust.grant(&folder).await {
             return self.give_up_waiting(error.message()).await;
@@ -124,7 +129,7 @@ impl Runner {
 
     /// The user may have trusted the folder for another agent, or in a terminal. Either starts a process.
     pub(super) async fn go_on_if_trusted(&mut self) {
-        let Record { folder, awaits_trust_millis: Some(_), .. } = self.record() else { return };
+        let Some(folder) = self.folder_awaiting_trust() else { return };
         // A new daemon may have found nothing left to ask. A folder that has gone fails in `go_on`.
         if self.trust_request.is_none() || self.trust.is_trusted(&folder).await.unwrap_or(true) {
             self.go_on().await;

@@ -2,9 +2,11 @@
 
 mod routing;
 
+use bullpen_agent::Program;
 use bullpen_base::environment::Login;
 use bullpen_base::id::new_id;
 use bullpen_dbus::{Agent, Chat, Command, Delivery, Error};
+use std::sync::Arc;
 
 use crate::chat::{Chats, Content, Handle, Target};
 use crate::live_state::LiveState;
@@ -95,12 +97,18 @@ impl Messaging {
     }
 
     pub async fn stop(&self, who: &str) -> Result<(), Error> {
+        if let Some((program, job)) = self.job_of(who).await? {
+            return program.driver.stop_job(&job).await;
+        }
         let Some(chat) = self.own_chat(who).await? else { return Ok(()) };
         chat.stop().await
     }
 
     /// The processes that a stop would end besides the chat's own. An empty `who` is everybody.
     pub async fn detached(&self, who: &str) -> Result<Vec<String>, Error> {
+        if !who.is_empty() && self.job_of(who).await?.is_some() {
+            return Ok(Vec::new());
+        }
         let chats =
             if who.is_empty() { self.chats.handles() } else { Vec::from_iter(self.own_chat(who).await?) };
         let mut all = Vec::new();
@@ -108,6 +116,19 @@ impl Messaging {
             all.extend(chat.detached().await?);
         }
         Ok(all)
+    }
+
+    /// For a session that its program runs in the background: that program, and its name for the job.
+    async fn job_of(&self, who: &str) -> Result<Option<(Arc<Program>, String)>, Error> {
+        let (session, entries) =
+            (self.target(who).await?.session, self.sessions.observer.fresh_entries().await);
+        let Some(entry) =
+            entries.iter().find(|entry| Some(entry.process.session.as_str()) == session.as_deref())
+        else {
+            return Ok(None);
+        };
+        let program = self.sessions.programs.with_account(entry.program, &entry.account.to_string_lossy())?;
+        Ok(entry.process.job.clone().map(|job| (program.clone(), job)))
     }
 
     /// Refuses for a conversation that only somebody else runs.
@@ -134,6 +155,11 @@ impl Messaging {
             return Ok(Some(chat));
         }
         self.check_unpaused(&target)?;
+        if self.job_of(who).await?.is_some() {
+            return Err(Error::InvalidArgument(
+                "it runs in the background; `bullpen agent stop` ends its turn".to_owned(),
+            ));
+        }
         Err(Error::InvalidArgument(
             "it runs in a terminal, which Bullpen leaves alone; stop it there".to_owned(),
         ))

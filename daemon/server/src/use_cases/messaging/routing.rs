@@ -18,6 +18,21 @@ const RECENT_SESSIONS: u32 = 200;
 impl Messaging {
     /// An agent's whole id or name comes first, then a session, and then the start of an agent's id.
     pub async fn target(&self, who: &str) -> Result<Target, Error> {
+        self.follow_move(self.named(who).await?).await
+    }
+
+    /// A conversation that was moved to the background goes on under another id.
+    async fn follow_move(&self, target: Target) -> Result<Target, Error> {
+        let Some(session) = target.session.as_ref().filter(|id| !self.live_state.is_live(id)) else {
+            return Ok(target);
+        };
+        Ok(match self.sessions.successor(session).await? {
+            Some(next) => Target::of_session(target.agent, next),
+            None => target,
+        })
+    }
+
+    async fn named(&self, who: &str) -> Result<Target, Error> {
         // A chat's conversation may have no transcript yet, and is then known to nobody else.
         if let Some(own) = self.chats.of_session(who).map(|chat| chat.record())
             && let agent = own.agent.as_ref().and_then(|id| self.live_state.agent(id))
@@ -30,6 +45,12 @@ impl Messaging {
             |agent: &Agent| agent.id == who || agent.name.to_lowercase() == who.trim().to_lowercase();
         if !agent.as_ref().is_ok_and(is_whole) {
             match self.sessions.find(who).await {
+                Ok(session) if session.is_unstarted() => {
+                    return Err(Error::Busy(format!(
+                        "{} stands at a dialog in its terminal; answer that there",
+                        session.name
+                    )));
+                }
                 Ok(session) => return Ok(self.target_of(session)),
                 Err(Error::NoSuchSession(_)) => {}
                 Err(error) => return Err(error),
@@ -63,6 +84,7 @@ impl Messaging {
     pub async fn conversation_of(&self, agent: Agent) -> Result<Target, Error> {
         if let Some(session) =
             self.terminals.of_agent(&agent.id).and_then(|own| self.live_state.session(&own.session))
+            && !session.is_unstarted()
         {
             return Ok(Target::of_session(Some(agent), session));
         }
@@ -74,7 +96,7 @@ impl Messaging {
             return Ok(Target::of_session(Some(agent), session));
         }
         Ok(match own {
-            Some(own) => Target::of_chat(Some(agent), own),
+            Some(own) => self.follow_move(Target::of_chat(Some(agent), own)).await?,
             None => Target::of_new_conversation(agent),
         })
     }
@@ -85,7 +107,7 @@ impl Messaging {
         let roster = self.live_state.roster();
         let may_stand_in = |session: &Session| {
             let is_theirs = roster.owner(&session.folder).is_some_and(|owner| owner.id == agent.id);
-            is_theirs && session.host == SessionHost::Terminal && !session.named
+            is_theirs && session.host == SessionHost::Terminal && !session.named && !session.is_unstarted()
         };
         let mut open = self.live_state.snapshot().sessions;
         open.retain(may_stand_in);

@@ -1,0 +1,276 @@
+//! Compressed copies of transcripts, so that a conversation outlasts its program's default clean-up.
+//!
+//! The archive also finds the conversations that the user wants gone. It marks each as doomed, and the mark stays
+//! until the daemon has erased that conversation everywhere.
+
+mod copies;
+mod marks;
+
+use std::collections::BTreeSet;
+use std::fs::Metadata;
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Instant;
+
+use bullpen_agent::transcript::Transcript;
+use bullpen_agent::{Programs, Retention};
+use bullpen_base::task::return_memory;
+use bullpen_core::SessionId;
+use parking_lot::Mutex;
+use tokio::sync::{Notify, oneshot};
+use walkdir::WalkDir;
+
+use self::copies::{Copies, Fate, QUIET, age};
+use self::marks::Marks;
+
+const NICENESS: i32 = 15;
+
+/// Its methods block, unless they say otherwise.
+#[derive(Clone)]
+pub struct Archive {
+    store: Arc<Store>,
+    requests: Sender<Request>,
+}
+
+#[derive(Debug, Default)]
+pub struct Summary {
+    /// The conversations that only the archive has.
+    pub kept: u64,
+    /// Those that it has a copy of, for when the clean-up comes.
+    pub spare: u64,
+    pub bytes: u64,
+    /// The user's own periods, after which nothing is kept.
+    pub chosen: Vec<std::time::Duration>,
+    /// Why a copy could not be made.
+    pub fault: Option<String>,
+}
+
+enum Request {
+    Changed(Transcript),
+    Sweep(Option<oneshot::Sender<Summary>>),
+}
+
+struct Store {
+    programs: Programs,
+    /// It is held for each change of one conversation's copies.
+    changing: Mutex<()>,
+    doomed: Marks,
+    has_doomed: Notify,
+    /// The sessions whose transcripts are hidden, since the program still has them.
+    forgotten: Marks,
+}
+
+impl Archive {
+    pub(crate) fn start(folder: &Path, programs: Programs) -> io::Result<Self> {
+        let store = Arc::new(Store {
+            programs,
+            changing: Mutex::default(),
+            doomed: Marks::open(folder.join("doomed")),
+            has_doomed: Notify::new(),
+            forgotten: Marks::open(folder.join("forgotten")),
+        });
+        let (requests, queue) = mpsc::channel();
+        let own = store.clone();
+        std::thread::Builder::new().name("archive".into()).spawn(move || own.run(&queue))?;
+        Ok(Self { store, requests })
+    }
+
+    /// It returns at once.
+    pub(crate) fn note_change(&self, transcript: Transcript) {
+        let _ = self.requests.send(Request::Changed(transcript));
+    }
+
+    /// It returns at once.
+    pub fn sweep(&self) {
+        let _ = self.requests.send(Request::Sweep(None));
+    }
+
+    /// What there is, once every copy that is due has been made.
+    pub async fn summary(&self) -> Option<Summary> {
+        let (reply, summary) = oneshot::channel();
+        self.requests.send(Request::Sweep(Some(reply))).ok()?;
+        summary.await.ok()
+    }
+
+    /// For a transcript that was there, and is not now. A session that has had no copy is known only this way.
+    pub(crate) fn note_missing(&self, path: &Path) {
+        let Some(program) = self.store.programs.owner_of(path) else { return };
+        let (Some(copies), Some(transcript)) = (Copies::of(program), program.transcripts.at(path)) else {
+            return;
+        };
+        if let Transcript { session: Some(session), run: None, .. } = transcript {
+            self.store.settle(&copies, &session, path).unwrap_or_else(|error| warn(path, &error));
+        }
+    }
+
+    /// Whether the user has had Bullpen forget this transcript. One that is written to afterwards is back.
+    pub fn hides(&self, transcript: &Transcript, file: &Metadata) -> bool {
+        transcript.session.as_ref().is_some_and(|session| self.store.hides(session, file))
+    }
+
+    /// Gives a conversation that only the archive has back to its program.
+    pub fn restore(&self, session: &SessionId) -> io::Result<()> {
+        self.store.for_each(Some(session), |copies, session, own| {
+            self.store.settle(copies, session, own)?;
+            let _changing = self.store.changing.lock();
+            if self.store.doomed.time_of(session).is_none() { copies.restore(own) } else { Ok(()) }
+        })
+    }
+
+    /// Hides the session's transcripts, and dooms it.
+    pub fn forget(&self, session: &SessionId) -> io::Result<()> {
+        self.store.doomed.set(session)?;
+        self.store.forgotten.set(session)
+    }
+
+    /// It does not block.
+    pub fn doomed(&self) -> Vec<SessionId> {
+        self.store.doomed.all()
+    }
+
+    pub async fn await_doomed(&self) {
+        self.store.has_doomed.notified().await;
+    }
+
+    /// Deletes a doomed session's copies, unless its program has the transcript again. Returns whether it did.
+    pub fn erase(&self, session: &SessionId) -> io::Result<bool> {
+        let _changing = self.store.changing.lock();
+        let originals =
+            self.store.programs.iter().flat_map(|program| program.transcripts.find_session(session));
+        if originals.into_iter().any(|(own, file)| own.run.is_none() && !self.hides(&own, &file)) {
+            return Ok(false);
+        }
+        self.store.for_each(Some(session), |copies, _, own| copies.erase(own)).map(|()| true)
+    }
+
+    pub fn note_erased(&self, session: &SessionId) -> io::Result<()> {
+        self.store.doomed.clear(session)
+    }
+}
+
+impl Store {
+    /// It sleeps for good once every conversation has its copy.
+    fn run(&self, queue: &Receiver<Request>) {
+        // Only on Linux is niceness a thread's own.
+        if cfg!(target_os = "linux") {
+            let _ = rustix::process::nice(NICENESS);
+        }
+        let mut due: Option<Instant> = None;
+        loop {
+            let first = match due {
+                Some(due) => queue
+                    .recv_timeout(due.saturating_duration_since(Instant::now()))
+                    .unwrap_or(Request::Sweep(None)),
+                None if let Ok(first) = queue.recv() => first,
+                None => return,
+            };
+            let (mut sessions, mut sweeps, mut report) = (BTreeSet::new(), Vec::new(), Report::default());
+            for request in [first].into_iter().chain(queue.try_iter()) {
+                match request {
+                    // Nearly every change is a live session's new line.
+                    Request::Changed(one) if age(&one.path).is_some_and(|age| age < QUIET) => {
+                        report.needs_another_look = true
+                    }
+                    Request::Changed(transcript) => sessions.extend(transcript.session),
+                    Request::Sweep(reply) => sweeps.push(reply),
+                }
+            }
+            if sweeps.is_empty() {
+                sessions.iter().for_each(|session| self.tend(Some(session), &mut report));
+            } else {
+                due = None;
+                self.tend(None, &mut report);
+                return_memory();
+            }
+            if report.needs_another_look {
+                due.get_or_insert(Instant::now() + QUIET);
+            }
+            for reply in sweeps.into_iter().flatten() {
+                let _ = reply.send(Summary { fault: report.fault.clone(), ..self.summary() });
+            }
+        }
+    }
+
+    /// A conversation that cannot be copied does not keep the others from it.
+    fn tend(&self, only: Option<&SessionId>, report: &mut Report) {
+        let _ = self.for_each(only, |copies, session, own| {
+            let refresh = || {
+                let _changing = self.changing.lock();
+                let is_hidden = own.metadata().is_ok_and(|file| self.hides(session, &file));
+                if is_hidden { Ok(Fate::Settled) } else { copies.refresh(own) }
+            };
+            match self.settle(copies, session, own).and_then(|_| refresh()) {
+                Ok(fate) => {
+                    report.needs_another_look |=
+                        fate == Fate::Unsettled || copies.has_own_period() && !own.exists()
+                }
+                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+                Err(error) => {
+                    report.needs_another_look = true;
+                    if report.fault.replace(format!("{}: {error}", own.display())).is_none() {
+                        warn(own, &error);
+                    }
+                }
+            }
+            Ok(())
+        });
+    }
+
+    fn settle(&self, copies: &Copies<'_>, session: &SessionId, own: &Path) -> io::Result<()> {
+        let _changing = self.changing.lock();
+        if copies.settle(session, own)? == Fate::Deleted {
+            self.doomed.set(session)?;
+            self.has_doomed.notify_one();
+        }
+        Ok(())
+    }
+
+    fn hides(&self, session: &SessionId, file: &Metadata) -> bool {
+        self.forgotten
+            .time_of(session)
+            .is_some_and(|time| file.modified().is_ok_and(|modified| modified <= time))
+    }
+
+    fn for_each(
+        &self,
+        only: Option<&SessionId>,
+        mut work: impl FnMut(&Copies<'_>, &SessionId, &Path) -> io::Result<()>,
+    ) -> io::Result<()> {
+        for copies in self.programs.with_own_transcripts().filter_map(|program| Copies::of(program)) {
+            copies.conversations(only).iter().try_for_each(|(session, own)| work(&copies, session, own))?;
+        }
+        Ok(())
+    }
+
+    fn summary(&self) -> Summary {
+        let mut summary = Summary::default();
+        for program in self.programs.with_own_transcripts() {
+            for (store, count) in [(&program.kept, &mut summary.kept), (&program.spares, &mut summary.spare)]
+            {
+                *count +=
+                    store.find_under(store.root()).iter().filter(|(own, _)| own.run.is_none()).count() as u64;
+                let files = WalkDir::new(store.root())
+                    .into_iter()
+                    .flatten()
+                    .filter_map(|entry| entry.metadata().ok());
+                summary.bytes += files.filter(Metadata::is_file).map(|file| file.len()).sum::<u64>();
+            }
+            if let Retention::Chosen(period) = program.setup.retention() {
+                summary.chosen.push(period);
+            }
+        }
+        summary
+    }
+}
+
+#[derive(Default)]
+struct Report {
+    needs_another_look: bool,
+    fault: Option<String>,
+}
+
+fn warn(transcript: &Path, error: &io::Error) {
+    tracing::warn!("cannot keep a copy of {}: {error}", transcript.display());
+}
