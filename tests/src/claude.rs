@@ -25,11 +25,7 @@ impl Claude {
     }
 
     pub fn start_with(world: &World, arguments: &[&str]) -> Self {
-        let model = Model::start(world);
-        let program = programs::claude_code();
-        let words = [&[program.to_str().unwrap(), "--permission-mode", "manual"], arguments].concat();
-        let tty = Tty::start(world, &words, &model.prepare(world), (COLUMNS, ROWS));
-        let claude = Self { tty, scripts: world.path("tmp"), _model: model };
+        let claude = Self::within(world, &[], arguments);
         claude.expect("❯");
         until(
             "it to register",
@@ -37,6 +33,15 @@ impl Claude {
             |path| path.exists(),
         );
         claude
+    }
+
+    /// Starts it through another program, such as `env` or `tmux`, and does not wait.
+    pub fn within(world: &World, wrapper: &[&str], arguments: &[&str]) -> Self {
+        let (model, program) = (Model::start(world), programs::claude_code());
+        let words =
+            [wrapper, &[program.to_str().unwrap(), "--permission-mode", "manual"], arguments].concat();
+        let tty = Tty::start(world, &words, &model.prepare(world), (COLUMNS, ROWS));
+        Self { tty, scripts: world.path("tmp"), _model: model }
     }
 
     /// Pastes a line and sends it. An Enter that comes with the text would count as part of it.

@@ -15,13 +15,13 @@
 //! | `"after": "go"` | waits until that file is in `~/project` |
 //! | `"failures": 2` | fails that often first, in a way that is retried |
 //! | `"usage": {…}` | reports these tokens |
+//! | `"id": "relay"` | has this id, as from a gateway |
 //! | `"thinking": "hm"` | thinks that first |
 //! | `"pause": 20` | streams its text a word at a time, that many milliseconds apart |
 //! | `"until": "go"` | stays unfinished until that file is in `~/project` |
 //!
 //! In place of the list may stand the path of a file that has it. `PLAN_FILE` in a step stands for
-//! the file in which Claude Code wants a plan. A `/goal` is judged to be met once `~/project` has the
-//! file `goal-met`.
+//! the file in which Claude Code wants a plan. The judge of a `/goal` waits for [`Model::judge`].
 
 use std::convert::Infallible;
 use std::fs;
@@ -49,6 +49,7 @@ pub(crate) const MARK: &str = "SCRIPT ";
 /// dialog before the call is in the transcript, which an instant model would hide.
 const STREAM_TAIL: Duration = Duration::from_millis(100);
 
+const VERDICT: &str = "verdict";
 const API_KEY: &str = "only-the-scripted-model-takes-this";
 /// In the prompt with which Claude Code compacts a conversation.
 const SUMMARY_REQUEST: &str = "create a detailed summary";
@@ -112,6 +113,15 @@ impl Model {
         model
     }
 
+    /// Has a `/goal` judged once: as `met`, `unmet` or `impossible`.
+    pub fn judge(world: &World, outcome: &str) {
+        let (is_met, is_impossible) = (outcome == "met", outcome == "impossible");
+        let verdict =
+            json!({"parts": [], "failing": "", "ok": is_met, "impossible": is_impossible, "reason": outcome});
+        world.write("tmp/verdict", verdict.to_string());
+        fs::rename(world.path("tmp/verdict"), world.path("project").join(VERDICT)).unwrap();
+    }
+
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -156,7 +166,8 @@ impl Model {
 
 async fn reply(State(stage): State<Arc<Stage>>, body: Bytes) -> Response {
     let request: Value = serde_json::from_slice(&body).unwrap();
-    let step = with_plan_file(next_step(&request), &body);
+    let is_judge = request["output_config"]["format"]["schema"]["properties"]["ok"].is_object();
+    let step = if is_judge { stage.verdict().await } else { with_plan_file(next_step(&request), &body) };
     if !is_own_request(&request) {
         *stage.last_request.lock().unwrap() = request.clone();
     }
@@ -177,7 +188,7 @@ async fn reply(State(stage): State<Arc<Stage>>, body: Bytes) -> Response {
     let stop_reason = if step["text"].is_string() { "end_turn" } else { "tool_use" };
     let usage = step.get("usage").cloned().unwrap_or(json!({"input_tokens": 100, "output_tokens": 50}));
     let message = json!({
-        "id": random_id("msg"), "type": "message", "role": "assistant", "model": request["model"],
+        "id": step.get("id").cloned().unwrap_or(random_id("msg").into()), "type": "message", "role": "assistant", "model": request["model"],
         "content": [], "stop_reason": null, "usage": usage,
     });
     let thought = step.get("thinking").map(|text| json!({"thought": text}));
@@ -208,6 +219,13 @@ async fn reply(State(stage): State<Arc<Stage>>, body: Bytes) -> Response {
 }
 
 impl Stage {
+    async fn verdict(&self) -> Value {
+        self.await_file(&VERDICT.into()).await;
+        let text = fs::read_to_string(self.project.join(VERDICT)).unwrap();
+        fs::remove_file(self.project.join(VERDICT)).unwrap();
+        json!({"text": text})
+    }
+
     async fn await_file(&self, name: &Value) {
         while name.as_str().is_some_and(|file| !self.project.join(file).exists()) {
             tokio::time::sleep(POLL).await;
@@ -254,10 +272,6 @@ fn is_own_request(request: &Value) -> bool {
 
 /// The latest script in the conversation, at the step after the replies given since.
 fn next_step(request: &Value) -> Value {
-    if request["output_config"]["format"]["schema"]["properties"]["ok"].is_object() {
-        let verdict = json!({"parts": [], "failing": "", "ok": true, "reason": "It is there."});
-        return json!({"text": verdict.to_string(), "after": "goal-met"});
-    }
     if is_own_request(request) {
         return json!({"text": r#"{"title": "A scripted talk"}"#});
     }

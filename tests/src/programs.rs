@@ -9,6 +9,8 @@ use std::sync::OnceLock;
 use serde_json::Value;
 
 pub(crate) const INSTALL_HINT: &str = "packaging/test installs what the tests need";
+/// As npm's packages spell it.
+const ARCHITECTURE: &str = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
 
 /// `target/debug`, with every program in it up to date. Cargo builds only a package's own
 /// programs for its tests, so without this a stale daemon could pass.
@@ -58,6 +60,14 @@ pub fn claude_code() -> PathBuf {
     native_package("@anthropic-ai/claude-code", "@anthropic-ai/claude-code").join("claude")
 }
 
+/// The oldest Claude Code that Bullpen drives.
+pub fn oldest_claude_code() -> PathBuf {
+    let modules = checkout().join("tests/claude-code/oldest/node_modules");
+    let program = modules.join(format!("@anthropic-ai/claude-code-linux-{ARCHITECTURE}/claude"));
+    assert!(program.exists(), "the oldest Claude Code is not installed; {INSTALL_HINT}");
+    program
+}
+
 /// It may be outside a world's `PATH`, as under nvm.
 pub fn node() -> PathBuf {
     let printed =
@@ -86,8 +96,7 @@ fn native_package(pinned_name: &str, native_stem: &str) -> PathBuf {
     let manifest =
         |folder: &Path| serde_json::from_slice::<Value>(&fs::read(folder.join("package.json")).ok()?).ok();
     let pinned = manifest(&folder).unwrap()["dependencies"][pinned_name].clone();
-    let architecture = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
-    let package = folder.join(format!("node_modules/{native_stem}-linux-{architecture}"));
+    let package = folder.join(format!("node_modules/{native_stem}-linux-{ARCHITECTURE}"));
     let installed = manifest(&package).map(|manifest| manifest["version"].clone());
     assert_eq!(installed, Some(pinned), "the pinned {pinned_name} is not installed; {INSTALL_HINT}");
     package

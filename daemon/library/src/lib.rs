@@ -69,6 +69,7 @@ impl Library {
     ) -> Result<T, Error> {
         let library = self.clone();
         off_thread(move || job(&library)).await?.map_err(|error| match format!("{error:#}") {
+            _ if let Some(Error::Ambiguous(text)) = error.downcast_ref() => Error::Ambiguous(text.clone()),
             text if error.is::<Conflict>() => Error::Conflict(text),
             text if error.is::<std::io::Error>() => Error::Failed(text),
             text => Error::InvalidArgument(text),

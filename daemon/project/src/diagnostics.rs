@@ -36,7 +36,7 @@ pub fn read(root: &Path, options: &Options, watched: &mut WatchedPaths) -> Readi
 
 /// `None` if there is no command. One that finds faults may well exit with an error, so only its output counts.
 pub async fn run(root: &Path, options: &Options) -> Option<Reading<Diagnostics>> {
-    let (name, arguments) = options.diagnostics.command.as_ref()?.split_first()?;
+    let (name, arguments) = options.diagnostics.command_to_run()?.split_first()?;
     let path = if name.contains('/') { whole_path(root, name) } else { name.into() };
     let mut command = environment::of_user().await.command(&path);
     // What it prints on standard error is dropped, since that may quote the project.

@@ -87,6 +87,10 @@ impl Repository {
         ] {
             watched.note(&file);
         }
+        // Only a recent git reads a reftable, and that may be on the user's PATH alone.
+        if self.common.join(REFTABLE_LIST).exists() {
+            self.git = harmless(git::Git::for_user(&self.top, PATIENCE).await);
+        }
         let turned_off = self.settle_filters(trust).await?;
         let status =
             self.ask(&["status", "--porcelain=v2", "--branch", "-uno", "--ignore-submodules"]).await?;

@@ -55,7 +55,7 @@ pub struct Diagnostics {
     pub enabled: Option<bool>,
     pub source_file: Option<String>,
     #[serde(deserialize_with = "words")]
-    pub command: Option<Vec<String>>,
+    command: Option<Vec<String>>,
     auto_refresh: Option<bool>,
     #[serde(deserialize_with = "seconds")]
     timeout_seconds: Option<Duration>,
@@ -102,9 +102,8 @@ impl Settings {
             let inside = first(&[own], field).filter(|file| is_inside(file));
             first(&[entry], field).or(inside).or(field(&self.for_all).clone())
         };
-        let diagnoses = first(&all, |layer| &layer.diagnostics.enabled);
         // A project's own file must not start a command that the user has turned off.
-        let may_run = ![diagnoses, first(&users, |layer| &layer.diagnostics.enabled)].contains(&Some(false));
+        let may_run = first(&users, |layer| &layer.diagnostics.enabled) != Some(false);
         Options {
             openspec: OpenSpec {
                 enabled: first(&all, |layer| &layer.openspec.enabled),
@@ -113,7 +112,7 @@ impl Settings {
                 unknown: Unknown::new(),
             },
             diagnostics: Diagnostics {
-                enabled: diagnoses,
+                enabled: first(&all, |layer| &layer.diagnostics.enabled),
                 source_file: file(|layer| &layer.diagnostics.source_file),
                 command: first(&users, |layer| &layer.diagnostics.command).filter(|_| may_run),
                 auto_refresh: first(&[entry], |layer| &layer.diagnostics.auto_refresh),
@@ -172,6 +171,10 @@ impl OpenSpec {
 }
 
 impl Diagnostics {
+    pub fn command_to_run(&self) -> Option<&[String]> {
+        self.command.as_deref().filter(|_| self.enabled != Some(false))
+    }
+
     pub fn timeout(&self) -> Duration {
         self.timeout_seconds.unwrap_or(TIMEOUT)
     }

@@ -155,13 +155,16 @@ impl Tracked {
         files.orchestration.take("orchestration", began, run);
         self.update(|latest| {
             latest.files = files;
-            latest.command.take_if(|_| options.diagnostics.command.is_none());
+            latest.command.take_if(|_| options.diagnostics.command_to_run().is_none());
         });
         watched
     }
 
-    pub async fn run_command(&self) {
+    pub async fn run_command(self: &Arc<Self>) {
         let (_turn, began) = (self.running_command.lock().await, Instant::now());
+        // The project's own file may have turned diagnostics off.
+        let project = self.clone();
+        let _ = off_thread(move || project.read_files()).await;
         let options = self.options(&self.latest.lock().files);
         if let Some(reading) = diagnostics::run(&self.root, &options).await {
             self.update(|latest| latest.command.get_or_insert_default().take("command", began, reading));
@@ -248,7 +251,7 @@ impl Tracked {
         }
     }
 
-    async fn repeat_command(&self) {
+    async fn repeat_command(self: &Arc<Self>) {
         let mut settings = self.context.settings.clone();
         loop {
             settings.mark_unchanged();

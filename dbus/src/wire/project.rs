@@ -1,6 +1,7 @@
 //! A project's plans and health: the plain values that the daemon's providers give, and the one place that
 //! turns them into what is shown.
 
+use crate::GoalState;
 use serde::{Deserialize, Serialize};
 
 use crate::closed_set::closed_set;
@@ -229,7 +230,8 @@ impl Overview {
         let inspected = selected.and_then(|name| self.change(name)).filter(|_| !session.has_focus());
         let inspected = inspected.map(|one| format!("{} {}/{}", one.name, one.tasks_done, one.tasks_total));
         let direction = match session.intent() {
-            Some((goal, false)) if !session.goal.is_empty() => {
+            Some((goal, _)) if session.goal_state == GoalState::Failed => ("goal", goal, Tone::Warning),
+            Some((goal, _)) if session.goal_state == GoalState::Active => {
                 ("goal", format!("Goal › {goal}"), Tone::Plain)
             }
             Some((_, awaits_validation)) => {

@@ -114,17 +114,29 @@ fn a_goal_comes_before_work_and_awaits_validation_once_it_is_met() {
     claude.say("/goal the tests pass");
     world.expect_session(json!({"goal": "the tests pass", "goal_met": false}));
     expect_line("Goal › the tests pass");
-    world.write("project/goal-met", "");
+    Model::judge(&world, "unmet");
+    world.expect_session(json!({"goal_state": "active", "goal_turns": 1}));
+    expect_line("Goal › the tests pass (1 turn)");
+    Model::judge(&world, "met");
     world.expect_session(json!({"goal_met": true, "phase": "waiting", "step": "awaiting validation"}));
     expect_line("Validate › the tests pass");
     assert_fits(&talk(&world, &claude, "Thanks."), json!({"goal": null, "cue": "awaiting-continuation"}));
     expect_line("Tidy up");
 
-    std::fs::remove_file(world.path("project/goal-met")).unwrap();
+    claude.say("/goal pigs fly");
+    world.expect_session(json!({"goal": "pigs fly", "goal_state": "active", "goal_turns": 0}));
+    Model::judge(&world, "impossible");
+    world.expect_session(
+        json!({"goal": "pigs fly", "goal_state": "failed", "goal_met": false, "state": "idle"}),
+    );
+    expect_line("Failed › pigs fly");
+
     claude.say("/goal it is fast");
     world.expect_session(json!({"goal": "it is fast", "step": "writing its reply"}));
     claude.press("\x1b");
     world.expect_session(json!({"goal": "it is fast", "state": "idle"}));
     claude.say("/goal clear");
-    world.expect_session(json!({"goal": null}));
+    world.expect_session(json!({"goal": "it is fast", "goal_state": "cleared"}));
+    expect_line("Cleared › it is fast");
+    assert_fits(&talk(&world, &claude, "Never mind."), json!({"goal": null, "goal_state": null}));
 }

@@ -179,6 +179,50 @@ fn wherever_the_file_it_loads_as_in_claude_code() {
 }
 
 #[test]
+fn skills_that_ask_for_one_name_load_as_in_claude_code() {
+    let (world, _model, its_own) = bare();
+    for (file, name) in [
+        (".claude/skills/chart-bars/SKILL.md", "chart"),
+        (".claude/skills/chart-lines/SKILL.md", "chart"),
+        ("project/.claude/skills/a-chart/SKILL.md", "chart"),
+        (".claude/skills/atlas/SKILL.md", "maps"),
+        ("project/.claude/skills/maps/SKILL.md", "maps"),
+        (".claude/skills/send/SKILL.md", "ship"),
+        ("project/.claude/commands/ship.md", "ship"),
+        (".claude/skills/same/SKILL.md", "mine"),
+        ("project/.claude/skills/same/SKILL.md", "theirs"),
+    ] {
+        world.write(file, definition(name, file));
+    }
+    let loaded = Vec::from_iter(assert_agrees(&world, &its_own).into_keys());
+    assert_eq!(loaded.join(" "), "/a-chart /atlas /chart /chart-lines /maps /mine /send /ship");
+}
+
+#[test]
+fn a_slip_is_warned_of_and_a_restore_that_could_mean_several_is_refused() {
+    let world = World::default();
+    world.write(".claude/agents/reviewer.md", definition("reviewer", "Reviews"));
+    for (key, value, suggestion) in [("modle", "haiku", "model?"), ("tools", "Raed, Grep", "Read?")] {
+        let output = world.output(&["bullpen", "library", "set", "agent", "reviewer", key, value], b"");
+        let warnings = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            output.status.success() && warnings.contains(&format!("did you mean {suggestion}")),
+            "{output:?}"
+        );
+    }
+    world.write(".claude/agents/other.md", definition("other", "Helps"));
+    for name in ["reviewer", "other"] {
+        library(&world, &["remove", "agent", name]);
+    }
+    let listed = world.json(&["library", "restore", "--list"]);
+    let [latest, earlier] = [0, 1].map(|place| listed[place]["id"].as_str().unwrap());
+    let shared = latest.chars().zip(earlier.chars()).take_while(|(a, b)| a == b).count();
+    refused(&world, &["restore", &latest[..shared]], "give more of the id");
+    assert_eq!(world.json(&["library", "list"]), json!([]));
+    assert!(library(&world, &["restore", earlier]).contains("reviewer.md"));
+}
+
+#[test]
 fn every_template_and_every_new_definition_loads() {
     let (world, _model, its_own) = bare();
     let templates = world.json(&["library", "templates"]);

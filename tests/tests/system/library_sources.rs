@@ -178,3 +178,19 @@ fn one_import_over_any_number_of_files_is_undone_whole() {
     }
     assert!(!world.path(".claude/commands/new.md").exists());
 }
+
+#[test]
+fn two_definitions_of_one_name_in_a_source_are_named_and_neither_is_taken() {
+    let world = World::default();
+    for (file, name) in
+        [("new/agents/scout.md", "scout"), ("old/agents/scout.md", "scout"), ("agents/guide.md", "guide")]
+    {
+        world.write(&format!("kit/{file}"), definition(name, file));
+    }
+    commit(&world, "kit");
+    let clash = "the source has the agent scout at new/agents/scout.md and at old/agents/scout.md";
+    refused(&world, &["import", "../kit", "--all", "--force"], clash);
+    assert_fits(&world.json(&["library", "list"]), json!([{"name": "guide"}]));
+    library(&world, &["import", "../kit", "old/agents/scout.md"]);
+    assert!(text(&world, ".claude/agents/scout.md").contains("old/agents"));
+}

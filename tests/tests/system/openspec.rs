@@ -162,3 +162,18 @@ fn ideas_count_in_no_total_and_a_change_is_selected_without_being_focused() {
     world.run(&["bullpen", "focus", "-s", &actor.id, "set", "add-greeting", "1.1"]);
     assert_eq!(selected(), "add-greeting");
 }
+
+#[test]
+fn a_mark_gives_a_task_its_kind_and_line_ends_that_hide_tasks_are_named() {
+    let world = World::default();
+    let tasks = "## 1. Work\n- [ ] 1.1 Story: Sign in\n- [x] 1.2 [Spike] Test a queue\n- [ ] 1.3 **Lab:** Time it\n- [ ] 1.4 Patch it (Hack)\n";
+    world.write(TASKS, tasks);
+    let overview = world.json(&["project", "--change", "add-greeting"]);
+    assert_eq!(
+        column(&overview["openspec"]["changes"][0]["tasks"], "kind"),
+        ["story", "spike", "lab", "hack"]
+    );
+    world.write(TASKS, tasks.replace('\n', "\r"));
+    let warning = world.json(&["project"])["warnings"][0].take();
+    assert!(warning.as_str().unwrap().contains("CR line ends"), "{warning}");
+}

@@ -157,6 +157,8 @@ fn git_is_followed_without_being_touched_or_running_what_the_repository_names() 
     let index = fs::read(world.path("project/.git/index")).unwrap();
     sh(world, "seq 3 9 >a");
     watched.actor.finish_turn().unwrap();
+    world.expect(&["project"], json!({"git": {"lines_added": null, "lines_removed": null}}));
+    sh(world, "echo '*.ipynb filter=own' >.git/info/attributes; touch .git/HEAD");
     watched.expect("Git", "main +4 −2");
     assert!(
         !world.path("project/ran").exists() && index == fs::read(world.path("project/.git/index")).unwrap()
@@ -166,6 +168,69 @@ fn git_is_followed_without_being_touched_or_running_what_the_repository_names() 
     watched.expect("Git", "stale: main +4 −2");
     fs::remove_dir_all(world.path("project/.git")).unwrap();
     watched.expect("Root", "");
+}
+
+#[test]
+fn a_trusted_repositorys_filter_gives_gits_own_figure() {
+    let mut world = World::default();
+    world.write_program("bin/strip-output", "#!/bin/sh\nhead -n 3");
+    world.export(
+        "PATH",
+        format!("{}:{}", world.path("bin").display(), world.run(&["printenv", "PATH"]).trim()),
+    );
+    let script = "git init -q; git config filter.strip.clean strip-output; echo '* filter=strip' >.git/info/attributes
+        seq 3 >notebook; git add .; git -c user.name=T -c user.email=t@example.com commit -qm One; seq 5003 >notebook";
+    world.run(&["sh", "-ec", script]);
+    assert_fits(&world.json(&["project"])["git"], json!({"lines_added": null}));
+    let trusted = json!({world.path("project").to_str().unwrap(): {"hasTrustDialogAccepted": true}});
+    world.write(".claude.json", json!({"projects": trusted}).to_string());
+    assert_fits(&world.json(&["project"])["git"], json!({"lines_added": 0, "lines_removed": 0}));
+    world.run(&["sh", "-c", "seq 2 5003 >notebook"]);
+    assert_fits(&world.json(&["project"])["git"], json!({"lines_added": 1, "lines_removed": 1}));
+}
+
+#[test]
+#[cfg_attr(not(reftable), ignore = "it needs git 2.45")]
+fn refs_in_a_reftable_are_followed() {
+    let watched = Watched::new();
+    // The tester's git may not be the system's.
+    watched.world.write(".profile", format!("export PATH='{}'\n", std::env::var("PATH").unwrap()));
+    let sh = |script: &str| drop(watched.world.run(&["sh", "-lec", script]));
+    watched.world.write(".gitconfig", "[user]\nname = Test\nemail = test@localhost\n");
+    sh(
+        "git init -q -b main --ref-format=reftable; git commit -qm One --allow-empty; git branch base; git branch -qu base",
+    );
+    watched.expect("Git", "main");
+    sh("git update-ref refs/heads/main $(git commit-tree -m Two -p HEAD HEAD^{tree})");
+    watched.expect("Git", "main ↑1");
+    sh("git symbolic-ref HEAD refs/heads/base");
+    watched.expect("Git", "base");
+}
+
+#[test]
+fn the_other_spellings_of_a_report_and_a_command_count_and_a_source_can_be_turned_off() {
+    let world = World::default();
+    write_greeting(&world);
+    world.write("project/.bullpen/orchestration.json", r#"{"phase": "running"}"#);
+    for (report, wanted) in [
+        (json!({"diagnostics": 4}), json!({"findings": 4})),
+        (json!({"diagnostics": [{"message": "Unused"}], "errors": 1}), json!({"findings": 1, "errors": 1})),
+        (json!({"diagnostics": {"errors": 2}}), json!({"findings": null, "errors": 2})),
+    ] {
+        world.write("project/.bullpen/diagnostics.json", report.to_string());
+        assert_fits(&world.json(&["project"]), json!({"diagnostics": wanted, "warnings": []}));
+    }
+    let command = r#"command: {executable: printf, args: ['{"errors": %s}', 7]}"#;
+    world.write(".config/bullpen/config.yaml", format!("project:\n  diagnostics:\n    {command}\n"));
+    world.expect(&["project", "--refresh"], json!({"diagnostics": {"errors": 7}}));
+
+    let sources = ["openspec", "diagnostics", "orchestration"];
+    for off in sources {
+        world.write("project/.bullpen/project.yaml", format!("{off}:\n  enabled: false\n"));
+        let overview = world.json(&["project", "--refresh"]);
+        assert_eq!(sources.map(|source| overview[source].is_null()), sources.map(|source| source == off));
+        assert_eq!(overview["warnings"], json!([]));
+    }
 }
 
 #[test]

@@ -40,6 +40,7 @@ pub struct Registry {
     counted: HashMap<PathBuf, Skipped>,
     /// The start ticks of each container's process that was seen to have gone, and so is not just out of sight.
     exited: HashMap<PathBuf, u64>,
+    began: Time,
 }
 
 impl Registry {
@@ -52,6 +53,7 @@ impl Registry {
             running: HashMap::new(),
             counted: HashMap::new(),
             exited: HashMap::new(),
+            began: now(),
         }
     }
 
@@ -155,7 +157,9 @@ impl Registry {
         }
         // A file that says nothing just now does not end a session whose process runs.
         let last = known.as_ref().map(|known| &known.entry);
-        let Some(entry) = entry.map_or(last.cloned(), |entry| locate(entry, last)) else { return };
+        let Some(entry) = entry.map_or(last.cloned(), |entry| locate(entry, last, self.began)) else {
+            return;
+        };
         let pid = entry.process.pid;
         let identity = |entry: &LiveProcess| (entry.process.pid, entry.start_ticks);
         let exit =
@@ -192,7 +196,9 @@ fn is_contained(entry: &LiveProcess) -> bool {
 }
 
 /// Gives an entry from a container the pid and the socket that its process has here. `last` is from the same file.
-fn locate(mut entry: LiveProcess, last: Option<&LiveProcess>) -> Option<LiveProcess> {
+///
+/// A process that we cannot see is believed only if it has just written, and since the daemon `began`.
+fn locate(mut entry: LiveProcess, last: Option<&LiveProcess>, began: Time) -> Option<LiveProcess> {
     if !is_contained(&entry) {
         return Some(entry);
     }
@@ -200,7 +206,8 @@ fn locate(mut entry: LiveProcess, last: Option<&LiveProcess>) -> Option<LiveProc
         Some(last) => last.process.pid,
         None => {
             let seen = entry.start_ticks.and_then(|ticks| process::find_contained(entry.process.pid, ticks));
-            seen.or_else(|| (entry.process.status_since.0 + FRESH_MS > now().0).then_some(0))?
+            let written = entry.process.status_since;
+            seen.or_else(|| (written > began && written.0 + FRESH_MS > now().0).then_some(0))?
         }
     };
     entry.socket = entry.socket.filter(|_| pid != 0).map(|socket| process::path_within(pid, &socket));

@@ -1,5 +1,6 @@
 //! The terminal that a session is shown in, where the daemon can reach that: one of its own, or a pane of tmux.
 
+use std::process::Stdio;
 use std::time::Duration;
 
 use bullpen_base::command::{self, Bounds};
@@ -51,7 +52,7 @@ impl Pane {
 
 async fn tmux(socket: &str, arguments: &[&str]) -> Result<String, Error> {
     let mut tmux = environment::of_user().await.command("tmux");
-    tmux.args(["-u", "-S", socket]).args(arguments);
+    tmux.args(["-u", "-S", socket]).args(arguments).stderr(Stdio::null());
     let output = command::run(tmux, b"", TMUX_BOUNDS).await.map_err(failed)?;
     match output.status.success() {
         true => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),

@@ -90,9 +90,14 @@ impl Teammates {
         if let Some(answer) = answer {
             sleep_until(opened + DEAF_TIME).await;
             for _ in 0..MOST_KEYS {
-                if self.waits_since(lead) != since || lead.type_towards(&answer, &dialog).await != Some(false)
-                {
+                if self.waits_since(lead) != since {
                     break;
+                }
+                match lead.type_towards(&answer, &dialog).await {
+                    // If the same dialog is still there after that time, it has missed the key.
+                    Some(true) if is_shown().await => sleep(DEAF_TIME).await,
+                    Some(false) => {}
+                    _ => break,
                 }
             }
         }
