@@ -10,6 +10,7 @@
 #     room: dev-floor              # dev-floor, server-room, library or studio-b
 #     instructions: Run the tests before each commit.
 #     permissionMode: acceptEdits  # default, acceptEdits, plan, auto or dontAsk
+#     account: ~/.claude           # or another that `bullpen setup` has run under
 
 # specialists:                     # a room for any whose name and description suggest the wrong one
 #   code-reviewer: library

@@ -17,7 +17,8 @@
       UnknownNames (as). For the text index: IndexedFiles, IndexedUnknownLines, IndexedBrokenLines (t).
       EnvironmentFault (s) says why the file `environment` sets nothing, if it has a mistake.
       Supervisor (s) is systemd-user, systemd-system, launchd or empty. HasHooks (b) says whether the
-      plugin is installed, and LongTurnUSec (t) is long_turn_minutes.
+      plugin is installed, and LongTurnUSec (t) is long_turn_minutes. Accounts (as) has the folder of each
+      account that is observed, of which ClaudeDir is the default.
     -->
     <method name="GetStatus">
       <annotation name="org.bullpen.Proxy" value="status Status"/>

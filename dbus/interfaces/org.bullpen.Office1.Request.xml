@@ -34,7 +34,7 @@
     <property name="Always" type="s" access="read"/>
     <!-- A JSON list of {header, text, multiple, optional, options: [{label, description}]}. -->
     <property name="Questions" type="s" access="read"/>
-    <!-- chat, hook, channel or hive. A channel has only a preview of a long input. -->
+    <!-- chat, hook, channel, screen or hive. A channel has only a preview of a long input. A teammate's request is read from its lead's screen. -->
     <property name="Route" type="s" access="read"/>
     <property name="TimeUSec" type="t" access="read"/>
   </interface>

@@ -259,6 +259,8 @@ pub enum Fact {
         message: String,
     },
     Titled(TitleSource, String),
+    /// Its transcript is read anew, and the prompt that gave it a title may be gone.
+    Rewritten,
     Model(String),
     Branch(String),
     /// The size of the conversation, in tokens.

@@ -214,6 +214,7 @@ impl Session {
                 }
                 self.runs.observe(id, at, fact);
             }
+            Fact::Rewritten => drop(self.title.take_if(|(source, _)| *source <= TitleSource::Task)),
             Fact::Titled(source, title) => {
                 let title = one_line(&title);
                 if !title.is_empty()

@@ -164,7 +164,7 @@ fn a_huge_line_and_a_huge_file_are_read_in_bounded_memory() {
     assert_eq!(world.json(&["usage"])["totals"]["output"], actor.used.output);
     let page = world.json(&["transcript", "api", "-n", "2"]);
     assert_fits(&page["messages"], json!([{"status": "ok", "clipped": true}, {"text": "melon"}]));
-    assert_fits(&world.json(&["sessions"]), json!([{"title": "Read it"}]));
+    assert_fits(&world.json(&["sessions"]), json!([{"title": "apple", "prompt": "Read it"}]));
     let status = fs::read_to_string(format!("/proc/{}/status", world.daemon_pid().as_raw_nonzero())).unwrap();
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
     assert!(peak.trim_end_matches("kB").trim().parse::<u32>().unwrap() < 150_000, "{peak}");

@@ -44,9 +44,7 @@ fn a_lead_rests_and_its_teammate_is_a_person_whose_requests_reach_the_inbox(hook
     );
     assert!(world.json(&["transcript", id_of(&alice)]).to_string().contains("No pipes, please"));
     let page = || world.run(&["bullpen", "transcript", id_of(&lead)]);
-    until("her word to the lead", page, |page| {
-        page.lines().any(|line| line.contains("alice") && line.contains("idle"))
-    });
+    until("her word to the lead", page, |page| page.contains("From alice: Made."));
     for session in [&lead, &alice] {
         let shown = world.expect_session(json!({"id": session["id"], "state": "idle"}));
         let prompts = said(&world, id_of(session), "user");

@@ -8,12 +8,13 @@ fn said(content: Value) -> Value {
 }
 
 #[test]
-fn the_title_is_the_chosen_the_generated_the_summary_or_the_last_prompt() {
+fn the_title_is_the_chosen_the_generated_the_summary_or_the_first_task() {
     let world = World::default();
     let (mut live, mut past) = (world.actor("/code/api"), world.thread("/code/api"));
     for (line, title) in [
-        (said(json!("First")), "First"),
-        (said(json!([{"type": "text", "text": "Second\nline"}])), "Second line"),
+        (said(json!("Hello")), "Hello"),
+        (said(json!([{"type": "text", "text": "First\ntask"}])), "First task"),
+        (said(json!("Second task")), "First task"),
         (json!({"type": "summary", "summary": "Summed up"}), "Summed up"),
         (json!({"type": "ai-title", "aiTitle": "Generated"}), "Generated"),
         (json!({"type": "custom-title", "customTitle": "Chosen"}), "Chosen"),
@@ -107,7 +108,7 @@ fn the_order_of_the_file_decides() {
         thread.clock = format!("2026-03-01T{hour:02}:00:00Z").parse().ok();
         thread.prompt(words).and_then(|()| thread.say("Done.")).unwrap();
     }
-    assert_fits(&world.json(&["sessions", "--all"]), json!([{"folder": "/code/api", "title": "third"}]));
+    assert_fits(&world.json(&["sessions", "--all"]), json!([{"folder": "/code/api", "title": "first"}]));
     assert_eq!(column(&world.json(&["usage", "--by", "project"])["rows"], "project"), ["/code/api"]);
     let page = world.json(&["transcript", &thread.id]);
     assert_eq!(column(&page["messages"], "text"), ["first", "Done.", "second", "Done.", "third", "Done."]);

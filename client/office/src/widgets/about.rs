@@ -50,6 +50,7 @@ pub fn present_shortcuts(parent: &gtk::Window) {
     if let Some(window) = builder.object::<gtk::ShortcutsWindow>("window") {
         window.set_transient_for(Some(parent));
         window.set_modal(true);
+        window.set_title(Some("Shortcuts"));
         window.present();
     }
 }

@@ -76,6 +76,9 @@ impl Follower for Tail {
             }
             None => {
                 (were_open, self.latest) = (std::mem::take(&mut self.context).open, Time::default());
+                if self.bookmark.is_some() && run.is_none() {
+                    report(Time::default(), Fact::Rewritten);
+                }
                 let from = (0..LOOK_BACK_STEPS)
                     .try_fold(lines.length, |at, _| lines.start_of_line(at.saturating_sub(STEP_BYTES)))?;
                 if from > 0 && run.is_none() {

@@ -75,8 +75,48 @@ fn a_goal_that_is_over_lasts_until_the_next_prompt() {
     }
 }
 
+#[test]
+fn a_lead_rests_once_its_own_turn_is_over_though_the_registry_calls_it_busy() {
+    let mut scene = busy();
+    for (fact, wanted) in [
+        (Fact::Prompted, State::Thinking),
+        (Fact::Leads, State::Thinking),
+        (ENDED, State::Idle),
+        (Fact::Prompted, State::Thinking),
+        (opened("x"), State::Working),
+        (closed("x"), State::Thinking),
+        (ENDED, State::Idle),
+    ] {
+        scene.hook("a", fact.clone());
+        assert_eq!(scene.view("a").state, wanted, "{fact:?}");
+    }
+}
+
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn a_retry_has_the_latest_attempt_and_whatever_is_known_until_a_request_goes_through(
+        order in Just(vec![0, 1, 2]).prop_shuffle(),
+    ) {
+        let from_screen = Retry { attempt: 3, most: Some(10), reason: Some("429 slow down".into()) };
+        let reports = [Retry { attempt: 2, ..Retry::default() }, from_screen, Retry { attempt: 4, ..Retry::default() }];
+        let mut scene = busy();
+        order.into_iter().for_each(|index| scene.hook("a", Fact::Retrying(reports[index].clone())));
+        prop_assert_eq!(scene.doing("a"), (State::Thinking, "Retrying, attempt 4 of 10: 429 slow down"));
+        scene.hook("a", Fact::Requested);
+        prop_assert_eq!(scene.doing("a"), (State::Thinking, ""));
+    }
+
+    #[test]
+    fn the_title_is_the_first_prompt_that_names_a_task_and_else_the_latest(
+        prompts in prop::collection::vec(prop::sample::select(vec!["yes", "OK, go on!", "Fix it", "Add tests", "修复"]), 1..6),
+    ) {
+        let mut scene = busy();
+        prompts.iter().for_each(|prompt| scene.hook("a", Fact::Titled(TitleSource::of_prompt(prompt), (*prompt).into())));
+        let task = prompts.iter().find(|prompt| !["yes", "OK, go on!"].contains(prompt));
+        prop_assert_eq!(scene.view("a").title.as_deref(), task.or(prompts.last()).copied());
+    }
 
     #[test]
     fn it_is_aborted_if_no_prompt_followed_the_interruption_in_whatever_order_they_are_told(

@@ -30,6 +30,11 @@ fn fact() -> impl Strategy<Value = Fact> {
         failed("no"),
         Fact::Replying,
         Fact::Interrupted,
+        Fact::Requested,
+        Fact::Retrying(Retry { attempt: 2, most: None, reason: None }),
+        Fact::Compacting,
+        Fact::Concluded,
+        Fact::ShellStarted { id: RunId::new("s").unwrap(), call: "x".into() },
     ])
 }
 

@@ -39,6 +39,7 @@ pub fn new(Request { format, detail, notes, route, .. }: &Request, is_pinned: bo
             .then(|| format!("{} in all", words::counted(lines as u64, "line"))),
         (*route == RequestRoute::Channel)
             .then(|| "This is a preview. Its terminal has all of it.".to_owned()),
+        (*route == RequestRoute::Screen).then(|| "This is what its lead's terminal shows.".to_owned()),
     ];
     // A diff's title has the file, and its tooltip the whole path.
     let (file, notes): (Vec<&str>, Vec<&str>) =
