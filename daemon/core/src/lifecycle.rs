@@ -102,7 +102,7 @@ const RECOVERING: Stage = Stage::new(Phase::Understanding, "recovering from a fa
 const ANSWERING: Stage = Stage::new(Phase::Answering, "writing its reply");
 const COMPACTING: Stage = Stage::new(Phase::Understanding, "compacting its conversation");
 pub const RETRYING_STEP: &str = "retrying after an error";
-const RETRYING: Stage = Stage::new(Phase::Blocked, RETRYING_STEP);
+const RETRYING: Stage = Stage::new(Phase::Understanding, RETRYING_STEP);
 const ABORTED: Stage = Stage { phase: Phase::Aborted, step: "interrupted", cue: "requesting-redirection" };
 
 /// Claude Code's `/goal`.

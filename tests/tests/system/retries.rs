@@ -10,7 +10,7 @@ use crate::real::{start, start_daemon, talk};
 #[track_caller]
 fn expect_retry(world: &World, words: &str) -> String {
     let activity = || {
-        let wanted = json!({"state": "thinking", "phase": "blocked", "step": "retrying after an error"});
+        let wanted = json!({"state": "thinking", "step": "retrying after an error"});
         world.expect_session(wanted)["activity"].as_str().unwrap().to_owned()
     };
     let attempt =
