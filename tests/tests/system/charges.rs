@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use bullpen_tests::{Claude, Model, World, assert_fits, id_of};
+use bullpen_tests::{Claude, Model, World, assert_fits, checkout, id_of};
 use serde_json::{Value, json};
 
 use crate::real::{allow_without_asking, start_daemon, talk};
@@ -112,4 +112,50 @@ fn a_long_context_is_known_from_the_hooks_and_a_figure_that_nobody_has_reported_
     world.json(&["sessions"]);
     world.output(&["bullpen", "statusline"], report.to_string().as_bytes());
     world.expect_session(json!({"reported_cost_usd": 0, "five_hour_percent": null}));
+}
+
+#[test]
+fn a_ledger_of_format_1_gets_the_charges_that_it_left_out_and_counts_nothing_twice() {
+    let world = World::default();
+    let advisor = usage(200_000, 0, json!({"type": "advisor_message", "model": "claude-opus-4-7"}));
+    let replies = [
+        ("plain", usage(1000, 0, json!({}))),
+        ("us", usage(100_000, 0, json!({"inference_geo": "us"}))),
+        ("relay", usage(10, 0, json!({}))),
+        ("relay", usage(20, 0, json!({}))),
+        ("advised", usage(5000, 0, json!({"iterations": [advisor]}))),
+    ];
+    let lines = replies.into_iter().enumerate().map(|(place, (id, usage))| {
+        let message = json!({"id": id, "model": SONNET, "stop_reason": "end_turn", "content": [], "usage": usage});
+        let time = format!("2026-12-01T10:0{place}:00Z");
+        format!("{}\n", json!({"type": "assistant", "sessionId": "kept", "cwd": "/code/api", "timestamp": time, "message": message}))
+    });
+    world.write(".claude/projects/-code-api/kept.jsonl", String::from_iter(lines));
+
+    // These are the rows that 0.1.0 makes of those replies, and of one in a transcript that has since been deleted.
+    let rows = "
+        INSERT INTO files VALUES
+            (1, CAST('FOLDER/gone.jsonl' AS BLOB), 'gone', '', 301, 1, 301, 1897001382, '/code/api', 1796119500000, 301),
+            (2, CAST('FOLDER/kept.jsonl' AS BLOB), 'kept', '', 1642, 1, 1642, 3712138187, '/code/api', 1796119440000, 1642);
+        INSERT INTO models VALUES (1, 'claude-sonnet-4-6');
+        INSERT INTO replies VALUES
+            (-278996416370717010, 2, 0, 1995688, 1, 0, 20, 0, 0, 0, 0),
+            (870466256611562397, 2, 0, 1995688, 1, 0, 100000, 0, 0, 0, 0),
+            (1097928857379979072, 1, 0, 1995688, 1, 0, 300000, 0, 0, 0, 0),
+            (3838740821188817615, 2, 0, 1995688, 1, 0, 5000, 0, 0, 0, 0),
+            (7752475979022780496, 2, 0, 1995688, 1, 0, 1000, 0, 0, 0, 0);
+        INSERT INTO totals VALUES (1, 1995688, 1, 2, 0, 300000, 0, 0, 0, 0, 1), (2, 1995688, 1, 0, 0, 106020, 0, 0, 0, 0, 4);
+        PRAGMA user_version = 1;";
+    let schema = fs::read_to_string(checkout().join("daemon/index/src/ledger/001-usage.sql")).unwrap();
+    let script = schema + &rows.replace("FOLDER", world.path(".claude/projects/-code-api").to_str().unwrap());
+    let ledger = ".local/state/bullpen/usage.db";
+    world.write(ledger, "");
+    let run = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+    world.run(&["python3", "-c", run, world.path(ledger).to_str().unwrap(), &script]);
+
+    let rows = json!([{"session": "kept", "input": 306_030, "replies": 5, "cost_usd": 1.34809}, {"session": "gone", "cost_usd": 0.9}]);
+    for _ in 0..2 {
+        assert_fits(&world.json(&["usage", "--by", "session"])["rows"], rows.clone());
+        world.kill_daemon();
+    }
 }

@@ -1,0 +1,236 @@
+//! The state that follows from the evidence about a session, and the view that shows it.
+
+use super::Session;
+use crate::*;
+
+impl Session {
+    pub(super) fn status(&self) -> Status {
+        match &self.process {
+            Some(_) if self.held_back_since().is_some() => Status::Waiting(WaitKind::Permission),
+            Some(_) if self.lead_rests_since().is_some() => Status::Idle,
+            Some(_) if self.shows_held_relay() => Status::Busy,
+            Some(process) => process.status,
+            None if self.turn.is_asking() => Status::Waiting(WaitKind::Permission),
+            None if self.turn.is_in_progress() => Status::Busy,
+            None => Status::Idle,
+        }
+    }
+
+    /// Whether its dialog is a teammate's request that the inbox has.
+    fn shows_held_relay(&self) -> bool {
+        self.team.is_relay_held
+            && self.process.as_ref().is_some_and(|one| matches!(one.status, Status::Waiting(_)))
+    }
+
+    /// For a lead whom only its teammates keep busy.
+    fn lead_rests_since(&self) -> Option<Time> {
+        let is_busy = self.process.as_ref()?.status == Status::Busy || self.shows_held_relay();
+        let has_subagents = self.turn.background_agents() > 0 || self.runs.count_under_way() > 0;
+        self.turn.rests_since(self.team.concluded).filter(|_| self.team.leads() && is_busy && !has_subagents)
+    }
+
+    /// The one wait that the registry does not know of.
+    fn held_back_since(&self) -> Option<Time> {
+        self.turn
+            .held_back_since()
+            .filter(|_| self.process.as_ref().is_some_and(|one| one.status == Status::Busy))
+    }
+
+    /// A failure is over once the next turn is under way, even before its host has said so.
+    fn halt(&self) -> Option<&Halt> {
+        match &self.process.as_ref()?.host {
+            Launcher::Bullpen { halt, .. } if self.status() == Status::Idle => halt.as_ref(),
+            _ => None,
+        }
+    }
+
+    fn doing(&self) -> (State, Option<String>, Option<Wait>) {
+        match self.halt() {
+            Some(Halt::Crashed(error) | Halt::Failed(_, error)) => {
+                return (State::Error, Some(one_line(error)), None);
+            }
+            Some(Halt::Untrusted(question)) => {
+                let wait = Wait { kind: WaitKind::Permission, what: one_line(question) };
+                return (State::Waiting, Some(wait.what.clone()), Some(wait));
+            }
+            None => {}
+        }
+        match self.status() {
+            Status::Waiting(kind) => {
+                let mut calls = self.turn.waiting_calls();
+                calls.retain(|call| explains(call, kind));
+                let reported =
+                    self.dialog.as_ref().filter(|dialog| [dialog.kind, WaitKind::Dialog].contains(&kind));
+                let named = self.process.as_ref().and_then(|process| process.dialog.clone());
+                let named = named.or_else(|| Some(self.team.relayed.clone()?.1));
+                let (activity, wait) = match (&calls[..], reported) {
+                    ([call], _) => (Some(call.summary()), Wait { kind: call.asks, what: call.request() }),
+                    (_, Some(dialog)) => (Some(dialog.what.clone()), dialog.clone()),
+                    ([], None) if let Some(what) = named => (Some(what.clone()), Wait { kind, what }),
+                    ([], None) => (None, Wait { kind, what: unnamed_request(kind).to_owned() }),
+                    _ => {
+                        let requests: Vec<String> = calls.iter().map(|call| call.request()).collect();
+                        let what = one_line(&format!("One of {}: {}", calls.len(), requests.join(" · ")));
+                        (Some(what.clone()), Wait { kind, what })
+                    }
+                };
+                (State::Waiting, activity, Some(wait))
+            }
+            Status::Busy => match (self.turn.running_calls().next(), self.turn.background_agents()) {
+                (Some(call), _) => (State::Working, Some(call.summary()), None),
+                (None, 0) => (State::Thinking, self.course.retrying().map(Retry::summary), None),
+                (None, count) => (State::Working, Some(format!("Agent: {count} in the background")), None),
+            },
+            Status::Idle => match self.turn.failure() {
+                Some((_, message)) => (State::Error, Some(message.clone()), None),
+                None => (State::Idle, self.shell_activity(), None),
+            },
+        }
+    }
+
+    fn background_shells(&self) -> usize {
+        // A command may have begun before the part of the transcript that was read.
+        let listed = self.process.as_ref().is_some_and(|process| process.has_shells);
+        self.course.background_shells().count().max(listed.into())
+    }
+
+    /// `1 shell in the background: npm run dev`.
+    fn shell_activity(&self) -> Option<String> {
+        let count = Some(self.background_shells()).filter(|count| *count > 0)?;
+        let commands = Vec::from_iter(self.course.background_shells().filter(|command| !command.is_empty()));
+        let text = format!(
+            "{count} shell{} in the background: {}",
+            if count == 1 { "" } else { "s" },
+            commands.join(" · ")
+        );
+        Some(one_line(text.trim_end_matches([':', ' '])))
+    }
+
+    /// The registry's own time is preferred, since it still holds after the daemon restarts.
+    fn since(&self, state: State, now: Time) -> Time {
+        if let Some(Halt::Failed(at, _)) = self.halt() {
+            return *at;
+        }
+        match (&self.process, &self.shown) {
+            (Some(process), _) if !matches!(state, State::Thinking | State::Working) => {
+                self.held_back_since().or(self.lead_rests_since()).unwrap_or(process.status_since)
+            }
+            (_, Some(shown)) if shown.state == state => shown.since,
+            _ => now,
+        }
+    }
+
+    fn reason(&self, state: State) -> &'static str {
+        match self.halt() {
+            Some(Halt::Crashed(_)) => return "Its process has crashed. The next message resumes it.",
+            Some(Halt::Failed(..)) => return "Its last turn failed, and it has had no prompt since.",
+            Some(Halt::Untrusted(_)) => return "Its folder brings configuration that you have not trusted.",
+            None => {}
+        }
+        match (state, self.process.is_some()) {
+            _ if self.held_back_since().is_some() => "A subagent's request is in the inbox.",
+            _ if self.lead_rests_since().is_some() => {
+                "Its turn is over, and only its teammates keep the registry busy."
+            }
+            (State::Waiting, true)
+                if self.process.as_ref().is_some_and(|process| process.dialog.is_some()) =>
+            {
+                "Its process has started, and has not come to its prompt."
+            }
+            (State::Waiting, true) => "The registry says that it waits.",
+            (State::Working, true) if self.turn.running_calls().next().is_none() => {
+                "The registry says that it is busy, and its turn ended with subagents at work."
+            }
+            (State::Working, true) => "The registry says that it is busy, and a call is open.",
+            (State::Thinking, true) => "The registry says that it is busy, and no call is open.",
+            (State::Error, true) => "The registry says that it is idle, and its last turn failed.",
+            (_, true) => "The registry says that it is idle.",
+            (State::Waiting, false) => "It is not in the registry, and its hooks show an open request.",
+            (State::Working, false) => "It is not in the registry, and its hooks show an open call.",
+            (State::Thinking, false) => {
+                "It is not in the registry, and its hooks show a turn with no open call."
+            }
+            (State::Error, false) => {
+                "It is not in the registry, and its hooks show that its last turn failed."
+            }
+            (_, false) => "It is not in the registry, and its hooks show no turn under way.",
+        }
+    }
+
+    fn waiting_summaries(&self, wait: Option<&Wait>) -> Vec<String> {
+        let (Some(wait), Status::Waiting(kind)) = (wait, self.status()) else { return Vec::new() };
+        let mut calls = self.turn.waiting_calls();
+        calls.retain(|call| explains(call, kind));
+        // Of several calls, the terminal's report names the one whose dialog is open.
+        if calls.len() > 1 && self.dialog.as_ref() == Some(wait) {
+            calls.retain(|call| wait.what.ends_with(&call.summary()));
+        }
+        calls.iter().map(|call| call.summary()).collect()
+    }
+
+    pub(super) fn view(&self, now: Time) -> View {
+        let (state, activity, wait) = self.doing();
+        let process = self.process.as_ref();
+        let chosen_name =
+            process.and_then(|process| process.name.as_deref()).or(self.team.name.as_deref()).map(one_line);
+        let (host, since) = (process.map(|process| &process.host), self.since(state, now));
+        let alone = if let Some(Launcher::Bullpen { alone, .. }) = host { alone.clone() } else { None };
+        let running = || self.turn.running_calls().filter(|_| state == State::Working);
+        let is_at_rest = process.is_some() && matches!(state, State::Idle | State::Error);
+        View {
+            stage: Some(self.course.stage(state, wait.as_ref(), running().next_back())),
+            goal: self.course.goal().cloned(),
+            shells: self.background_shells() + running().filter(|call| call.is_shell).count(),
+            subagents: if is_at_rest { 0 } else { self.runs.count_under_way() },
+            id: self.id.clone(),
+            is_alone: alone.is_some() || matches!(host, Some(Launcher::Worker | Launcher::Specialist)),
+            is_named: chosen_name.as_ref().is_some_and(|name| !name.is_empty()),
+            name: alone
+                .or(chosen_name)
+                .filter(|name| !name.is_empty())
+                .unwrap_or_else(|| self.persona.name()),
+            persona: self.persona.key(),
+            agent: if let Some(Launcher::Bullpen { agent, .. }) = host { agent.clone() } else { None },
+            host: host.cloned(),
+            waiting_calls: self.waiting_summaries(wait.as_ref()),
+            folder: self.persona.cwd.clone(),
+            state,
+            activity,
+            wait,
+            title: self.title.as_ref().map(|(_, title)| title.clone()),
+            prompt: self.prompt.as_ref().map(|(_, text)| text.clone()),
+            mode: self.mode.as_ref().map(|(_, mode)| mode.clone()),
+            cwd: process.map_or(&self.persona.cwd, |process| &process.cwd).clone(),
+            model: self.model.clone(),
+            pid: process.map(|process| process.pid).or(self.claimed).filter(|pid| *pid != 0),
+            started: process.map_or(self.arrived, |process| process.started),
+            since,
+            active: since,
+            reason: self.reason(state),
+            background: process.is_some_and(|process| process.job.is_some()),
+            continues: process.and_then(|process| process.continues.clone()),
+            lead: self.team.lead.clone(),
+            branch: self.branch.clone(),
+            skill: self.turn.skill().filter(|_| self.status() != Status::Idle).map(str::to_owned),
+            context: self.context,
+            context_size: self.context_size,
+        }
+    }
+}
+
+/// Whether `call` can be what the registry's kind of wait is about.
+pub(super) fn explains(call: &Call, kind: WaitKind) -> bool {
+    match kind {
+        WaitKind::Dialog => false,
+        WaitKind::Permission => true,
+        WaitKind::Question | WaitKind::Plan => call.asks == kind,
+    }
+}
+
+fn unnamed_request(kind: WaitKind) -> &'static str {
+    match kind {
+        WaitKind::Dialog => "An open dialog",
+        WaitKind::Permission | WaitKind::Plan => "A permission prompt",
+        WaitKind::Question => "An answer to a question",
+    }
+}
