@@ -150,8 +150,7 @@ fn a_ledger_of_format_1_gets_the_charges_that_it_left_out_and_counts_nothing_twi
     let script = schema + &rows.replace("FOLDER", world.path(".claude/projects/-code-api").to_str().unwrap());
     let ledger = ".local/state/bullpen/usage.db";
     world.write(ledger, "");
-    let run = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
-    world.run(&["python3", "-c", run, world.path(ledger).to_str().unwrap(), &script]);
+    rusqlite::Connection::open(world.path(ledger)).unwrap().execute_batch(&script).unwrap();
 
     let rows = json!([{"session": "kept", "input": 306_030, "replies": 5, "cost_usd": 1.34809}, {"session": "gone", "cost_usd": 0.9}]);
     for _ in 0..2 {
