@@ -72,12 +72,12 @@
       <arg name="hits" type="aa{sv}" direction="out"/>
     </method>
 
-    <!-- Erases the words of a conversation that is not open, and keeps its token counts. `query` is as for FindSession.
+    <!-- Erases the words of conversations that are not open, and keeps their token counts. Each query is as for FindSession.
          `transcripts` are the files that Claude Code itself still has, which are hidden and not deleted. -->
     <method name="Forget">
       <annotation name="org.bullpen.Proxy" value="forget"/>
-      <arg name="query" type="s" direction="in"/>
-      <arg name="session" type="s" direction="out"/>
+      <arg name="queries" type="as" direction="in"/>
+      <arg name="sessions" type="as" direction="out"/>
       <arg name="transcripts" type="as" direction="out"/>
     </method>
 

@@ -80,3 +80,6 @@ mod tests {
         assert_eq!(session_path("a-b").as_str(), "/org/bullpen/Office1/session/a_2db");
     }
 }
+
+/// The most that one listing of sessions has.
+pub const MAX_PAST_SESSIONS: u32 = 100_000;

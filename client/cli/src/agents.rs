@@ -4,6 +4,7 @@ use anyhow::Result;
 use bullpen_dbus::Program;
 use bullpen_dbus::accounts::Account;
 use bullpen_dbus::{ALLOW_ALL, Agent, ChatRoute, Client, Error, Mode, Options, access};
+use std::path::PathBuf;
 
 use crate::arguments::{Agent as Action, Format, NewAgent, OneAgent};
 use crate::host::{self, Patient, program};
@@ -35,7 +36,11 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         Action::Add(new) => {
             let trust = if new.trust { " You trust that folder, and all of its repository." } else { "" };
             let (format, (report, agent)) = (new.format, in_folder(add(new).await?, "now works in"));
-            (format, (report + trust, agent))
+            let account = match &*agent.account {
+                "" => String::new(),
+                folder => format!(" It has the account {}.", short_path(folder)),
+            };
+            (format, (report + &account + trust, agent))
         }
         Action::Rename { agent, name, format } => {
             (format, in_folder(client.rename_agent(&agent, &name).await?, "is now the name of the agent in"))
@@ -136,10 +141,21 @@ async fn add(
     }
     let options = Options::default().with_some("role", role).with_some("room", room).with_some("mode", mode);
     let options = options.with("confirmed", yes).with_some("resume", resume).with("worktree", worktree);
-    let account = account.or_else(|| Account::from_env().0.filter(|_| host::remote().is_none()));
+    let client = Patient::default().client().await?;
+    let account = match account {
+        None if host::remote().is_none() => shells_account(&client.status().await?.accounts),
+        given => given,
+    };
     let options = options.with_some("account", account.as_deref().map(absolute).transpose()?);
     let options = options.with_some("trust", trust.then_some(true));
-    Ok(Patient::default().client().await?.add_agent(&name, &absolute(&folder)?, options).await?)
+    Ok(client.add_agent(&name, &absolute(&folder)?, options).await?)
+}
+
+/// The account that `claude` would use in this shell. With no variable, that counts only if there is a choice.
+fn shells_account(observed: &[String]) -> Option<PathBuf> {
+    let own = Account::from_env();
+    let is_a_choice = observed.len() > 1 && observed.iter().any(|folder| own.has_folder(folder.as_ref()));
+    own.folder().filter(|_| own.0.is_some() || is_a_choice)
 }
 
 async fn status(client: &Client, OneAgent { agent, format }: OneAgent) -> Result<()> {

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use anyhow::Result;
-use bullpen_dbus::{Client, Index, Options, Session, short_count};
+use anyhow::{Result, ensure};
+use bullpen_dbus::{Client, Index, MAX_PAST_SESSIONS, Options, Session, State, counted, short_count};
 use serde_json::Value;
 
-use crate::arguments::{History, OneSession, Sessions};
+use crate::arguments::{Forget, History, Sessions};
 use crate::output::{absolute, day_and_time, print, printable, short_id, short_path};
 use crate::progress::while_indexing;
 use crate::table::Column::{Number, Text};
@@ -88,13 +88,31 @@ pub async fn history(client: &Client, options: History) -> Result<()> {
     Ok(table::print(&columns, rows)?)
 }
 
-pub async fn forget(OneSession { session, format }: OneSession) -> Result<()> {
+pub async fn forget(Forget { mut sessions, project, yes, format, .. }: Forget) -> Result<()> {
     // A large index takes a while to be written anew.
-    let (session, transcripts) = host::Patient::default().client().await?.forget(&session).await?;
-    if format.json {
-        return json::print(&serde_json::json!({"session": session, "transcripts": transcripts}));
+    let client = host::Patient::default().client().await?;
+    let mut open = 0;
+    if sessions.is_empty() {
+        let folder = project.as_deref().map(absolute).transpose()?;
+        let found = with_past(
+            &client,
+            Options::default().with_some("folder", folder).with("limit", MAX_PAST_SESSIONS),
+        )
+        .await?;
+        let (past, live): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|session| session.state == State::Ended);
+        let count = counted(past.len() as u64, "conversation");
+        ensure!(yes || past.is_empty(), "that erases {count} for good; confirm it with --yes");
+        (sessions, open) = (past.into_iter().map(|session| session.id).collect(), live.len() as u64);
     }
-    print(format_args!("Forgot {}. Its token counts stay.", short_id(&session)))?;
+    let (sessions, transcripts) = client.forget(&sessions).await?;
+    if format.json {
+        return json::print(&serde_json::json!({"sessions": sessions, "transcripts": transcripts}));
+    }
+    print(format_args!("Forgot {}. The token counts stay.", counted(sessions.len() as u64, "conversation")))?;
+    if open > 0 {
+        print(format_args!("Left out {}.", counted(open, "open conversation")))?;
+    }
     for transcript in transcripts {
         print(printable(&format!("Claude Code still has its own transcript, {}.", short_path(&transcript))))?;
     }

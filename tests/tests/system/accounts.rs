@@ -78,6 +78,17 @@ fn an_agent_is_given_either_and_a_conversation_resumes_in_its_own() {
     say(&world, past.as_str().unwrap(), "Again.");
     assert_eq!(said(&world, past.as_str().unwrap(), "assistant").len(), 2);
     assert_eq!(transcripts(".claude").lines().count(), 1);
+    world.run(&["bullpen", "agent", "stop", past.as_str().unwrap()]);
+    assert!(
+        world
+            .refused(&["bullpen", "agent", "resume", "ada", past.as_str().unwrap()])
+            .contains("belongs to the account")
+    );
+    assert!(
+        world
+            .refused(&["env", &work, "bullpen", "library", "new", "agent", "scout"])
+            .contains("default account")
+    );
 }
 
 #[test]
@@ -94,6 +105,8 @@ fn the_list_is_read_as_people_save_it_and_a_mistake_is_named() {
         &world.json(&["status"]),
         json!({"accounts": [world.path("work accounts"), world.path(".claude")]}),
     );
+    let agent = world.json(&["agent", "add", "Ada", "."]);
+    assert_eq!(agent["account"], json!(world.path(".claude")), "the shell's account is not the default one");
     world.write(".config/bullpen/accounts", "~/.claude\nwork\n");
     let report = String::from_utf8(world.output(&["bullpen", "doctor"], b"").stdout).unwrap();
     assert!(report.contains("line 2 is not a path"), "{report}");

@@ -3,11 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use bullpen_tests::{Model, World, assert_fits, id_of, until, write_history};
+use bullpen_tests::{Model, World, assert_fits, claude_code, id_of, until, write_history};
 use serde_json::{Value, json};
 
 use crate::own::{ask, bash, begin, request, said, say, with_ada};
 use crate::real::delegation;
+use crate::sess::Sess;
 
 const WORD: &str = "xylophonist";
 
@@ -141,12 +142,90 @@ fn forget_erases_a_conversation_wherever_it_is_and_refuses_one_that_is_open() {
         let printed = world.run(&["bullpen", "forget", &session[..8]]);
         assert_eq!(printed.contains("Claude Code still has its own transcript"), !is_kept, "{printed}");
         assert_eq!(traces(&world), "");
+        age(&world, "now");
         expect_erased(&world, &totals);
 
         let actor = world.actor("/code/api");
         world.expect_session(json!({"id": actor.id}));
         assert!(world.refused(&["bullpen", "forget", &actor.id]).contains("has that conversation open"));
     }
+}
+
+#[test]
+fn the_runs_that_a_deleted_transcript_leaves_behind_go_with_it() {
+    let (world, _model, _) = with_past();
+    let totals = world.json(&["usage"])["totals"].take();
+    world.run(&["sh", "-c", "rm ~/.claude/projects/*/*.jsonl"]);
+    expect_erased(&world, &totals);
+    assert_eq!(world.json(&["runs"]), json!([]));
+}
+
+#[test]
+fn a_folder_of_transcripts_that_is_moved_away_for_a_while_loses_nothing() {
+    let (world, _model, session) = with_past();
+    age(&world, "2 days ago");
+    fs::rename(world.path(".claude/projects"), world.path("aside")).unwrap();
+    world.run(&["bullpen", "restart"]);
+    assert_eq!(world.json(&["search", WORD]), json!([]));
+    report(&world);
+    // This also erases whatever else is due.
+    world.run(&["bullpen", "forget", "--project", "/nowhere"]);
+    fs::rename(world.path("aside"), world.path(".claude/projects")).unwrap();
+    world.expect(&["decisions"], json!([{"session": session}]));
+    world.expect(&["agent", "status", "ada"], json!({"session": session}));
+    world.expect_among(&["search", WORD], json!({"session": session}));
+}
+
+#[test]
+fn a_transcript_that_is_rewritten_with_its_old_time_is_copied_again() {
+    let (world, _model, session) = with_past();
+    age(&world, "31 days ago");
+    let script = r#"for f in $(grep -rl "$0" ~/.claude/projects); do sed "s/$0/X/g" $f >new; touch -r $f new; mv new $f; done"#;
+    world.run(&["sh", "-ec", script, WORD]);
+    report(&world);
+    remove_transcripts(&world);
+    assert!(report(&world).starts_with("1 conversation kept"));
+    assert_eq!(said(&world, &session, "assistant")[0], "The X is here.");
+}
+
+#[test]
+fn a_terminal_that_has_shown_a_forgotten_conversation_is_not_kept_when_it_ends() {
+    let (world, _model) = with_ada();
+    let shell = Sess::start(&world, "shell", "sh");
+    let mut sessions = Vec::new();
+    for prompt in [WORD, "Another"] {
+        shell.enter(&format!("{} {prompt}", claude_code().display()));
+        sessions.push(world.expect_among(&["sessions"], json!({"prompt": prompt, "state": "idle"})));
+        shell.enter("/exit");
+        world.expect(&["sessions"], json!([]));
+    }
+    let totals = world.json(&["usage"])["totals"].take();
+    world.run(&["bullpen", "forget", id_of(&sessions[0])]);
+    world.run(&["bullpen", "restart"]);
+    shell.enter("exit");
+    expect_erased(&world, &totals);
+}
+
+#[test]
+fn a_whole_project_or_everything_is_forgotten_once_that_is_confirmed() {
+    let world = World::default();
+    for folder in ["/code/api", "/code/api", "/code/web"] {
+        world.thread(folder).prompt(WORD).unwrap();
+    }
+    let open = world.actor("/code/api");
+    world.expect_session(json!({"id": open.id}));
+    assert!(
+        world.refused(&["bullpen", "forget", "--project", "/code/api"]).contains("erases 2 conversations")
+    );
+    let printed = world.run(&["bullpen", "forget", "--project", "/code/api", "--yes"]);
+    assert!(
+        printed.contains("Forgot 2 conversations") && printed.contains("1 open conversation"),
+        "{printed}"
+    );
+    assert_fits(&world.json(&["search", WORD]), json!([{"cwd": "/code/web"}]));
+    let last = world.json(&["search", WORD])[0]["session"].take();
+    assert_fits(&world.json(&["forget", "--all", "--yes"]), json!({"sessions": [last]}));
+    assert_eq!(traces(&world), "");
 }
 
 #[test]

@@ -192,7 +192,7 @@ pub struct NewAgent {
     /// Confirm allow-all
     #[arg(short, long)]
     pub yes: bool,
-    /// Run with the account that has this folder, such as ~/.claude-work; by default, this shell's CLAUDE_CONFIG_DIR
+    /// Run with the account that has this folder, such as ~/.claude-work; by default, the one that `claude` uses in this shell
     #[arg(long, value_name = "DIR")]
     pub account: Option<PathBuf>,
     /// Go on with this conversation

@@ -89,6 +89,7 @@ pub enum LibraryAction {
     Remove(Which),
     /// Undo the last deletion or overwrite, or the one with this id or action
     Restore {
+        #[arg(value_parser = clap::builder::NonEmptyStringValueParser::new())]
         id: Option<String>,
         /// List what can be restored instead
         #[arg(long)]

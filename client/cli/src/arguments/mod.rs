@@ -72,8 +72,8 @@ pub enum Command {
     History(History),
     /// Find words in every prompt and reply
     Search(Search),
-    /// Erase a past conversation's words from Bullpen; its token counts stay
-    Forget(OneSession),
+    /// Erase past conversations' words from Bullpen; their token counts stay
+    Forget(Forget),
     /// Sum tokens and cost
     Usage(Usage),
     /// List the models, with their prices and context sizes
@@ -169,6 +169,24 @@ pub struct Sessions {
 pub struct OneSession {
     /// Its id, the start of its id, its name or its agent
     pub session: String,
+    #[command(flatten)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Forget {
+    /// Its id, the start of its id, its name or its agent
+    #[arg(value_name = "SESSION", required_unless_present_any = ["project", "all"], conflicts_with_all = ["project", "all"])]
+    pub sessions: Vec<String>,
+    /// Every past conversation that `bullpen history DIR` lists
+    #[arg(long, value_name = "DIR", conflicts_with = "all")]
+    pub project: Option<PathBuf>,
+    /// Every past conversation
+    #[arg(long)]
+    pub all: bool,
+    /// Confirm --project or --all, which cannot be undone
+    #[arg(long)]
+    pub yes: bool,
     #[command(flatten)]
     pub format: Format,
 }

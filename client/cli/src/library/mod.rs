@@ -5,6 +5,7 @@ mod imports;
 pub mod plugins;
 mod workflows;
 
+use bullpen_dbus::accounts::{ACCOUNT_VARIABLE, Account};
 use std::fmt::Write;
 use std::io::{self, IsTerminal, Write as _};
 use std::path::Path;
@@ -34,7 +35,7 @@ struct LibraryView {
 pub async fn run(Library { action, project }: Library) -> Result<()> {
     let (is_chosen, folder) = (project.is_some(), absolute(&project.unwrap_or(".".into()))?);
     ensure!(host::remote().is_some() || Path::new(&folder).is_dir(), "{folder} is not a folder");
-    let library = LibraryView { client: Patient::default().client().await?, folder, is_chosen };
+    let library = LibraryView { client: connect().await?, folder, is_chosen };
     let (client, say) = (&library.client, |text: String| Ok(print(printable(&text))?));
     match action {
         Action::List { words, uses, format } => library.list(&words, uses, format).await,
@@ -127,6 +128,20 @@ pub async fn run(Library { action, project }: Library) -> Result<()> {
             workflows::follow(client.retry_workflow(&id, from.unwrap_or(0)).await?, following).await
         }
     }
+}
+
+/// The daemon's library is that of its default account, which a shell with another would change by mistake.
+async fn connect() -> Result<Client> {
+    let (client, own) = (Patient::default().client().await?, Account::from_env());
+    if own.0.is_some() && host::remote().is_none() {
+        let default = client.status().await?.claude_dir;
+        ensure!(
+            own.has_folder(default.as_ref()),
+            "the library is that of the default account, {}, and {ACCOUNT_VARIABLE} names another",
+            short_path(&default)
+        );
+    }
+    Ok(client)
 }
 
 impl LibraryView {

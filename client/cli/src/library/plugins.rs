@@ -4,14 +4,13 @@ use anyhow::Result;
 
 use super::imports::whole;
 use crate::arguments::{Marketplace, Plugin};
-use crate::host::Patient;
 use crate::output::{print, printable, printable_lines, short_path};
 use crate::progress::spin;
 use crate::table::Column::Text;
 use crate::{json, table};
 
 pub async fn run(action: Plugin) -> Result<()> {
-    let client = Patient::default().client().await?;
+    let client = super::connect().await?;
     let change = async |is_marketplace: bool, action: &str, which: &str| {
         let changing = async {
             if is_marketplace {

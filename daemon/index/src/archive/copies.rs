@@ -6,6 +6,7 @@
 
 use std::fs;
 use std::io::{self, ErrorKind};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -39,6 +40,11 @@ impl<'a> Copies<'a> {
         let root = program.transcripts.root();
         let is_there = root.is_dir() || (program.setup.home().is_dir() && !root.is_symlink());
         is_there.then(|| Self { program, retention: program.setup.retention() })
+    }
+
+    /// All the transcripts have gone at once, as when the user moves their folder to another disk.
+    pub fn lacks_folder(&self) -> bool {
+        !self.program.transcripts.root().exists()
     }
 
     /// What is kept then has to go when its time comes.
@@ -108,7 +114,7 @@ impl<'a> Copies<'a> {
             let spare = self.path_in(&**spares, &original);
             if !is_wanted {
                 remove(&spare)?;
-            } else if modified(&spare) != modified(&original) {
+            } else if !is_current(&spare, &original) {
                 compressed::compress(&original, &spare)?;
             }
             // The user has brought the original back.
@@ -185,6 +191,12 @@ impl<'a> Copies<'a> {
     fn has_copies(&self, store: &dyn Transcripts) -> bool {
         store.root() != self.program.transcripts.root()
     }
+}
+
+/// A tool may rewrite a file and keep its modification time, and then only its change time tells.
+fn is_current(copy: &Path, original: &Path) -> bool {
+    let changed = |path: &Path| path.metadata().ok().map(|file| (file.ctime(), file.ctime_nsec()));
+    modified(copy) == modified(original) && changed(copy) >= changed(original)
 }
 
 fn modified(path: &Path) -> Option<SystemTime> {

@@ -1,46 +1,46 @@
-//! A set of sessions that outlasts the daemon: a folder with an empty file for each, which has the time of its mark.
+//! Sessions with a number each, which outlast the daemon: a folder with a file for each session.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io;
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::{fs, io};
 
+use bullpen_base::small_file::replace_file;
 use bullpen_core::SessionId;
 use parking_lot::Mutex;
 
 pub struct Marks {
     folder: PathBuf,
-    times: Mutex<HashMap<SessionId, SystemTime>>,
+    numbers: Mutex<HashMap<SessionId, u64>>,
 }
 
 impl Marks {
     pub fn open(folder: PathBuf) -> Self {
         let read = |file: fs::DirEntry| {
-            Some((SessionId::new(file.file_name().to_str()?)?, file.metadata().ok()?.modified().ok()?))
+            Some((
+                SessionId::new(file.file_name().to_str()?)?,
+                fs::read_to_string(file.path()).ok()?.parse().ok()?,
+            ))
         };
-        let times = folder.read_dir().into_iter().flatten().flatten().filter_map(read).collect();
-        Self { folder, times: Mutex::new(times) }
+        let numbers = folder.read_dir().into_iter().flatten().flatten().filter_map(read).collect();
+        Self { folder, numbers: Mutex::new(numbers) }
     }
 
-    pub fn time_of(&self, session: &SessionId) -> Option<SystemTime> {
-        self.times.lock().get(session).copied()
+    pub fn get(&self, session: &SessionId) -> Option<u64> {
+        self.numbers.lock().get(session).copied()
     }
 
-    pub fn all(&self) -> Vec<SessionId> {
-        self.times.lock().keys().cloned().collect()
+    pub fn all(&self) -> HashMap<SessionId, u64> {
+        self.numbers.lock().clone()
     }
 
-    pub fn set(&self, session: &SessionId) -> io::Result<()> {
-        let now = SystemTime::now();
-        fs::create_dir_all(&self.folder)?;
-        File::create(self.folder.join(session.as_str()))?.set_modified(now)?;
-        self.times.lock().insert(session.clone(), now);
+    pub fn set(&self, session: &SessionId, number: u64) -> io::Result<()> {
+        replace_file(&self.folder.join(session.as_str()), number.to_string().as_bytes(), 0o600)?;
+        self.numbers.lock().insert(session.clone(), number);
         Ok(())
     }
 
     pub fn clear(&self, session: &SessionId) -> io::Result<()> {
-        if self.times.lock().remove(session).is_some() {
+        if self.numbers.lock().remove(session).is_some() {
             fs::remove_file(self.folder.join(session.as_str()))?;
         }
         Ok(())

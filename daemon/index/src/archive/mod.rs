@@ -6,13 +6,14 @@
 mod copies;
 mod marks;
 
+use bullpen_base::clock::now;
 use std::collections::BTreeSet;
 use std::fs::Metadata;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use bullpen_agent::transcript::Transcript;
 use bullpen_agent::{Programs, Retention};
@@ -26,6 +27,8 @@ use self::copies::{Copies, Fate, QUIET, age};
 use self::marks::Marks;
 
 const NICENESS: i32 = 15;
+/// A whole folder of transcripts that has gone may be back within this time.
+const MOVING_TIME: Duration = Duration::from_hours(1);
 
 /// Its methods block, unless they say otherwise.
 #[derive(Clone)]
@@ -42,7 +45,9 @@ pub struct Summary {
     pub spare: u64,
     pub bytes: u64,
     /// The user's own periods, after which nothing is kept.
-    pub chosen: Vec<std::time::Duration>,
+    pub chosen: Vec<Duration>,
+    /// The folders with the copies of accounts that are no longer observed.
+    pub strays: Vec<PathBuf>,
     /// Why a copy could not be made.
     pub fault: Option<String>,
 }
@@ -53,18 +58,22 @@ enum Request {
 }
 
 struct Store {
+    folder: PathBuf,
     programs: Programs,
     /// It is held for each change of one conversation's copies.
     changing: Mutex<()>,
+    /// The time from which each is to be erased, in milliseconds.
     doomed: Marks,
     has_doomed: Notify,
-    /// The sessions whose transcripts are hidden, since the program still has them.
+    /// The sessions whose transcripts are hidden, since the program still has some. Each has the length that its own
+    /// transcript had, and is back once that is longer.
     forgotten: Marks,
 }
 
 impl Archive {
     pub(crate) fn start(folder: &Path, programs: Programs) -> io::Result<Self> {
         let store = Arc::new(Store {
+            folder: folder.to_owned(),
             programs,
             changing: Mutex::default(),
             doomed: Marks::open(folder.join("doomed")),
@@ -105,9 +114,11 @@ impl Archive {
         }
     }
 
-    /// Whether the user has had Bullpen forget this transcript. One that is written to afterwards is back.
+    /// Whether this transcript's conversation has been erased, and has not gone on since.
     pub fn hides(&self, transcript: &Transcript, file: &Metadata) -> bool {
-        transcript.session.as_ref().is_some_and(|session| self.store.hides(session, file))
+        let Some(session) = &transcript.session else { return false };
+        let length = || if transcript.run.is_none() { file.len() } else { self.store.own_length(session) };
+        self.store.forgotten.get(session).is_some_and(|forgotten| length() <= forgotten)
     }
 
     /// Gives a conversation that only the archive has back to its program.
@@ -115,32 +126,44 @@ impl Archive {
         self.store.for_each(Some(session), |copies, session, own| {
             self.store.settle(copies, session, own)?;
             let _changing = self.store.changing.lock();
-            if self.store.doomed.time_of(session).is_none() { copies.restore(own) } else { Ok(()) }
+            if self.store.doomed.get(session).is_none() { copies.restore(own) } else { Ok(()) }
         })
     }
 
     /// Hides the session's transcripts, and dooms it.
     pub fn forget(&self, session: &SessionId) -> io::Result<()> {
-        self.store.doomed.set(session)?;
-        self.store.forgotten.set(session)
+        self.store.forgotten.set(session, self.store.own_length(session))?;
+        self.store.doomed.set(session, 0)
     }
 
-    /// It does not block.
+    /// Those whose time has come. It does not block.
     pub fn doomed(&self) -> Vec<SessionId> {
-        self.store.doomed.all()
+        self.store
+            .doomed
+            .all()
+            .into_iter()
+            .filter(|(_, due)| *due <= now().0)
+            .map(|(session, _)| session)
+            .collect()
     }
 
+    /// Returns when another session may be doomed.
     pub async fn await_doomed(&self) {
-        self.store.has_doomed.notified().await;
+        let pause = self.store.doomed.all().into_values().filter_map(|due| due.checked_sub(now().0)).min();
+        let patience = pause.map_or(Duration::MAX, Duration::from_millis);
+        let _ = tokio::time::timeout(patience, self.store.has_doomed.notified()).await;
     }
 
     /// Deletes a doomed session's copies, unless its program has the transcript again. Returns whether it did.
     pub fn erase(&self, session: &SessionId) -> io::Result<bool> {
         let _changing = self.store.changing.lock();
-        let originals =
-            self.store.programs.iter().flat_map(|program| program.transcripts.find_session(session));
-        if originals.into_iter().any(|(own, file)| own.run.is_none() && !self.hides(&own, &file)) {
+        let length = self.store.own_length(session);
+        if length > self.store.forgotten.get(session).unwrap_or(0) {
             return Ok(false);
+        }
+        // The user may have deleted the own transcript, and left those of its runs.
+        if self.store.programs.iter().any(|program| !program.transcripts.find_session(session).is_empty()) {
+            self.store.forgotten.set(session, length)?;
         }
         self.store.for_each(Some(session), |copies, _, own| copies.erase(own)).map(|()| true)
     }
@@ -198,7 +221,10 @@ impl Store {
         let _ = self.for_each(only, |copies, session, own| {
             let refresh = || {
                 let _changing = self.changing.lock();
-                let is_hidden = own.metadata().is_ok_and(|file| self.hides(session, &file));
+                let is_hidden = self
+                    .forgotten
+                    .get(session)
+                    .is_some_and(|length| own.metadata().is_ok_and(|file| file.len() <= length));
                 if is_hidden { Ok(Fate::Settled) } else { copies.refresh(own) }
             };
             match self.settle(copies, session, own).and_then(|_| refresh()) {
@@ -221,16 +247,22 @@ impl Store {
     fn settle(&self, copies: &Copies<'_>, session: &SessionId, own: &Path) -> io::Result<()> {
         let _changing = self.changing.lock();
         if copies.settle(session, own)? == Fate::Deleted {
-            self.doomed.set(session)?;
-            self.has_doomed.notify_one();
+            let due = now().0 + if copies.lacks_folder() { MOVING_TIME.as_millis() as u64 } else { 0 };
+            if self.doomed.get(session).is_none_or(|earlier| due < earlier) {
+                self.doomed.set(session, due)?;
+                self.has_doomed.notify_one();
+            }
+        } else if self.doomed.get(session).is_some_and(|due| due > now().0) {
+            self.doomed.clear(session)?;
         }
         Ok(())
     }
 
-    fn hides(&self, session: &SessionId, file: &Metadata) -> bool {
-        self.forgotten
-            .time_of(session)
-            .is_some_and(|time| file.modified().is_ok_and(|modified| modified <= time))
+    /// The length of the own transcript that a program has, or 0.
+    fn own_length(&self, session: &SessionId) -> u64 {
+        let readers = self.programs.with_own_transcripts().map(|program| &program.transcripts);
+        let files = readers.filter_map(|reader| reader.find_own(&reader.folders(), session)?.metadata().ok());
+        files.map(|file| file.len()).max().unwrap_or(0)
     }
 
     fn for_each(
@@ -261,6 +293,19 @@ impl Store {
                 summary.chosen.push(period);
             }
         }
+        let is_stray = |folder: &PathBuf| {
+            let has_copies = ["kept", "spare"].iter().any(|store| folder.join(store).exists());
+            has_copies && self.programs.iter().all(|program| !program.kept.root().starts_with(folder))
+        };
+        summary.strays = self
+            .folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(is_stray)
+            .collect();
         summary
     }
 }

@@ -75,9 +75,9 @@ impl HistoryInterface {
         Ok(dicts(&lookup::search(&self.indexes, words, query, limit).await?))
     }
 
-    #[zbus(out_args("session", "transcripts"))]
-    async fn forget(&self, query: String) -> Result<(String, Vec<String>), Error> {
-        self.forgetting.forget(&query).await
+    #[zbus(out_args("sessions", "transcripts"))]
+    async fn forget(&self, queries: Vec<String>) -> Result<(Vec<String>, Vec<String>), Error> {
+        self.forgetting.forget(&queries).await
     }
 
     #[zbus(out_args("totals", "rows"))]

@@ -2,6 +2,7 @@
 
 use bullpen_agent::Programs;
 use bullpen_base::{environment, supervisor};
+use bullpen_dbus::MAX_PAST_SESSIONS;
 use bullpen_dbus::{Dict, Error, Paths, Record, SetupPart, Status};
 use bullpen_index::{Indexes, Scope};
 use zbus::object_server::SignalEmitter;
@@ -12,7 +13,7 @@ use super::options::Options;
 use crate::config::Config;
 use crate::history::History;
 use crate::live_state::LiveState;
-use crate::lookup::{MAX_PAST_SESSIONS, SessionFilter, Sessions};
+use crate::lookup::{SessionFilter, Sessions};
 use crate::presence::{Attention, Presence};
 use crate::switches::NotificationSwitches;
 use crate::use_cases::{Doctor, Installing, Stopping};

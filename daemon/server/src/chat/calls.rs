@@ -215,13 +215,15 @@ impl Chats {
             Some(session) => Target::of_session(Some(agent), session),
             None => Target::of_new_conversation(agent),
         };
-        if let Some(session) = &target.session
-            && !self.context.live_state.is_live(session)
-            && self.context.transcript(session).await.is_none()
+        if let Some(session) =
+            target.session.as_ref().filter(|session| !self.context.live_state.is_live(session))
         {
-            return Err(Error::NoSuchSession(format!(
-                "{session} has no transcript, so there is nothing to resume"
-            )));
+            if self.context.transcript(session).await.is_none() {
+                return Err(Error::NoSuchSession(format!(
+                    "{session} has no transcript, so there is nothing to resume"
+                )));
+            }
+            self.context.footing(&target).await?;
         }
         self.open(target, true).await?.call(|runner| Box::pin(runner.keep())).await
     }

@@ -45,7 +45,7 @@ impl Context {
             self.programs.owner_of(&transcript).filter(|_| !transcript.starts_with(given.transcripts.root()));
         if let Some(holder) = holder.filter(|_| !account.is_empty()) {
             return Err(Error::Failed(format!(
-                "that conversation belongs to the account {}, and its agent has {account}; `bullpen agent reset` begins a new one",
+                "that conversation belongs to the account {}, and the agent has {account}; `bullpen agent reset` gives the agent a new one",
                 holder.account()
             )));
         }

@@ -15,6 +15,6 @@ pub use self::decisions::decisions;
 pub use self::definitions::{count_uses, project_folders};
 pub use self::runs::Runs;
 pub use self::search::search;
-pub use self::sessions::{MAX_PAST_SESSIONS, SessionFilter, Sessions};
+pub use self::sessions::{SessionFilter, Sessions};
 pub use self::specialists::Specialists;
 pub use self::usage::usage;

@@ -1,15 +1,15 @@
 //! Live sessions and past conversations.
 
-use bullpen_base::repository;
-use bullpen_base::task::off_thread;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use bullpen_agent::Programs;
 use bullpen_base::choose::{Fits, choose};
 use bullpen_base::id::session_id;
+use bullpen_base::repository;
+use bullpen_base::task::off_thread;
 use bullpen_core::{SessionId, one_line};
-use bullpen_dbus::{Error, EventKind, Observation, Session, SessionHost};
+use bullpen_dbus::{Error, EventKind, MAX_PAST_SESSIONS, Observation, Session, SessionHost};
 use bullpen_index::{Indexes, Scope};
 
 use crate::history::History;
@@ -17,7 +17,6 @@ use crate::live_state::LiveState;
 use crate::observe::Observer;
 use crate::wire;
 
-pub const MAX_PAST_SESSIONS: u32 = 100_000;
 const EXPLAINING_EVENTS: u32 = 12;
 
 pub struct SessionFilter {

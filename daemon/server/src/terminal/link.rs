@@ -57,7 +57,10 @@ fn linked(mut record: Record, inside: Option<&Process>, orchestrator: Option<&Pr
     (record.session_pid, record.orchestrator_pid) =
         (inside.map_or(0, |one| one.pid), orchestrator.map_or(0, |one| one.pid));
     if let Some(inside) = inside {
-        terminal.session = inside.session.to_string();
+        let earlier = std::mem::replace(&mut terminal.session, inside.session.to_string());
+        if !earlier.is_empty() && earlier != terminal.session && !record.earlier_sessions.contains(&earlier) {
+            record.earlier_sessions.push(earlier);
+        }
         terminal.worker |= terminal.kind == TerminalKind::Command;
     }
     if let Some(orchestrator) = orchestrator {

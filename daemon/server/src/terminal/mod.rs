@@ -176,16 +176,23 @@ impl Terminals {
         self.prune().await
     }
 
-    /// Removes the terminals that have ended with this session on their screens.
+    /// Removes each terminal that has shown this session: at once if it has ended, and else when it does.
     pub async fn erase(&self, session: &str) -> Result<(), Error> {
-        let ended = self.those(|record| !record.terminal.is_running() && record.terminal.session == session);
-        for handle in &ended {
-            handle.close().await?;
+        let has_shown = |record: &Record| {
+            record.earlier_sessions.iter().chain([&record.terminal.session]).any(|id| id == session)
+        };
+        for handle in self.those(has_shown) {
+            handle.work(|engine| engine.change(|record| record.is_doomed = true)).await?;
         }
-        self.remove(ended).await
+        self.prune().await
     }
 
     async fn prune(&self) -> Result<(), Error> {
+        let doomed = self.those(|record| record.is_doomed && !record.terminal.is_running());
+        for handle in &doomed {
+            handle.close().await?;
+        }
+        self.remove(doomed).await?;
         let mut closed = self.those(|record| record.terminal.is_closed());
         closed.sort_by_cached_key(|handle| Reverse(handle.terminal().ended_usec));
         self.remove(closed.split_off(HISTORY.min(closed.len()))).await

@@ -22,6 +22,10 @@ pub struct Record {
     pub by_agent: bool,
     /// So viewers get that title, and none that the program sets.
     pub has_sessions_title: bool,
+    /// Those that it showed before its present session, whose words may still be in its scrollback.
+    pub earlier_sessions: Vec<String>,
+    /// It has shown a conversation that has been erased, so nothing of it is kept once it has ended.
+    pub is_doomed: bool,
 }
 
 /// The keys of a terminal in its file. They stay as they are if the bus record changes.

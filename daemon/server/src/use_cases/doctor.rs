@@ -115,7 +115,8 @@ impl Doctor {
     }
 
     async fn archive(&self) -> Check {
-        let Some(ArchiveSummary { kept, spare, bytes, chosen, fault }) = self.indexes.archive.summary().await
+        let Some(ArchiveSummary { kept, spare, bytes, chosen, strays, fault }) =
+            self.indexes.archive.summary().await
         else {
             return Check::failed("history", "the archive has stopped", "run `bullpen restart`");
         };
@@ -135,6 +136,10 @@ impl Doctor {
         if let Some(period) = chosen.iter().min() {
             detail +=
                 &format!("; your cleanupPeriodDays of {} holds here too", period.as_secs() / (24 * 60 * 60));
+        }
+        for folder in strays {
+            detail +=
+                &format!("; {} has the copies of an account that is no longer listed", folder.display());
         }
         Check::ok("history", detail)
     }

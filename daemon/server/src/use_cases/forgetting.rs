@@ -40,24 +40,24 @@ pub struct Forgetting {
 }
 
 impl Forgetting {
-    /// Returns the session's id, and the transcripts that its program still has.
-    pub async fn forget(&self, query: &str) -> Result<(String, Vec<String>), Error> {
-        let Session { id, name, .. } = self.sessions.find(query).await?;
+    /// Returns the sessions' ids, and the transcripts that their program still has.
+    pub async fn forget(&self, queries: &[String]) -> Result<(Vec<String>, Vec<String>), Error> {
         let moves = self.indexes.ledger.ask(Scope::All, |ledger| ledger.continuations()).await?;
-        let latest = moves.latest(&id).to_owned();
-        let ids = moves
-            .earlier(&latest)
-            .iter()
-            .chain([&latest])
-            .map(|id| session_id(id))
-            .collect::<Result<Vec<_>, _>>()?;
-        for id in &ids {
-            let busy = || Error::Busy(format!("{name} has that conversation open; stop or close it first"));
-            self.chats.part_from(id.as_str()).await.map_err(|_| busy())?;
-            self.sessions.observer.fresh_entries().await;
-            if self.live_state.is_live(id.as_str()) {
-                return Err(busy());
+        let (mut named, mut ids) = (Vec::new(), Vec::new());
+        for query in queries {
+            let Session { id, name, .. } = self.sessions.find(query).await?;
+            let latest = moves.latest(&id).to_owned();
+            for id in moves.earlier(&latest).iter().chain([&latest]) {
+                let busy =
+                    || Error::Busy(format!("{name} has that conversation open; stop or close it first"));
+                self.chats.part_from(id).await.map_err(|_| busy())?;
+                self.sessions.observer.fresh_entries().await;
+                if self.live_state.is_live(id) {
+                    return Err(busy());
+                }
+                ids.push(session_id(id)?);
             }
+            named.push(id);
         }
         let (archive, programs) = (self.indexes.archive.clone(), self.programs.clone());
         let marking = off_thread(move || {
@@ -69,7 +69,7 @@ impl Forgetting {
         });
         let originals = marking.await?.map_err(failed)?;
         self.erase_doomed().await?;
-        Ok((id, originals))
+        Ok((named, originals))
     }
 
     /// Erases what the archive dooms, and what the last daemon has left. A live session waits for its end.
@@ -99,6 +99,7 @@ impl Forgetting {
         for session in &doomed {
             let (archive, id) = (self.indexes.archive.clone(), session.clone());
             if off_thread(move || archive.erase(&id)).await?.map_err(failed)? {
+                tracing::info!("erasing the conversation {session}");
                 self.erase(session).await?;
             }
         }
