@@ -90,7 +90,8 @@ pub enum Listing {
     },
     /// The registry has no status for it. Its session is unknown until that has a transcript.
     Teammate {
-        lead: Option<SessionId>,
+        /// The lead's session changes with `/clear`, and its process does not.
+        lead_pid: Option<u32>,
         has_session: bool,
     },
 }

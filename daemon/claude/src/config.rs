@@ -39,6 +39,15 @@ impl ConfigDir {
         self.folder.join("sessions")
     }
 
+    /// Says where a job in the background came from.
+    pub fn job_state(&self, job: &str) -> PathBuf {
+        self.folder.join("jobs").join(job).join("state.json")
+    }
+
+    pub fn team(&self, name: &str) -> PathBuf {
+        self.folder.join("teams").join(name).join("config.json")
+    }
+
     /// Holds a folder of transcripts for each project.
     pub fn projects(&self) -> PathBuf {
         self.folder.join("projects")

@@ -20,7 +20,7 @@ const YEAR_9999_MILLIS: u64 = 253_370_764_800_000;
 
 #[rustfmt::skip]
 const KNOWN_FIELDS: &[&str] = &[
-    "agent", "asksForConvertedSkills", "cwd", "entrypoint", "formerNames", "jobId", "kind",
+    "agent", "asksForConvertedSkills", "cronRuns", "cwd", "entrypoint", "formerNames", "jobId", "kind",
     "messagingSocketPath", "name", "nameSince", "nameSource", "parkedJobId", "peerFeatures", "peerProtocol", "pid",
     "pidDomain", "procStart", "promptedAt", "sessionId", "sessionSince", "spare", "startedAt", "status",
     "statusUpdatedAt", "tmux", "unwatched", "updatedAt", "version", "waitingFor",
@@ -40,7 +40,8 @@ pub fn read(claude: &ConfigDir, path: &Path, skipped: &mut Skipped) -> io::Resul
         Err(error) if error.kind() == ErrorKind::InvalidInput => return Ok(None),
         text => text?,
     };
-    let entry = parse(claude.path(), &text, path.metadata()?.modified()?.into(), skipped);
+    let mut entry = parse(claude.path(), &text, path.metadata()?.modified()?.into(), skipped);
+    entry.iter_mut().for_each(|entry| add_origin(claude, &text, &mut entry.process));
     skipped.broken_lines += u64::from(entry.is_none() && !text.is_empty());
     Ok(entry)
 }
@@ -96,6 +97,22 @@ fn parse(account: &Path, json: &str, modified: Time, skipped: &mut Skipped) -> O
         viewer: None,
         socket,
     })
+}
+
+/// The entry of a parked conversation tells neither its earlier id nor that its name is the user's. Its job's file does.
+fn add_origin(claude: &ConfigDir, entry: &str, process: &mut Process) {
+    let Some(text) = process.job.as_ref().and_then(|job| read_small_file(&claude.job_state(job)).ok()) else {
+        return;
+    };
+    let (state, entry) =
+        (Object::parse(&text).unwrap_or_default(), Object::parse_start(entry).unwrap_or_default());
+    // After `/clear` the job has another conversation.
+    if state.is("sessionId", process.session.as_str()) && !entry.has("sessionSince") {
+        process.continues = SessionId::new(&state.string("movedFromSessionId"));
+    }
+    if process.name.is_none() && !entry.has("nameSource") && is_named_by_user(&state) {
+        process.name = entry.get::<String>("name").filter(|name| !is_of_branch(name));
+    }
 }
 
 /// A job gets the name of `claude --bg -n` from the process that starts it, which is its peer.

@@ -59,7 +59,12 @@ pub(crate) fn left_running(call: &str, details: &Object<'_>) -> Option<Fact> {
     if details.is("status", "teammate_spawned") {
         return Some(Fact::Leads);
     }
-    Some(Fact::ShellStarted { id: RunId::new(&details.text("backgroundTaskId")?)?, call: call.to_owned() })
+    // A monitor is a command in the background too.
+    let monitor = || details.text("taskId").filter(|_| details.has("timeoutMs"));
+    Some(Fact::ShellStarted {
+        id: RunId::new(&details.text("backgroundTaskId").or_else(monitor)?)?,
+        call: call.to_owned(),
+    })
 }
 
 pub(crate) fn edited_file(name: &str, input: &Object<'_>) -> Option<String> {

@@ -3,6 +3,8 @@
 //!
 //! A key is a secret, and is never opened. Its name has the pid, and the system tells the rest.
 
+use crate::json::Object;
+use bullpen_base::small_file::read_small_file;
 use std::path::Path;
 
 use bullpen_agent::discovery::{Listing, LiveProcess};
@@ -48,10 +50,11 @@ pub fn describe(claude: &ConfigDir, key: &Path) -> Option<LiveProcess> {
     let listing = if let (Some(team), Some(name)) = (option("--team-name"), option("--agent-name")) {
         let since = Time(written.0.saturating_sub(FILE_TIME_LAG_MS));
         let session = transcript::find_teammate(&claude.projects(), team, name, since);
-        let lead = option("--parent-session-id").and_then(SessionId::new);
+        let config = read_small_file(&claude.team(team)).unwrap_or_default();
+        let lead_pid = Object::parse(&config).and_then(|config| config.object("leadProcess").get("pid"));
         let has_session = session.is_some();
         entry.session = session.unwrap_or(entry.session);
-        Listing::Teammate { lead, has_session }
+        Listing::Teammate { lead_pid, has_session }
     } else {
         // A session inside another one may be at its prompt, and still have no entry.
         if process::variable(pid, "CLAUDE_CODE_CHILD_SESSION").is_some()

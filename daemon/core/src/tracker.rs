@@ -261,6 +261,11 @@ impl SessionTracker {
         Some(if process.status == Status::Idle { process.status_since } else { process.started })
     }
 
+    /// The session that was parked, and goes on as this one.
+    pub fn predecessor(&self, id: &SessionId) -> Option<&SessionId> {
+        self.live.get(id)?.process.as_ref()?.continues.as_ref()
+    }
+
     pub fn is_live(&self, id: &SessionId) -> bool {
         self.live.contains_key(id)
     }

@@ -97,7 +97,7 @@ impl Objectives {
         }
     }
 
-    /// Gives an agent's first session the focus that a task of the hive left for it.
+    /// Gives an agent's first session the focus that a task of the hive left for it, and a parked session what it had.
     pub async fn hand_over(self) {
         let (objects, mut feed) = self.live_state.follow();
         let mut update = Update::Snapshot(objects);
@@ -109,6 +109,12 @@ impl Objectives {
                 _ => &[],
             };
             for object in objects {
+                if let Object::Session(Session { id, continues, .. }) = object
+                    && !continues.is_empty()
+                {
+                    let (objectives, id, earlier) = (self.clone(), id.clone(), continues.clone());
+                    warn_of(off_thread(move || objectives.inherit(&id, &earlier)).await);
+                }
                 if let Object::Session(Session { id, agent, state, host, .. }) = object
                     && *state != State::Ended
                     && *host != SessionHost::Script

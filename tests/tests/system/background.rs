@@ -3,7 +3,7 @@
 use bullpen_tests::{Claude, Model, World, assert_fits, column, id_of, until};
 use serde_json::{Value, json};
 
-use crate::own::said;
+use crate::own::{said, say};
 use crate::real::{allow_without_asking, assert_all_understood, both_ways, session_of, start, talk};
 
 both_ways!(a_parked_conversation_is_one_session_that_takes_messages, one_parked_in_mid_turn_comes_to_rest);
@@ -12,12 +12,12 @@ both_ways!(a_parked_conversation_is_one_session_that_takes_messages, one_parked_
 #[track_caller]
 fn park(world: &World, claude: &Claude) -> Value {
     let before = session_of(world, claude);
+    let name = world.json(&["show", &before])["name"].take();
     let entry = world.path(&format!(".claude/sessions/{}.json", claude.pid()));
     claude.answer_until("\x1b[D", || {
         std::fs::read_to_string(&entry).is_ok_and(|text| text.contains("parkedJobId"))
     });
-    world.expect(&["sessions"], json!([{"name": "project", "background": true, "continues": before}]))[0]
-        .take()
+    world.expect(&["sessions"], json!([{"name": name, "background": true, "continues": before}]))[0].take()
 }
 
 fn a_parked_conversation_is_one_session_that_takes_messages(hooks: bool) {
@@ -47,6 +47,57 @@ fn one_parked_in_mid_turn_comes_to_rest(hooks: bool) {
     until("the reply", || said(&world, id_of(&parked), "assistant"), |all| !all.is_empty());
     world.expect(&["sessions"], json!([{"id": parked["id"], "state": "idle"}]));
     assert_all_understood(&world);
+}
+
+#[test]
+fn a_parked_conversation_keeps_all_that_it_had_and_resumes_after_a_stop_before_any_prompt() {
+    let mut world = World::default();
+    let model = Model::for_agents(&mut world);
+    let claude = Claude::start_with(&world, &["-n", "billing"]);
+    let before = talk(&world, &claude, "Apples.");
+    world.run(&["bullpen", "work", "-s", "billing", "set", "Tidy up"]);
+    let parked = park(&world, &claude);
+    let kept =
+        json!([{"name": "billing", "title": "billing", "prompt": before["prompt"], "work": "Tidy up"}]);
+    for _ in 0..2 {
+        world.expect(&["sessions"], kept.clone());
+        assert_eq!(said(&world, "billing", "assistant"), ["Apples."]);
+        world.kill_daemon();
+    }
+    world.run(&["bullpen", "agent", "stop", "billing"]);
+    world.expect(&["history"], json!([{"id": before["id"], "state": "ended"}]));
+    say(&world, id_of(&parked), "Bananas.");
+    assert!(model.last_request().to_string().contains("Apples."));
+    assert_eq!(said(&world, id_of(&before), "assistant"), ["Apples.", "Bananas."]);
+}
+
+#[test]
+fn a_monitor_shows_as_a_shell_and_a_subtask_is_understood() {
+    let world = World::default();
+    allow_without_asking(&world, &["Monitor", "Bash"]);
+    world.write("project/watch.sh", "until [ -e go ]; do sleep 0.05; done");
+    let claude = start(&world, false);
+    let input = json!({"command": "sh watch.sh", "description": "Watch", "timeout_ms": 100_000});
+    claude.play(json!([{"tool": "Monitor", "input": input}, {"text": "It watches."}]));
+    world.expect_session(json!({"state": "idle", "activity": "1 shell in the background: sh watch.sh"}));
+    world.write("project/go", "");
+    world.expect_session(json!({"state": "idle", "shells": 0}));
+    claude.say("/subtask Look around");
+    world.expect(&["runs"], json!([{"outcome": "completed"}]));
+    assert_all_understood(&world);
+}
+
+#[test]
+fn a_prompt_that_was_scheduled_shows_as_that() {
+    let world = World::default();
+    let mut thread = world.thread("/code/api");
+    let message = json!({"role": "user", "content": "Check the build"});
+    thread
+        .log(json!({"type": "user", "message": message, "isMeta": true, "scheduledTaskId": "235c9817"}))
+        .unwrap();
+    thread.say("It is green.").unwrap();
+    let wanted = json!([{"kind": "notice", "text": "Scheduled: Check the build"}, {"text": "It is green."}]);
+    assert_fits(&world.json(&["transcript", &thread.id])["messages"], wanted);
 }
 
 #[test]

@@ -130,6 +130,11 @@ fn a_goal_comes_before_work_and_awaits_validation_once_it_is_met() {
         json!({"goal": "pigs fly", "goal_state": "failed", "goal_met": false, "state": "idle"}),
     );
     expect_line("Failed › pigs fly");
+    let page = world.run(&["bullpen", "transcript", &id]);
+    for notice in ["[the tests pass]: unmet", "Goal met: the tests pass", "Goal failed: pigs fly"] {
+        assert!(page.contains(notice), "{page}");
+    }
+    assert_all_understood(&world);
 
     claude.say("/goal it is fast");
     world.expect_session(json!({"goal": "it is fast", "step": "writing its reply"}));

@@ -51,8 +51,17 @@ fn a_lead_rests_and_its_teammate_is_a_person_whose_requests_reach_the_inbox(hook
         assert!(!format!("{shown} {prompts:?}").contains("teammate-message"), "{shown} {prompts:?}");
     }
     assert_eq!(said(&world, id_of(&lead), "user").len(), 1);
+    assert!(world.refused(&["bullpen", "send", "alice", "Hello"]).contains("is a teammate"));
+    claude.say("/clear");
+    let cleared = until(
+        "a new session",
+        || world.expect_among(&["sessions"], json!({"pid": lead["pid"]})),
+        |now| now["id"] != lead["id"],
+    );
+    world.expect_session(json!({"name": "alice", "lead": cleared["id"]}));
+    world.expect_session(json!({"id": cleared["id"], "state": "idle"}));
     world.kill_daemon();
     world.expect_session(json!({"name": "alice", "state": "idle"}));
-    assert_fits(&world.expect_session(json!({"id": lead["id"], "state": "idle"})), json!({"lead": null}));
+    assert_fits(&world.expect_session(json!({"id": cleared["id"], "state": "idle"})), json!({"lead": null}));
     assert_all_understood(&world);
 }

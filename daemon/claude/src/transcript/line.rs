@@ -17,8 +17,8 @@ use crate::outside::{self, Arrival};
 #[rustfmt::skip]
 const PASSED_TYPES: &[&str] = &[
     "agent-color", "agent-name", "agent-setting", "api-request-blob", "api-request-route", "api-request-shape",
-    "atis-latch", "continued-in", "cost-state", "file-history-delta", "file-history-snapshot", "mode", "pr-link",
-    "progress", "relocated", "tag", "tools-used", "worktree-state",
+    "atis-latch", "continued-in", "cost-state", "file-history-delta", "file-history-snapshot", "fork-context-ref",
+    "mode", "pr-link", "progress", "relocated", "tag", "tools-used", "worktree-state",
 ];
 
 /// The fields of the types that make up the conversation.
@@ -26,28 +26,27 @@ const PASSED_TYPES: &[&str] = &[
 const KNOWN_FIELDS: &[&str] = &[
     "agentId", "agentName", "aiTitle", "apiBlockIndex", "apiErrorParams", "apiErrorStatus", "apiErrorType",
     "attributionAgent", "attributionMcpServer", "attributionMcpTool", "attributionSkill", "brief", "call",
-    "commandOutcome", "commandRun", "compactMetadata", "content", "contextUsage",
-    "customTitle", "cwd", "declinedCalls", "durationMs", "effort", "entrypoint", "error", "explicit",
-    "failedHookErrorIndexes", "failedResponseHadNoToolCall", "feedbackTyped", "forkedFrom", "gitBranch",
-    "hasOutput", "holdsPersonsWords", "hookAdditionalContext", "hookCount", "hookErrors", "hookInfos", "hookText", "hookTextLead",
-    "imagePasteIds", "input", "interruptedByCancel", "interruptedBySystem", "interruptedMessageId", "isApiErrorMessage",
-    "isCompactSummary", "isMeta", "isSidechain", "isVisibleInTranscriptOnly", "joinedNoticeLengths",
-    "joinedNoticeOwn", "joinedNoticeRunIds", "lastPrompt", "lastRowUuid", "leafUuid", "level",
-    "logicalParentUuid", "madeBy", "maxRetries", "mcpCallNotReadOnly", "message", "messageCount", "name", "noCommandRan", "origin", "parentUuid",
-    "pendingBackgroundAgentCount", "perTurnEffort", "permissionDecision", "permissionMode",
-    "preventContinuation", "preventedContinuation", "promptCacheRequested", "promptHookNotice", "promptId",
-    "promptSource", "promptUuid",
-    "queueSkipAttachments", "queueSkipSlashCommands",
-    "queueTranscriptOnly", "repeatsCompactSummary", "requestId", "requestRef",
-    "requestSessionId", "requestedModel", "retryAttempt", "retryInMs", "rowSource", "sandboxed", "sentAtMs", "serverClassifierRequest",
-    "sessionId", "sessionKind", "session_id", "slug", "sourceToolAssistantUUID", "sourceToolUseID",
-    "stopReason", "submitUuid", "subtype", "summarizedTurnPromptUuids", "summary", "tag", "teamName", "thinkingDisplay",
-    "thinkingDurationMs", "thinkingMetadata", "timestamp", "todos", "toolCallEnded",
-    "toolDenialBeforeRun", "toolDenialByPerson", "toolDenialKind", "toolInputStreamMs", "toolLimits",
-    "toolRefusal", "toolResultFileRefusal", "toolResultForClaude", "toolResultParts",
-    "toolResultScreened", "toolResultWriteKind", "toolUseID", "toolUseId", "toolUseResult",
-    "turnAttributionKey", "turnCompanion", "turnOrigin", "turnPosition", "turnPromptId", "type", "userFeedback", "userType",
-    "uuid", "version",
+    "commandOutcome", "commandRun", "compactMetadata", "content", "contextUsage", "cron", "customTitle", "cwd",
+    "declinedCalls", "durationMs", "effort", "entrypoint", "error", "explicit", "failedHookErrorIndexes",
+    "failedResponseHadNoToolCall", "feedbackTyped", "forkedFrom", "gitBranch", "goalNotMet", "hasOutput",
+    "holdsPersonsWords", "hookAdditionalContext", "hookCount", "hookErrors", "hookFeedback", "hookInfos", "hookText",
+    "hookTextLead", "imagePasteIds", "input", "interruptedByCancel", "interruptedBySystem", "interruptedMessageId",
+    "isApiErrorMessage", "isCompactSummary", "isDisplayOnly", "isMeta", "isSidechain", "isVisibleInTranscriptOnly",
+    "joinedNoticeLengths", "joinedNoticeOwn", "joinedNoticeRunIds", "lastPrompt", "lastRowUuid", "launchedAgentId",
+    "leafUuid", "level", "logicalParentUuid", "madeBy", "maxRetries", "mcpCallNotReadOnly", "message", "messageCount",
+    "name", "noCommandRan", "origin", "parentUuid", "pendingBackgroundAgentCount", "permissionDecision",
+    "permissionMode", "perTurnEffort", "preventContinuation", "preventedContinuation", "prompt",
+    "promptCacheRequested", "promptHookNotice", "promptId", "promptSource", "promptUuid", "queuePriority",
+    "queueSkipAttachments", "queueSkipSlashCommands", "queueTranscriptOnly", "repeatsCompactSummary",
+    "requestedModel", "requestId", "requestRef", "requestSessionId", "retryAttempt", "retryInMs", "rowSource",
+    "sandboxed", "scheduledFireId", "scheduledTaskId", "sentAtMs", "serverClassifierRequest", "session_id",
+    "sessionId", "sessionKind", "slug", "sourceToolAssistantUUID", "sourceToolUseID", "stopReason", "submitUuid",
+    "subtype", "summarizedTurnPromptUuids", "summarizeMetadata", "summary", "tag", "taskId", "teamName",
+    "textAuthors", "thinkingDisplay", "thinkingDurationMs", "thinkingMetadata", "timestamp", "todos", "toolCallEnded",
+    "toolDenialBeforeRun", "toolDenialByPerson", "toolDenialKind", "toolInputStreamMs", "toolLimits", "toolRefusal",
+    "toolResultFileRefusal", "toolResultForClaude", "toolResultParts", "toolResultScreened", "toolResultWriteKind",
+    "toolUseId", "toolUseID", "toolUseResult", "turnAttributionKey", "turnCompanion", "turnOrigin", "turnPosition",
+    "turnPromptId", "type", "userFeedback", "userType", "uuid", "version", "wakeupSource", "wakeupText",
 ];
 
 /// What older versions log for a call that the user refused.
@@ -284,6 +283,12 @@ fn user<'a>(line: &Object<'a>) -> Vec<Item<'a>> {
     let texts = texts(&message, &blocks);
     if let Some(arrival) = arrival(line, &texts) {
         return vec![arrival.into()];
+    }
+    if line.has("scheduledTaskId") {
+        return vec![Item::Woken { summary: format!("Scheduled: {}", texts.join("\n")), run: None }];
+    }
+    if line.has("hookFeedback") {
+        return vec![Item::Notice(texts.join("\n"))];
     }
     let item = classify(&texts);
     Vec::from_iter(

@@ -3,6 +3,7 @@
 //! A result comes after its call, so it is met first and kept until the call is. A page does not
 //! end while one is kept, and so no call is ever parted from its result.
 
+use bullpen_core::GoalState;
 use std::collections::HashMap;
 use std::io;
 
@@ -121,6 +122,12 @@ impl Page {
                     (Role::System, Body::Notice(text(summary)))
                 }
                 Item::FromTeam(messages) => (Role::System, Body::Notice(text(&teammates::summary(messages)))),
+                Item::GoalJudged { condition, state: GoalState::Met, .. } => {
+                    (Role::System, Body::Notice(text(&format!("Goal met: {condition}"))))
+                }
+                Item::GoalJudged { condition, state: GoalState::Failed, .. } => {
+                    (Role::System, Body::Notice(text(&format!("Goal failed: {condition}"))))
+                }
                 Item::Interrupted => (Role::System, Body::Notice("Interrupted".to_owned())),
                 Item::Compacted { .. } => {
                     (Role::System, Body::Notice("The conversation was compacted".to_owned()))

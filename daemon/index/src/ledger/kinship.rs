@@ -20,9 +20,15 @@ impl Continuations {
             .unwrap_or_else(|id| id)
     }
 
-    /// The ids that this conversation had before.
-    pub fn earlier(&self, session: &str) -> Vec<String> {
-        self.0.keys().filter(|old| *old != session && self.latest(old) == session).cloned().collect()
+    /// Whether this session's conversation has had another id.
+    pub fn has(&self, session: &str) -> bool {
+        self.0.iter().any(|(old, next)| old == session || next == session)
+    }
+
+    /// Every id of this conversation, the latest first.
+    pub fn chain(&self, session: &str) -> Vec<String> {
+        let before = |id: &String| self.0.iter().find(|(_, next)| *next == id).map(|(old, _)| old.clone());
+        std::iter::successors(Some(self.latest(session).to_owned()), before).take(self.0.len() + 1).collect()
     }
 }
 

@@ -113,7 +113,13 @@ impl Conversations {
     /// Only the runs of older layouts need the catalog to be found.
     async fn place(&self, session: &SessionId, run: Option<String>) -> Result<Option<Place>, Error> {
         let (programs, id) = (self.programs.clone(), session.clone());
-        let mut files = off_thread(move || programs.transcripts_of(&id)).await?;
+        let earlier = self.live_state.session(id.as_str()).and_then(|live| SessionId::new(&live.continues));
+        let finding = off_thread(move || match (programs.transcripts_of(&id), earlier) {
+            // A conversation that was parked is in its old transcript until its next prompt.
+            (own, Some(earlier)) if own.is_empty() => programs.transcripts_of(&earlier),
+            (own, _) => own,
+        });
+        let mut files = finding.await?;
         files.retain(|(transcript, file)| !self.indexes.archive.hides(transcript, file));
         let wanted =
             files.into_iter().filter(|(file, _)| file.run.as_ref().map(|run| run.as_str()) == run.as_deref());

@@ -51,11 +51,17 @@ impl Sessions {
         if past.is_some() {
             // A conversation that has gone on under another id is listed once.
             let moves = self.indexes.ledger.ask(Scope::All, |ledger| ledger.continuations()).await?;
-            let known: HashSet<String> =
-                ended.iter().chain(&sessions).map(|session| session.id.clone()).collect();
-            ended.retain(|ended| {
-                moves.latest(&ended.id) == ended.id || !known.contains(moves.latest(&ended.id))
-            });
+            let moved = ended.iter().filter(|one| moves.has(&one.id));
+            let mut stale = HashSet::new();
+            for Session { id, .. } in moved {
+                stale.extend(
+                    self.present_id(moves.chain(id))
+                        .await?
+                        .filter(|present| present != id)
+                        .map(|_| id.clone()),
+                );
+            }
+            ended.retain(|ended| !stale.contains(&ended.id));
         }
         let projects = match &filter.folder {
             Some(folder) => {
@@ -89,19 +95,30 @@ impl Sessions {
         .await
     }
 
-    /// The session under which this conversation has gone on, if it was moved to the background.
-    pub async fn successor(&self, session: &str) -> Result<Option<Session>, Error> {
+    /// The session that has this conversation now, if it was moved to the background and that is another.
+    pub async fn present(&self, session: &str) -> Result<Option<Session>, Error> {
+        let live = self.live_state.snapshot().sessions.into_iter().find(|live| live.continues == session);
         let moves = self
             .indexes
             .ledger
             .ask_briefly(Scope::AsIs, |ledger| ledger.continuations())
             .await
             .unwrap_or_default();
-        let live = self.live_state.snapshot().sessions.into_iter().find(|live| live.continues == session);
-        match moves.latest(session) {
-            latest if live.is_some() || latest == session => Ok(live),
-            latest => Ok(self.find(latest).await.ok()),
+        if live.is_some() || !moves.has(session) {
+            return Ok(live);
         }
+        match self.present_id(moves.chain(session)).await? {
+            Some(present) if present != session => Ok(self.find(&present).await.ok()),
+            _ => Ok(None),
+        }
+    }
+
+    /// The first of these ids that is live or has a transcript. One that was stopped before its first prompt has none.
+    async fn present_id(&self, chain: Vec<String>) -> Result<Option<String>, Error> {
+        let (live_state, programs) = (self.live_state.clone(), self.programs.clone());
+        let is_written =
+            move |id: &String| SessionId::new(id).is_some_and(|id| !programs.transcripts_of(&id).is_empty());
+        off_thread(move || chain.into_iter().find(|id| live_state.is_live(id) || is_written(id))).await
     }
 
     /// A whole id settles it. After that a live session comes before one that ended, and a name

@@ -78,9 +78,7 @@ impl Registry {
                 _ => return None,
             }
             let is_viewer = |other: &&LiveProcess| matches!(&other.listing, Listing::Parked(job) if entry.process.job.as_ref() == Some(job));
-            let viewer =
-                self.all().find(is_viewer).map(|viewer| (viewer.process.pid, viewer.process.session.clone()));
-            (entry.viewer, entry.process.continues) = viewer.unzip();
+            entry.viewer = self.all().find(is_viewer).map(|viewer| viewer.process.pid);
             Some(entry)
         };
         self.all().filter_map(shown).collect()
@@ -97,11 +95,14 @@ impl Registry {
             .map(|entry| entry.process.clone())
     }
 
-    /// Each with its lead.
+    /// Each with its lead's session.
     pub fn teammates(&self) -> impl Iterator<Item = (&LiveProcess, Option<SessionId>)> {
-        self.all().filter_map(|entry| match &entry.listing {
-            Listing::Teammate { lead, has_session: true } => Some((entry, lead.clone())),
-            _ => None,
+        self.all().filter_map(|entry| {
+            let Listing::Teammate { lead_pid, has_session: true } = entry.listing else { return None };
+            let lead = self
+                .all()
+                .find(|other| other.listing == Listing::Session && Some(other.process.pid) == lead_pid);
+            Some((entry, lead.map(|lead| lead.process.session.clone())))
         })
     }
 

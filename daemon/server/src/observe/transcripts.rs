@@ -67,8 +67,10 @@ impl FollowedTranscripts {
 
     /// Reads the ends of the sessions' own transcripts in parallel, which is most of the daemon's start.
     fn catch_up(&mut self, sessions: &[SessionId], reading: &mut Reading<'_>) {
+        let find = |session: &SessionId| self.reader.find_own(self.watches.folders(), session);
         let tail_of = |session: &SessionId| {
-            let path = self.reader.find_own(self.watches.folders(), session)?;
+            // A conversation that was parked is in its old transcript until its next prompt.
+            let path = find(session).or_else(|| find(reading.tracker.predecessor(session)?))?;
             Some((session.clone(), self.reader.follow(self.reader.at(&path)?)))
         };
         let (tails, now) = (sessions.iter().filter_map(tail_of).collect(), reading.now);

@@ -46,8 +46,7 @@ impl Forgetting {
         let (mut named, mut ids) = (Vec::new(), Vec::new());
         for query in queries {
             let Session { id, name, .. } = self.sessions.find(query).await?;
-            let latest = moves.latest(&id).to_owned();
-            for id in moves.earlier(&latest).iter().chain([&latest]) {
+            for id in &moves.chain(&id) {
                 let busy =
                     || Error::Busy(format!("{name} has that conversation open; stop or close it first"));
                 self.chats.part_from(id).await.map_err(|_| busy())?;

@@ -11,7 +11,7 @@ use bullpen_agent::prompt::{Answer, Prompt};
 use bullpen_agent::{Discovery, Programs};
 use bullpen_base::clock::now;
 use bullpen_base::id::new_id;
-use bullpen_core::{Fact, SessionId, Status, Time};
+use bullpen_core::{Call, Fact, SessionId, Status, Time};
 use bullpen_dbus::{Object, RequestRoute};
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -70,7 +70,7 @@ impl Teammates {
 
     async fn hold(&self, lead: &Lead, teammate: SessionId, dialog: RelayedDialog, feed: &mut Feed) {
         let (opened, since) = (Instant::now(), self.waits_since(lead));
-        let prompt = Prompt::of_text(dialog.call.clone(), &dialog.text);
+        let prompt = Prompt::of_text(self.exact_call(&teammate, &dialog.call), &dialog.text);
         let ticket = Ticket { name: new_id(), asked: now(), again: false };
         let Some(mut held) = self.observer.hold(teammate, prompt, ticket).await else {
             return self.await_change(lead, feed).await;
@@ -106,6 +106,17 @@ impl Teammates {
         // By then the registry no longer says that the lead waits, unless it has another dialog.
         sleep(DRAWING).await;
         self.observer.note_fact(&lead.id, Fact::RelayHeld(false));
+    }
+
+    /// On the screen, a line that is wrapped looks like two. A hook may have told the command as it is.
+    fn exact_call(&self, teammate: &SessionId, shown: &Call) -> Call {
+        let squeezed = |text: &str| text.replace([' ', '⏎'], "");
+        let activity =
+            self.live_state.session(teammate.as_str()).map(|session| session.activity).unwrap_or_default();
+        match activity.split_once(": ").filter(|_| squeezed(&activity) == squeezed(&shown.summary())) {
+            Some((tool, target)) => Call::new(tool, target, shown.asks()),
+            None => shown.clone(),
+        }
     }
 
     fn waits_since(&self, lead: &Lead) -> Option<Time> {

@@ -26,7 +26,7 @@ impl Messaging {
         let Some(session) = target.session.as_ref().filter(|id| !self.live_state.is_live(id)) else {
             return Ok(target);
         };
-        Ok(match self.sessions.successor(session).await? {
+        Ok(match self.sessions.present(session).await? {
             Some(next) => Target::of_session(target.agent, next),
             None => target,
         })
@@ -49,6 +49,12 @@ impl Messaging {
                     return Err(Error::Busy(format!(
                         "{} stands at a dialog in its terminal; answer that there",
                         session.name
+                    )));
+                }
+                Ok(Session { name, lead, .. }) if let Some(lead) = self.live_state.session(&lead) => {
+                    return Err(Error::InvalidArgument(format!(
+                        "{name} is a teammate, whom only its own terminal and its lead can reach; the lead is {}",
+                        describe(&lead)
                     )));
                 }
                 Ok(session) => return Ok(self.target_of(session)),
