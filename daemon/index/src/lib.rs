@@ -183,14 +183,16 @@ impl Indexes {
         self.in_turn(Scope::All);
     }
 
-    /// The catalog's work is far greater, and must not take the processors from the ledger's.
+    /// The catalog's work is far greater, and must not take the processors from the ledger's. Nobody waits
+    /// for the archive, so that comes last.
     fn in_turn(&self, scope: Scope) {
         let (catalog, archive) = (self.catalog.clone(), self.archive.clone());
         self.ledger.send(scope.clone(), move |_| {
-            catalog.send(scope.clone(), |_| Ok(()));
-            if matches!(scope, Scope::All) {
-                archive.sweep();
-            }
+            let archive = matches!(scope, Scope::All).then(|| archive.clone());
+            catalog.send(scope.clone(), move |_| {
+                archive.iter().for_each(Archive::sweep);
+                Ok(())
+            });
             Ok(())
         });
     }

@@ -19,14 +19,29 @@ pub(super) struct Usage<'a> {
     cache_creation_input_tokens: Option<u32>,
     cache_creation: Option<ByLifetime>,
     server_tool_use: Option<ServerTools>,
-    speed: Option<Text<'a>>,
-    inference_geo: Option<Text<'a>>,
-    service_tier: Option<Text<'a>>,
+    speed: Option<Word>,
+    inference_geo: Option<Word>,
+    service_tier: Option<Word>,
     iterations: Option<Vec<Usage<'a>>>,
     /// These two are an iteration's.
     #[serde(rename = "type")]
-    kind: Option<Text<'a>>,
+    kind: Option<Word>,
     model: Option<Text<'a>>,
+}
+
+/// The values that change a price.
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Word {
+    Fast,
+    Us,
+    Batch,
+    Message,
+    FallbackMessage,
+    AdvisorMessage,
+    Compaction,
+    #[serde(other)]
+    Other,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -59,16 +74,16 @@ impl Usage<'_> {
 
     pub fn terms(&self) -> Terms {
         let mut terms = Terms::empty();
-        terms.set(Terms::FAST, is(&self.speed, "fast"));
-        terms.set(Terms::US_ONLY, is(&self.inference_geo, "us"));
-        terms.set(Terms::BATCH, is(&self.service_tier, "batch"));
+        terms.set(Terms::FAST, self.speed == Some(Word::Fast));
+        terms.set(Terms::US_ONLY, self.inference_geo == Some(Word::Us));
+        terms.set(Terms::BATCH, self.service_tier == Some(Word::Batch));
         terms
     }
 
     /// The tokens of the reply's last request, which had the whole conversation. The reply's own figures
     /// count the conversation once for each request.
     pub fn last_request(&self) -> Tokens {
-        let is_own = |one: &&Self| is(&one.kind, "message") || is(&one.kind, "fallback_message");
+        let is_own = |one: &&Self| one.kind == Some(Word::Message) || one.kind == Some(Word::FallbackMessage);
         let last = self.iterations.iter().flatten().rfind(is_own).map(Self::tokens);
         last.filter(|tokens| tokens.prompt() > 0).unwrap_or_else(|| self.tokens())
     }
@@ -76,22 +91,18 @@ impl Usage<'_> {
     /// The iterations that are billed on top of the reply's own figures, each with its model if it names one.
     pub fn asides(&self) -> impl Iterator<Item = (Option<&str>, Tokens, Terms)> {
         let iterations = self.iterations.as_deref().unwrap_or_default();
-        let has_fallen_back = iterations.iter().any(|one| is(&one.kind, "fallback_message"));
+        let has_fallen_back = iterations.iter().any(|one| one.kind == Some(Word::FallbackMessage));
         iterations.iter().filter_map(move |one| {
             let (tokens, terms) = (one.tokens(), self.terms() | Terms::ASIDE);
-            let terms = match &*one.kind.as_ref()?.0 {
+            let terms = match one.kind? {
                 // Fast mode is the session's model's, and not its advisor's.
-                "advisor_message" => terms - Terms::FAST,
-                "compaction" => terms,
+                Word::AdvisorMessage => terms - Terms::FAST,
+                Word::Compaction => terms,
                 // A model that declines before it has written anything is not paid.
-                "message" if has_fallen_back && tokens.output > 0 => terms,
+                Word::Message if has_fallen_back && tokens.output > 0 => terms,
                 _ => return None,
             };
             Some((one.model.as_ref().map(|model| &*model.0), tokens, terms))
         })
     }
-}
-
-fn is(text: &Option<Text<'_>>, expected: &str) -> bool {
-    text.as_ref().is_some_and(|text| text.0 == expected)
 }

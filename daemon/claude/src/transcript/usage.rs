@@ -55,17 +55,16 @@ pub fn scan(transcript: &Transcript, from: Bookmark, carry: &str, budget: u64) -
                 Some((line.text("cwd").filter(|cwd| !cwd.is_empty())?.into_owned(), line.string("sessionId")))
             });
         }
+        let mut rest = block;
         for line in lines_with(&USAGE, block) {
             if add(&mut scan.replies, &mut stretch, line, session).is_some() {
+                // A conversation that is resumed under its old id goes on there after all.
                 scan.continued_in = None;
+                rest = &block[line.as_ptr_range().end.addr() - block.as_ptr().addr()..];
             }
         }
-        // A conversation that is resumed under its old id goes on there after all.
-        if let Some(found) = CONTINUED.find(block)
-            && !lines_with(&USAGE, &block[found..]).any(|line| line.contains_str("\"assistant\""))
-        {
-            scan.continued_in = lines_with(&CONTINUED, block).filter_map(successor).last();
-        }
+        scan.continued_in =
+            lines_with(&CONTINUED, rest).filter_map(successor).last().or(scan.continued_in.take());
     })?;
     scan.carry = serde_json::to_string(&stretch)?;
     Ok(scan)
@@ -94,7 +93,9 @@ fn add(
     bytes: &[u8],
     session: Option<&str>,
 ) -> Option<()> {
-    let line: UsageLine<'_> = serde_json::from_slice(bytes).ok()?;
+    // One check of the whole line is quicker than serde's of each string.
+    let text = bytes.to_str_lossy();
+    let line: UsageLine<'_> = serde_json::from_str(&text).ok()?;
     // A tool result may repeat a subagent's usage, but never as its message's.
     let Message { id, model, usage, stop_reason } = line.message.as_ref()?;
     let (usage, model) = (usage.as_ref()?, model.as_ref().map_or("unknown", |model| &model.0));
@@ -102,15 +103,15 @@ fn add(
         return None;
     }
     let id = &*[id, &line.request_id, &line.uuid].into_iter().flatten().find(|id| !id.0.is_empty())?.0;
-    let (time, tokens) = (line.timestamp.as_ref().and_then(|time| parse_time(&time.0)), usage.tokens());
+    let (time, tokens) = (|| line.timestamp.as_ref().and_then(|time| parse_time(&time.0)), usage.tokens());
 
     let is_repeat = stretch.as_ref().is_some_and(|last| last.last_id == id);
-    stretch.take_if(|last| last.is_ended_by(&line, id, tokens.prompt()));
-    let stretch = stretch.get_or_insert_with(|| Stretch {
-        began_millis: time.map(|time| time.0),
-        is_dated: line.api_block_index == Some(0) || is_repeat,
-        ..Stretch::default()
-    });
+    let is_new = stretch.as_ref().is_none_or(|last| last.is_ended_by(&line, id, tokens.prompt()));
+    let stretch = stretch.get_or_insert_default();
+    if is_new {
+        (stretch.began_millis, stretch.has_call) = (time().map(|time| time.0), false);
+        stretch.is_dated = line.api_block_index == Some(0) || is_repeat;
+    }
     stretch.has_call |= match stop_reason {
         Some(reason) => reason.0 == "tool_use",
         None => bytes.contains_str("\"tool_use\""),
@@ -119,26 +120,30 @@ fn add(
     line.uuid.as_ref().map_or("", |uuid| &uuid.0).clone_into(&mut stretch.last_line);
     stretch.last_prompt = tokens.prompt();
 
-    let elsewhere = line.session_id.zip(session).is_some_and(|(named, own)| named.0 != own);
+    let (began, band, terms) = (stretch.began_millis.map(Time), usage.last_request().band(), usage.terms());
+    let is_same =
+        |last: &&mut Reply| !is_new && last.id == id && last.band == band && usage.asides().next().is_none();
+    if let Some(same) = replies.last_mut().filter(is_same) {
+        (same.tokens, same.terms) = (same.tokens.max(tokens), same.terms | terms);
+        return Some(());
+    }
+    let elsewhere = line.session_id.as_ref().zip(session).is_some_and(|(named, own)| named.0 != own);
     let reply = Reply {
         id: id.to_owned(),
-        began: stretch.began_millis.map(Time),
+        began,
         is_dated: stretch.is_dated || id.len() < SHORTEST_UNIQUE_ID,
         model: model.to_owned(),
-        time,
+        time: if is_new { began } else { time() },
         tokens,
-        band: usage.last_request().band(),
-        terms: usage.terms(),
+        band,
+        terms,
         copied: elsewhere || line.forked_from.is_some(),
     };
     for (place, (own_model, tokens, terms)) in usage.asides().enumerate() {
         let (id, model) = (format!("{id} {place}"), own_model.unwrap_or(model).to_owned());
         replies.push(Reply { id, model, tokens, band: tokens.band(), terms, ..reply.clone() });
     }
-    let is_same = |last: &Reply| Reply { time: last.time, ..reply.clone() } == *last;
-    if !replies.last().is_some_and(is_same) {
-        replies.push(reply);
-    }
+    replies.push(reply);
     Some(())
 }
 
