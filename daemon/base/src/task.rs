@@ -32,3 +32,16 @@ pub fn return_memory() {
         malloc_trim(0);
     }
 }
+
+/// With more threads than heaps, glibc gives each new thread the next heap in turn, and each then keeps megabytes. Its own
+/// limit is 16 heaps on two cores, which is about the daemon's number of threads.
+pub fn allow_a_heap_for_each_thread() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        const M_ARENA_MAX: std::ffi::c_int = -8;
+        unsafe extern "C" {
+            safe fn mallopt(option: std::ffi::c_int, value: std::ffi::c_int) -> std::ffi::c_int;
+        }
+        mallopt(M_ARENA_MAX, 32);
+    }
+}

@@ -81,6 +81,10 @@ pub trait Index: Send + 'static {
     fn forget(&mut self, file: i64) -> rusqlite::Result<()>;
     /// Tells the listener of what was saved, and of the sessions that were `asked` about.
     fn announce(&mut self, listener: &dyn Listener, asked: &[SessionId]) -> rusqlite::Result<()>;
+    /// Does what no question waits for, once there is nothing to read.
+    fn tidy(&mut self) -> rusqlite::Result<()> {
+        Ok(())
+    }
     /// Returns whether the index has started afresh.
     fn recover(&mut self, error: &rusqlite::Error) -> bool;
 }

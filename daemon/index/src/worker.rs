@@ -141,6 +141,7 @@ impl<I: Index> Worker<I> {
             let mut was_long = false;
             self.report(|progress| was_long = std::mem::take(progress).total_bytes > I::BATCH_BYTES);
             answer_all(&mut self.swept, &self.index)?;
+            self.index.tidy()?;
             if was_long {
                 self.index.database().execute_batch("PRAGMA shrink_memory")?;
                 return_memory();

@@ -80,6 +80,7 @@ fn main() -> ExitCode {
 fn start() -> Result<()> {
     // SAFETY: nothing has been opened yet.
     unsafe { environment::shed() }?;
+    bullpen_base::task::allow_a_heap_for_each_thread();
     let paths = Paths::from_env()?;
     // Never dropped, since the index threads write on until the process exits.
     let _instance = std::mem::ManuallyDrop::new(Instance::claim(&paths)?);

@@ -40,7 +40,7 @@ impl Ledger {
 
     /// The project of each folder in which a transcript began.
     pub fn projects(&self) -> rusqlite::Result<HashMap<String, String>> {
-        // These are from format 1, and their transcripts have gone.
+        // These have just been read, or are from format 1 and have lost their transcripts.
         let sql = "SELECT DISTINCT cwd FROM files WHERE cwd != '' AND cwd NOT IN (SELECT cwd FROM projects)";
         for cwd in self.database.rows(sql, [], |row| row.get::<_, String>(0))? {
             self.note_project(&cwd)?;

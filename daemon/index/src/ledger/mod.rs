@@ -33,21 +33,23 @@ pub struct Ledger {
     /// Each file that was found meanwhile to have another's replies, with that other file. A fork made
     /// with `--fork-session` has no other sign of its parent.
     forks: BTreeMap<i64, i64>,
+    /// The folders in which the files began that were just read. A look into one would hold up the reading.
+    folders: BTreeSet<String>,
 }
 
 impl Ledger {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
         let database = database::open(path, MIGRATIONS, Durability::Crash)?;
         database.pragma_update(None, "cache_size", -CACHE_KIB)?;
-        Ok(Self { database, touched: BTreeSet::new(), forks: BTreeMap::new() })
+        Ok(Self { database, touched: BTreeSet::new(), forks: BTreeMap::new(), folders: BTreeSet::new() })
     }
 
-    fn describe(&self, file: &File, scan: &Scan) -> rusqlite::Result<()> {
+    fn describe(&mut self, file: &File, scan: &Scan) -> rusqlite::Result<()> {
         if let Some((cwd, session)) = &scan.origin {
             let sql =
                 "UPDATE files SET cwd = ?, session = iif(session = '', ?, session) WHERE id = ? AND cwd = ''";
             self.database.prepare_cached(sql)?.execute(params![cwd, session, file.id])?;
-            self.note_project(cwd)?;
+            self.folders.insert(cwd.clone());
         }
         if !scan.replies.is_empty() {
             // A history that was restored has new files with old lines.
@@ -100,6 +102,9 @@ impl Index for Ledger {
     }
 
     fn recall(&self, file: &File) -> rusqlite::Result<String> {
+        if file.bookmark.offset == 0 {
+            return Ok(String::new());
+        }
         self.database
             .prepare_cached("SELECT carry FROM files WHERE id = ?")?
             .query_row([file.id], |row| row.get(0))
@@ -124,6 +129,10 @@ impl Index for Ledger {
     fn forget(&mut self, file: i64) -> rusqlite::Result<()> {
         let sql = "UPDATE files SET length = 0, changed = 0, offset = 0, seam = 0 WHERE id = ?";
         self.database.prepare_cached(sql)?.execute([file]).map(drop)
+    }
+
+    fn tidy(&mut self) -> rusqlite::Result<()> {
+        std::mem::take(&mut self.folders).iter().try_for_each(|folder| self.note_project(folder))
     }
 
     fn announce(&mut self, listener: &dyn Listener, asked: &[SessionId]) -> rusqlite::Result<()> {

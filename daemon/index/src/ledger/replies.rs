@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use bullpen_agent::models::{Terms, Tokens};
 use bullpen_agent::transcript::Reply;
 use bullpen_core::Time;
-use rusqlite::{OptionalExtension, Row, params};
+use rusqlite::{OptionalExtension, Row, Statement, params};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::{Ledger, QUARTER_MS};
@@ -67,6 +67,7 @@ impl Ledger {
     pub(super) fn enter_all(&mut self, file: &File, replies: &[Reply]) -> rusqlite::Result<()> {
         let mut differences = Differences::default();
         let mut models = HashMap::new();
+        let (mut insert, mut repeats) = (self.database.prepare_cached(INSERT)?, Vec::new());
         let mut time = file.metadata.modified().map(Time::from).unwrap_or_default();
         for reply in replies {
             if !models.contains_key(&reply.model) {
@@ -81,17 +82,27 @@ impl Ledger {
                 began: reply.began.map(|began| began.0),
                 lot: Lot { band: reply.band, terms: reply.terms, tokens: reply.tokens },
             };
-            self.enter(reply, entry, &mut differences)?;
+            if write(&mut insert, xxh3_64(reply.id.as_bytes()), entry)? {
+                differences.add(entry, 1);
+            } else {
+                repeats.push((reply, entry));
+            }
         }
+        drop(insert);
+        repeats
+            .into_iter()
+            .try_for_each(|(reply, entry)| self.enter_again(reply, entry, &mut differences))?;
         self.apply(differences)
     }
 
-    fn enter(&mut self, reply: &Reply, entry: Entry, differences: &mut Differences) -> rusqlite::Result<()> {
+    /// For a reply whose id is in the table.
+    fn enter_again(
+        &mut self,
+        reply: &Reply,
+        entry: Entry,
+        differences: &mut Differences,
+    ) -> rusqlite::Result<()> {
         let mut id = xxh3_64(reply.id.as_bytes());
-        if self.write(INSERT, id, entry)? {
-            differences.add(entry, 1);
-            return Ok(());
-        }
         let mut known = self.entry(id)?;
         if let (true, Some(began), Some(other)) =
             (reply.is_dated, entry.began, known.and_then(|known| known.began))
@@ -102,7 +113,7 @@ impl Ledger {
         }
         let merged = known.map_or(Ok(entry), |known| self.merge(known, entry))?;
         if Some(merged) != known {
-            self.write(REPLACE, id, merged)?;
+            write(&mut *self.database.prepare_cached(REPLACE)?, id, merged)?;
             known.into_iter().for_each(|known| differences.add(known, -1));
             differences.add(merged, 1);
         }
@@ -141,30 +152,6 @@ impl Ledger {
         self.database.prepare_cached(&sql)?.query_row([id.cast_signed()], read).optional()
     }
 
-    /// Returns whether the statement has written the row.
-    fn write(&self, sql: &str, id: u64, entry: Entry) -> rusqlite::Result<bool> {
-        let Entry { file, copied, quarter, model, began, lot: Lot { band, terms, tokens } } = entry;
-        let Tokens { input, output, cache_read, cache_write, cache_write_1h, searches } = tokens;
-        let (id, terms) = (id.cast_signed(), terms.bits());
-        let row = (
-            id,
-            file,
-            copied,
-            quarter,
-            model,
-            terms,
-            input,
-            output,
-            cache_read,
-            cache_write,
-            cache_write_1h,
-            searches,
-            band,
-            began,
-        );
-        Ok(self.database.prepare_cached(sql)?.execute(row)? > 0)
-    }
-
     fn model_id(&self, name: &str) -> rusqlite::Result<i64> {
         self.database.prepare_cached("INSERT OR IGNORE INTO models (name) VALUES (?)")?.execute([name])?;
         self.database
@@ -189,4 +176,28 @@ impl Ledger {
         }
         Ok(())
     }
+}
+
+/// Returns whether the statement has written the row.
+fn write(statement: &mut Statement<'_>, id: u64, entry: Entry) -> rusqlite::Result<bool> {
+    let Entry { file, copied, quarter, model, began, lot: Lot { band, terms, tokens } } = entry;
+    let Tokens { input, output, cache_read, cache_write, cache_write_1h, searches } = tokens;
+    let (id, terms) = (id.cast_signed(), terms.bits());
+    let row = (
+        id,
+        file,
+        copied,
+        quarter,
+        model,
+        terms,
+        input,
+        output,
+        cache_read,
+        cache_write,
+        cache_write_1h,
+        searches,
+        band,
+        began,
+    );
+    Ok(statement.execute(row)? > 0)
 }

@@ -134,7 +134,8 @@ impl Ledger {
              ), '')
              FROM files WHERE born IS NOT NULL AND (?1 IS NULL OR run = ?1)",
         )?;
-        let (continuations, projects) = (self.continuations()?, self.projects()?);
+        let continuations = self.continuations()?;
+        let projects = if query.by.project || query.by.session { self.projects()? } else { HashMap::new() };
         let mut wanted = Vec::new();
         for row in files.query_map([&query.run], |row| <(i64, String, String)>::try_from(row))? {
             let (file, session, cwd) = row?;
