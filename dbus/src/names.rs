@@ -13,6 +13,9 @@ pub const HIVE_INTERFACE: &str = "org.bullpen.Office1.Hive";
 pub const LIBRARY_INTERFACE: &str = "org.bullpen.Office1.Library";
 pub const CHANNEL_INTERFACE: &str = "org.bullpen.Office1.Channel";
 
+/// The most that one listing of sessions has.
+pub const MAX_PAST_SESSIONS: u32 = 100_000;
+
 /// The id of a session starts so if its process stands at a dialog, and has no conversation yet.
 pub const UNSTARTED_PREFIX: &str = "start-";
 
@@ -80,6 +83,3 @@ mod tests {
         assert_eq!(session_path("a-b").as_str(), "/org/bullpen/Office1/session/a_2db");
     }
 }
-
-/// The most that one listing of sessions has.
-pub const MAX_PAST_SESSIONS: u32 = 100_000;
