@@ -69,6 +69,7 @@ fn a_parked_conversation_keeps_all_that_it_had_and_resumes_after_a_stop_before_a
     say(&world, id_of(&parked), "Bananas.");
     assert!(model.last_request().to_string().contains("Apples."));
     assert_eq!(said(&world, id_of(&before), "assistant"), ["Apples.", "Bananas."]);
+    world.expect(&["history"], json!([{"id": before["id"]}]));
 }
 
 #[test]

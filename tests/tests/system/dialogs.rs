@@ -29,6 +29,8 @@ fn the_users_own_terminal_waits_at_each_dialog_of_its_start() {
     let mut claude = Claude::within(&world, &["env", "--chdir=../fresh"], &[]);
     let waiting_for = format!("Trust: {}", world.path("fresh").display());
     world.expect(&["sessions"], json!([{"name": "fresh", "state": "waiting", "waiting_for": waiting_for}]));
+    world.expect(&["agent", "status", "fresh"], json!({"route": "terminal"}));
+    assert!(world.refused(&["bullpen", "send", "fresh", "Hello"]).contains("stands at a dialog"));
     claude.kill();
     world.expect(&["sessions"], json!([]));
 

@@ -52,6 +52,8 @@ fn a_lead_rests_and_its_teammate_is_a_person_whose_requests_reach_the_inbox(hook
     }
     assert_eq!(said(&world, id_of(&lead), "user").len(), 1);
     assert!(world.refused(&["bullpen", "send", "alice", "Hello"]).contains("is a teammate"));
+    // The window asks this before it shows a conversation.
+    world.expect(&["agent", "status", "alice"], json!({"session": alice["id"]}));
     claude.say("/clear");
     let cleared = until(
         "a new session",

@@ -46,6 +46,7 @@ pub struct SessionRow {
     context_size: u64,
     account: String,
     lead: String,
+    continues: String,
 }
 
 impl From<Session> for SessionRow {
@@ -89,6 +90,7 @@ impl From<Session> for SessionRow {
             context_size: session.context_size,
             account: session.account,
             lead: session.lead,
+            continues: session.continues,
         }
     }
 }
@@ -134,6 +136,7 @@ impl From<SessionRow> for Session {
             context_size: row.context_size,
             account: row.account,
             lead: row.lead,
+            continues: row.continues,
             ..Self::default()
         }
     }

@@ -194,6 +194,7 @@ impl Sessions {
     pub async fn past(&self, only: Option<SessionId>) -> Result<Vec<Session>, Error> {
         let (scope, id) =
             (only.clone().map_or(Scope::All, Scope::Session), only.as_ref().map(SessionId::to_string));
+        let is_one = only.is_some();
         let written =
             self.indexes.catalog.ask(scope, move |catalog| catalog.conversations(id.as_deref())).await?;
         let seen = self.history.ask(move |history| match only {
@@ -205,6 +206,8 @@ impl Sessions {
         for seen in seen.await? {
             let session = match all.remove(&seen.id) {
                 Some(written) => merged(seen, written),
+                // It was parked and then stopped with no prompt, so the conversation is still the earlier session's.
+                None if !seen.continues.is_empty() && !is_one => continue,
                 None => seen,
             };
             all.insert(session.id.clone(), session);

@@ -48,6 +48,7 @@ impl Messaging {
             return Ok(accepted);
         }
         let target = self.target(who).await?;
+        self.check_reachable(&target)?;
         let delivery = if self.chats.is_elsewhere(&target).await {
             let binds = self.is_agents_own(who, &target).await;
             self.chats.send_outside(target, id, content, binds).await?

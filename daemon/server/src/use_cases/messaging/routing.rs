@@ -21,6 +21,24 @@ impl Messaging {
         self.follow_move(self.named(who).await?).await
     }
 
+    /// Refuses a live session that has no way in for a message.
+    pub(super) fn check_reachable(&self, target: &Target) -> Result<(), Error> {
+        let Some(session) = target.session.as_ref().and_then(|id| self.live_state.session(id)) else {
+            return Ok(());
+        };
+        let name = &session.name;
+        match self.live_state.session(&session.lead) {
+            _ if session.is_unstarted() => {
+                Err(Error::Busy(format!("{name} stands at a dialog in its terminal; answer that there")))
+            }
+            Some(lead) => Err(Error::InvalidArgument(format!(
+                "{name} is a teammate, and takes messages only in its own terminal or from its lead, {}",
+                describe(&lead)
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// A conversation that was moved to the background goes on under another id.
     async fn follow_move(&self, target: Target) -> Result<Target, Error> {
         let Some(session) = target.session.as_ref().filter(|id| !self.live_state.is_live(id)) else {
@@ -45,18 +63,6 @@ impl Messaging {
             |agent: &Agent| agent.id == who || agent.name.to_lowercase() == who.trim().to_lowercase();
         if !agent.as_ref().is_ok_and(is_whole) {
             match self.sessions.find(who).await {
-                Ok(session) if session.is_unstarted() => {
-                    return Err(Error::Busy(format!(
-                        "{} stands at a dialog in its terminal; answer that there",
-                        session.name
-                    )));
-                }
-                Ok(Session { name, lead, .. }) if let Some(lead) = self.live_state.session(&lead) => {
-                    return Err(Error::InvalidArgument(format!(
-                        "{name} is a teammate, whom only its own terminal and its lead can reach; the lead is {}",
-                        describe(&lead)
-                    )));
-                }
                 Ok(session) => return Ok(self.target_of(session)),
                 Err(Error::NoSuchSession(_)) => {}
                 Err(error) => return Err(error),
