@@ -36,15 +36,18 @@ impl Account {
         self.0.clone().or_else(|| Some(env::home_dir()?.join(".claude")))
     }
 
-    /// A folder may have several spellings.
     pub fn has_folder(&self, other: &Path) -> bool {
-        let real = |folder: &Path| folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-        self.folder().is_some_and(|own| real(&own) == real(other))
+        self.folder().is_some_and(|own| is_same_folder(&own, other))
     }
 
     pub fn is(&self, other: &Self) -> bool {
         other.folder().is_some_and(|folder| self.has_folder(&folder))
     }
+}
+
+/// A folder may have several spellings.
+pub fn is_same_folder(one: &Path, other: &Path) -> bool {
+    one == other || one.canonicalize().is_ok_and(|real| other.canonicalize().is_ok_and(|other| real == other))
 }
 
 pub fn listed(paths: &Paths) -> io::Result<Vec<Account>> {

@@ -111,6 +111,7 @@ pub struct Model {
     first_long_band: u64,
     /// The user has stated its context size, which then holds whatever a program assumes.
     has_own_context: bool,
+    release: Option<Release>,
 }
 
 impl Model {
@@ -137,6 +138,7 @@ impl Model {
             long_factor: or(entry.long_factor, 1.0),
             first_long_band: long_above / BAND_TOKENS,
             has_own_context: false,
+            release: release_of(&id),
             id,
         })
     }
@@ -214,7 +216,7 @@ impl Models {
             let release = release_of(id)?;
             self.0
                 .iter()
-                .filter(|model| release_of(&model.id).as_ref() == Some(&release))
+                .filter(|model| model.release.as_ref() == Some(&release))
                 .min_by_key(|model| model.id.len())
         })
     }
@@ -262,9 +264,12 @@ fn is_same_model(one: &str, other: &str) -> bool {
     release_of(one).is_some_and(|release| release_of(other) == Some(release))
 }
 
-/// The family and the version of a Claude model, in whichever order and with whichever marks a provider
+/// The words of a Claude model's family, and the numbers of its version.
+type Release = (Vec<String>, Vec<u32>);
+
+/// The release that an id names, in whichever order and with whichever marks a provider
 /// writes them: `us.anthropic.claude-opus-4-5-20251101-v1:0` and `anthropic/claude-4.5-opus` are both Opus 4.5.
-fn release_of(id: &str) -> Option<(Vec<String>, Vec<u32>)> {
+fn release_of(id: &str) -> Option<Release> {
     let id = id.to_lowercase();
     let (_, name) = id.rsplit_once("claude")?;
     let (mut family, mut version) = (Vec::new(), Vec::new());

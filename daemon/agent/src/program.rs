@@ -1,7 +1,8 @@
 //! The programs that this daemon knows.
 
+use bullpen_dbus::accounts::is_same_folder;
 use std::fs::Metadata;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bullpen_base::environment;
@@ -98,11 +99,8 @@ impl Programs {
     pub fn with_account(&self, name: &str, account: &str) -> Result<&Arc<Program>, Error> {
         let default = self.named(name)?;
         let mut accounts = self.iter().filter(|program| program.name == default.name);
-        let real = |folder: &Path| folder.canonicalize().ok();
-        let is_it = |home: &Path| {
-            home == Path::new(account) || real(home).is_some_and(|home| real(account.as_ref()) == Some(home))
-        };
-        let found = accounts.find(|program| account.is_empty() || is_it(program.setup.home()));
+        let found = accounts
+            .find(|program| account.is_empty() || is_same_folder(program.setup.home(), account.as_ref()));
         found.ok_or_else(|| {
             let (variable, _) = default.driver.account_variable();
             Error::InvalidArgument(format!(
@@ -148,6 +146,12 @@ impl Programs {
     /// The transcripts of a session and of its runs, whichever program has them. It blocks.
     pub fn transcripts_of(&self, session: &SessionId) -> Vec<(Transcript, Metadata)> {
         self.readers().flat_map(|reader| reader.find_session(session)).collect()
+    }
+
+    /// The session's own transcripts that the programs themselves have, and not the archive. It blocks.
+    pub fn originals_of(&self, session: &SessionId) -> impl Iterator<Item = PathBuf> {
+        let readers = self.with_own_transcripts().map(|program| &program.transcripts);
+        readers.filter_map(move |reader| reader.find_own(&reader.folders(), session))
     }
 
     /// The reader of a transcript that one of these programs has found.

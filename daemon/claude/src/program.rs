@@ -1,6 +1,6 @@
 //! Claude Code behind the traits of `bullpen-agent`.
 
-use bullpen_dbus::accounts::ACCOUNT_VARIABLE;
+use bullpen_dbus::accounts::{ACCOUNT_VARIABLE, is_same_folder};
 use std::ffi::OsStr;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -40,13 +40,8 @@ struct ClaudeCode(ConfigDir);
 pub fn programs(accounts: Vec<ConfigDir>, archive: &Path) -> Programs {
     let mut programs = accounts.iter().map(|claude| {
         // Accounts may share their transcripts through a link.
-        let real =
-            |account: &ConfigDir| account.projects().canonicalize().unwrap_or_else(|_| account.projects());
-        program(
-            claude.clone(),
-            accounts.iter().find(|first| real(first) == real(claude)).unwrap_or(claude),
-            archive,
-        )
+        let holder = accounts.iter().find(|first| is_same_folder(&first.projects(), &claude.projects()));
+        program(claude.clone(), holder.unwrap_or(claude), archive)
     });
     Programs::new(programs.next().expect("there is an account"), programs)
 }

@@ -41,9 +41,12 @@ pub fn warnings(kind: Kind, document: &Document<'_>) -> Vec<String> {
 }
 
 fn near_miss(noun: &str, word: &str, known: &[&str]) -> Option<String> {
+    if known.contains(&word) {
+        return None;
+    }
     let plain = |word: &str| word.to_lowercase().replace(['-', '_'], "");
     let distances = known.iter().map(|name| (strsim::osa_distance(&plain(word), &plain(name)), name));
-    let (distance, nearest) = distances.min().filter(|_| !known.contains(&word))?;
+    let (distance, nearest) = distances.min()?;
     let slips = (nearest.len() / 4).min(2);
     (distance <= slips).then(|| format!("Claude Code knows no {noun} {word:?}; did you mean {nearest}?"))
 }

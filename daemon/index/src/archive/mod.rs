@@ -260,8 +260,7 @@ impl Store {
 
     /// The length of the own transcript that a program has, or 0.
     fn own_length(&self, session: &SessionId) -> u64 {
-        let readers = self.programs.with_own_transcripts().map(|program| &program.transcripts);
-        let files = readers.filter_map(|reader| reader.find_own(&reader.folders(), session)?.metadata().ok());
+        let files = self.programs.originals_of(session).filter_map(|path| path.metadata().ok());
         files.map(|file| file.len()).max().unwrap_or(0)
     }
 

@@ -1,5 +1,6 @@
 //! Sums of the ledger, priced by the model table as it is now.
 
+use bullpen_base::database::Json;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 
@@ -132,12 +133,14 @@ impl Ledger {
             "SELECT id, session, coalesce((
                  SELECT cwd FROM files AS own WHERE own.session = files.session AND cwd != '' ORDER BY run LIMIT 1
              ), '')
-             FROM files WHERE born IS NOT NULL AND (?1 IS NULL OR run = ?1)",
+             FROM files WHERE born IS NOT NULL AND (?1 IS NULL OR run = ?1)
+                 AND (?2 IS NULL OR session IN (SELECT value FROM json_each(?2)))",
         )?;
         let continuations = self.continuations()?;
         let projects = if query.by.project || query.by.session { self.projects()? } else { HashMap::new() };
+        let ids = query.session.as_ref().map(|session| Json(continuations.chain(session)));
         let mut wanted = Vec::new();
-        for row in files.query_map([&query.run], |row| <(i64, String, String)>::try_from(row))? {
+        for row in files.query_map((&query.run, ids), |row| <(i64, String, String)>::try_from(row))? {
             let (file, session, cwd) = row?;
             let latest = continuations.latest(&session);
             if query.session.as_ref().is_none_or(|only| *only == session || only == latest) {

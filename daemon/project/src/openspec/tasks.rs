@@ -105,7 +105,7 @@ fn numbered(description: &str) -> Option<(&str, &str)> {
 /// `Story: Text`, `[Spike] Text`, `**Lab** Text` or `Text (Hack)`. The plain word is no mark, as in "Lab results page".
 fn marked_kind(label: &str) -> Option<PlannedKind> {
     let label = label.trim().to_lowercase();
-    MARKED_KINDS.into_iter().find(|kind| {
+    MARKED_KINDS.into_iter().filter(|kind| label.contains(kind.as_str())).find(|kind| {
         let marks = MARKS.map(|(open, close)| format!("{open}{kind}{close}"));
         marks.iter().any(|mark| {
             [&*label, label.trim_start_matches('*')].iter().any(|start| start.starts_with(mark))

@@ -61,9 +61,7 @@ impl Forgetting {
         let (archive, programs) = (self.indexes.archive.clone(), self.programs.clone());
         let marking = off_thread(move || {
             ids.iter().try_for_each(|id| archive.forget(id))?;
-            let readers = programs.with_own_transcripts().map(|program| &program.transcripts);
-            let originals =
-                readers.flat_map(|reader| ids.iter().filter_map(|id| reader.find_own(&reader.folders(), id)));
+            let originals = ids.iter().flat_map(|id| programs.originals_of(id));
             std::io::Result::Ok(originals.map(|path| path.display().to_string()).collect())
         });
         let originals = marking.await?.map_err(failed)?;
