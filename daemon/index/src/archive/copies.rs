@@ -115,7 +115,9 @@ impl<'a> Copies<'a> {
             if !is_wanted {
                 remove(&spare)?;
             } else if !is_current(&spare, &original) {
-                compressed::compress(&original, &spare)?;
+                let made = self.unfinished().join("copy");
+                compressed::compress(&original, &made)?;
+                move_file(&made, &spare)?;
             }
             // The user has brought the original back.
             Some(self.path_in(&**kept, &original))
@@ -142,7 +144,13 @@ impl<'a> Copies<'a> {
         Ok(())
     }
 
+    /// Where a copy is made. A daemon that dies leaves a part of one there, of any conversation.
+    fn unfinished(&self) -> PathBuf {
+        self.program.spares.root().with_file_name("unfinished")
+    }
+
     pub fn erase(&self, own: &Path) -> io::Result<()> {
+        self.unfinished().read_dir().into_iter().flatten().try_for_each(|part| remove(&part?.path()))?;
         for store in [&self.program.spares, &self.program.kept] {
             self.files_in(&**store, own).iter().try_for_each(|(_, copy)| remove(copy))?;
         }

@@ -43,10 +43,13 @@ impl Forgetting {
     /// Returns the sessions' ids, and the transcripts that their program still has.
     pub async fn forget(&self, queries: &[String]) -> Result<(Vec<String>, Vec<String>), Error> {
         let moves = self.indexes.ledger.ask(Scope::All, |ledger| ledger.continuations()).await?;
+        // All are found first, so that a mistyped name costs no agent its conversation.
         let (mut named, mut ids) = (Vec::new(), Vec::new());
         for query in queries {
-            let Session { id, name, .. } = self.sessions.find(query).await?;
-            for id in &moves.chain(&id) {
+            named.push(self.sessions.find(query).await?);
+        }
+        for Session { id, name, .. } in &named {
+            for id in &moves.chain(id) {
                 let busy =
                     || Error::Busy(format!("{name} has that conversation open; stop or close it first"));
                 self.chats.part_from(id).await.map_err(|_| busy())?;
@@ -56,7 +59,6 @@ impl Forgetting {
                 }
                 ids.push(session_id(id)?);
             }
-            named.push(id);
         }
         let (archive, programs) = (self.indexes.archive.clone(), self.programs.clone());
         let marking = off_thread(move || {
@@ -66,7 +68,7 @@ impl Forgetting {
         });
         let originals = marking.await?.map_err(failed)?;
         self.erase_doomed().await?;
-        Ok((named, originals))
+        Ok((named.into_iter().map(|session| session.id).collect(), originals))
     }
 
     /// Erases what the archive dooms, and what the last daemon has left. A live session waits for its end.
