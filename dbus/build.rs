@@ -97,6 +97,7 @@ fn reply_type(signature: &str) -> Result<&'static str> {
         "b" => "bool",
         "u" => "u32",
         "t" => "u64",
+        "d" => "f64",
         "s" => "String",
         "as" => "Vec<String>",
         "a{sv}" => "Dict",

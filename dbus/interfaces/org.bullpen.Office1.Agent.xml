@@ -34,5 +34,7 @@
     <property name="State" type="s" access="read"/>
     <!-- While it has no session, one line on the focus or the work that its chat will go on with. -->
     <property name="Aim" type="s" access="read"/>
+    <!-- That of its session, or else of its conversation. -->
+    <property name="Attention" type="s" access="read"/>
   </interface>
 </node>

@@ -25,7 +25,8 @@
       id (s: a UUID). A call with an id that was accepted before sends nothing, so one that got no
       reply can be repeated. The option login (as: ANTHROPIC_API_KEY=… and the variables of its endpoint)
       is for a process that this message starts, and is ignored from an agent. In a folder that is not
-      trusted, the message stays queued behind a trust request.
+      trusted, the message stays queued behind a trust request. With the option after (b) it waits for
+      the end of the turn, and becomes undelivered if that has no reply.
     -->
     <method name="Send">
       <annotation name="org.bullpen.Proxy" value="send_message Delivery"/>
@@ -60,7 +61,32 @@
       <arg name="query" type="s" direction="in"/>
     </method>
 
-    <!-- Ends the turn, as Esc does. Messages that were not read yet become undelivered. -->
+    <!--
+      Tells a session whose last turn failed or was cut off to go on, and returns that message. A chat that
+      has hit a limit is also told so at the reset, if it has not gone on by then. With the option at_reset
+      (b), any session is told only then. The option login is as for Send.
+    -->
+    <method name="Retry">
+      <annotation name="org.bullpen.Proxy" value="retry Delivery"/>
+      <arg name="who" type="s" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="deliveries" type="aa{sv}" direction="out"/>
+    </method>
+
+    <!--
+      Ends every turn that Interrupt can. It returns the names of those sessions, and of those that go on.
+    -->
+    <method name="InterruptAll">
+      <annotation name="org.bullpen.Proxy" value="interrupt_all"/>
+      <annotation name="org.bullpen.Repeatable" value="true"/>
+      <arg name="interrupted" type="as" direction="out"/>
+      <arg name="others" type="as" direction="out"/>
+    </method>
+
+    <!--
+      Ends the turn, as Esc does, in a chat or in one of the daemon's terminals. Messages that were not read
+      yet become undelivered.
+    -->
     <method name="Interrupt">
       <annotation name="org.bullpen.Proxy" value="interrupt"/>
       <arg name="who" type="s" direction="in"/>

@@ -25,5 +25,10 @@
     <!-- The last words of its turn. -->
     <property name="Reply" type="s" access="read"/>
     <property name="TimeUSec" type="t" access="read"/>
+    <!-- It begins a turn of its own, once the one before has ended. -->
+    <property name="After" type="b" access="read"/>
+    <!-- It waits for a limit that resets at this time. -->
+    <property name="DueUSec" type="t" access="read"/>
+    <property name="EndedUSec" type="t" access="read"/>
   </interface>
 </node>

@@ -3,8 +3,8 @@
 <node>
   <!--
     Served at /org/bullpen/Office1. Dictionaries and errors are as for org.bullpen.Office1.Manager.
-    A request is named by its id, or a unique start of that. The first answer wins, and a later one
-    gets AlreadyAnswered. A caller that descends from a session gets NotAllowed.
+    A request is named by its id, by a unique start of that, or by the name of whoever has no other. The
+    first answer wins, and a later one gets AlreadyAnswered. A caller that descends from a session gets NotAllowed.
 
     An answer is on disk before the reply, which is its decision: Id, Kind, Session, Tool and
     Summary as in the request; Name; Outcome (allowed, always, denied, answered or cancelled; or closed
@@ -26,7 +26,10 @@
       <arg name="decision" type="a{sv}" direction="out"/>
     </method>
 
-    <!-- Also grants what the request's Always describes. -->
+    <!--
+      Also grants what the request's Always describes. The decision's Covers (as) has the ids of the open
+      requests that the same grant covers. They stay open.
+    -->
     <method name="AllowAlways">
       <annotation name="org.bullpen.Proxy" value="allow_always Decision"/>
       <arg name="request" type="s" direction="in"/>

@@ -105,5 +105,15 @@
     <property name="FiveHourResetUSec" type="t" access="read"/>
     <property name="SevenDayPercent" type="d" access="read"/>
     <property name="SevenDayResetUSec" type="t" access="read"/>
+    <!-- request, error, interrupted or done. Empty if it needs nothing, or is snoozed. -->
+    <property name="Attention" type="s" access="read"/>
+    <!-- One of more than 2,000 bytes lacks its middle. -->
+    <property name="LastReply" type="s" access="read"/>
+    <!-- When the turn that is under way began. -->
+    <property name="TurnSinceUSec" type="t" access="read"/>
+    <!-- When the limit that has stopped it resets. -->
+    <property name="LimitedUntilUSec" type="t" access="read"/>
+    <!-- For one that the daemon does not run: one line on the budget that it has gone past. -->
+    <property name="OverBudget" type="s" access="read"/>
   </interface>
 </node>

@@ -34,6 +34,14 @@ pub fn session_path(id: &str) -> OwnedObjectPath {
     object_path("session", id)
 }
 
+pub fn attention_path(session: &str) -> OwnedObjectPath {
+    object_path("attention", session)
+}
+
+pub fn limit_path(account: &str, window: crate::LimitWindow) -> OwnedObjectPath {
+    object_path(&format!("limit/{window}"), account)
+}
+
 pub fn request_path(id: &str) -> OwnedObjectPath {
     object_path("request", id)
 }

@@ -4,7 +4,8 @@ use zbus::zvariant::OwnedObjectPath;
 
 use crate::names::object_path;
 use crate::{
-    Agent, Delivery, Dict, Privacy, Problem, Project, Record, Request, Run, Session, State, Task, Terminal,
+    Agent, Attention, Delivery, Dict, Limit, Privacy, Problem, Project, Record, Request, Run, Session, State,
+    Task, Terminal,
 };
 
 /// Each kind is named as its record is.
@@ -34,7 +35,7 @@ macro_rules! kinds {
     };
 }
 
-kinds!(Session, Agent, Run, Problem, Request, Delivery, Terminal, Task, Project, Privacy);
+kinds!(Session, Agent, Run, Problem, Request, Delivery, Terminal, Task, Project, Privacy, Attention, Limit);
 
 /// Evaluates `$body` with `$record` bound to the record inside an [`Object`], whatever its type.
 #[macro_export]
@@ -51,6 +52,8 @@ macro_rules! with_record {
             $crate::Object::Task($record) => $body,
             $crate::Object::Project($record) => $body,
             $crate::Object::Privacy($record) => $body,
+            $crate::Object::Attention($record) => $body,
+            $crate::Object::Limit($record) => $body,
         }
     };
 }
@@ -68,6 +71,8 @@ impl Object {
             Self::Task(task) => object_path("task", &task.id),
             Self::Project(project) => object_path("project", &project.root),
             Self::Privacy(_) => object_path("switch", "privacy"),
+            Self::Attention(attention) => crate::attention_path(&attention.session),
+            Self::Limit(limit) => crate::limit_path(&limit.account, limit.window),
         }
     }
 
@@ -79,7 +84,12 @@ impl Object {
             Self::Terminal(terminal) => terminal.is_closed(),
             Self::Task(task) => task.is_finished(),
             Self::Privacy(privacy) => !privacy.on,
-            Self::Agent(_) | Self::Problem(_) | Self::Request(_) | Self::Project(_) => false,
+            Self::Agent(_)
+            | Self::Problem(_)
+            | Self::Request(_)
+            | Self::Project(_)
+            | Self::Attention(_)
+            | Self::Limit(_) => false,
         }
     }
 }
@@ -104,6 +114,10 @@ pub struct Snapshot {
     pub tasks: Vec<Task>,
     pub projects: Vec<Project>,
     pub is_private: bool,
+    /// Oldest first. [`Snapshot::queue`] has them in the order of need.
+    pub attention: Vec<Attention>,
+    /// By account, and the shorter window first.
+    pub limits: Vec<Limit>,
 }
 
 impl Snapshot {
@@ -127,6 +141,8 @@ impl FromIterator<Object> for Snapshot {
                 Object::Task(task) => all.tasks.push(task),
                 Object::Project(project) => all.projects.push(project),
                 Object::Privacy(privacy) => all.is_private = privacy.on,
+                Object::Attention(attention) => all.attention.push(attention),
+                Object::Limit(limit) => all.limits.push(limit),
             }
         }
         all.sessions.sort_by(Session::by_age);
@@ -138,6 +154,8 @@ impl FromIterator<Object> for Snapshot {
         all.deliveries.sort_by(|a, b| (a.time_usec, &a.id).cmp(&(b.time_usec, &b.id)));
         all.terminals.sort_by(|a, b| (a.started_usec, &a.id).cmp(&(b.started_usec, &b.id)));
         all.tasks.sort_by(|a, b| (a.time_usec, &a.id).cmp(&(b.time_usec, &b.id)));
+        all.attention.sort_by(|a, b| (a.since_usec, &a.session).cmp(&(b.since_usec, &b.session)));
+        all.limits.sort_by(|a, b| (&a.account, a.window).cmp(&(&b.account, b.window)));
         all
     }
 }

@@ -1,6 +1,6 @@
 //! Counts, times and words, written alike by every program.
 
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub fn capitalised(text: &str) -> String {
     let mut letters = text.chars();
@@ -20,6 +20,16 @@ pub fn time_since(time_usec: u64) -> String {
         seconds @ ..3600 => format!("{}m", seconds / 60),
         seconds @ ..86_400 => format!("{}h", seconds / 3600),
         seconds => format!("{}d", seconds / 86_400),
+    }
+}
+
+/// Rounded up: `40m`, `1h 6m`, `4d 3h`.
+pub fn time_until(time_usec: u64) -> String {
+    let left = (UNIX_EPOCH + Duration::from_micros(time_usec)).duration_since(SystemTime::now());
+    match left.unwrap_or_default().as_secs().div_ceil(60) {
+        minutes @ ..60 => format!("{minutes}m"),
+        minutes @ ..1440 => format!("{}h {}m", minutes / 60, minutes % 60),
+        minutes => format!("{}d {}h", minutes / 1440, minutes % 1440 / 60),
     }
 }
 

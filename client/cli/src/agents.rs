@@ -12,7 +12,7 @@ use crate::output::{PLAIN, RED, absolute, print, printable, printable_lines, sho
 use crate::status::warn_of_problems;
 use crate::table::Column::Text;
 use crate::table::{self, Cell};
-use crate::{json, terminals};
+use crate::{json, limits, terminals};
 
 pub async fn run(client: &Client, action: Action) -> Result<()> {
     const TEXT: Format = Format { json: false };
@@ -23,7 +23,9 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         Action::List(format) => return list(client, format).await,
         Action::Status(options) => return status(client, options).await,
         Action::Commands(options) => return commands(client, options).await,
-        Action::Interrupt { agent } => {
+        Action::Budget { agent, usd, format } => return limits::budget(client, &agent, usd, format).await,
+        Action::Interrupt { agent: None, .. } => return interrupt_all(client).await,
+        Action::Interrupt { agent: Some(agent), .. } => {
             client.interrupt(&agent).await?;
             return Ok(print("Its turn is over.")?);
         }
@@ -119,6 +121,19 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         }
     };
     if format.json { json::print(&json::record(&agent)) } else { Ok(print(printable(&report))?) }
+}
+
+async fn interrupt_all(client: &Client) -> Result<()> {
+    let (interrupted, others) = client.interrupt_all().await?;
+    if !interrupted.is_empty() {
+        print(printable(&format!("Interrupted {}.", interrupted.join(", "))))?;
+    }
+    if !others.is_empty() {
+        print(printable(&format!("Still at work, where Bullpen cannot interrupt: {}.", others.join(", "))))?;
+    } else if interrupted.is_empty() {
+        print("Nobody is at work.")?;
+    }
+    Ok(())
 }
 
 async fn stop(client: &Client, who: &str) -> Result<()> {

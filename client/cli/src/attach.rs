@@ -71,9 +71,13 @@ pub fn own_size() -> Option<(u32, u32)> {
 pub async fn attach(query: &str, detach_key: DetachKey) -> Result<()> {
     own_size().context("attaching needs a terminal; `bullpen obs screen now` prints the screen as text")?;
     let daemon = Patient::default();
-    let Terminal { id, name, columns, rows, .. } =
+    let Terminal { id, name, columns, rows, session, .. } =
         daemon.call(async |client| client.find_terminal(query).await).await?;
     ensure!(std::env::var_os(TERMINAL_VARIABLE).is_none_or(|own| own != *id), "you are in {name} already");
+    if !session.is_empty() {
+        // It is refused for an agent, which may attach all the same.
+        let _ = daemon.client().await?.look(&session, 0).await;
+    }
     let attachment = Attachment { daemon, id, size: Cell::new((columns, rows)) };
     let (mut terminate, mut hang_up) = (signal(SignalKind::terminate())?, signal(SignalKind::hangup())?);
     let resizes = signal(SignalKind::window_change())?;

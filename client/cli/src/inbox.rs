@@ -1,15 +1,16 @@
-//! `bullpen inbox`, `allow`, `deny`, `answer` and `decisions`.
+//! `bullpen inbox` and `bullpen decisions`.
 
+use crate::deciding::is_numbered;
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use bullpen_dbus::{
-    Change, Client, Decision, DecisionOutcome, DetailFormat, Object, Options, Question, Request, RequestKind,
-    Session, State, time_since,
+    Change, Client, Decision, DetailFormat, Object, Options, Question, Request, RequestKind, Session, State,
+    time_since,
 };
 use serde_json::{Value, json};
 
-use crate::arguments::{Answer, Decisions, Format, Inbox};
+use crate::arguments::{Decisions, Format, Inbox};
 use crate::host::{program, through_restarts};
 use crate::output::{
     BOLD, DIM, GREEN, PLAIN, RED, day_and_time, paint, print, printable, printable_lines, short_id,
@@ -27,13 +28,15 @@ pub async fn list(client: &Client, Inbox { id, follow, format }: Inbox) -> Resul
         .await;
     }
     let mut requests = client.requests().await?;
-    let sessions = client.mirror().await?.snapshot().sessions;
+    let live = client.mirror().await?.snapshot();
+    let sessions = &live.sessions;
     if let Some(id) = id {
+        let id = live.request_id(&id)?;
         requests.retain(|request| request.id.starts_with(&id));
         ensure!(requests.len() < 2, "\"{id}\" fits {} requests; give more of the id", requests.len());
         let request =
             requests.first().with_context(|| format!("no request in the inbox has the id \"{id}\""))?;
-        return if format.json { json::print(&to_json(request)) } else { print_whole(request, &sessions) };
+        return if format.json { json::print(&to_json(request)) } else { print_whole(request, sessions) };
     }
     if format.json {
         return json::print(&requests.iter().map(to_json).collect());
@@ -42,7 +45,7 @@ pub async fn list(client: &Client, Inbox { id, follow, format }: Inbox) -> Resul
     let row = |one: &Request| {
         [
             short_id(&one.id),
-            name_of(one, &sessions),
+            name_of(one, sessions),
             one.kind.to_string(),
             time_since(one.time_usec),
             if one.reason.is_empty() { one.summary.clone() } else { format!("! {}", one.summary) },
@@ -158,67 +161,12 @@ fn to_json(request: &Request) -> Value {
     json::joined(json::record(request), json!({"questions": request.parsed_questions()}))
 }
 
-fn name_of(request: &Request, sessions: &[Session]) -> String {
+pub fn name_of(request: &Request, sessions: &[Session]) -> String {
     match sessions.iter().find(|session| session.id == request.session) {
         Some(session) => session.name.clone(),
         None if request.session.is_empty() => request.from.clone(),
         None => short_id(&request.session),
     }
-}
-
-pub async fn answer(client: &Client, Answer { id, choices, text, format }: Answer) -> Result<()> {
-    let request = client.requests().await?.into_iter().find(|request| request.id.starts_with(&id) && !text);
-    let questions = request.map(|request| request.parsed_questions()).unwrap_or_default();
-    let spell_out = |(place, choice): (usize, &String)| {
-        questions
-            .get(if questions.len() == 1 { 0 } else { place })
-            .map_or(Ok(choice.clone()), |question| labels(question, choice))
-    };
-    let choices: Vec<String> = choices.iter().enumerate().map(spell_out).collect::<Result<_>>()?;
-    report(&client.answer(&id, &choices).await?, format)
-}
-
-/// An option by its label or its number, or several with commas. Other words are free text.
-fn labels(question: &Question, choice: &str) -> Result<String> {
-    let label = |typed: &str| {
-        let named =
-            question.options.iter().find(|option| option.label.to_lowercase() == typed.trim().to_lowercase());
-        let numbered =
-            || question.options.get(number(typed)?.checked_sub(1)?).filter(|_| is_numbered(question));
-        named.or_else(numbered).map(|option| option.label.clone())
-    };
-    let several = || choice.split(',').map(label).collect::<Option<Vec<_>>>().filter(|_| question.multiple);
-    let chosen = label(choice).or_else(|| Some(several()?.join(", ")));
-    ensure!(
-        chosen.is_some()
-            || question.options.is_empty()
-            || choice.split(',').any(|part| number(part).is_none()),
-        "{choice} is no option of \"{}\"; with --text it is sent as it is",
-        question.text
-    );
-    Ok(chosen.unwrap_or(choice.to_owned()))
-}
-
-/// Where a label is a number, a number is never a place in the list.
-fn is_numbered(question: &Question) -> bool {
-    question.options.iter().all(|option| number(&option.label).is_none())
-}
-
-fn number(text: &str) -> Option<usize> {
-    text.trim().parse().ok()
-}
-
-pub fn report(decision: &Decision, format: Format) -> Result<()> {
-    if format.json {
-        return json::print(&json::record(decision));
-    }
-    let Decision { summary, detail, .. } = decision;
-    Ok(print(printable(&match decision.outcome {
-        DecisionOutcome::Always => format!("Allowed: {summary}. {detail}."),
-        DecisionOutcome::Answered => format!("Answered: {detail}"),
-        DecisionOutcome::Denied => format!("Denied: {summary}"),
-        _ => format!("Allowed: {summary}"),
-    }))?)
 }
 
 pub async fn decisions(client: &Client, Decisions { session, limit, format }: Decisions) -> Result<()> {
@@ -250,28 +198,4 @@ pub async fn decisions(client: &Client, Decisions { session, limit, format }: De
         },
     );
     Ok(table::print(&columns, rows)?)
-}
-
-#[cfg(test)]
-mod tests {
-    use bullpen_dbus::Choice;
-
-    use super::*;
-
-    #[test]
-    fn a_number_is_never_taken_for_another_option() {
-        let asking = |options: [&str; 3]| {
-            let options = options.map(|label| Choice { label: label.into(), ..Choice::default() }).into();
-            Question { options, multiple: true, ..Question::default() }
-        };
-        let (counts, colours) = (asking(["2", "1", "4"]), asking(["Red", "Green", "Blue"]));
-        assert_eq!(labels(&counts, "1").unwrap(), "1");
-        assert_eq!(labels(&colours, "1, blue").unwrap(), "Red, Blue");
-        assert_eq!(labels(&colours, "3 of each").unwrap(), "3 of each");
-        assert!(
-            [(&counts, "3"), (&colours, "1,9"), (&colours, "0")]
-                .iter()
-                .all(|(question, typed)| labels(question, typed).is_err())
-        );
-    }
 }

@@ -3,9 +3,12 @@
 mod agents;
 mod arguments;
 mod attach;
+mod attention;
 mod daemon;
+mod deciding;
 mod doctor;
 mod events;
+mod go;
 mod hive;
 mod hook;
 mod host;
@@ -13,6 +16,7 @@ mod http;
 mod inbox;
 mod json;
 mod library;
+mod limits;
 mod manual;
 mod mcp;
 mod notifications;
@@ -21,7 +25,9 @@ mod observe;
 mod output;
 mod progress;
 mod project;
+mod recap;
 mod remote;
+mod restore;
 mod search;
 mod send;
 mod sessions;
@@ -41,8 +47,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::arguments::{Allow, Arguments, Command, Deny, Logs, Machine};
-use crate::host::start;
+use crate::arguments::{Arguments, Command, Logs, Machine};
+use crate::host::{Patient, start};
 use crate::remote::Printing;
 
 fn main() -> ExitCode {
@@ -88,13 +94,17 @@ fn run(command: Command) -> Result<()> {
             Command::Send(options) => send::send(options).await,
             Command::Outbox(options) => send::outbox(&start().await?, options).await,
             Command::Inbox(options) => inbox::list(&start().await?, options).await,
-            Command::Allow(Allow { id, always, format }) => {
-                inbox::report(&start().await?.allow(&id, always).await?, format)
-            }
-            Command::Deny(Deny { id, message, format }) => {
-                inbox::report(&start().await?.deny(&id, &message.unwrap_or_default()).await?, format)
-            }
-            Command::Answer(options) => inbox::answer(&start().await?, options).await,
+            Command::Attention(options) => attention::list(&start().await?, options).await,
+            Command::Seen(options) => attention::seen(&start().await?, options).await,
+            Command::Snooze(options) => attention::snooze(&start().await?, options).await,
+            Command::Retry(options) => attention::retry(&Patient::default().client().await?, options).await,
+            Command::Recap(options) => recap::recap(&start().await?, options).await,
+            Command::Restore(options) => restore::restore(options).await,
+            Command::Go(options) => go::go(&start().await?, options).await,
+            Command::Limits(format) => limits::limits(&start().await?, format).await,
+            Command::Allow(options) => deciding::allow(&start().await?, options).await,
+            Command::Deny(options) => deciding::deny(&start().await?, options).await,
+            Command::Answer(options) => deciding::answer(&start().await?, options).await,
             Command::Decisions(options) => inbox::decisions(&start().await?, options).await,
             Command::Status(format) => status::status(&start().await?, format).await,
             Command::Sessions(options) => sessions::list(&start().await?, options).await,

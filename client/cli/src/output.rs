@@ -4,7 +4,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use bullpen_dbus::{CallStatus, State, is_unprintable};
+use bullpen_dbus::{CallStatus, Need, State, is_unprintable};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
@@ -37,6 +37,13 @@ pub fn local_time(usec: u64, format: &str) -> String {
 
 pub fn day_and_time(usec: u64) -> String {
     if usec == 0 { String::new() } else { local_time(usec, "%F %R") }
+}
+
+/// `14:05` today, and `Mon 3 Sep 14:05` on any other day.
+pub fn clock_time(usec: u64) -> String {
+    let is_today =
+        timestamp(usec).to_zoned_datetime(TimeZone::system()).date() == jiff::ZonedDateTime::now().date();
+    local_time(usec, if is_today { "%R" } else { "%a %-d %b %R" })
 }
 
 /// The daemon has a working folder of its own, and Claude Code records folders with links resolved.
@@ -111,6 +118,16 @@ pub fn state_style(state: State) -> Style {
         State::Working => GREEN,
         State::Thinking => "34",
         State::Idle | State::Ended | State::Unknown => DIM,
+    }
+}
+
+pub fn need_style(need: Need) -> Style {
+    match need {
+        Need::Request => state_style(State::Waiting),
+        Need::Error => RED,
+        Need::Interrupted => "35",
+        Need::Done => "1;34",
+        Need::Unknown => DIM,
     }
 }
 

@@ -14,7 +14,7 @@ use bullpen_dbus::{
 
 use crate::arguments::{Outbox, OutboxAction, Send};
 use crate::host::{self, program, start, through_restarts};
-use crate::output::{bounded, print, printable, printable_lines, short_id};
+use crate::output::{bounded, clock_time, print, printable, printable_lines, short_id};
 use crate::table::Column::{Number, Text};
 use crate::{json, table};
 
@@ -84,15 +84,19 @@ async fn submit(options: &Send, text: &str) -> Result<(Client, Delivery)> {
         (uuid::Uuid::new_v4().to_string(), images.iter().map(Vec::as_slice).collect::<Vec<_>>());
     for _ in 0..MOST_TRIES {
         let client = start().await?;
-        // A key is for this machine, and does not go to another.
-        let login = Some(login::from_env()).filter(|login| !login.is_empty() && host::remote().is_none());
-        let more = Options::default().with_some("login", login);
+        let more = with_login().with_some("after", options.after.then_some(true));
         match client.send_with(&options.who, &id, text, &images, more).await {
             Err(error) if error.is_disconnection() => {}
             outcome => return Ok((client, outcome?)),
         }
     }
     bail!("the daemon keeps going away, and may have taken the message; see `bullpen outbox`")
+}
+
+/// A key is for this machine, and does not go to another.
+pub fn with_login() -> Options {
+    let login = Some(login::from_env()).filter(|login| !login.is_empty() && host::remote().is_none());
+    Options::default().with_some("login", login)
 }
 
 /// Not one that has been read only in part.
@@ -123,6 +127,10 @@ async fn follow(client: &Client, id: &str) -> Result<Option<Delivery>, Error> {
     loop {
         let delivery = mirror.during(client.delivery(id)).await?;
         if is_over(&delivery) {
+            if delivery.state == DeliveryState::Answered {
+                // An agent is refused, and what it is told is not the user's to miss.
+                let _ = mirror.during(client.look(&delivery.session, delivery.ended_usec)).await;
+            }
             let _ = tokio::time::timeout(STATE_LAG, rest(&mut mirror, &delivery.session)).await;
             return Ok(Some(delivery));
         }
@@ -186,6 +194,11 @@ fn report(delivery: &Delivery, as_json: bool) -> Result<()> {
     }
     let session = short_id(&delivery.session);
     Ok(print(match delivery.route {
+        _ if delivery.after && delivery.state == DeliveryState::Queued => format!(
+            "It goes to the session {session} when the turn has ended; `{} outbox discard {}` takes it back.",
+            program(),
+            short_id(&delivery.id)
+        ),
         DeliveryRoute::Own => format!("Sent to the session {session}."),
         _ => format!(
             "Sent to the terminal of {session}. It is in `{} outbox` until that has read it.",
@@ -218,8 +231,18 @@ pub async fn outbox(client: &Client, Outbox { action, format }: Outbox) -> Resul
         Text("MESSAGE", 40),
         Text("WHY", 80),
     ];
-    let rows = unread.into_iter().map(|Delivery { id, session, state, time_usec, text, error, .. }| {
-        [short_id(&id), short_id(&session), state.into(), time_since(time_usec), text, error].map(Into::into)
-    });
+    let rows = unread.into_iter().map(
+        |Delivery { id, session, state, time_usec, text, error, after, due_usec, .. }| {
+            let why = match state {
+                DeliveryState::Queued if due_usec > 0 => {
+                    format!("it waits for a limit that resets at {}", clock_time(due_usec))
+                }
+                DeliveryState::Queued if after => "it waits for the turn to end".to_owned(),
+                _ => error,
+            };
+            [short_id(&id), short_id(&session), state.into(), time_since(time_usec), text, why]
+                .map(Into::into)
+        },
+    );
     Ok(table::print(&columns, rows)?)
 }

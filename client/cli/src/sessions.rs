@@ -3,11 +3,13 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use bullpen_dbus::{Client, Index, MAX_PAST_SESSIONS, Options, Session, State, counted, short_count};
+use bullpen_dbus::{
+    Client, Index, MAX_PAST_SESSIONS, Need, Options, Session, State, counted, last_line, short_count,
+};
 use serde_json::Value;
 
 use crate::arguments::{Forget, History, Sessions};
-use crate::output::{absolute, day_and_time, print, printable, short_id, short_path};
+use crate::output::{absolute, day_and_time, need_style, print, printable, short_id, short_path};
 use crate::progress::while_indexing;
 use crate::table::Column::{Number, Text};
 use crate::table::{self, Cell};
@@ -39,14 +41,24 @@ pub async fn list(client: &Client, options: Sessions) -> Result<()> {
             short_id(&session.id).into(),
             (&session.name).into(),
             Cell::state(session.state),
-            session.time_in_state().into(),
+            session.timer().into(),
             session.cost().to_string().into(),
             session.mode_name.as_str().into(),
-            session.detail().into(),
+            doing(session),
             (&session.title).into(),
         ]
     });
     Ok(table::print(&columns, rows)?)
+}
+
+fn doing(session: &Session) -> Cell {
+    match session.attention {
+        Need::Done if !session.state.is_busy() => {
+            Cell(format!("done: {}", last_line(&session.last_reply)), need_style(Need::Done))
+        }
+        Need::Interrupted => Cell("interrupted".to_owned(), need_style(Need::Interrupted)),
+        _ => session.detail().into(),
+    }
 }
 
 pub async fn history(client: &Client, options: History) -> Result<()> {

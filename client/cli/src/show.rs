@@ -113,7 +113,7 @@ fn print_session(session: &Session) -> io::Result<()> {
         ("Session", &session.id),
         ("Name", &session.name),
         ("Title", &session.title),
-        ("State", &format!("{} for {}", session.state, session.time_in_state())),
+        ("State", &format!("{} for {}", session.state, session.timer())),
         ("Doing", session.detail()),
         (
             "Phase",
@@ -208,9 +208,7 @@ pub async fn explain(client: &Client, options: OneSession) -> Result<()> {
     }
     let (name, state) =
         (paint(&printable(&session.name), BOLD), paint(session.state.as_str(), state_style(session.state)));
-    print(
-        format!("{name}: {state} for {}. {}", session.time_in_state(), printable(&session.reason)).trim_end(),
-    )?;
+    print(format!("{name}: {state} for {}. {}", session.timer(), printable(&session.reason)).trim_end())?;
     if observations.is_empty() {
         return Ok(print("Only its transcript is known: no process has it open.")?);
     }

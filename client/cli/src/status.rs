@@ -1,8 +1,8 @@
 //! `bullpen status`.
 
 use anyhow::Result;
-use bullpen_dbus::{Client, Options, State, Supervisor};
-use serde_json::json;
+use bullpen_dbus::{Client, Need, Options, State, Supervisor};
+use serde_json::{Value, json};
 
 use crate::arguments::Format;
 use crate::json::{self, or_null};
@@ -22,6 +22,7 @@ pub async fn status(client: &Client, format: Format) -> Result<()> {
     let requests = client.requests().await?.len();
     let live = client.mirror().await?.snapshot();
     let (runs, terminals) = (live.runs.len(), live.terminals.len());
+    let needs = Vec::from_iter(live.queue().iter().map(|one| one.kind));
     let count = |state| sessions.iter().filter(|session| session.state == state).count();
     if format.json {
         let report = json!({
@@ -36,6 +37,7 @@ pub async fn status(client: &Client, format: Format) -> Result<()> {
             "idle": count(State::Idle),
             "runs": runs,
             "requests": requests,
+            "attention": Value::from_iter(Need::KNOWN.iter().map(|need| (need.as_str(), needs.iter().filter(|one| *one == need).count()))),
             "terminals": terminals,
             "claude_dir": status.claude_dir,
             "accounts": status.accounts,
@@ -71,6 +73,10 @@ pub async fn status(client: &Client, format: Format) -> Result<()> {
     print(format_args!("Runs       {runs} live"))?;
     print(format_args!("Terminals  {terminals} open"))?;
     print(format_args!("Inbox      {requests} waiting"))?;
+    print(format_args!(
+        "Needs you  {}",
+        if needs.is_empty() { "nobody".to_owned() } else { Need::tally(&needs) }
+    ))?;
     print(format_args!("Settings   {}", printable(&status.config_dir)))?;
     for problem in problems {
         print(format_args!("Problem    {}", printable(&problem.to_string())))?;

@@ -18,13 +18,15 @@ use crate::json;
 use crate::output::{GREEN, RED, YELLOW, bounded, fit, print, printable, wants_colour};
 
 /// The first to give way comes first.
-pub const WIDGETS: [&str; 12] = [
+pub const WIDGETS: [&str; 14] = [
     "orchestration",
     "cost",
+    "seven_day",
     "model",
     "git",
     "change",
     "openspec",
+    "five_hour",
     "context",
     "health",
     "work",

@@ -137,7 +137,7 @@ pub async fn back_to_chat(client: &Client, who: &str, force: bool) -> Result<()>
 }
 
 /// This machine's variables would be wrong on another, and may be secret.
-fn with_environment() -> Options {
+pub fn with_environment() -> Options {
     let pairs = std::env::vars_os().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat());
     Options::default().with_some("environment", host::remote().is_none().then(|| Vec::from_iter(pairs)))
 }

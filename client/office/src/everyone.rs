@@ -1,5 +1,6 @@
 //! The people of all hosts, as one list.
 
+use bullpen_dbus::Need;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -57,18 +58,19 @@ impl AllPeople {
         self.0.get(place.host())?.showing(&place.subject)
     }
 
-    /// The hive's proposals and pauses, which await the user though nobody has a hand up.
-    pub fn sessionless_requests(&self) -> usize {
-        self.teams()
-            .flat_map(|team| &team.snapshot.requests)
-            .filter(|request| request.session.is_empty())
-            .count()
+    /// Everybody who needs the user: the most urgent first, and then the oldest.
+    pub fn queue(&self) -> Vec<&Person> {
+        let mut queue = Vec::from_iter(self.people().filter(|person| person.needs_user()));
+        queue.sort_by_key(|person| person.place_in_queue());
+        queue
     }
 
-    /// Longest first.
-    pub fn waiting(&self) -> Vec<&Person> {
-        let mut waiting: Vec<_> = self.people().filter(|person| person.needs_user()).collect();
-        waiting.sort_by_key(|person| person.since_usec);
-        waiting
+    /// With the hive's proposals and pauses, which await the user though nobody has a hand up.
+    pub fn needs(&self) -> Vec<Need> {
+        let of_hive = self
+            .teams()
+            .flat_map(|team| &team.snapshot.requests)
+            .filter(|request| request.session.is_empty());
+        self.queue().iter().map(|person| person.need).chain(of_hive.map(|_| Need::Request)).collect()
     }
 }

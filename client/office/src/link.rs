@@ -39,8 +39,6 @@ pub enum Status {
 pub enum LinkEvent {
     /// Anything may have happened since the last connection.
     Connected,
-    /// A session has something new in its history.
-    History,
     Transcript(String),
     Delta(Delta),
     Posted(Posted),
@@ -316,11 +314,10 @@ impl Upkeep {
         loop {
             match mirror.next().await {
                 Some(Change::Updated(_) | Change::Removed(_)) => show(&mirror),
-                Some(Change::Event(_)) => tell(LinkEvent::History),
                 Some(Change::Transcript(session)) => tell(LinkEvent::Transcript(session)),
                 Some(Change::Delta(delta)) => tell(LinkEvent::Delta(delta)),
                 Some(Change::Posted(posted)) => tell(LinkEvent::Posted(posted)),
-                Some(Change::Deliver { .. } | Change::Verdict { .. }) => {}
+                Some(Change::Event(_) | Change::Deliver { .. } | Change::Verdict { .. }) => {}
                 Some(Change::Stopping) => return true,
                 None => return false,
             }

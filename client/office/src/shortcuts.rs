@@ -5,7 +5,7 @@ use gtk::prelude::*;
 /// The action, its keys and its title.
 pub const GENERAL: &[(&str, &str, &str)] = &[
     ("win.find", "<Control>k", "Find"),
-    ("win.next-waiting", "<Control>j", "Next Who Waits"),
+    ("win.next-waiting", "<Control>j", "Next Who Needs You"),
     ("win.inbox", "<Control>i", "Inbox"),
     ("win.add-agent", "<Control>n", "Add an Agent"),
     ("win.new-terminal", "<Control>t", "New Terminal"),

@@ -22,6 +22,13 @@ pub fn when(time_usec: u64) -> String {
     then.strftime(format).to_string()
 }
 
+/// `at 14:05` today, and `on 3 Sep at 14:05` on any other day.
+pub fn at(time_usec: u64) -> String {
+    let then = local(time_usec);
+    then.strftime(if then.date() == ZonedDateTime::now().date() { "at %H:%M" } else { "on %-d %b at %H:%M" })
+        .to_string()
+}
+
 pub fn date_and_time(time_usec: u64) -> String {
     if time_usec == 0 { String::new() } else { local(time_usec).strftime("%-d %b %Y, %H:%M").to_string() }
 }

@@ -3,10 +3,14 @@
 pub struct Color(pub u32);
 
 impl Color {
-    /// Means "needs you", and is used for nothing else.
+    /// Means "needs an answer", and is used for nothing else.
     pub const AMBER: Self = Self(0xFFB020);
     /// Means an error, and is used for nothing else.
     pub const RED: Self = Self(0xE5372E);
+    /// Means "done, and not yet seen", and is used for nothing else.
+    pub const BLUE: Self = Self(0x1C71D8);
+    /// Means "cut off", and is used for nothing else.
+    pub const VIOLET: Self = Self(0x9141AC);
     pub const WHITE: Self = Self(0xF7F4EE);
     pub const INK: Self = Self(0x2A2C35);
 

@@ -66,6 +66,7 @@ fn amber_means_waiting_and_red_means_an_error() {
         all.extend(Building::new(scene.building_key(&home(&scene))).parts);
         assert_eq!(all.iter().any(|part| part.color == Color::AMBER), mood == Mood::Waiting);
         assert_eq!(all.iter().any(|part| part.color == Color::RED), mood == Mood::Error);
+        assert_eq!(all.iter().any(|part| part.color == Color::BLUE), mood == Mood::Done);
     }
 }
 

@@ -142,12 +142,18 @@ pub enum OwnCommand {
     Focus,
 }
 
-/// These are the program's own figures. An account with an API key has no limits.
+/// These are the program's own figures.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Account {
     pub cost_usd: f64,
-    pub five_hours: Limit,
-    pub seven_days: Limit,
+    pub limits: Limits,
+}
+
+/// An account with an API key has none.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Limits {
+    pub five_hours: Option<Limit>,
+    pub seven_days: Option<Limit>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]

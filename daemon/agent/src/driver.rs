@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::process;
 
 use async_trait::async_trait;
-use bullpen_core::{Retry, SessionId, Time};
+use bullpen_core::{Retry, RunId, SessionId, Time};
 use bullpen_dbus::{Command, Error};
 use serde::{Deserialize, Serialize};
 
 use crate::Executable;
+use crate::discovery::Limits;
 use crate::prompt::{Answer, Prompt};
 
 /// Names the chat that a process is run for. All that the process starts inherits it, and can be found by it.
@@ -57,6 +58,9 @@ pub trait Protocol: Send + Sync {
 
     /// After a crash of the daemon, the process may get the same answer twice.
     fn answer(&mut self, request: &str, prompt: &Prompt, answer: &Answer) -> Vec<u8>;
+
+    /// Lets the process go on from an [`Event::AtGate`]. It may get this twice.
+    fn pass(&mut self, request: &str) -> Vec<u8>;
 
     /// The reply to an [`Event::Unsupported`].
     fn refusal(&mut self, request: &str, kind: &str) -> Vec<u8>;
@@ -151,6 +155,8 @@ pub enum Control<'a> {
     Model(&'a str),
     /// The allow rules of a process that loads nothing of its folder. They replace those given before.
     Rules(&'a [String]),
+    /// Whether it is to stop before each call to the model, with an [`Event::AtGate`].
+    Gate(bool),
 }
 
 /// What a process has said.
@@ -169,7 +175,13 @@ pub enum Event {
     ReplyBegan,
     Text(Block, String),
     ReplyEnded,
+    /// The model has given the session or one of its runs the reply with this id, at the last [`Event::Clock`].
+    Replied(Option<RunId>, String),
+    /// With the time of the reset, if one of them has refused a request.
+    Limits(Limits, Option<Time>),
     TurnEnded(TurnEnd),
+    /// The session or one of its runs is about to call the model, and waits for the request with this id.
+    AtGate(String, Option<RunId>),
     /// By the request's id.
     Asked(String, Box<Prompt>),
     /// A request of a kind that is not known, by its id and with that kind. The turn waits for a reply to it.

@@ -73,6 +73,14 @@ impl Prompt {
         Self { kind: RequestKind::Trust, reason, ..Self::of_text(call, configuration) }
     }
 
+    /// The daemon's own question, when a budget is used up.
+    pub fn of_budget(summary: &str, text: &str) -> Self {
+        Self {
+            kind: RequestKind::Budget,
+            ..Self::of_text(Call::new("Budget", summary, WaitKind::Permission), text)
+        }
+    }
+
     /// A permission of which only these words are known.
     pub fn of_text(call: Call, text: &str) -> Self {
         let view = View { format: DetailFormat::Text, detail: visible(text), notes: String::new() };

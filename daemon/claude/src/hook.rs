@@ -4,7 +4,7 @@ use crate::prompt::Request;
 use bullpen_agent::Skipped;
 use bullpen_agent::discovery::{Hook, OwnCommand};
 use bullpen_agent::prompt::{Answer, Prompt};
-use bullpen_core::{Assignment, Call, Fact, Outcome, RunFact, RunId, SessionId, one_line};
+use bullpen_core::{Assignment, Call, Fact, Outcome, Remark, RunFact, RunId, SessionId, one_line};
 use serde_json::json;
 
 use crate::json::Object;
@@ -98,6 +98,9 @@ fn facts(event: &str, payload: &Object<'_>, cwd: &str) -> Vec<Fact> {
     }
     let mut facts = match event {
         "SessionStart" => vec![Fact::SessionStarted],
+        "SessionEnd" if payload.is("reason", "prompt_input_exit") => {
+            vec![Fact::Remark(None, Remark::Typed), Fact::SessionEnded]
+        }
         "SessionEnd" => vec![Fact::SessionEnded],
         "UserPromptSubmit" => {
             let words = words_of(&payload.string("prompt")).map(Fact::PromptText);

@@ -14,6 +14,7 @@ mod hook;
 mod json;
 mod launch;
 pub mod library;
+mod limits;
 mod mcp_server;
 mod outside;
 mod plugin;

@@ -1,6 +1,6 @@
 //! Claude Code's status line: what it tells the command, and the setting that names that.
 
-use bullpen_agent::discovery::{Account, Limit};
+use bullpen_agent::discovery::{Account, Limit, Limits};
 use bullpen_core::SessionId;
 use serde_json::{Value, json};
 
@@ -15,13 +15,12 @@ pub fn parse(json: &str) -> Option<(SessionId, Account)> {
     let input = Object::parse(json)?;
     let limit = |key| {
         let limit = input.object("rate_limits").object(key);
-        Limit {
-            used_percent: limit.get("used_percentage").unwrap_or_default(),
-            resets_usec: (limit.get::<f64>("resets_at").unwrap_or_default() * 1e6) as u64,
-        }
+        let resets_usec = (limit.get::<f64>("resets_at").unwrap_or_default() * 1e6) as u64;
+        Some(Limit { used_percent: limit.get("used_percentage")?, resets_usec })
     };
     let cost_usd = input.object("cost").get("total_cost_usd").unwrap_or_default();
-    let account = Account { cost_usd, five_hours: limit("five_hour"), seven_days: limit("seven_day") };
+    let limits = Limits { five_hours: limit("five_hour"), seven_days: limit("seven_day") };
+    let account = Account { cost_usd, limits };
     Some((SessionId::new(&input.text("session_id")?)?, account))
 }
 

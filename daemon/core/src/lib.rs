@@ -7,6 +7,9 @@
 //! - Hooks and transcripts say with what: the tool call, the question, the error.
 //! - Only for a session that the registry does not list do hooks decide the state too.
 
+mod allowance;
+mod attention;
+mod dialogue;
 mod evidence;
 pub mod hive;
 mod lifecycle;
@@ -24,12 +27,15 @@ mod tracker;
 mod turn;
 mod view;
 
+pub use allowance::{Budget, Meter};
+pub use attention::{Attention, AttentionQueue, Entry, Identity, Need};
+pub use dialogue::{Ending, Exchange, Origin, Remark};
 pub use evidence::{Observation, Source};
 pub use lifecycle::{Goal, GoalState, Phase, Purpose, RETRYING_STEP, Retry, Stage};
 pub use objective::{Focus, Objective, Refusal, Shift, Work};
 pub use observation::*;
 pub use roster::{Owner, Roster};
-pub use text::{choices, one_line};
+pub use text::{choices, excerpt, one_line};
 pub use title::TitleSource;
 pub use tracker::{Changes, MAX_LIVE_SESSIONS, SessionTracker};
 pub use view::{RunView, State, View, Wait};

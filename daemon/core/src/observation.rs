@@ -3,16 +3,26 @@
 use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use crate::{Goal, Purpose, Retry, TitleSource, Wait, one_line};
+use serde::{Deserialize, Serialize};
+
+use crate::{Goal, Purpose, Remark, Retry, TitleSource, Wait, one_line};
 
 /// Milliseconds from the Unix epoch.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Time(pub u64);
 
 impl Time {
     /// The bus and the database count microseconds.
     pub fn usec(self) -> u64 {
         self.0.saturating_mul(1000)
+    }
+
+    pub fn from_usec(usec: u64) -> Self {
+        Self(usec / 1000)
+    }
+
+    pub fn just_before(self) -> Self {
+        Self(self.0.saturating_sub(1))
     }
 
     pub(crate) fn set_back(&mut self, millis: u64) {
@@ -128,6 +138,8 @@ pub enum Launcher {
 pub enum Halt {
     /// Its process has crashed, with these last words.
     Crashed(String),
+    /// Its process was ended from outside in the middle of a turn, as by a reboot.
+    CutOff(String),
     /// Its last turn failed at this time, with this error.
     Failed(Time, String),
     /// Its folder has to be trusted first. The text asks for that.
@@ -258,6 +270,10 @@ pub enum Fact {
     TurnFailed {
         message: String,
     },
+    /// With the time that its source has written on it, if there is one.
+    Remark(Option<Time>, Remark),
+    /// Its host holds it back from the model until the user has answered this, or no longer.
+    Paused(Option<String>),
     Titled(TitleSource, String),
     /// Its transcript is read anew, and the prompt that gave it a title may be gone.
     Rewritten,

@@ -14,6 +14,17 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
+/// A reply of about `bytes` at most. Its start says what was done, and its end often asks something, so a long
+/// one loses its middle.
+pub fn excerpt(text: &str, bytes: usize) -> String {
+    let text = text.trim();
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    let (head, tail) = (text.floor_char_boundary(bytes / 2), text.ceil_char_boundary(text.len() - bytes / 2));
+    format!("{} … {}", &text[..head], &text[tail..])
+}
+
 /// For the end of a refusal that says what would be valid.
 pub fn choices(names: impl IntoIterator<Item = String>) -> String {
     const MOST_NAMED: usize = 30;

@@ -26,6 +26,8 @@ const EXITED: &str = "Its process has exited.";
 pub struct Changes {
     pub sessions: Vec<View>,
     pub runs: Vec<RunView>,
+    /// They change no view, and are for the [`AttentionQueue`].
+    pub remarks: Vec<(SessionId, Time, Remark)>,
 }
 
 #[derive(Debug, Default)]
@@ -33,7 +35,8 @@ pub struct SessionTracker {
     live: BTreeMap<SessionId, Session>,
     /// Remembered so that a late hook does not bring one back.
     recently_ended: VecDeque<SessionId>,
-    departures: Changes,
+    /// What is due to be given out besides the live sessions' views.
+    pending: Changes,
     seating: Seating,
     colleagues: Colleagues,
     touched: BTreeSet<SessionId>,
@@ -142,9 +145,9 @@ impl SessionTracker {
         if let Some(session) = self.live.get_mut(id) {
             session.last_heard = now;
             claim.into_iter().for_each(|claim| session.claim(claim, now));
-            facts.into_iter().for_each(|fact| session.observe(now, Source::Hook, fact));
             self.touched.insert(id.clone());
         }
+        facts.into_iter().for_each(|fact| self.note(id, now, Source::Hook, fact));
         true
     }
 
@@ -219,7 +222,16 @@ impl SessionTracker {
 
     /// Takes a fact from a live session's files, dated `at`.
     pub fn observe(&mut self, id: &SessionId, at: Time, fact: Fact) {
-        self.change(id, |session| session.observe(at, Source::Transcript, fact));
+        self.note(id, at, Source::Transcript, fact);
+    }
+
+    fn note(&mut self, id: &SessionId, at: Time, source: Source, fact: Fact) {
+        match fact {
+            Fact::Remark(written, remark) if self.is_live(id) => {
+                self.pending.remarks.push((id.clone(), written.unwrap_or(at), remark));
+            }
+            fact => self.change(id, |session| session.observe(at, source, fact)),
+        }
     }
 
     /// When [`SessionTracker::take_changes`] next has something to give, even if nothing is observed.
@@ -239,7 +251,7 @@ impl SessionTracker {
     pub fn take_changes(&mut self, now: Time) -> Changes {
         self.expire(now);
         self.touched.extend(self.select(|_, session| session.held_until.is_some()));
-        let Changes { mut sessions, mut runs } = std::mem::take(&mut self.departures);
+        let Changes { mut sessions, mut runs, remarks } = std::mem::take(&mut self.pending);
         for id in std::mem::take(&mut self.touched) {
             let Some(session) = self.live.get_mut(&id) else { continue };
             sessions.extend(session.take_change(now));
@@ -247,7 +259,7 @@ impl SessionTracker {
         }
         runs.sort_by_key(|run| (run.outcome.is_none(), run.started));
         runs.iter_mut().for_each(|run| self.colleagues.number(run));
-        Changes { sessions: self.seating.seat(sessions), runs }
+        Changes { sessions: self.seating.seat(sessions), runs, remarks }
     }
 
     /// The observations behind a live session's state, oldest first.
@@ -299,9 +311,10 @@ impl SessionTracker {
 
     fn end(&mut self, id: &SessionId, reason: &'static str, now: Time) {
         if let Some(session) = self.live.remove(id) {
-            let Changes { sessions, runs } = session.into_last_views(reason, now);
-            self.departures.sessions.extend(sessions);
-            self.departures.runs.extend(runs);
+            let has_moved_on = [MOVED_ON, PARKED].contains(&reason);
+            let Changes { sessions, runs, .. } = session.into_last_views(reason, has_moved_on, now);
+            self.pending.sessions.extend(sessions);
+            self.pending.runs.extend(runs);
         }
         self.recently_ended.truncate(MAX_LIVE_SESSIONS);
         self.recently_ended.push_front(id.clone());

@@ -69,6 +69,18 @@ pub struct View {
     pub goal: Option<Goal>,
     pub shells: usize,
     pub subagents: usize,
+    /// It has ended because the user took its process to another conversation, or to the background.
+    pub has_moved_on: bool,
+    /// It is shown only for [`crate::Halt::CutOff`].
+    pub is_cut_off: bool,
+}
+
+impl View {
+    /// A dialog that the user has opened is no part of a turn.
+    pub(crate) fn is_in_turn(&self) -> bool {
+        matches!(self.state, State::Thinking | State::Working)
+            || self.wait.as_ref().is_some_and(|wait| wait.kind != WaitKind::Dialog)
+    }
 }
 
 /// A subagent as it is shown.

@@ -27,7 +27,7 @@ use tokio::sync::oneshot;
 pub use self::archive::{Archive, Summary as ArchiveSummary};
 pub use self::catalog::{Catalog, RunFilter, search_query};
 use self::files::File;
-pub use self::ledger::{Continuations, Grouping, Ledger, Spending, UsageQuery};
+pub use self::ledger::{Continuations, Grouping, Ledger, Outlay, Spending, UsageQuery};
 use self::worker::{Request, Worker};
 
 /// How long something that is about the present may wait for a detail from an index.

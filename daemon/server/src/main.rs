@@ -6,6 +6,7 @@
 //! the live state or asks an index.
 
 mod accounts;
+mod budgets;
 mod bus;
 mod chat;
 mod config;
@@ -13,11 +14,13 @@ mod history;
 mod http;
 mod inbox;
 mod instance;
+mod limits;
 mod live_state;
 mod lookup;
 mod objectives;
 mod observe;
 mod presence;
+mod queue;
 mod roster;
 mod service;
 mod settings_file;

@@ -1,5 +1,10 @@
 //! Makes each part of the daemon, gives it the parts that it needs, and serves until the daemon stops.
 
+use crate::budgets::Budgets;
+use crate::limits::Limits;
+use crate::lookup::Recaps;
+use crate::queue::Queue;
+use crate::use_cases::{Attending, Forwarding, Restoring};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -41,6 +46,13 @@ use crate::{chat, http, instance, settings_file, supervise};
 /// How long clients get to take the last signals, and notifications to be withdrawn.
 pub const FAREWELL: Duration = Duration::from_secs(1);
 
+/// Makes a struct whose every field is a clone of the variable with its name.
+macro_rules! of_parts {
+    ($($name:ident)::+ { $($part:ident),* $(; $($field:ident: $value:expr),*)? }) => {
+        $($name)::+ { $($part: $part.clone(),)* $($($field: $value,)*)? }
+    };
+}
+
 pub async fn serve(
     paths: &Paths,
     programs: Programs,
@@ -72,11 +84,16 @@ pub async fn serve(
     let objectives = Objectives::open(database.clone(), live_state.clone(), projects.clone())?;
     let links = Arc::new(Links { live_state: live_state.clone(), objectives: objectives.clone() });
     let indexes = Indexes::start(paths, &programs, links.clone())?;
+    let queue = Queue::open(live_state.clone(), history.clone(), presence.clone(), programs.clone())?;
+    let limits = Limits::open(live_state.clone(), history.clone())?;
+    let budgets =
+        Budgets::open(database.clone(), indexes.clone(), live_state.clone(), config.daily_budget())?;
     let stored = chat::Stored::load(database.clone(), programs.clone(), indexes.clone()).await?;
     let (observer, observer_gone) = Observer::start(
         programs.clone(),
         live_state.clone(),
         history.clone(),
+        queue.clone(),
         indexes.clone(),
         stored.halted(),
     )?;
@@ -93,39 +110,38 @@ pub async fn serve(
     }
     config.follow_file(settings_watch);
     let inbox = Inbox::new(database.clone(), live_state.clone());
-    let chats = stored
-        .start(paths, live_state.clone(), agents.clone(), config.timing(), observer.clone(), inbox.clone())
-        .await?;
+    let neighbours = of_parts!(chat::Neighbours { live_state, agents, observer, inbox, queue, limits, budgets; timing: config.timing() });
+    let chats = stored.start(paths, neighbours).await?;
     let terminals = Terminals::open(paths, live_state.clone(), observer.clone()).await?;
     let hive = Hive::open(database.clone(), links).await?;
     let library = library_for(database.clone());
     let stop = Arc::new(Notify::new());
-
-    /// Makes a struct whose every field is a clone of the variable with its name.
-    macro_rules! of_parts {
-        ($($name:ident)::+ { $($part:ident),* $(; $($field:ident: $value:expr),*)? }) => {
-            $($name)::+ { $($part: $part.clone(),)* $($($field: $value,)*)? }
-        };
-    }
 
     // What spans several parts.
     let sessions = of_parts!(Sessions { live_state, history, indexes, observer, programs });
     let runs = of_parts!(Runs { live_state, indexes });
     let conversations = of_parts!(Conversations { live_state, indexes, programs, runs });
     let specialists = of_parts!(Specialists { library, agents, live_state, indexes });
-    let messaging = of_parts!(Messaging { chats, terminals, agents, sessions, live_state });
-    let staffing = of_parts!(Staffing { agents, chats, messaging, sessions, hive, objectives });
+    let messaging = of_parts!(Messaging { chats, terminals, agents, sessions, live_state, queue });
+    let staffing = of_parts!(Staffing { agents, chats, messaging, sessions, hive, objectives, budgets });
     let answering = of_parts!(Answering { inbox, chats, hive, live_state });
     let callers = of_parts!(Callers { terminals, chats, observer, live_state });
     let focusing = of_parts!(Focusing { objectives, sessions, live_state });
     let workflows = of_parts!(Workflows { library, chats, messaging });
     let agent_terminals =
         of_parts!(AgentTerminals { terminals, messaging, specialists, conversations, live_state });
-    let forgetting = of_parts!(Forgetting { sessions, indexes, history, chats, inbox, terminals, objectives, library, live_state, programs; erasing: Arc::default() });
+    let forgetting = of_parts!(Forgetting { sessions, indexes, history, queue, chats, inbox, terminals, objectives, library, live_state, programs; erasing: Arc::default() });
+    let recaps = of_parts!(Recaps { sessions, queue, live_state, programs });
+    let attending = of_parts!(Attending { queue, messaging, terminals, observer, live_state });
+    let restoring = of_parts!(Restoring { queue, attending, messaging, agent_terminals, live_state; last_start: Arc::default() });
+    let forwarding = of_parts!(Forwarding {
+        live_state, presence, history, switches;
+        timing: config.timing(), command: config.notify_command()
+    });
     let installing = of_parts!(Installing { programs, database });
     let doctor = of_parts!(Doctor { paths, programs, live_state, observer, indexes, http_port });
     let stopping =
-        of_parts!(Stopping { chats, terminals; stop_mark: paths.stop_mark(), signal: stop.clone() });
+        of_parts!(Stopping { chats, terminals, queue; stop_mark: paths.stop_mark(), signal: stop.clone() });
     let notifications = of_parts!(Notifications {
         answering, live_state, presence, history, switches;
         timing: config.timing(), bullpen_home: paths.home.clone()
@@ -139,17 +155,21 @@ pub async fn serve(
         of_parts!(Teammates { terminals, observer, inbox, presence, live_state, programs }).attend(),
     );
     tokio::spawn(forgetting.clone().attend());
+    tokio::spawn(messaging.clone().attend());
+    tokio::spawn(forwarding.attend());
+    tokio::spawn(use_cases::overspending::attend(budgets.clone(), live_state.clone()));
     tokio::spawn(objectives.hand_over());
     tokio::spawn(chat::follow_terminals(live_state.clone(), chats.clone()));
 
     // HTTP and the bus.
     let hooks = of_parts!(http::Hooks {
-        observer, inbox, presence, focusing, live_state;
+        observer, inbox, presence, limits, focusing, live_state;
         program: programs.default().clone(), hung_mark: paths.hung_mark()
     });
     http::serve(sockets.http, sockets.tcp, token, hooks, of_parts!(http::Tools { hive, focusing, callers }));
     let client = Client::on_session_bus(callers);
     let interfaces = Arc::new(Interfaces {
+        allowances: of_parts!(bus::AllowancesInterface { limits, budgets, agents, sessions, config }),
         channel: of_parts!(bus::ChannelInterface {
             client,
             chats,
@@ -159,7 +179,15 @@ pub async fn serve(
             programs,
             installing
         }),
-        chat: of_parts!(bus::ChatInterface { client, messaging, chats, agents, sessions, programs }),
+        chat: of_parts!(bus::ChatInterface {
+            client,
+            messaging,
+            attending,
+            chats,
+            agents,
+            sessions,
+            programs
+        }),
         history: of_parts!(bus::HistoryInterface { conversations, forgetting, indexes, config, live_state }),
         hive: of_parts!(bus::HiveInterface { client, hive, focusing, http_port }),
         inbox: of_parts!(bus::InboxInterface { client, answering, inbox, conversations }),
@@ -174,6 +202,7 @@ pub async fn serve(
             config,
             switches,
             presence,
+            queue,
             doctor,
             installing,
             stopping,
@@ -189,6 +218,7 @@ pub async fn serve(
             config,
             installing
         }),
+        queue: of_parts!(bus::QueueInterface { attending, restoring, recaps }),
         team: of_parts!(bus::TeamInterface {
             client,
             staffing,
@@ -199,7 +229,14 @@ pub async fn serve(
             live_state,
             programs
         }),
-        terminals: of_parts!(bus::TerminalsInterface { client, terminals, agent_terminals, programs }),
+        terminals: of_parts!(bus::TerminalsInterface {
+            client,
+            terminals,
+            agent_terminals,
+            attending,
+            presence,
+            programs
+        }),
     });
     let mut services = JoinSet::new();
     services.spawn(bus::serve_peers(sockets.bus, interfaces.clone()));

@@ -5,11 +5,13 @@ use bullpen_agent::models::{self, Models};
 use bullpen_agent::transcript::page::{self, Body};
 use bullpen_core::specialist::run_name;
 use bullpen_core::{self as core, Launcher, Objective, Owner, Phase, RunView, Stage, Time, View, WaitKind};
+use bullpen_core::{Entry, Identity, SessionId};
 use bullpen_dbus::project::Overview;
 use bullpen_dbus::{
     Agent, Cost, FocusState, GoalState, Message, MessageKind, Model, Observation, Run, RunOutcome, Session,
     SessionHost, State, WaitingKind,
 };
+use bullpen_dbus::{Attention, Need, Revival, last_line};
 use bullpen_index::Spending;
 
 pub fn session(view: View, program: &Program) -> Session {
@@ -122,6 +124,65 @@ pub fn apply_objective(session: &mut Session, objective: &Objective, project: Op
         let stage = Stage::at_rest(has_objective, session.goal_met || session.work_awaits_validation);
         set_stage(session, stage);
     }
+}
+
+/// What the attention queue has to say of a session.
+#[derive(Clone, Default)]
+pub struct Standing {
+    pub attention: Option<Attention>,
+    pub last_reply: String,
+    pub turn_since_usec: u64,
+    pub limited_until_usec: u64,
+}
+
+impl Standing {
+    pub fn apply(&self, session: &mut Session) {
+        session.attention = self.attention.as_ref().map(Attention::need).unwrap_or_default();
+        session.last_reply.clone_from(&self.last_reply);
+        (session.turn_since_usec, session.limited_until_usec) =
+            (self.turn_since_usec, self.limited_until_usec);
+    }
+}
+
+pub fn standing(id: &SessionId, entry: &Entry, now: Time) -> Standing {
+    let Identity { name, agent, persona, folder, title, is_chat, .. } = entry.identity.clone();
+    let (limited_until_usec, lost) = (entry.limited_until().map_or(0, Time::usec), entry.restorable_since());
+    let plain = Attention {
+        session: id.to_string(),
+        agent,
+        name,
+        title,
+        folder,
+        persona,
+        since_usec: lost.map_or(0, Time::usec),
+        snoozed_until_usec: entry.snoozed_until(now).map_or(0, Time::usec),
+        limited_until_usec,
+        restores_as: lost
+            .map(|_| if is_chat { Revival::Chat } else { Revival::Terminal })
+            .unwrap_or_default(),
+        ..Attention::default()
+    };
+    let attention = match entry.attention().cloned() {
+        Some(core::Attention { need: core::Need::Done, since, text }) => Some(Attention {
+            kind: Need::Done,
+            since_usec: since.usec(),
+            summary: core::one_line(last_line(&text)),
+            reply: text,
+            took_ms: entry.took_ms(),
+            ..plain
+        }),
+        Some(core::Attention { need, since, text }) => {
+            let kind = match need {
+                core::Need::Request => Need::Request,
+                core::Need::Error => Need::Error,
+                core::Need::Interrupted | core::Need::Done => Need::Interrupted,
+            };
+            Some(Attention { kind, since_usec: since.usec(), summary: text, ..plain })
+        }
+        None => lost.map(|_| plain),
+    };
+    let turn_since_usec = entry.busy_since().map_or(0, Time::usec);
+    Standing { attention, last_reply: entry.last_reply().to_owned(), turn_since_usec, limited_until_usec }
 }
 
 pub fn run(view: RunView) -> Run {

@@ -56,6 +56,7 @@ impl NotificationsProxy<'_> {
         let (icon, lifetime) = match notice.kind {
             Kind::Wait => ("dialog-question-symbolic", STAYS_UNTIL_WITHDRAWN),
             Kind::Error => ("dialog-error-symbolic", STAYS_UNTIL_WITHDRAWN),
+            Kind::Budget => ("dialog-warning-symbolic", STAYS_UNTIL_WITHDRAWN),
             Kind::Finished => ("object-select-symbolic", AS_THE_DESKTOP_LIKES),
         };
         let own = notice.actions.iter().flat_map(|(key, label)| [key.as_str(), label]);

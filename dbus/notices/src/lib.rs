@@ -12,6 +12,7 @@ use bullpen_dbus::{Object, Session, Snapshot, Switches};
 use zbus::zvariant::OwnedObjectPath;
 
 pub use self::desktop::server_name;
+pub use self::notice::Notice;
 pub use self::notifier::run;
 
 /// A session whose id starts with this is only a request in the inbox.

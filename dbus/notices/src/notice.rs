@@ -1,6 +1,7 @@
 //! What a notification says, and offers.
 
 use bullpen_dbus::{DetailFormat, Request, RequestKind, RequestRoute, Session, WaitingKind, short_duration};
+use bullpen_dbus::{Switches, is_unprintable, spoken_lines};
 
 /// Desktops cut a body after a few lines, and show no sign of it.
 const MOST_CHARS_SHOWN: usize = 140;
@@ -15,6 +16,8 @@ pub enum Kind {
     Wait,
     Error,
     Finished,
+    /// A session that nobody can stop has gone past a budget.
+    Budget,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -45,6 +48,7 @@ impl Notice {
             RequestKind::Plan => "has a plan",
             RequestKind::Proposal => "proposes steps",
             RequestKind::Trust => "asks you to trust a folder",
+            RequestKind::Budget => "has reached a budget",
             RequestKind::Elicitation => "has a question from an MCP server",
             RequestKind::Pause => "had to be paused",
             RequestKind::Unknown => "is waiting for you",
@@ -70,14 +74,36 @@ impl Notice {
         }
     }
 
-    pub fn of_error(session: &Session) -> Self {
-        let summary = format!("{} has stopped with an error", session.name);
-        Self { kind: Kind::Error, summary, body: session.activity.clone(), ..Self::default() }
+    pub fn of_error(name: &str, error: &str) -> Self {
+        let summary = format!("{name} has stopped with an error");
+        Self { kind: Kind::Error, summary, body: error.to_owned(), ..Self::default() }
     }
 
-    pub fn of_turn(session: &Session, millis: u64) -> Self {
-        let summary = format!("{} has finished, after {}", session.name, short_duration(millis));
-        Self { kind: Kind::Finished, summary, body: session.title.clone(), ..Self::default() }
+    pub fn of_cut(name: &str, prompt: &str) -> Self {
+        Self { summary: format!("{name} was cut off"), ..Self::of_error(name, prompt) }
+    }
+
+    pub fn of_turn(name: &str, reply: &str, millis: u64) -> Self {
+        let summary = format!("{name} has finished, after {}", short_duration(millis));
+        Self { kind: Kind::Finished, summary, body: first_lines(reply), ..Self::default() }
+    }
+
+    pub fn of_budget(session: &Session) -> Self {
+        let summary = format!("{} has gone past a budget", session.name);
+        let body = format!("{}. Bullpen does not run this session, and cannot stop it.", session.over_budget);
+        Self { kind: Kind::Budget, summary, body, ..Self::default() }
+    }
+
+    pub fn at_step_of(self, session: &Session) -> Self {
+        Self { step: session.discreet_detail(), ..self }
+    }
+
+    pub fn is_on(&self, switches: &Switches) -> bool {
+        match self.kind {
+            Kind::Wait => switches.waits,
+            Kind::Error | Kind::Budget => switches.errors,
+            Kind::Finished => switches.finished,
+        }
     }
 
     /// For a shared screen. Nothing can be allowed that cannot be read.
@@ -89,6 +115,15 @@ impl Notice {
     pub fn says_the_same_as(&self, other: &Self) -> bool {
         self.kind == Kind::Finished
             || (&self.summary, &self.body, &self.actions) == (&other.summary, &other.body, &other.actions)
+    }
+}
+
+pub fn first_lines(reply: &str) -> String {
+    let lines = spoken_lines(reply).take(MOST_LINES_SHOWN).map(|line| line.replace(is_unprintable, " "));
+    let text = Vec::from_iter(lines).join("\n");
+    match text.char_indices().nth(2 * MOST_CHARS_SHOWN) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
     }
 }
 

@@ -1,20 +1,20 @@
 //! At most one desktop notification for each session: for a wait, an error, or a long turn that has
-//! finished. It is withdrawn when that state ends.
+//! finished. It is withdrawn when that state ends. A session that goes past a budget has one more, for that.
 //!
 //! GNOME keeps three notifications of an application, and expires the oldest for each new one. Whoever is
 //! pushed out that way is counted in a notification that is left, and gets their own back when there is room.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map};
 use std::time::Duration;
 
-use bullpen_dbus::{Object, Request, Session, Snapshot, State, WaitingKind};
+use bullpen_dbus::{Need, Object, Request, Session, Snapshot, State, WaitingKind};
 use futures_util::StreamExt;
 use tokio::time::{Instant, sleep_until};
 use zbus::Connection;
 
 use crate::desktop::NotificationsProxy;
-use crate::notice::{ALLOW, DENY, Kind, Notice};
+use crate::notice::{ALLOW, DENY, Kind, Notice, first_lines};
 use crate::{Input, STAND_IN, Shown, Source};
 
 /// The registry tells of a wait before a hook or the transcript tells what it is for.
@@ -23,6 +23,9 @@ const SETTLE: Duration = Duration::from_millis(300);
 const DIALOG_SETTLE: Duration = Duration::from_secs(30);
 /// The specification's reasons for a closing that the user had no part in: expired, and undefined.
 const CLOSED_BY_DESKTOP: [u32; 2] = [1, 4];
+
+/// It follows a session's id in the key of its notification of a budget.
+const BUDGET: &str = " budget";
 
 struct Entry {
     /// Of the state that it is about.
@@ -213,7 +216,9 @@ impl<S: Source> Notifier<S> {
             }
             (entry.stage, entry.due) = match entry.notice.kind {
                 Kind::Finished => (Stage::Dismissed, None),
-                Kind::Wait | Kind::Error => (Stage::Unshown, entry.due.or(Some(Instant::now()))),
+                Kind::Wait | Kind::Error | Kind::Budget => {
+                    (Stage::Unshown, entry.due.or(Some(Instant::now())))
+                }
             };
         }
     }
@@ -231,7 +236,8 @@ impl<S: Source> Notifier<S> {
         }
         self.requests = requests;
         self.turns.retain(|id, _| sessions.iter().any(|session| session.id == *id));
-        let gone = self.entries.keys().filter(|id| sessions.iter().all(|session| session.id != **id));
+        let gone =
+            self.entries.keys().filter(|id| sessions.iter().all(|session| session.id != session_of(id)));
         for id in gone.cloned().collect::<Vec<_>>() {
             self.withdraw(&id).await;
         }
@@ -241,7 +247,9 @@ impl<S: Source> Notifier<S> {
     }
 
     async fn note(&mut self, session: &Session) {
-        let notice = self.notice(session).map(|notice| Notice { step: session.discreet_detail(), ..notice });
+        self.note_budget(session).await;
+        self.note_reply(session);
+        let notice = self.notice(session).map(|notice| notice.at_step_of(session));
         let is_past = |entry: &Entry| match &notice {
             None => {
                 entry.notice.kind != Kind::Finished || !matches!(session.state, State::Idle | State::Ended)
@@ -282,22 +290,50 @@ impl<S: Source> Notifier<S> {
         }
     }
 
+    /// It is told once, however the session goes on.
+    async fn note_budget(&mut self, session: &Session) {
+        let key = format!("{}{BUDGET}", session.id);
+        if session.over_budget.is_empty() {
+            self.withdraw(&key).await;
+        } else if let hash_map::Entry::Vacant(slot) = self.entries.entry(key) {
+            let (notice, due) = (Notice::of_budget(session), Some(Instant::now()));
+            slot.insert(Entry {
+                since_usec: session.since_usec,
+                notice,
+                due,
+                stage: Stage::Unshown,
+                others: 0,
+            });
+        }
+    }
+
+    /// A reply may be known only after its turn is known to have finished.
+    fn note_reply(&mut self, session: &Session) {
+        let finished = self.entries.get_mut(&session.id).filter(|entry| entry.notice.kind == Kind::Finished);
+        let Some(entry) = finished.filter(|_| session.attention == Need::Done) else { return };
+        let body = first_lines(&session.last_reply);
+        if std::mem::replace(&mut entry.notice.body, body) != entry.notice.body
+            && matches!(entry.stage, Stage::Shown { .. })
+        {
+            entry.due = Some(Instant::now());
+        }
+    }
+
     fn notice(&mut self, session: &Session) -> Option<Notice> {
-        let began = match session.state {
-            state if state.is_busy() && session.waiting_kind != WaitingKind::Dialog => {
-                Some(*self.turns.entry(session.id.clone()).or_insert(session.since_usec))
-            }
-            _ => self.turns.remove(&session.id),
+        let began = match session.is_in_turn() {
+            true => Some(*self.turns.entry(session.id.clone()).or_insert(session.timer_usec())),
+            false => self.turns.remove(&session.id),
         };
+        let about = if session.attention == Need::Done { &session.last_reply } else { &session.title };
         let took = began.map(|began| Duration::from_micros(session.since_usec.saturating_sub(began)));
         match session.state {
             State::Waiting => {
                 Some(Notice::of_wait(session, self.requests.iter().find(|one| one.session == session.id)))
             }
-            State::Error => Some(Notice::of_error(session)),
+            State::Error => Some(Notice::of_error(&session.name, &session.activity)),
             State::Idle => took
                 .filter(|took| *took >= self.source.long_turn())
-                .map(|took| Notice::of_turn(session, took.as_millis() as u64)),
+                .map(|took| Notice::of_turn(&session.name, about, took.as_millis() as u64)),
             _ => None,
         }
     }
@@ -317,11 +353,7 @@ impl<S: Source> Notifier<S> {
             let verb = if entry.others == 1 { "needs" } else { "need" };
             notice.summary = format!("{}, and {} more {verb} you", notice.summary, entry.others);
         }
-        let is_on = switches.is_none_or(|switches| match entry.notice.kind {
-            Kind::Wait => switches.waits,
-            Kind::Error => switches.errors,
-            Kind::Finished => switches.finished,
-        });
+        let is_on = switches.is_none_or(|switches| entry.notice.is_on(&switches));
         if entry.stage == Stage::Unshown && (!is_on || self.source.is_looked_at(session)) {
             entry.stage = Stage::Dismissed;
             return;
@@ -348,7 +380,7 @@ impl<S: Source> Notifier<S> {
         match (action.strip_prefix(ALLOW), action.strip_prefix(DENY)) {
             (Some(request), _) if is_offered => self.source.answer(request, true).await,
             (_, Some(request)) if is_offered => self.source.answer(request, false).await,
-            _ => self.source.open(&session, token),
+            _ => self.source.open(session_of(&session), token),
         }
     }
 
@@ -388,6 +420,10 @@ impl<S: Source> Notifier<S> {
         });
         self.source.remember(shown.collect()).await;
     }
+}
+
+fn session_of(key: &str) -> &str {
+    key.trim_end_matches(BUDGET)
 }
 
 /// A request of the hive's has no session, so it gets one that waits for as long as it is open.

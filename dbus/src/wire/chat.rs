@@ -95,6 +95,11 @@ object! {
         /// The last words of its turn.
         reply: String = "Reply",
         time_usec: u64 = "TimeUSec",
+        /// It begins a turn of its own, once the one before has ended.
+        after: bool = "After",
+        /// It waits for a limit that resets at this time.
+        due_usec: u64 = "DueUSec",
+        ended_usec: u64 = "EndedUSec",
     }
 }
 

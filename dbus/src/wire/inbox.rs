@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::closed_set::closed_set;
 use crate::record::{object, record};
+use crate::{Error, Session, Snapshot};
 
 closed_set! {
     RequestKind {
@@ -13,6 +14,7 @@ closed_set! {
         /// An MCP server asks the user.
         Elicitation = "elicitation",
         Trust = "trust",
+        Budget = "budget",
         /// The steps of a task in the hive.
         Proposal = "proposal",
         /// The hive has paused a room.
@@ -88,6 +90,37 @@ object! {
     }
 }
 
+impl Snapshot {
+    /// The id of the one request of whoever has this name. Any other query is returned as it is.
+    pub fn request_id(&self, query: &str) -> Result<String, Error> {
+        let is_named = |name: &str| name.to_lowercase() == query.trim().to_lowercase();
+        let agent = self.agents.iter().find(|agent| agent.id == query || is_named(&agent.name));
+        let is_theirs = |session: &&Session| {
+            is_named(&session.name) || agent.is_some_and(|one| one.session == session.id)
+        };
+        let sessions = Vec::from_iter(self.sessions.iter().filter(is_theirs).map(|session| &session.id));
+        let requests =
+            Vec::from_iter(self.requests.iter().filter(|request| sessions.contains(&&request.session)));
+        match requests[..] {
+            [only] => Ok(only.id.clone()),
+            // A name such as Ada is also the start of some ids, and must never answer for somebody else.
+            [] if agent.is_some() || !sessions.is_empty() => {
+                Err(Error::NoSuchRequest(format!("{query} has no request in the inbox")))
+            }
+            [] => Ok(query.to_owned()),
+            _ => {
+                let each =
+                    Vec::from_iter(requests.iter().map(|one| format!("{:.8} ({})", one.id, one.summary)));
+                Err(Error::Ambiguous(format!(
+                    "{query} has {} requests; name one: {}",
+                    each.len(),
+                    each.join(", ")
+                )))
+            }
+        }
+    }
+}
+
 impl Request {
     pub fn parsed_questions(&self) -> Vec<Question> {
         serde_json::from_str(&self.questions).unwrap_or_default()
@@ -132,6 +165,8 @@ record! {
         /// When the request was made.
         asked_usec: u64 = "AskedUSec",
         time_usec: u64 = "TimeUSec",
+        /// In the reply to an answer of "always": the ids of the open requests that the same grant covers.
+        covers: Vec<String> = "Covers",
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! A field's name is also its key in the command line's JSON, so a released field is never renamed.
 
+mod allowance;
+mod attention;
 mod chat;
 mod history;
 pub mod hive;
@@ -14,6 +16,8 @@ mod session;
 mod team;
 mod terminal;
 
+pub use self::allowance::*;
+pub use self::attention::*;
 pub use self::chat::*;
 pub use self::history::*;
 pub use self::hive::{HiveStatus, Posted, Task};

@@ -2,6 +2,7 @@
 //! turns them into what is shown.
 
 use crate::GoalState;
+use crate::Need;
 use serde::{Deserialize, Serialize};
 
 use crate::closed_set::closed_set;
@@ -223,8 +224,8 @@ impl Overview {
         }
     }
 
-    /// `chosen` is a change to inspect in place of the configured one.
-    pub fn widgets(&self, session: &Session, chosen: Option<&str>, others_waiting: usize) -> Vec<Widget> {
+    /// `chosen` is a change to inspect in place of the configured one, and `others` are the needs of everybody else.
+    pub fn widgets(&self, session: &Session, chosen: Option<&str>, others: &[Need]) -> Vec<Widget> {
         let brief = self.in_brief();
         let selected = chosen.or(self.openspec.as_ref().and_then(|openspec| openspec.selected.as_deref()));
         let inspected = selected.and_then(|name| self.change(name)).filter(|_| !session.has_focus());
@@ -240,7 +241,7 @@ impl Overview {
             }
             None => ("openspec", brief.progress, Tone::Plain),
         };
-        let waiting = if others_waiting == 0 { String::new() } else { format!("{others_waiting} waiting") };
+        let urgency = if others.iter().all(|need| *need == Need::Done) { Tone::Plain } else { Tone::Warning };
         let all = [
             ("git", brief.git, Tone::Plain),
             direction,
@@ -248,7 +249,7 @@ impl Overview {
             ("focus", session.focus_line(), Tone::Plain),
             ("health", brief.health, self.diagnostics.as_ref().map_or(Tone::Plain, |one| one.line().1)),
             ("orchestration", brief.orchestration, Tone::Plain),
-            ("waiting", waiting, Tone::Warning),
+            ("waiting", Need::tally(others), urgency),
         ];
         let shown = all.into_iter().filter(|(_, text, _)| !text.is_empty());
         shown.map(|(id, text, tone)| Widget { id: id.to_owned(), text, tone }).collect()

@@ -5,10 +5,10 @@ use std::fmt;
 
 use zbus::zvariant::{self, OwnedValue, Type, Value};
 
-use crate::Cost;
 use crate::closed_set::closed_set;
 use crate::record::{object, record};
 use crate::time_since;
+use crate::{Cost, Need};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize, Type)]
 #[serde(rename_all = "lowercase")]
@@ -151,6 +151,16 @@ object! {
         /// Who is drawn for it. Unique among live sessions, and the same after `/clear`.
         persona: String = "Persona",
         state: State = "State",
+        /// Why it needs the user, unless that is snoozed.
+        attention: Need = "Attention",
+        /// A long one lacks its middle.
+        last_reply: String = "LastReply",
+        /// When the turn that is under way began.
+        turn_since_usec: u64 = "TurnSinceUSec",
+        /// When the limit that has stopped it resets.
+        limited_until_usec: u64 = "LimitedUntilUSec",
+        /// For one that the daemon does not run: the budget that it has gone past.
+        over_budget: String = "OverBudget",
         /// The tool call that runs or waits (`Bash: npm test`), the retry, the error, or an idle session's shells.
         activity: String = "Activity",
         waiting_for: String = "WaitingFor",
@@ -242,6 +252,11 @@ impl Session {
         self.id.starts_with(crate::UNSTARTED_PREFIX)
     }
 
+    /// A dialog that the user has opened is no part of a turn.
+    pub fn is_in_turn(&self) -> bool {
+        self.state.is_busy() && self.waiting_kind != WaitingKind::Dialog
+    }
+
     /// One line on what is going on: the reason for a wait, or else the activity.
     pub fn detail(&self) -> &str {
         if self.waiting_for.is_empty() { &self.activity } else { &self.waiting_for }
@@ -252,8 +267,16 @@ impl Session {
         if self.state == State::Ended { "Started" } else { "Opened" }
     }
 
-    pub fn time_in_state(&self) -> String {
-        time_since(self.since_usec)
+    /// While it works, the start of its turn. Otherwise the start of its wait or its rest.
+    pub fn timer_usec(&self) -> u64 {
+        match self.state {
+            State::Thinking | State::Working if self.turn_since_usec > 0 => self.turn_since_usec,
+            _ => self.since_usec,
+        }
+    }
+
+    pub fn timer(&self) -> String {
+        time_since(self.timer_usec())
     }
 
     /// The order of every listing: oldest first.

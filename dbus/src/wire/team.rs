@@ -2,7 +2,7 @@
 
 use crate::closed_set::closed_set;
 use crate::record::{object, record};
-use crate::{Cost, State};
+use crate::{Cost, Need, State};
 
 pub const ROLES: [&str; 8] = ["dev", "lead", "devops", "web", "design", "docs", "qa", "product"];
 pub const ROOMS: [&str; 4] = ["dev-floor", "server-room", "library", "studio-b"];
@@ -56,6 +56,8 @@ object! {
         session: String = "Session",
         /// That session's state, or `idle`.
         state: State = "State",
+        /// Why that session, or else its conversation, needs the user.
+        attention: Need = "Attention",
         /// While it has no session, the focus or the work that its chat will go on with.
         aim: String = "Aim",
     }

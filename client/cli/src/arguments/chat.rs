@@ -19,6 +19,9 @@ pub struct Send {
     /// Add a PNG, JPEG, GIF or WebP file
     #[arg(short, long = "image", value_name = "FILE")]
     pub images: Vec<PathBuf>,
+    /// Let its turn end first, and begin a new one; hold the message if that turn fails
+    #[arg(long)]
+    pub after: bool,
     /// Wait for the end of the turn, and print the reply
     #[arg(short, long)]
     pub wait: bool,
@@ -59,7 +62,9 @@ pub struct Inbox {
 
 #[derive(Args)]
 pub struct Allow {
-    pub id: String,
+    /// Each request's id, or the name of whoever has only one
+    #[arg(value_name = "ID", required = true)]
+    pub ids: Vec<String>,
     /// Also grant what `bullpen inbox ID` describes
     #[arg(long)]
     pub always: bool,
@@ -69,7 +74,9 @@ pub struct Allow {
 
 #[derive(Args)]
 pub struct Deny {
-    pub id: String,
+    /// Each request's id, or the name of whoever has only one
+    #[arg(value_name = "ID", required = true)]
+    pub ids: Vec<String>,
     /// The reason, which the agent reads
     #[arg(short, long, value_name = "WHY", allow_hyphen_values = true)]
     pub message: Option<String>,
@@ -79,6 +86,7 @@ pub struct Deny {
 
 #[derive(Args)]
 pub struct Answer {
+    /// The request's id, or the name of whoever has only one
     pub id: String,
     /// A label, a number or your own words, for each question; with commas for several choices
     #[arg(value_name = "CHOICE", required = true)]
@@ -151,7 +159,22 @@ pub enum Agent {
     /// List an agent's slash commands and skills
     Commands(OneAgent),
     /// End an agent's turn, as Esc does
-    Interrupt { agent: String },
+    Interrupt {
+        #[arg(required_unless_present = "all", conflicts_with = "all")]
+        agent: Option<String>,
+        /// Everybody who is at work in a chat or in one of Bullpen's terminals
+        #[arg(long)]
+        all: bool,
+    },
+    /// Show or set what an agent may spend from now on, before it has to ask
+    Budget {
+        agent: String,
+        /// US dollars, or off
+        #[arg(value_parser = dollars, allow_negative_numbers = true)]
+        usd: Option<f64>,
+        #[command(flatten)]
+        format: Format,
+    },
     /// End an agent's turn, its process, and all that it started; the next message resumes it
     Stop { agent: String },
     /// Give an agent a new conversation
@@ -206,4 +229,15 @@ pub struct NewAgent {
     pub trust: bool,
     #[command(flatten)]
     pub format: Format,
+}
+
+fn dollars(text: &str) -> Result<f64, &'static str> {
+    match text.trim().trim_start_matches('$') {
+        "off" | "none" => Ok(0.0),
+        amount => amount
+            .parse()
+            .ok()
+            .filter(|usd: &f64| *usd > 0.0)
+            .ok_or("give a number above 0, such as 5 or 0.50, or off"),
+    }
 }

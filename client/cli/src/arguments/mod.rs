@@ -1,3 +1,4 @@
+mod attention;
 mod chat;
 mod hive;
 mod library;
@@ -15,6 +16,7 @@ use bullpen_dbus::State;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
+pub use self::attention::*;
 pub use self::chat::*;
 pub use self::hive::*;
 pub use self::library::*;
@@ -44,6 +46,20 @@ pub enum Command {
     Sessions(Sessions),
     /// Show the daemon, and how many sessions work or wait
     Status(Format),
+    /// List everybody who needs you: requests, errors, cut-off turns and unread replies
+    Attention(Attention),
+    /// Take a reply or an error out of that list, or put it back
+    Seen(Seen),
+    /// Take somebody out of that list for a while
+    Snooze(Snooze),
+    /// Say what each session has done since you last looked
+    Recap(Recap),
+    /// Tell a session to go on after an error, a limit or a reboot
+    Retry(Retry),
+    /// Bring back the chats and terminals that a reboot has closed
+    Restore(Restore),
+    /// Go to the tmux pane or the terminal that a session is in
+    Go(Go),
     /// Send a message to an agent or a session
     Send(Send),
     /// List the messages that have not been read yet
@@ -76,6 +92,8 @@ pub enum Command {
     Forget(Forget),
     /// Sum tokens and cost
     Usage(Usage),
+    /// Show the five-hour and weekly limits, who is spending them, and the budgets
+    Limits(Format),
     /// List the models, with their prices and context sizes
     Models(Format),
     /// Show a project's git state, OpenSpec progress and health

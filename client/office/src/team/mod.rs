@@ -2,12 +2,16 @@
 
 mod person;
 
+use bullpen_dbus::Limit;
+use bullpen_dbus::Need;
+use bullpen_dbus::{Agent, Attention};
 use bullpen_dbus::{Run, Session, Snapshot, Specialist, Terminal};
+use bullpen_scene::Look;
 
 use self::person::BREAK_AFTER_USEC;
 pub use self::person::{Group, Person, state_of};
 use crate::subject::Subject;
-use crate::words::Home;
+use crate::words::{self, Home};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct HostPeople {
@@ -41,11 +45,12 @@ impl HostPeople {
             .chain(runs.iter().map(|run| Person::of_run(run, caller_of(run), &specialists)))
             .chain(specialists.iter().map(Person::of_specialist))
             // Most are built in, and every host would list them again.
-            .filter(|person| host.is_empty() || person.group != Group::OnCall)
-            .map(|person| person.on(host));
+            .filter(|person| host.is_empty() || person.group != Group::OnCall);
         // Someone at work comes before the same person at rest, and stands for both.
         let mut keys = std::collections::HashSet::new();
-        let people = everyone.filter(|person| keys.insert(person.key.clone())).collect();
+        let people =
+            with_needs(everyone.filter(|person| keys.insert(person.key.clone())).collect(), &snapshot);
+        let people = people.into_iter().map(|person| person.on(host)).collect();
         let mut team =
             Self { host: host.to_owned(), home, is_connected: true, people, snapshot, specialists };
         let callers = Vec::from_iter(
@@ -87,6 +92,19 @@ impl HostPeople {
             Subject::Agent(_) | Subject::Session(_) | Subject::Specialist(_) => return None,
         };
         self.showing(&Subject::Session(session.clone())).filter(|_| !session.is_empty())
+    }
+
+    pub fn attention_of(&self, person: &Person) -> Option<&Attention> {
+        let conversation = conversation_of(person, &self.snapshot.agents)?;
+        self.snapshot.attention.iter().find(|one| one.session == *conversation)
+    }
+
+    /// With its account and its host, where there is a choice.
+    pub fn title_of(&self, limit: &Limit) -> String {
+        let has_several = self.snapshot.limits.iter().any(|other| other.account != limit.account);
+        let account =
+            if has_several { format!(" of {}", self.home.shorten(&limit.account)) } else { String::new() };
+        words::on_host(&format!("{}{account}", limit.window.title()), &self.host)
     }
 
     pub fn person(&self, key: &str) -> Option<&Person> {
@@ -132,6 +150,36 @@ impl HostPeople {
         let session = self.snapshot.sessions.iter().find(|live| live.id == session)?;
         let agent = self.snapshot.agents.iter().find(|agent| agent.id == session.agent);
         Some(Person::of_session(session, agent).on(&self.host))
+    }
+}
+
+/// Gives each their need, and a figure to each session that has ended and still needs the user.
+fn with_needs(present: Vec<Person>, Snapshot { attention, agents, .. }: &Snapshot) -> Vec<Person> {
+    let mut left = Vec::from_iter(attention);
+    let mut people = Vec::from_iter(present.into_iter().map(|person| {
+        let own = left.extract_if(.., |one| Some(&one.session) == conversation_of(&person, agents)).next();
+        person.with_attention(own)
+    }));
+    for attention in left.into_iter().filter(|one| one.need() != Need::Unknown) {
+        let mut absent =
+            Person::of_absent(attention, agents.iter().find(|agent| agent.id == attention.agent));
+        // Somebody else may have taken their desk.
+        if people.iter().any(|person| person.key == absent.key) {
+            absent.key = format!("session:{}", attention.session);
+            absent.look = Look::of(&absent.key);
+        }
+        people.push(absent.with_attention(Some(attention)));
+    }
+    people
+}
+
+fn conversation_of<'a>(person: &'a Person, agents: &'a [Agent]) -> Option<&'a String> {
+    match &person.subject {
+        _ if person.is_specialist() => None,
+        Subject::Agent(id) if person.session.is_empty() => {
+            Some(&agents.iter().find(|agent| agent.id == *id)?.conversation)
+        }
+        _ => Some(&person.session),
     }
 }
 

@@ -5,6 +5,7 @@ use bullpen_dbus::{
     ALLOW_ALL, Agent, DEFAULT_MODE, ProgramStatus, ROOMS, Run, Session, Snapshot, Specialist, State,
     Terminal, time_since,
 };
+use bullpen_dbus::{Attention, Need, first_line, is_unprintable};
 use bullpen_scene::{Color, Look, Member, Mood, Room};
 
 use super::key_on;
@@ -18,6 +19,7 @@ const OUT_OF_REACH: Color = Color(0xB4B4B8);
 /// The headings of the Team list, in its order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
+    NeedsYou,
     Starred,
     /// The agents of one of [`ROOMS`].
     Room(usize),
@@ -32,6 +34,7 @@ pub enum Group {
 impl Group {
     pub fn title(self) -> String {
         match self {
+            Self::NeedsYou => "Needs You".to_owned(),
             Self::Starred => "Starred".to_owned(),
             Self::Room(room) => words::title_case(ROOMS[room]),
             Self::Freelancers => "Freelancers".to_owned(),
@@ -61,6 +64,12 @@ pub struct Person {
     pub state: State,
     /// What they wait for or are doing, if there is more to say than the state.
     pub detail: String,
+    /// Why they need the user, and since when.
+    pub need: Need,
+    pub need_usec: u64,
+    /// For a need that the detail does not tell: a line for their row, and one for their label.
+    pub news: String,
+    pub headline: String,
     pub title: String,
     pub skill: String,
     /// Their focus, goal or line of work.
@@ -77,7 +86,7 @@ pub struct Person {
     pub allows_all: bool,
     /// The live session that they show, or work for.
     pub session: String,
-    /// Zero when the state has no known beginning.
+    /// When their turn, their wait or their rest began. It is zero if that is not known.
     pub since_usec: u64,
     pub room: Room,
     /// When they go on a break, if they stay idle.
@@ -110,6 +119,10 @@ impl Person {
             name: session.name.clone(),
             state: session.state,
             detail: session.detail().to_owned(),
+            need: Need::Unknown,
+            need_usec: 0,
+            news: String::new(),
+            headline: String::new(),
             title: if session.title == session.name { String::new() } else { session.title.clone() },
             skill: session.skill.clone(),
             aim: session.aim(),
@@ -121,7 +134,7 @@ impl Person {
             asks_first: mode == DEFAULT_MODE,
             allows_all: mode == ALLOW_ALL,
             session: session.id.clone(),
-            since_usec: session.since_usec,
+            since_usec: session.timer_usec(),
             room: room_named(agent.map_or("", |agent| &agent.room)),
             break_usec: (session.state == State::Idle && session.since_usec > 0)
                 .then(|| session.since_usec + BREAK_AFTER_USEC),
@@ -140,6 +153,39 @@ impl Person {
             aim: agent.aim.clone(),
             ..Self::of_session(&session, Some(agent))
         }
+    }
+
+    /// A session that has ended, and still needs the user.
+    pub(super) fn of_absent(attention: &Attention, agent: Option<&Agent>) -> Self {
+        let Attention { session: id, name, title, folder, persona, .. } = attention.clone();
+        let session = Session { id, name, title, folder, persona, state: State::Idle, ..Session::default() };
+        Self::of_session(&session, agent)
+    }
+
+    /// `attention` is the daemon's word on their conversation. A worker that is no session has none.
+    pub(super) fn with_attention(self, attention: Option<&Attention>) -> Self {
+        let Some(attention) = attention else {
+            let waits = self.state == State::Waiting && !self.is_specialist();
+            return Self {
+                need: if waits { Need::Request } else { Need::Unknown },
+                need_usec: self.since_usec,
+                ..self
+            };
+        };
+        let (news, headline) = match attention.need() {
+            Need::Done => (
+                attention.summary.clone(),
+                format!("{:.200}", first_line(&attention.reply)).replace(is_unprintable, " "),
+            ),
+            Need::Error => (attention.summary.clone(), attention.summary.clone()),
+            Need::Interrupted => {
+                let cut = format!("Cut off {}", words::at(attention.since_usec));
+                (cut.clone(), cut)
+            }
+            Need::Request | Need::Unknown => Default::default(),
+        };
+        let break_usec = self.break_usec.filter(|_| attention.need() == Need::Unknown);
+        Self { need: attention.need(), need_usec: attention.since_usec, news, headline, break_usec, ..self }
     }
 
     /// A specialist with no run.
@@ -209,9 +255,9 @@ impl Person {
 
     /// With nothing but their name and fixed words.
     pub fn discreet(&self) -> Self {
-        let (title, skill, aim) = Default::default();
+        let (title, skill, aim, news, headline) = Default::default();
         let detail = if self.is_out_of_reach { self.detail.clone() } else { words::capitalised(&self.step) };
-        Self { detail, title, skill, aim, ..self.clone() }
+        Self { detail, title, skill, aim, news, headline, ..self.clone() }
     }
 
     /// The detail, or else a step that says more than the state does.
@@ -225,6 +271,7 @@ impl Person {
             is_out_of_reach: true,
             look: self.look.wearing(OUT_OF_REACH),
             state: State::Unknown,
+            need: Need::Unknown,
             detail: "Out of reach".to_owned(),
             skill: String::new(),
             since_usec: 0,
@@ -245,6 +292,8 @@ impl Person {
     pub fn spoken_state(&self) -> &str {
         match self.state {
             _ if self.is_out_of_reach => "",
+            _ if matches!(self.mood(), Mood::Done | Mood::Interrupted) => self.need.as_str(),
+            _ if self.mood() == Mood::Error => State::Error.as_str(),
             State::Unknown => "running",
             state => state.as_str(),
         }
@@ -263,15 +312,32 @@ impl Person {
         self.group >= Group::Specialists
     }
 
-    /// A run's wait is its session's too, and is counted and answered there.
     pub fn needs_user(&self) -> bool {
-        self.state == State::Waiting && !self.is_specialist()
+        self.need != Need::Unknown
+    }
+
+    /// A run's wait is its session's too, and is counted and answered there.
+    pub fn waits(&self) -> bool {
+        self.need == Need::Request
+    }
+
+    pub fn place_in_queue(&self) -> (Need, u64, String) {
+        (self.need, self.need_usec, self.key.clone())
+    }
+
+    /// The heading that their row stands under.
+    pub fn listed_under(&self) -> Group {
+        if self.needs_user() { Group::NeedsYou } else { self.group }
     }
 
     /// One line on what they are doing.
     pub fn doing(&self) -> String {
         match self.subject {
             _ if self.is_out_of_reach => self.detail.clone(),
+            _ if !self.news.is_empty() => self.news.clone(),
+            _ if matches!(self.need, Need::Done | Need::Interrupted) => {
+                words::capitalised(self.need.as_str())
+            }
             Subject::Specialist(_) if !self.title.is_empty() => self.title.clone(),
             Subject::Agent(_) if self.session.is_empty() => "Ready".to_owned(),
             _ if self.state == State::Unknown => words::or(&self.detail, "Running").to_owned(),
@@ -293,19 +359,21 @@ impl Person {
             look: self.look,
             mood: self.mood(),
             room: self.room,
-            is_on_break: self.break_usec.is_some_and(|start| start <= now_usec),
+            is_on_break: !self.needs_user() && self.break_usec.is_some_and(|start| start <= now_usec),
             caller: self.caller.clone(),
             context: self.context,
         }
     }
 
     pub fn mood(&self) -> Mood {
-        match self.state {
-            State::Working => Mood::Working,
-            State::Thinking => Mood::Thinking,
-            State::Waiting => Mood::Waiting,
-            State::Error => Mood::Error,
-            State::Idle | State::Ended | State::Unknown => Mood::Idle,
+        match (self.state, self.need) {
+            (State::Working, _) => Mood::Working,
+            (State::Thinking, _) => Mood::Thinking,
+            (State::Waiting, _) => Mood::Waiting,
+            (_, Need::Interrupted) => Mood::Interrupted,
+            (_, Need::Done) => Mood::Done,
+            (State::Error, _) | (_, Need::Error) => Mood::Error,
+            (State::Idle | State::Ended | State::Unknown, _) => Mood::Idle,
         }
     }
 }

@@ -81,6 +81,11 @@ pub async fn confirm(parent: Option<&gtk::Window>, heading: &str, body: &str, ve
     let dialog = adw::MessageDialog::new(parent, Some(heading), Some(body));
     dialog.add_responses(&[("cancel", "_Cancel"), ("yes", verb)]);
     dialog.set_response_appearance("yes", adw::ResponseAppearance::Destructive);
+    is_confirmed(&dialog).await
+}
+
+/// Presents a dialog, and tells whether its response is `yes`.
+pub async fn is_confirmed(dialog: &adw::MessageDialog) -> bool {
     let (answer, mut answers) = tokio::sync::mpsc::unbounded_channel();
     dialog.connect_response(None, move |_, response| answer.send(response == "yes").unwrap_or_default());
     dialog.present();

@@ -1,23 +1,38 @@
-//! Everything that waits for the user, longest first.
+//! Everything that needs the user: the requests, and then the errors and the finished turns.
 
 use std::cell::RefCell;
 
 use adw::prelude::*;
+use bullpen_dbus::{Attention, Need, spoken_lines};
 
 use super::cards::{Asked, Cards, person_button};
 use super::parts::{self, Placeholder};
+use super::remedies::Remedies;
 use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
-use crate::team::Person;
+use crate::link::Link;
+use crate::team::{HostPeople, Person};
+use crate::words;
+
+/// Of a reply's end. The conversation has the rest.
+const REPLY_LINES: usize = 4;
+
+/// All that the card of somebody with no request shows.
+#[derive(PartialEq)]
+struct Note {
+    key: String,
+    name: String,
+    attention: Attention,
+    remedies: Option<Remedies>,
+}
 
 pub struct Inbox {
     pub widget: gtk::Box,
     placeholder: Placeholder,
     hosts: Hosts,
     cards: Cards,
-    /// Those whose prompt can be answered only in their terminal.
     others: gtk::Box,
-    shown: RefCell<Vec<Person>>,
+    shown: RefCell<Vec<(Note, gtk::Box)>>,
 }
 
 impl Inbox {
@@ -46,36 +61,75 @@ impl Inbox {
         self.cards.show(&requests, everyone.teams().all(|team| team.is_connected));
         let has_no_card =
             |person: &&Person| requests.iter().all(|asked| asked.request.session != person.session);
-        let others: Vec<Person> = everyone.waiting().into_iter().filter(has_no_card).cloned().collect();
+        let others = Vec::from_iter(everyone.queue().into_iter().filter(has_no_card));
         let count = requests.len() + others.len();
         match count {
             0 => self.placeholder.empty((
                 "object-select-symbolic",
-                "Nobody Is Waiting",
-                "Permissions, questions and plans appear here.",
+                "Nobody Needs You",
+                "Requests, errors and finished turns appear here.",
             )),
             _ => self.placeholder.hide(),
         }
-        if *self.shown.borrow() != others {
-            parts::clear(&self.others);
-            others.iter().for_each(|person| self.others.append(&elsewhere(person)));
-            self.shown.replace(others);
-        }
+        self.show_others(&others, everyone);
         count
+    }
+
+    /// A card that stays keeps its widgets, so that the keyboard focus holds.
+    fn show_others(&self, others: &[&Person], everyone: &AllPeople) {
+        let (mut before, mut shown) = (self.shown.take(), Vec::<(Note, gtk::Box)>::new());
+        for (person, link) in others.iter().filter_map(|person| Some((person, self.hosts.get(&person.host)?)))
+        {
+            let note = Note::of(person, &everyone.team(&person.host));
+            let kept = before.extract_if(.., |(known, _)| *known == note).next();
+            let card = kept.map_or_else(|| note.card(person, &link), |(_, card)| card);
+            card.insert_after(&self.others, shown.last().map(|(_, above)| above));
+            shown.push((note, card));
+        }
+        before.iter().for_each(|(_, card)| self.others.remove(card));
+        self.shown.replace(shown);
     }
 }
 
-fn elsewhere(person: &Person) -> gtk::Box {
-    let advice = parts::prose("This one can be answered only in its terminal.", &["caption", "dim-label"]);
-    advice.set_tooltip_text(Some("Prompts come here once “bullpen hooks install” has run. A background subagent’s stays only while it is watched."));
-    let card = parts::column(
-        6,
-        &[
-            person_button(person).upcast_ref(),
-            parts::prose(&person.detail, &[]).upcast_ref(),
-            advice.upcast_ref(),
-        ],
-    );
-    card.set_css_classes(&["card", "request"]);
-    card
+impl Note {
+    fn of(person: &Person, team: &HostPeople) -> Self {
+        let listed = team.attention_of(person);
+        let unlisted =
+            || Attention { kind: person.need, summary: person.detail.clone(), ..Attention::default() };
+        Self {
+            key: person.key.clone(),
+            name: person.name.clone(),
+            attention: listed.cloned().unwrap_or_else(unlisted),
+            remedies: listed.map(|attention| Remedies::of(attention, &team.snapshot)),
+        }
+    }
+
+    fn card(&self, person: &Person, link: &Link) -> gtk::Box {
+        let Attention { kind, summary, reply, since_usec, .. } = &self.attention;
+        let lines = Vec::from_iter(spoken_lines(reply));
+        let when = words::at(*since_usec);
+        let (text, remark) = match kind {
+            Need::Done => {
+                (lines[lines.len().saturating_sub(REPLY_LINES)..].join("\n"), format!("Finished {when}"))
+            }
+            Need::Error => (summary.clone(), format!("Failed {when}")),
+            Need::Interrupted => (summary.clone(), format!("This turn was cut off {when}")),
+            Need::Request | Need::Unknown => {
+                (summary.clone(), "This one can be answered only in its terminal.".to_owned())
+            }
+        };
+        let remark = parts::prose(&remark, &["caption", "dim-label"]);
+        remark.set_selectable(false);
+        remark.set_tooltip_text((*kind == Need::Request).then_some(
+            "Prompts come here once “bullpen hooks install” has run. A background subagent’s stays only while it is watched.",
+        ));
+        let card = parts::column(
+            6,
+            &[person_button(person).upcast_ref(), parts::prose(&text, &[]).upcast_ref(), remark.upcast_ref()],
+        );
+        self.remedies.iter().for_each(|remedies| card.append(&remedies.widget(link, true)));
+        card.set_css_classes(&["card", "request"]);
+        parts::set_need_class(&card, *kind);
+        card
+    }
 }

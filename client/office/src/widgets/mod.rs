@@ -18,6 +18,8 @@ mod new_agent;
 mod office_view;
 mod parts;
 mod preferences;
+mod remedies;
+mod restore_card;
 mod sidebar;
 mod studio;
 mod switcher;

@@ -1,5 +1,6 @@
 //! The label over a person in the office.
 
+use bullpen_dbus::Need;
 use gtk::glib;
 use gtk::prelude::*;
 use gtk::subclass::prelude::*;
@@ -75,11 +76,13 @@ impl NameTag {
 
     pub fn show(&self, person: &Person, form: Form, selected: bool) {
         let expanded = matches!(form, Form::Expanded | Form::Full);
+        let has_news = person.needs_user() && !person.state.is_busy();
         let brief = match form {
             Form::Expanded | Form::Full if person.state == bullpen_dbus::State::Unknown => String::new(),
+            Form::Expanded | Form::Full if has_news => person.need.word().to_owned(),
             Form::Expanded | Form::Full => format!("{} {}", person.state, person.age()),
             Form::Brief => person.detail.clone(),
-            Form::NameOnly if person.needs_user() => person.age(),
+            Form::NameOnly if person.waits() => person.age(),
             Form::NameOnly => String::new(),
         };
         let imp = self.imp();
@@ -91,11 +94,13 @@ impl NameTag {
         imp.allows_all.set_visible(person.allows_all);
         parts::show_text(&imp.skill, &if form == Form::NameOnly { String::new() } else { person.badge() });
         parts::show_text(&imp.brief, brief.trim_end());
-        parts::show_text(&imp.detail, if expanded { person.detail_or_step() } else { "" });
+        let detail = if has_news { &person.headline } else { person.detail_or_step() };
+        parts::show_text(&imp.detail, if expanded { detail } else { "" });
         parts::show_text(&imp.aim, if form == Form::NameOnly { "" } else { &person.aim });
         imp.aim.set_max_width_chars(if expanded { 34 } else { 26 });
         parts::show_text(&imp.title, if form == Form::Full { &person.title } else { "" });
         parts::set_state_class(self, person.state);
+        parts::set_need_class(self, if has_news { person.need } else { Need::Unknown });
         parts::set_class(self, "expanded", expanded);
         parts::set_class(self, "chosen", selected);
     }

@@ -1,10 +1,13 @@
 //! Small pieces that every view is built from.
 
+use gtk::gdk::{Key, ModifierType};
+use gtk::glib::Propagation;
+use std::cell::Cell;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::State;
 use bullpen_dbus::project::Tone;
+use bullpen_dbus::{Need, State};
 use gtk::glib;
 use gtk::pango::{EllipsizeMode, WrapMode};
 
@@ -67,7 +70,7 @@ pub fn attempt(widget: &impl IsA<gtk::Widget>, call: impl Future<Output = anyhow
     let window = widget.root();
     glib::spawn_future_local(async move {
         if let (Err(error), Some(window)) = (call.await, window) {
-            let _ = window.activate_action("win.toast", Some(&crate::words::error(&error).to_variant()));
+            toast(&window, &crate::words::error(&error));
         }
     });
 }
@@ -137,6 +140,18 @@ pub fn set_state_class(widget: &impl IsA<gtk::Widget>, state: State) {
     }
 }
 
+/// Gives `widget` the one style class that is named after `need`, if that is any.
+pub fn set_need_class(widget: &impl IsA<gtk::Widget>, need: Need) {
+    for other in Need::KNOWN {
+        set_class(widget, &format!("needs-{other}"), *other == need);
+    }
+}
+
+pub fn toast(from: &impl IsA<gtk::Widget>, text: &str) {
+    // It fails only for a widget that has left its window.
+    let _ = from.activate_action("win.toast", Some(&text.to_variant()));
+}
+
 /// `tone` is the name of a [`Tone`].
 pub fn set_tone_class(widget: &impl IsA<gtk::Widget>, tone: &str) {
     for other in Tone::ALL.map(Tone::as_str) {
@@ -166,6 +181,27 @@ pub fn set_opens(button: &impl IsA<gtk::Actionable>, place: impl Into<Place>) {
 pub fn open(from: &impl IsA<gtk::Widget>, place: &Place) {
     // It fails only for a widget that has left its window.
     let _ = from.activate_action("win.open", Some(&place.to_variant()));
+}
+
+/// Whoever types on a button takes it for a text field. So after a letter, the space or the Enter that ends
+/// the word does not press it, until the keyboard has left it and come back.
+pub fn ignore_typing(button: &gtk::Button) {
+    let is_typing = Rc::new(Cell::new(false));
+    let (focus, was_typing) = (gtk::EventControllerFocus::new(), is_typing.clone());
+    focus.connect_leave(move |_| was_typing.set(false));
+    button.add_controller(focus);
+    let keys = gtk::EventControllerKey::new();
+    keys.set_propagation_phase(gtk::PropagationPhase::Capture);
+    keys.connect_key_pressed(move |_, key, _, held| {
+        let presses =
+            matches!(key, Key::space | Key::KP_Space | Key::Return | Key::KP_Enter | Key::ISO_Enter);
+        let is_shortcut = held.intersects(ModifierType::CONTROL_MASK | ModifierType::ALT_MASK);
+        if !presses && !is_shortcut && key.to_unicode().is_some_and(|character| !character.is_control()) {
+            is_typing.set(true);
+        }
+        if presses && is_typing.get() { Propagation::Stop } else { Propagation::Proceed }
+    });
+    button.add_controller(keys);
 }
 
 /// GTK 4.8 reads a stack's hidden pages to screen readers, but not what is hidden inside them.

@@ -1,5 +1,6 @@
 //! What is beside the office: Team, Inbox, Activity, or one Conversation.
 
+use super::restore_card::RestoreCard;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -40,6 +41,7 @@ pub struct Sidebar {
     pub team: Rc<TeamList>,
     pub inbox: Inbox,
     activity: Rc<Activity>,
+    restore: Rc<RestoreCard>,
     pub conversation: Rc<Conversation>,
     /// The way back, with what is open last.
     trail: RefCell<Vec<Place>>,
@@ -53,10 +55,12 @@ impl Sidebar {
             team: TeamList::new(),
             inbox: Inbox::new(hosts.clone()),
             activity: Activity::new(hosts.clone()),
+            restore: RestoreCard::new(hosts.clone()),
             conversation: Conversation::new(ChosenLink::new(hosts.here()), settings),
             trail: RefCell::default(),
         };
         let Parts { root, pages, team_page, inbox_page, activity_page, .. } = &sidebar.parts;
+        sidebar.parts.lists.insert_child_after(&sidebar.restore.widget, pages.prev_sibling().as_ref());
         team_page.set_child(Some(sidebar.team.widget()));
         activity_page.set_child(Some(&sidebar.activity.list.widget));
         inbox_page.set_child(Some(&sidebar.inbox.widget));
@@ -144,6 +148,8 @@ impl Sidebar {
 
     pub fn show_everyone(&self, everyone: &AllPeople) {
         self.team.show(everyone);
+        self.restore.show(everyone);
+        self.activity.follow(everyone);
         self.parts.inbox_tab.set_title(&match self.inbox.show(everyone) {
             0 => "Inbox".to_owned(),
             count => format!("Inbox ({count})"),
@@ -152,7 +158,7 @@ impl Sidebar {
     }
 
     pub fn hear(&self, host: &str, event: &LinkEvent) {
-        if matches!(event, LinkEvent::History | LinkEvent::Connected) {
+        if matches!(event, LinkEvent::Connected) {
             self.activity.refresh();
         }
         if self.conversation.link().host() == host {

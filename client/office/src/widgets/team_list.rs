@@ -43,8 +43,10 @@ impl Filter {
             Self::All => true,
             Self::Working => matches!(person.state, State::Working | State::Thinking),
             // After an error, too, nothing goes on until the user acts.
-            Self::Waiting => matches!(person.state, State::Waiting | State::Error),
-            Self::OnABreak => person.state == State::Idle && person.group != Group::OnCall,
+            Self::Waiting => person.needs_user() || matches!(person.state, State::Waiting | State::Error),
+            Self::OnABreak => {
+                person.state == State::Idle && !person.needs_user() && person.group != Group::OnCall
+            }
         }
     }
 
@@ -52,8 +54,10 @@ impl Filter {
         let (title, advice) = match self {
             Self::All => ("Nobody Is In", "Start Claude Code in any terminal, and it appears here."),
             Self::Working => ("Nobody Is Working", "Give an agent a prompt, and it appears here."),
-            Self::Waiting => ("Nobody Is Waiting", "Whoever needs an answer appears here."),
-            Self::OnABreak => ("Nobody Is on a Break", "Whoever finishes a turn appears here."),
+            Self::Waiting => {
+                ("Nobody Is Waiting", "Whoever needs an answer, or has one for you, appears here.")
+            }
+            Self::OnABreak => ("Nobody Is on a Break", "Whoever has nothing to do appears here."),
         };
         ("system-users-symbolic", title, advice)
     }
@@ -104,12 +108,15 @@ impl TeamList {
         }
         let list = &self.parts.list;
         let order = |row: &gtk::ListBoxRow| {
-            (person(row).group, person(row).name.to_lowercase(), person(row).key.clone())
+            let person = person(row);
+            let in_queue = person.needs_user().then(|| person.place_in_queue());
+            (person.listed_under(), in_queue, person.name.to_lowercase(), person.key.clone())
         };
         list.set_sort_func(move |a, b| order(a).cmp(&order(b)).into());
         list.set_header_func(|row, above| {
-            let group = person(row).group;
-            let title = above.is_none_or(|above| person(above).group != group).then(|| group.title());
+            let group = person(row).listed_under();
+            let title =
+                above.is_none_or(|above| person(above).listed_under() != group).then(|| group.title());
             if row.header().and_downcast::<gtk::Label>().map(|label| label.text().into()) != title {
                 let heading =
                     |title: String| parts::line(&title, &["caption-heading", "dim-label", "group-heading"]);

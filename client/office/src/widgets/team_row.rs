@@ -1,5 +1,6 @@
 //! One person in the Team list.
 
+use bullpen_dbus::Need;
 use std::cell::{Ref, RefCell};
 
 use gtk::glib;
@@ -76,7 +77,11 @@ impl TeamRow {
 
     pub fn show(&self, person: &Person) {
         let imp = self.imp();
-        parts::show_text(&imp.waited, &if person.needs_user() { person.age() } else { String::new() });
+        let badge = match person.need {
+            Need::Request => person.age(),
+            need => words::capitalised(need.word()),
+        };
+        parts::show_text(&imp.waited, &badge);
         if imp.person.replace(Some(person.clone())).as_ref() == Some(person) {
             return;
         }
@@ -93,15 +98,17 @@ impl TeamRow {
         imp.aim.set_tooltip_text(person.aim.is_empty().then_some("Plans › Tasks Done"));
         parts::show_text(&imp.trouble, &person.trouble);
         parts::set_state_class(self, person.state);
+        parts::set_need_class(self, person.need);
+        imp.doing.set_tooltip_text(Some(&*person.news).filter(|news| !news.is_empty()));
         parts::set_class(self, "away", person.session.is_empty());
         // A screen reader cannot see the dot's colour, and reads a list's headings after its rows.
         let state = format!(
             "{}{} {}",
             person.spoken_state(),
             if person.allows_all { " in Allow all" } else { "" },
-            person.detail
+            words::or(&person.news, &person.detail)
         );
-        let spoken = [&person.full_name(), state.trim(), &person.group.title()].join(", ");
+        let spoken = [&person.full_name(), state.trim(), &person.listed_under().title()].join(", ");
         parts::set_spoken(
             self,
             &words::joined([&spoken, words::or(&person.aim, &person.progress), &person.trouble]),

@@ -95,6 +95,19 @@ pub(crate) fn person(building: &mut Builder<'_>, look: &Look, pose: &Pose, size:
     if pose.paddle > 0.01 {
         ping_pong::paddle(&mut body.at(right_hand).scaled(pose.paddle));
     }
+    if pose.folder > 0.01 {
+        let between_hands = right_hand.midpoint(skeleton.arms[1][2]);
+        folder(&mut body.at(between_hands).scaled(pose.folder).pitched(-0.55));
+    }
+}
+
+/// Upright, with its cover towards +z.
+fn folder(at: &mut Builder<'_>) {
+    at.block([0.0, -0.15, -0.012], [0.5, 0.36, 0.016], Color::BLUE).rounded(0.008);
+    at.block([-0.15, 0.2, -0.012], [0.2, 0.05, 0.016], Color::BLUE).rounded(0.008);
+    at.block([0.01, -0.12, 0.004], [0.44, 0.32, 0.012], Color::WHITE).rounded(0.004);
+    at.block([0.0, -0.15, 0.02], [0.5, 0.29, 0.016], Color::BLUE).rounded(0.008);
+    at.block([0.0, -0.03, 0.03], [0.22, 0.08, 0.006], Color::WHITE).rounded(0.003);
 }
 
 #[cfg(test)]

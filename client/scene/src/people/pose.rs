@@ -36,6 +36,8 @@ pub(crate) struct Pose {
     /// The size of the mug and of the paddle in the right hand, from 0 for none to 1.
     pub mug: f32,
     pub paddle: f32,
+    /// The same of the folder, which both hands hold.
+    pub folder: f32,
 }
 
 /// A point on the left, and its twin on the right.
@@ -59,6 +61,7 @@ impl Pose {
             smile: 1.0,
             mug: 0.0,
             paddle: 0.0,
+            folder: 0.0,
         }
     }
 
@@ -125,6 +128,22 @@ impl Pose {
                 smile: -1.0,
                 ..on_keys
             },
+            Mood::Interrupted => Self {
+                torso: vec3(0.05, 0.0, 0.0),
+                head: vec3(-0.2, 0.0, 0.24),
+                hands: pair(vec3(0.5, 0.92, 0.2)),
+                elbows: pair(vec3(0.4, -1.0, -0.2)),
+                smile: -0.4,
+                ..Self::seated(desk.moved(vec2(0.0, -0.24), to_camera), 0.4)
+            },
+            Mood::Done => Self {
+                torso: vec3(0.04, 0.0, 0.0),
+                head: vec3(-0.3, 0.0, 0.07),
+                hands: pair(vec3(0.25, 0.8, 0.42)),
+                elbows: pair(vec3(1.0, -0.7, -0.2)),
+                folder: 1.0,
+                ..Self::standing(desk.moved(vec2(0.0, -0.24), to_camera))
+            },
             Mood::Idle => Self {
                 torso: vec3(-0.3, 0.0, 0.0),
                 head: vec3(-0.12, 0.14 * glance(seconds, 0.11), 0.0),
@@ -185,6 +204,7 @@ impl Pose {
             smile: self.smile.lerp(to.smile, share),
             mug: self.mug.lerp(to.mug, share),
             paddle: self.paddle.lerp(to.paddle, share),
+            folder: self.folder.lerp(to.folder, share),
         }
     }
 }

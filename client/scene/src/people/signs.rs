@@ -26,7 +26,8 @@ pub(crate) fn desk_signs(station: &mut Builder<'_>, mood: Mood, seconds: f64) {
         Mood::Thinking => (EDITOR, 0.0, THOUGHT),
         Mood::Waiting => (EDITOR, 0.0, Color::AMBER),
         Mood::Error => (Color::RED, 0.0, Color::RED),
-        Mood::Idle => return,
+        Mood::Done => (EDITOR, 0.0, Color::BLUE),
+        Mood::Interrupted | Mood::Idle => return,
     };
     light_screen(station, screen, scroll, strip);
     let on_desk = Vec3::Y * (TOP + DECAL_HEIGHT);
@@ -41,25 +42,20 @@ pub(crate) fn desk_signs(station: &mut Builder<'_>, mood: Mood, seconds: f64) {
 /// What goes wherever the person does.
 pub(crate) fn own_signs(building: &mut Builder<'_>, mood: Mood, pose: &Pose, seconds: f64, view: &View) {
     let (phase, floor) = (|hertz: f64| (seconds * hertz).fract() as f32, under(pose));
-    match mood {
-        Mood::Thinking => thought_bubble(
+    if mood == Mood::Thinking {
+        thought_bubble(
             &mut building.at(floor.with_y(pose.hips.y + 0.72)).turned(view.camera.yaw),
             phase(0.8),
-        ),
-        Mood::Waiting => {
-            // From afar the ring grows, to be found at a glance.
-            let mut ring =
-                building.at(floor).scaled((RING_PIXELS_PER_METRE / view.pixels_per_metre).clamp(1.0, 2.0));
-            ring.decal(Vec3::ZERO, 0.85, Color::AMBER, Finish::Patch(0.9));
-            ring.decal(Vec3::ZERO, 0.66, Color::AMBER, Finish::Ring(1.0));
-            ring.decal(
-                Vec3::ZERO,
-                0.66 + 0.3 * phase(0.6),
-                Color::AMBER,
-                Finish::Ring(0.7 * (1.0 - phase(0.6))),
-            );
-        }
-        Mood::Working | Mood::Error | Mood::Idle => {}
+        );
+    }
+    let Some(color) = mood.signal() else { return };
+    // From afar the ring grows, to be found at a glance.
+    let mut ring = building.at(floor).scaled((RING_PIXELS_PER_METRE / view.pixels_per_metre).clamp(1.0, 2.0));
+    ring.decal(Vec3::ZERO, 0.85, color, Finish::Patch(if mood == Mood::Waiting { 0.9 } else { 0.55 }));
+    ring.decal(Vec3::ZERO, 0.66, color, Finish::Ring(1.0));
+    // Only a wait pulses. The others may last for hours, and cost nothing meanwhile.
+    if mood == Mood::Waiting {
+        ring.decal(Vec3::ZERO, 0.66 + 0.3 * phase(0.6), color, Finish::Ring(0.7 * (1.0 - phase(0.6))));
     }
 }
 
@@ -92,7 +88,7 @@ fn thought_bubble(at: &mut Builder<'_>, phase: f32) {
 }
 
 pub(crate) fn selection_ring(building: &mut Builder<'_>, pose: &Pose) {
-    building.decal(under(pose), 0.53, Color(0x3584E4), Finish::Ring(1.0));
+    building.decal(under(pose), 0.53, Color::WHITE, Finish::Ring(1.0));
 }
 
 fn under(pose: &Pose) -> Vec3 {

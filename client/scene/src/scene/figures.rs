@@ -52,8 +52,10 @@ impl Scene {
         let yaw = view.camera.yaw;
         let posed = Vec::from_iter(self.occupants.values().map(|one| (one, self.pose(one, yaw, now))));
         let owners: HashMap<usize, &Occupant> = self.present().map(|one| (one.desk, one)).collect();
-        let chairs: HashMap<Spot, Station> =
-            posed.iter().filter_map(|(one, pose)| Some((one.resting_at(now)?, pose.place))).collect();
+        let chairs: HashMap<Spot, Station> = posed
+            .iter()
+            .filter_map(|(one, pose)| Some((one.resting_at(now)?, chair_of(one, pose))))
+            .collect();
 
         let desks = (0..self.plan.desks()).filter(|desk| is_seen(Station::of_desk(*desk)));
         let mut figures = Vec::from_iter(desks.map(|desk| {
@@ -145,6 +147,11 @@ impl Occupant {
     fn is_prominent(&self) -> bool {
         self.journey.is_some() || self.member.mood == Mood::Waiting || matches!(self.spot, Spot::Game { .. })
     }
+}
+
+/// Whoever stands up pushes their chair aside.
+fn chair_of(one: &Occupant, pose: &Pose) -> Station {
+    pose.place.blended(Station::of_desk(one.desk).moved(Vec2::new(0.62, -0.3), 0.6), pose.folder)
 }
 
 fn front_door(open: f32, standing: Standing) -> Figure {

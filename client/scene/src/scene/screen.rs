@@ -33,13 +33,14 @@ impl Scene {
         Some(Rect::around(view.project(self.head(key, view, now)?), half_size))
     }
 
-    /// Other areas that labels keep off: the three dots, or a raised hand with the body and the ring below it.
+    /// Other areas that labels keep off: the three dots, or a raised hand or a folder with the body and the ring below it.
     pub fn gestures(&self, key: &str, view: &View, now: f64) -> Vec<Rect> {
         let (Some(one), Some(head)) = (self.find(key), self.head(key, view, now)) else { return Vec::new() };
         let areas: &[(Vec2, Vec2)] = match one.member.mood {
             Mood::Waiting => &[(vec2(-0.47, -0.3), vec2(0.16, 0.2)), (vec2(0.0, 0.8), vec2(0.45, 0.45))],
             Mood::Thinking => &[(vec2(0.58, -0.19), vec2(0.24, 0.12))],
-            Mood::Working | Mood::Error | Mood::Idle => &[],
+            Mood::Done => &[(vec2(0.0, 0.7), vec2(0.4, 0.45))],
+            Mood::Working | Mood::Error | Mood::Interrupted | Mood::Idle => &[],
         };
         let (center, scale) = (view.project(head), view.pixels_per_metre);
         areas

@@ -7,7 +7,7 @@ use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use bullpen_core::{Fact, RunId, SessionId, Time};
+use bullpen_core::{Fact, Remark, RunId, SessionId, Time};
 
 pub use self::digest::{CallEnd, CallStart, Digest, Reply, Said, Scan, Thread};
 use self::page::{Message, Place};
@@ -69,6 +69,9 @@ pub trait Transcripts: Send + Sync {
 
     /// `from` is the length that the transcript had when the message with this `id` was sent.
     fn fate(&self, transcript: &Path, from: u64, id: &str) -> io::Result<Fate>;
+
+    /// The remarks of the last `most` turns, but none of a turn that was over by `since`.
+    fn remarks(&self, transcript: &Path, since: Time, most: usize) -> io::Result<Vec<(Time, Remark)>>;
 
     /// Whether the transcript has a conversation that can be resumed.
     fn has_messages(&self, transcript: &Path) -> io::Result<bool>;

@@ -127,7 +127,7 @@ pub fn open_unsynced(path: &Path) -> Result<Connection> {
     open(path, &migrations(path.parent().unwrap_or(path)), Durability::Crash)
 }
 
-fn migrations(folder: &Path) -> [M<'static>; 3] {
+fn migrations(folder: &Path) -> [M<'static>; 4] {
     let folder = folder.to_owned();
     [
         M::up(include_str!("001-user.sql")),
@@ -135,6 +135,7 @@ fn migrations(folder: &Path) -> [M<'static>; 3] {
             format_1::copy_all(transaction, &folder).map_err(|error| HookError::Hook(format!("{error:#}")))
         }),
         M::up(include_str!("003-accounts.sql")),
+        M::up(include_str!("004-attention.sql")),
     ]
 }
 

@@ -98,6 +98,11 @@ pub fn path_within(pid: u32, path: &Path) -> PathBuf {
     format!("/proc/{pid}/root{}", path.display()).into()
 }
 
+/// The device of the terminal that it reads, where the system tells that.
+pub fn terminal(pid: u32) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/{pid}/fd/0")).ok().filter(|device| device.starts_with("/dev"))
+}
+
 /// The process at the other end of a socket, as the kernel tells it.
 pub fn of_peer(stream: &UnixStream) -> Option<u32> {
     stream.peer_cred().ok()?.pid()?.try_into().ok()

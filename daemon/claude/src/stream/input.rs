@@ -4,6 +4,13 @@ use bullpen_agent::driver::{Control, Image};
 use bullpen_agent::prompt::{Answer, Prompt};
 use serde_json::{Value, json};
 
+/// The id of the hook that stops a process before a call to the model.
+pub(super) const GATE: &str = "bullpen-gate";
+/// One of these comes before each call: the first of a turn, the first of a subagent, and any after a tool.
+const BEFORE_THE_MODEL: [&str; 3] = ["UserPromptSubmit", "SubagentStart", "PostToolBatch"];
+/// Claude Code goes on when a hook times out. This is 23 days, nearly the longest that its timers take.
+const GATE_SECONDS: u32 = 2_000_000;
+
 /// Claude Code ignores a message whose `id` it has had before.
 pub fn message(id: &str, text: &str, images: &[Image]) -> Vec<u8> {
     let image = |Image { media_type, base64 }: &Image| json!({"type": "image", "source": {"type": "base64", "media_type": media_type, "data": base64}});
@@ -21,6 +28,11 @@ pub fn control(id: &str, control: Control<'_>) -> Vec<u8> {
         Control::Withdraw(id) => json!({"subtype": "cancel_async_message", "message_uuid": id}),
         Control::Mode(mode) => json!({"subtype": "set_permission_mode", "mode": mode}),
         Control::Model(model) => json!({"subtype": "set_model", "model": model}),
+        Control::Gate(is_up) => {
+            let callback = json!([{"hookCallbackIds": [GATE], "timeout": GATE_SECONDS}]);
+            let hooks = BEFORE_THE_MODEL.iter().filter(|_| is_up).map(|event| (*event, callback.clone()));
+            json!({"subtype": "initialize", "hooks": Value::from_iter(hooks)})
+        }
         Control::Rules(rules) => {
             json!({"subtype": "apply_flag_settings", "settings": {"permissions": {"allow": rules}}})
         }
@@ -30,8 +42,15 @@ pub fn control(id: &str, control: Control<'_>) -> Vec<u8> {
 
 /// A second answer to one request is ignored.
 pub fn answer(request: &str, prompt: &Prompt, answer: &Answer) -> Vec<u8> {
-    let response =
-        json!({"subtype": "success", "request_id": request, "response": prompt.native.reply(answer)});
+    success(request, &prompt.native.reply(answer))
+}
+
+pub fn pass(request: &str) -> Vec<u8> {
+    success(request, &json!({}))
+}
+
+fn success(request: &str, response: &Value) -> Vec<u8> {
+    let response = json!({"subtype": "success", "request_id": request, "response": response});
     line(&json!({"type": "control_response", "response": response}))
 }
 

@@ -31,6 +31,10 @@ impl Protocol for StreamJson {
         input::answer(request, prompt, answer)
     }
 
+    fn pass(&mut self, request: &str) -> Vec<u8> {
+        input::pass(request)
+    }
+
     fn refusal(&mut self, request: &str, kind: &str) -> Vec<u8> {
         input::refusal(request, kind)
     }

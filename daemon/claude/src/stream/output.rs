@@ -3,10 +3,12 @@
 
 use bstr::ByteSlice;
 use bullpen_agent::driver::{Block, Event, Greeting, Progress, TurnEnd};
-use bullpen_core::{Retry, SessionId};
+use bullpen_core::{Retry, RunId, SessionId};
 use bullpen_dbus::Command;
 
+use super::input::GATE;
 use crate::json::Object;
+use crate::limits;
 use crate::prompt::Request;
 use crate::transcript::parse_time;
 
@@ -25,8 +27,13 @@ pub fn read(line: &[u8], cwd: &str) -> Vec<Event> {
         ("system", "session_state_changed") => {
             [clock("written_at"), Some(Event::Busy(!line.is("state", "idle")))]
         }
-        ("assistant", _) => [clock("timestamp"), None],
-        ("command_lifecycle", _) => [None, progress(&line)],
+        ("assistant", _) => [clock("timestamp"), replied(&line)],
+        ("user", _) => [clock("timestamp"), None],
+        ("command_lifecycle", _) => [clock("written_at"), progress(&line)],
+        ("rate_limit_event", _) => {
+            let info = line.object("rate_limit_info");
+            [None, Some(Event::Limits(limits::read(&info), limits::resets(&info)))]
+        }
         ("result", _) => [session(), Some(Event::TurnEnded(turn_end(&line)))],
         ("control_request", _) => {
             let request = line.object("request");
@@ -34,6 +41,9 @@ pub fn read(line: &[u8], cwd: &str) -> Vec<Event> {
             let output = match &*request.string("subtype") {
                 "can_use_tool" => Event::Asked(id, Box::new(Request::of_request(&request, cwd).into())),
                 "elicitation" => Event::Asked(id, Box::new(Request::of_elicitation(&request).into())),
+                "hook_callback" if request.is("callback_id", GATE) => {
+                    Event::AtGate(id, RunId::new(&request.object("input").string("agent_id")))
+                }
                 subtype => Event::Unsupported(id, subtype.to_owned()),
             };
             [None, Some(output)]
@@ -65,6 +75,12 @@ fn streamed(line: &Object<'_>) -> Option<Event> {
         }
         _ => None,
     }
+}
+
+/// An error and the output of a command are written as replies too, and cost nothing.
+fn replied(line: &Object<'_>) -> Option<Event> {
+    let message = Some(line.object("message")).filter(|message| !message.is("model", "<synthetic>"))?;
+    Some(Event::Replied(RunId::new(&line.string("agent_id")), message.get("id")?))
 }
 
 /// A request that got no reply at all has no status.

@@ -11,6 +11,7 @@ mod layout;
 mod line;
 mod lines;
 mod page;
+mod remarks;
 mod rewind;
 mod tail;
 mod teammates;
@@ -24,7 +25,7 @@ use std::path::{Path, PathBuf};
 use bullpen_agent::Transcripts;
 use bullpen_agent::transcript::page::{Message, Place};
 use bullpen_agent::transcript::{Bookmark, Digest, Fate, Follower, Scan, Thread, Transcript};
-use bullpen_core::SessionId;
+use bullpen_core::{Remark, SessionId, Time};
 
 use self::layout::assignment;
 pub(crate) use self::line::{LARGE_CONTEXT_MARK, parse_time};
@@ -116,6 +117,10 @@ impl Transcripts for Projects {
 
     fn fate(&self, transcript: &Path, from: u64, id: &str) -> io::Result<Fate> {
         fate::fate(transcript, from, id)
+    }
+
+    fn remarks(&self, transcript: &Path, since: Time, most: usize) -> io::Result<Vec<(Time, Remark)>> {
+        remarks::read(transcript, since, most)
     }
 
     fn has_messages(&self, transcript: &Path) -> io::Result<bool> {

@@ -1,5 +1,6 @@
 //! Follows the end of one transcript.
 
+use super::remarks::Remarks;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
@@ -27,6 +28,7 @@ pub struct Tail {
     transcript: Transcript,
     bookmark: Option<Bookmark>,
     context: Context,
+    remarks: Remarks,
     latest: Time,
     assigned: bool,
     /// Where the reading began, for as long as the turns of a goal before that have not been counted.
@@ -39,6 +41,7 @@ impl Tail {
             transcript,
             bookmark: None,
             context: Context::default(),
+            remarks: Remarks::default(),
             latest: Time(0),
             assigned: false,
             unread: None,
@@ -101,6 +104,9 @@ impl Follower for Tail {
                 && let Some(end) = self.unread.take().filter(|_| line.items.iter().any(is_verdict))
             {
                 self.context.goal_turns = goal_turns(&self.transcript.path, end).unwrap_or_default();
+            }
+            if let Some(remark) = self.remarks.of(&line).filter(|_| run.is_none() && time.is_some()) {
+                report(self.latest, Fact::Remark(time, remark));
             }
             let facts = match &run {
                 Some(run) => self.context.of_run(run, line),

@@ -31,6 +31,8 @@ pub(crate) struct Session {
     course: Course,
     /// The dialog that it last reported to its terminal.
     dialog: Option<Wait>,
+    /// Since when its host has held it back, and for what.
+    pause: Option<(Time, String)>,
     runs: Runs,
     team: Team,
     title: Option<(TitleSource, String)>,
@@ -62,6 +64,7 @@ impl Session {
             turn: Turn::default(),
             course: Course::default(),
             dialog: None,
+            pause: None,
             runs: Runs::default(),
             team: Team::default(),
             title: None,
@@ -81,7 +84,8 @@ impl Session {
     pub fn times(&mut self) -> impl Iterator<Item = &mut Time> {
         let own =
             [&mut self.held_until, &mut self.at_rest].into_iter().flatten().chain([&mut self.last_heard]);
-        let dated = [&mut self.prompt, &mut self.mode].into_iter().flatten().map(|(at, _)| at);
+        let dated =
+            [&mut self.prompt, &mut self.mode, &mut self.pause].into_iter().flatten().map(|(at, _)| at);
         let parts =
             self.turn.times().chain(self.course.times()).chain(self.runs.times()).chain(self.team.times());
         own.chain(dated).chain(parts)
@@ -165,7 +169,8 @@ impl Session {
         self.evidence.note_fact(at, source, &fact);
         self.last_heard = self.last_heard.max(at);
         match fact {
-            Fact::SessionStarted | Fact::SessionEnded => {}
+            Fact::SessionStarted | Fact::SessionEnded | Fact::Remark(..) => {}
+            Fact::Paused(question) => self.pause = question.map(|question| (at, question)),
             Fact::Prompted => {
                 self.turn.act(at);
                 self.course.begin(at);
@@ -263,7 +268,7 @@ impl Session {
     }
 
     /// Its last views: the idleness that was held back, if any, and the end.
-    pub fn into_last_views(mut self, reason: &'static str, now: Time) -> Changes {
+    pub fn into_last_views(mut self, reason: &'static str, has_moved_on: bool, now: Time) -> Changes {
         let last = self.view(now);
         let ended = View {
             state: State::Ended,
@@ -275,11 +280,16 @@ impl Session {
             stage: None,
             shells: 0,
             subagents: 0,
+            has_moved_on,
             ..last.clone()
         };
         let held = (self.held_until.is_some() && last.state == State::Idle).then_some(last);
         self.runs.cut_off(now);
-        Changes { sessions: held.into_iter().chain([ended]).collect(), runs: self.take_run_changes() }
+        Changes {
+            sessions: held.into_iter().chain([ended]).collect(),
+            runs: self.take_run_changes(),
+            remarks: Vec::new(),
+        }
     }
 }
 

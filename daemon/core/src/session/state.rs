@@ -6,7 +6,9 @@ use crate::*;
 impl Session {
     pub(super) fn status(&self) -> Status {
         match &self.process {
-            Some(_) if self.held_back_since().is_some() => Status::Waiting(WaitKind::Permission),
+            Some(_) if self.held_back_since().is_some() || self.pause.is_some() => {
+                Status::Waiting(WaitKind::Permission)
+            }
             Some(_) if self.lead_rests_since().is_some() => Status::Idle,
             Some(_) if self.shows_held_relay() => Status::Busy,
             Some(process) => process.status,
@@ -45,15 +47,15 @@ impl Session {
     }
 
     fn doing(&self) -> (State, Option<String>, Option<Wait>) {
-        match self.halt() {
-            Some(Halt::Crashed(error) | Halt::Failed(_, error)) => {
+        match (self.halt(), &self.pause) {
+            (Some(Halt::Crashed(error) | Halt::CutOff(error) | Halt::Failed(_, error)), _) => {
                 return (State::Error, Some(one_line(error)), None);
             }
-            Some(Halt::Untrusted(question)) => {
+            (Some(Halt::Untrusted(question)), _) | (None, Some((_, question))) => {
                 let wait = Wait { kind: WaitKind::Permission, what: one_line(question) };
                 return (State::Waiting, Some(wait.what.clone()), Some(wait));
             }
-            None => {}
+            (None, None) => {}
         }
         match self.status() {
             Status::Waiting(kind) => {
@@ -108,7 +110,7 @@ impl Session {
 
     /// The registry's own time is preferred, since it still holds after the daemon restarts.
     fn since(&self, state: State, now: Time) -> Time {
-        if let Some(Halt::Failed(at, _)) = self.halt() {
+        if let (Some(Halt::Failed(at, _)), _) | (_, Some((at, _))) = (self.halt(), &self.pause) {
             return *at;
         }
         match (&self.process, &self.shown) {
@@ -123,11 +125,13 @@ impl Session {
     fn reason(&self, state: State) -> &'static str {
         match self.halt() {
             Some(Halt::Crashed(_)) => return "Its process has crashed. The next message resumes it.",
+            Some(Halt::CutOff(_)) => return "Its turn was cut off. The next message resumes it.",
             Some(Halt::Failed(..)) => return "Its last turn failed, and it has had no prompt since.",
             Some(Halt::Untrusted(_)) => return "Its folder brings configuration that you have not trusted.",
             None => {}
         }
         match (state, self.process.is_some()) {
+            _ if self.pause.is_some() => "A budget is used up, and its request is in the inbox.",
             _ if self.held_back_since().is_some() => "A subagent's request is in the inbox.",
             _ if self.lead_rests_since().is_some() => {
                 "Its turn is over, and only its teammates keep the registry busy."
@@ -214,6 +218,8 @@ impl Session {
             skill: self.turn.skill().filter(|_| self.status() != Status::Idle).map(str::to_owned),
             context: self.context,
             context_size: self.context_size,
+            has_moved_on: false,
+            is_cut_off: matches!(self.halt(), Some(Halt::CutOff(_))),
         }
     }
 }

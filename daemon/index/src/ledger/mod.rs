@@ -16,7 +16,7 @@ use rusqlite::{Connection, params};
 use rusqlite_migration::M;
 
 pub use self::kinship::Continuations;
-pub use self::sums::{Grouping, Spending, UsageQuery};
+pub use self::sums::{Grouping, Outlay, Spending, UsageQuery};
 use super::Index;
 use super::files::File;
 use crate::Listener;

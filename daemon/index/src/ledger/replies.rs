@@ -64,6 +64,10 @@ impl Differences {
 }
 
 impl Ledger {
+    pub fn has_reply(&self, id: &str) -> rusqlite::Result<bool> {
+        Ok(self.entry(xxh3_64(id.as_bytes()))?.is_some())
+    }
+
     pub(super) fn enter_all(&mut self, file: &File, replies: &[Reply]) -> rusqlite::Result<()> {
         let mut differences = Differences::default();
         let mut models = HashMap::new();

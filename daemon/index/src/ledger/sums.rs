@@ -1,8 +1,13 @@
 //! Sums of the ledger, priced by the model table as it is now.
 
+use bullpen_agent::transcript::Reply;
 use bullpen_base::database::Json;
+use bullpen_core::Time;
 use std::collections::{BTreeMap, HashMap};
+use std::ffi::OsString;
 use std::ops::RangeInclusive;
+use std::os::unix::ffi::OsStringExt;
+use std::path::PathBuf;
 
 use bullpen_agent::models::{Model, Models, Terms};
 use bullpen_dbus::{Cost, Usage};
@@ -47,6 +52,17 @@ impl Lot {
 pub struct Spending(Vec<(String, String, Lot)>);
 
 impl Spending {
+    /// For a stretch of time that is finer than the ledger's. A reply may come once for each of its lines.
+    pub fn of_replies(replies: impl IntoIterator<Item = Reply>) -> Self {
+        let mut lots = HashMap::new();
+        for Reply { id, began, is_dated, model, tokens, band, terms, .. } in replies {
+            let key = (id, began.filter(|_| is_dated).map(|began| began.0));
+            let (.., lot) = lots.entry(key).or_insert((String::new(), model, Lot { band, terms, tokens }));
+            lot.tokens = lot.tokens.max(tokens);
+        }
+        Self(lots.into_values().collect())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -61,7 +77,40 @@ impl Spending {
     }
 }
 
+/// What one session has spent in some time, with its runs.
+pub struct Outlay {
+    pub session: String,
+    /// The folder in which it began.
+    pub folder: String,
+    /// One of its transcripts, which tells its account.
+    pub path: PathBuf,
+    pub cost: Cost,
+}
+
 impl Ledger {
+    /// It counts from the start of the quarter of an hour in which `since` lies.
+    pub fn outlays(&self, since: Time, models: &Models) -> rusqlite::Result<Vec<Outlay>> {
+        let mut lots = self.database.prepare_cached(&format!(
+            "SELECT session, path, name, coalesce((
+                 SELECT cwd FROM files AS own WHERE own.session = files.session AND cwd != '' ORDER BY run LIMIT 1
+             ), ''), {LOT}
+             FROM totals CROSS JOIN files ON file = files.id JOIN models ON models.id = model WHERE quarter >= ?"
+        ))?;
+        let (mut rows, mut sums) = (lots.query([since.0 / QUARTER_MS])?, BTreeMap::new());
+        while let Some(row) = rows.next()? {
+            let (path, folder) = (PathBuf::from(OsString::from_vec(row.get(1)?)), row.get(3)?);
+            let (.., sum) = sums.entry(row.get(0)?).or_insert((folder, path, Usage::default()));
+            Lot::read(row, 4)?.add_to(sum, models.find(row.get_ref(2)?.as_str()?));
+        }
+        let outlay = |(session, (folder, path, sum)): (_, (_, _, Usage))| Outlay {
+            session,
+            folder,
+            path,
+            cost: sum.cost(),
+        };
+        Ok(sums.into_iter().map(outlay).collect())
+    }
+
     /// With what the conversation spent under its earlier ids.
     pub fn spending(&self, session: &str) -> rusqlite::Result<Spending> {
         let mut lots = self.database.prepare_cached(

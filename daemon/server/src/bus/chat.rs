@@ -16,7 +16,7 @@ use crate::chat::{Chats, Content};
 use crate::lookup::Sessions;
 use crate::roster::Agents;
 use crate::roster::fields::checked_mode;
-use crate::use_cases::Messaging;
+use crate::use_cases::{Attending, Manner, Messaging};
 
 const FOLLOWING: &str = "follow ";
 
@@ -24,6 +24,7 @@ const FOLLOWING: &str = "follow ";
 pub struct ChatInterface {
     pub client: Client,
     pub messaging: Messaging,
+    pub attending: Attending,
     pub chats: Chats,
     pub agents: Agents,
     pub sessions: Sessions,
@@ -49,13 +50,29 @@ impl ChatInterface {
         let mut options = Options(options);
         let (id, images) = (options.take("id")?, options.take("images")?.unwrap_or_default());
         let mut login = Login::new(&options.take::<Vec<String>>("login")?.unwrap_or_default())?;
+        let after = options.take("after")?.unwrap_or(false);
         options.finish()?;
         // One agent's key must not pass to another.
         if login != Login::default() && self.client.user(bus, &call).await.is_err() {
             login = Login::default();
         }
         let content = off_thread(|| Content::new(text, images)).await??;
-        Ok((self.messaging.send(&who, id, content, login).await?.to_dict(),))
+        let is_from_agent = self.client.callers.identify(self.client.pid(bus, &call).await?).is_agent;
+        Ok((self.messaging.send(&who, id, content, Manner { login, after, is_from_agent }).await?.to_dict(),))
+    }
+
+    #[zbus(out_args("deliveries"))]
+    async fn retry(&self, who: String, options: Dict) -> Result<(Vec<Dict>,), Error> {
+        let mut options = Options(options);
+        let at_reset = options.take("at_reset")?.unwrap_or(false);
+        let login = Login::new(&options.take::<Vec<String>>("login")?.unwrap_or_default())?;
+        options.finish()?;
+        Ok(dicts(&self.messaging.retry(&self.attending.session_of(&who).await?, at_reset, login).await?))
+    }
+
+    #[zbus(out_args("interrupted", "others"))]
+    async fn interrupt_all(&self) -> (Vec<String>, Vec<String>) {
+        self.messaging.interrupt_all().await
     }
 
     #[zbus(out_args("delivery"))]
@@ -86,13 +103,19 @@ impl ChatInterface {
     }
 
     async fn reset(&self, agent: String) -> Result<(), Error> {
-        self.chats.resume(self.agents.find(&agent).await?, None).await
+        let agent = self.agents.find(&agent).await?;
+        self.messaging.set_aside(&agent.conversation).await;
+        self.chats.resume(agent, None).await
     }
 
     #[zbus(out_args("chat"))]
     async fn resume(&self, agent: String, session: String) -> Result<(Dict,), Error> {
         let (agent, session) = (self.agents.find(&agent).await?, self.sessions.find(&session).await?);
+        let has_left = agent.conversation != session.id;
         self.chats.resume(agent.clone(), Some(session)).await?;
+        if has_left {
+            self.messaging.set_aside(&agent.conversation).await;
+        }
         self.get_chat(agent.id).await
     }
 

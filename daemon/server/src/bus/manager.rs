@@ -1,10 +1,13 @@
 //! `org.bullpen.Office1.Manager`. Its members are described in the interface XML.
 
+use crate::queue::Queue;
 use bullpen_agent::Programs;
+use bullpen_base::clock::now;
 use bullpen_base::{environment, supervisor};
 use bullpen_dbus::MAX_PAST_SESSIONS;
 use bullpen_dbus::{Dict, Error, Paths, Record, SetupPart, Status};
 use bullpen_index::{Indexes, Scope};
+use tokio::time::Instant;
 use zbus::object_server::SignalEmitter;
 
 use super::client::Client;
@@ -14,7 +17,7 @@ use crate::config::Config;
 use crate::history::History;
 use crate::live_state::LiveState;
 use crate::lookup::{SessionFilter, Sessions};
-use crate::presence::{Attention, Presence};
+use crate::presence::{Gaze, Presence};
 use crate::switches::NotificationSwitches;
 use crate::use_cases::{Doctor, Installing, Stopping};
 
@@ -29,6 +32,7 @@ pub struct ManagerInterface {
     pub config: Config,
     pub switches: NotificationSwitches,
     pub presence: Presence,
+    pub queue: Queue,
     pub doctor: Doctor,
     pub installing: Installing,
     pub stopping: Stopping,
@@ -137,10 +141,15 @@ impl ManagerInterface {
 
     fn attend(&self, options: Dict) -> Result<(), Error> {
         let mut options = Options(options);
-        let attention =
-            Attention { session: options.take("session")?, inbox: options.take("inbox")?.unwrap_or(false) };
+        let (session, inbox): (Option<String>, _) =
+            (options.take("session")?, options.take("inbox")?.unwrap_or(false));
+        let is_present = options.take("present")?.unwrap_or(inbox || session.is_some());
         options.finish()?;
-        self.presence.set(self.client.peer()?.number, Some(attention));
+        let gaze = Gaze { session: session.clone(), inbox, last_input: is_present.then(Instant::now) };
+        self.presence.set(self.client.peer()?.number, Some(gaze));
+        if let Some(session) = session.filter(|_| is_present) {
+            self.queue.change(&session, |entry| entry.see(now()));
+        }
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! `org.bullpen.Office1`, served alike on the session bus and to each peer on the private socket.
 
+mod allowances;
 mod channel;
 mod chat;
 mod client;
@@ -13,6 +14,7 @@ mod options;
 mod peer;
 mod projects;
 mod publisher;
+mod queue;
 mod team;
 mod terminals;
 
@@ -24,6 +26,7 @@ use bullpen_dbus::{BUS_NAME, Dict, ROOT_PATH, Record};
 use zbus::connection::Builder;
 use zbus::fdo::RequestNameFlags;
 
+pub use self::allowances::AllowancesInterface;
 pub use self::channel::ChannelInterface;
 pub use self::chat::ChatInterface;
 pub use self::client::Client;
@@ -36,6 +39,7 @@ pub use self::manager::ManagerInterface;
 pub use self::peer::serve_peers;
 pub use self::projects::ProjectsInterface;
 use self::publisher::{Parting, Publisher};
+pub use self::queue::QueueInterface;
 pub use self::team::TeamInterface;
 pub use self::terminals::TerminalsInterface;
 use crate::live_state::LiveState;
@@ -48,6 +52,7 @@ const SLOWEST_RETRY: Duration = Duration::from_mins(1);
 
 /// The interfaces, as the session bus has them. Each peer gets copies that know it as their client.
 pub struct Interfaces {
+    pub allowances: AllowancesInterface,
     pub channel: ChannelInterface,
     pub chat: ChatInterface,
     pub history: HistoryInterface,
@@ -56,6 +61,7 @@ pub struct Interfaces {
     pub library: LibraryInterface,
     pub manager: ManagerInterface,
     pub projects: ProjectsInterface,
+    pub queue: QueueInterface,
     pub team: TeamInterface,
     pub terminals: TerminalsInterface,
 }
@@ -74,7 +80,10 @@ impl Interfaces {
             )*};
         }
         serve!(channel, chat, hive, inbox, library, manager, projects, team, terminals);
-        builder.serve_at(ROOT_PATH, Guarded::new(self.history.clone(), client))
+        builder
+            .serve_at(ROOT_PATH, Guarded::new(self.allowances.clone(), client))?
+            .serve_at(ROOT_PATH, Guarded::new(self.queue.clone(), client))?
+            .serve_at(ROOT_PATH, Guarded::new(self.history.clone(), client))
     }
 }
 

@@ -6,6 +6,11 @@ use bullpen_base::folder;
 use bullpen_dbus::{DAEMON_IS_OLDER, Dict, Error};
 use zbus::zvariant::{OwnedValue, Type};
 
+use crate::terminal::{Environment, Setup, checked_size};
+
+const DEFAULT_COLUMNS: u32 = 120;
+const DEFAULT_ROWS: u32 = 30;
+
 pub struct Options(pub Dict);
 
 impl Options {
@@ -31,6 +36,16 @@ impl Options {
             limit if limit <= most => Ok(limit),
             _ => Err(Error::InvalidArgument(format!("the limit may be {most} at most"))),
         }
+    }
+
+    /// Takes the options of a new terminal, which have to be the last.
+    pub async fn into_setup(mut self) -> Result<Setup, Error> {
+        let size = checked_size(
+            self.take("columns")?.unwrap_or(DEFAULT_COLUMNS),
+            self.take("rows")?.unwrap_or(DEFAULT_ROWS),
+        )?;
+        let environment = Environment::new(self.take("environment")?).await?;
+        self.finish().map(|()| Setup { size, environment })
     }
 
     pub fn finish(self) -> Result<(), Error> {

@@ -1,5 +1,7 @@
 //! `org.bullpen.Office1.Terminals`. Its members are described in the interface XML.
 
+use crate::presence::Presence;
+use bullpen_base::clock::now;
 use std::time::Duration;
 
 use bullpen_agent::Programs;
@@ -11,11 +13,9 @@ use zbus::message::Header;
 use super::client::Client;
 use super::dicts;
 use super::options::Options;
-use crate::terminal::{Caller, Environment, Handle, Setup, Terminals, Until, View, checked_size};
-use crate::use_cases::{AgentTerminals, Conversation};
+use crate::terminal::{Caller, Handle, Terminals, Until, View, checked_size};
+use crate::use_cases::{AgentTerminals, Attending, Conversation};
 
-const DEFAULT_COLUMNS: u32 = 120;
-const DEFAULT_ROWS: u32 = 30;
 /// On the session bus nothing tells that a caller has gone, and most give up after 25 seconds.
 const BUS_WAIT: Duration = Duration::from_secs(20);
 
@@ -24,6 +24,8 @@ pub struct TerminalsInterface {
     pub client: Client,
     pub terminals: Terminals,
     pub agent_terminals: AgentTerminals,
+    pub attending: Attending,
+    pub presence: Presence,
     pub programs: Programs,
 }
 
@@ -55,7 +57,7 @@ impl TerminalsInterface {
         let (cwd, worker) =
             (options.take("cwd")?.unwrap_or("~".to_owned()), options.take("worker")?.unwrap_or(false));
         let (wanted, setup) =
-            (Terminal { name, command, cwd, worker, ..Terminal::default() }, setup(options).await?);
+            (Terminal { name, command, cwd, worker, ..Terminal::default() }, options.into_setup().await?);
         // A session that has only just begun is known as the one that started the terminal.
         let caller = self.client.callers.identify_afresh(self.client.pid(bus, &call).await?).await;
         Ok((self.terminals.start_command(caller, wanted, setup).await?.to_dict(),))
@@ -67,9 +69,11 @@ impl TerminalsInterface {
         let terminal = match self.programs.iter().find(|known| known.name == program) {
             Some(program) => {
                 let specialist = options.take("specialist")?.unwrap_or_default();
-                self.agent_terminals.open(program, folder, specialist, setup(options).await?).await?
+                self.agent_terminals.open(program, folder, specialist, options.into_setup().await?).await?
             }
-            None if program == "shell" => self.terminals.open_shell(folder, setup(options).await?).await?,
+            None if program == "shell" => {
+                self.terminals.open_shell(folder, options.into_setup().await?).await?
+            }
             None => {
                 let names = Vec::from_iter(self.programs.iter().map(|known| known.name));
                 return Err(not_one_of("the program", &format!("shell or {}", names.join(" or "))));
@@ -88,7 +92,7 @@ impl TerminalsInterface {
         };
         Ok((self
             .agent_terminals
-            .open_for(&who, conversation, setup(Options(options)).await?)
+            .open_for(&who, conversation, None, Options(options).into_setup().await?)
             .await?
             .to_dict(),))
     }
@@ -101,7 +105,10 @@ impl TerminalsInterface {
     ) -> Result<(), Error> {
         let handle = self.terminals.find(&terminal)?;
         self.terminals.may_close(&self.caller(bus, &call).await?, &handle)?;
-        self.terminals.close(&handle).await
+        let since = now();
+        self.terminals.close(&handle).await?;
+        self.attending.note_closing(&handle.terminal().session, since).await;
+        Ok(())
     }
 
     async fn close_commands(
@@ -119,7 +126,7 @@ impl TerminalsInterface {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(), Error> {
-        self.to_act_on(&terminal, bus, &call).await?.write(bytes).await
+        self.to_type_in(&terminal, !is_report(&bytes), bus, &call).await?.write(bytes).await
     }
 
     async fn send_text(
@@ -129,7 +136,7 @@ impl TerminalsInterface {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(), Error> {
-        self.to_act_on(&terminal, bus, &call).await?.send_text(text).await
+        self.to_type_in(&terminal, true, bus, &call).await?.send_text(text).await
     }
 
     async fn send_key(
@@ -139,7 +146,7 @@ impl TerminalsInterface {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(), Error> {
-        self.to_act_on(&terminal, bus, &call).await?.send_key(&key).await
+        self.to_type_in(&terminal, true, bus, &call).await?.send_key(&key).await
     }
 
     #[zbus(out_args("keys"))]
@@ -213,15 +220,28 @@ impl TerminalsInterface {
         self.terminals.may_act(&self.caller(bus, call).await?, &handle)?;
         Ok(handle)
     }
+
+    /// Whoever types in a session's terminal has seen its reply, unless that is an agent.
+    async fn to_type_in(
+        &self,
+        terminal: &str,
+        is_keys: bool,
+        bus: &Connection,
+        call: &Header<'_>,
+    ) -> Result<Handle, Error> {
+        let (handle, caller) = (self.terminals.find(terminal)?, self.caller(bus, call).await?);
+        self.terminals.may_act(&caller, &handle)?;
+        if is_keys && !caller.is_agent {
+            self.attending.note_typing(&handle.terminal().session);
+            self.client.peer().into_iter().for_each(|peer| self.presence.note_input(peer.number));
+        }
+        Ok(handle)
+    }
 }
 
-async fn setup(mut options: Options) -> Result<Setup, Error> {
-    let size = checked_size(
-        options.take("columns")?.unwrap_or(DEFAULT_COLUMNS),
-        options.take("rows")?.unwrap_or(DEFAULT_ROWS),
-    )?;
-    let environment = Environment::new(options.take("environment")?).await?;
-    options.finish().map(|()| Setup { size, environment })
+/// A terminal sends these by itself, when it gains or loses the focus and when the pointer passes over it.
+fn is_report(bytes: &[u8]) -> bool {
+    [b"\x1b[I", b"\x1b[O", b"\x1b[<", b"\x1b[M"].iter().any(|start| bytes.starts_with(*start))
 }
 
 fn until(options: &mut Options) -> Result<Until, Error> {

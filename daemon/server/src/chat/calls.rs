@@ -84,8 +84,7 @@ impl Chats {
         let session = target.session.unwrap_or_default();
         let offset = context.transcript(&session).await.map_or(0, |(_, length)| length);
         let delivery = queued(id.clone(), session, target.agent.map(|agent| agent.id), DeliveryRoute::Socket);
-        let delivery =
-            context.outbox.add(Entry { delivery, chat: None, offset, crashed_under: None }, content).await?;
+        let delivery = context.outbox.add(Entry::new(delivery, None, offset), content).await?;
         tokio::spawn(relay::run(context.clone(), id));
         Ok(delivery)
     }
@@ -140,6 +139,11 @@ impl Chats {
         self.open(target, false).await?.call(|runner| Box::pin(runner.wake_as(agent))).await
     }
 
+    /// Starts the process of this conversation, whoever has it, and says nothing to it.
+    pub async fn revive(&self, target: Target) -> Result<(), Error> {
+        self.open(target, false).await?.call(|runner| Box::pin(runner.wake())).await
+    }
+
     /// Ends the chat's process, to make way for a terminal. Returns the conversation to resume, if
     /// that `continues` and there is one.
     pub async fn leave(&self, target: &Target, continues: bool) -> Result<Option<String>, Error> {
@@ -179,6 +183,12 @@ impl Chats {
 
     pub async fn discard(&self, query: &str) -> Result<(), Error> {
         let Delivery { id, session, state, .. } = self.delivery(query).await?;
+        let handing_on = self.hold_waiting().await;
+        if self.context.outbox.waits(&id) {
+            self.context.outbox.set_state(&id, DeliveryState::Discarded).await;
+            return Ok(());
+        }
+        drop(handing_on);
         if let Some(chat) = self.of_session(&session).filter(|_| state == DeliveryState::Queued) {
             chat.call(|runner| Box::pin(runner.withdraw(id))).await?;
         }

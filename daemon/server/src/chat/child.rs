@@ -4,6 +4,7 @@
 //! be harmless the second time. Requests are only noted here, and put in the inbox once the reading
 //! has caught up, by when those that were answered long ago have closed again.
 
+use bullpen_agent::discovery::Limits;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::{fs, io};
@@ -12,7 +13,7 @@ use bullpen_agent::Program;
 use bullpen_agent::driver::{Event, Greeting, Progress, Protocol, TurnEnd};
 use bullpen_agent::prompt::Prompt;
 use bullpen_base::clock::now;
-use bullpen_core::{Fact, Time};
+use bullpen_core::{Ending, Fact, Origin, Remark, RunId, Time};
 use bullpen_dbus::DeliveryState;
 use bullpen_keeper::Folder;
 use serde::de::DeserializeOwned;
@@ -52,6 +53,14 @@ pub struct Settings {
     pub instructions: String,
     /// It loads nothing of its folder, which is not trusted.
     pub is_restricted: bool,
+    /// It stops before each call to the model, since a budget holds for it.
+    pub is_gated: bool,
+}
+
+pub struct Gate {
+    pub request: String,
+    pub run: Option<RunId>,
+    pub since: Time,
 }
 
 pub struct Child {
@@ -65,6 +74,12 @@ pub struct Child {
     pub prompts: HashMap<String, (Prompt, Time)>,
     /// The requests of unknown kinds that have had no reply: each one's kind, by its id.
     pub unsupported: HashMap<String, String>,
+    /// The calls to the model that wait to be let through, oldest first.
+    pub gates: Vec<Gate>,
+    /// The id of the last reply to the session and to each of its runs, with its time.
+    pub replies: HashMap<Option<RunId>, (String, Option<Time>)>,
+    /// Its account's limits, if it has told of them since this was last taken.
+    pub limits: Option<Limits>,
     /// The session and the mode that the observer was last told of.
     pub shown_mode: (String, String),
     /// The id of the control request that is being waited for, and then its response.
@@ -72,6 +87,8 @@ pub struct Child {
     /// The turn has ended since this was last taken, perhaps with an error.
     pub ended: Option<Option<String>>,
     clock: Option<Time>,
+    /// When the limit that has refused its last request resets.
+    limited_until: Option<Time>,
     is_writing: bool,
     is_retrying: bool,
     saved_offset: u64,
@@ -89,7 +106,7 @@ impl Child {
         let state = Checkpoint {
             session: record.session.clone(),
             mode: settings.mode.clone(),
-            failure: record.last_failure(program),
+            failure: record.last_failure(program).filter(|_| !record.is_cut_off()),
             ..Checkpoint::default()
         };
         save(folder, CHECKPOINT, &state)?;
@@ -117,6 +134,10 @@ impl Child {
             awaited: None,
             ended: None,
             clock: None,
+            limited_until: None,
+            gates: Vec::new(),
+            replies: HashMap::new(),
+            limits: None,
             protocol,
             is_writing: false,
             is_retrying: false,
@@ -140,7 +161,8 @@ impl Child {
         self.state.offset = self.kept.offset();
         let unsaved = self.state.offset - self.saved_offset;
         let is_due = unsaved >= CHECKPOINT_BYTES || (unsaved > 0 && !self.state.busy);
-        if is_due && self.prompts.is_empty() && self.unsupported.is_empty() && !self.is_writing {
+        let is_asking = !self.prompts.is_empty() || !self.unsupported.is_empty() || !self.gates.is_empty();
+        if is_due && !is_asking && !self.is_writing {
             // With no room for it, the last checkpoint still holds.
             if save(&self.kept.folder, CHECKPOINT, &self.state).is_ok() {
                 self.saved_offset = self.state.offset;
@@ -163,11 +185,20 @@ impl Child {
                     self.state.failure = None;
                 }
                 (self.state.busy, self.idle_since) = (busy, Instant::now());
+                self.replies.retain(|run, _| busy || run.is_none());
             }
             Event::Clock(time) => self.clock = Some(time),
             Event::Mode(mode) => self.state.mode = mode,
             Event::Progress(id, Progress::Started) => {
                 if let Some(Entry { delivery, .. }) = outbox.entry(&id) {
+                    if self.state.started.is_empty() {
+                        let asked = Remark::Asked {
+                            id: id.clone(),
+                            origin: Origin::User,
+                            text: delivery.text.clone(),
+                        };
+                        observer.note_fact(session, Fact::Remark(self.clock, asked));
+                    }
                     observer.note_fact(session, Fact::PromptText(delivery.text));
                     if delivery.state != DeliveryState::Delivered {
                         outbox.set_state(&id, DeliveryState::Delivered).await;
@@ -203,7 +234,17 @@ impl Child {
                 streams.end_reply(session, true);
                 self.is_writing = false;
             }
+            Event::Replied(run, id) => drop(self.replies.insert(run, (id, self.clock))),
+            Event::Limits(limits, resets) => (self.limits, self.limited_until) = (Some(limits), resets),
+            Event::AtGate(request, run) => {
+                self.gates.push(Gate { request, run, since: self.clock.unwrap_or_else(now) })
+            }
             Event::TurnEnded(end) => {
+                let replied = self.replies.get_mut(&None).and_then(|(_, time)| time.take());
+                // The transcript tells the same a moment later, but only it knows who began any other turn.
+                if !self.state.started.is_empty() {
+                    observer.note_fact(session, self.ending(end.clone(), replied));
+                }
                 streams.end_turn(session);
                 self.is_writing = false;
                 let error = if let TurnEnd::Failed(error) = &end { Some(error.clone()) } else { None };
@@ -216,15 +257,30 @@ impl Child {
             Event::Asked(id, prompt) => {
                 drop(self.prompts.insert(id, (*prompt, self.clock.unwrap_or_else(now))))
             }
-            Event::Closed(id) => drop(self.prompts.remove(&id)),
+            Event::Closed(id) => {
+                self.prompts.remove(&id);
+                self.gates.retain(|gate| gate.request != id);
+            }
             Event::Unsupported(id, kind) => drop(self.unsupported.insert(id, kind)),
             Event::Response(id, response) => {
                 self.unsupported.remove(&id);
+                self.gates.retain(|gate| gate.request != id);
                 if let Some((_, slot)) = self.awaited.as_mut().filter(|(awaited, _)| *awaited == id) {
                     *slot = Some(response);
                 }
             }
         }
+    }
+
+    /// With the very time that the transcript gives it. The output of a command is no reply.
+    fn ending(&self, end: TurnEnd, replied: Option<Time>) -> Fact {
+        let (time, ending) = match end {
+            TurnEnd::Replied(reply) if replied.is_some() => (replied, Ending::Replied(reply)),
+            TurnEnd::Replied(_) => (self.clock, Ending::Replied(String::new())),
+            TurnEnd::Interrupted => (self.clock, Ending::Stopped),
+            TurnEnd::Failed(error) => (self.clock, Ending::Failed { error, resets: self.limited_until }),
+        };
+        Fact::Remark(time, Remark::Ended(ending))
     }
 }
 

@@ -18,6 +18,7 @@ mod runner;
 mod streams;
 mod target;
 mod trust;
+mod waiting;
 
 use bullpen_index::Indexes;
 use std::collections::HashMap;
@@ -47,10 +48,14 @@ use self::runner::{Job, Runner};
 use self::streams::Streams;
 pub use self::target::Target;
 use self::trust::Trust;
+pub use self::waiting::Waiting;
+use crate::budgets::Budgets;
 use crate::config::Timing;
 use crate::inbox::Inbox;
+use crate::limits::Limits;
 use crate::live_state::LiveState;
 use crate::observe::Observer;
+use crate::queue::Queue;
 use crate::roster::Agents;
 
 /// A test chat goes on as its specialist only while its chat is remembered.
@@ -64,6 +69,9 @@ struct Context {
     timing: watch::Receiver<Timing>,
     observer: Observer,
     inbox: Inbox,
+    queue: Queue,
+    limits: Limits,
+    budgets: Budgets,
     database: Database,
     outbox: Outbox,
     streams: Streams,
@@ -85,6 +93,19 @@ pub struct Chats {
     all: Arc<Mutex<Vec<Handle>>>,
     /// Held while it is settled which chat has an agent or a conversation.
     routing: Arc<tokio::sync::Mutex<()>>,
+    handing_on: Arc<tokio::sync::Mutex<()>>,
+}
+
+/// The other parts of the daemon that chats work with.
+pub struct Neighbours {
+    pub live_state: LiveState,
+    pub agents: Agents,
+    pub observer: Observer,
+    pub inbox: Inbox,
+    pub queue: Queue,
+    pub limits: Limits,
+    pub budgets: Budgets,
+    pub timing: watch::Receiver<Timing>,
 }
 
 /// The chats as the last daemon left them.
@@ -107,15 +128,8 @@ impl Stored {
     }
 
     /// Returns once every child has been adopted, and its requests are in the inbox.
-    pub async fn start(
-        self,
-        paths: &Paths,
-        live_state: LiveState,
-        agents: Agents,
-        timing: watch::Receiver<Timing>,
-        observer: Observer,
-        inbox: Inbox,
-    ) -> Result<Chats, Error> {
+    pub async fn start(self, paths: &Paths, neighbours: Neighbours) -> Result<Chats, Error> {
+        let Neighbours { live_state, agents, observer, inbox, queue, limits, budgets, timing } = neighbours;
         let context = Context {
             outbox: Outbox::load(self.database.clone(), live_state.clone()).await?,
             live_state,
@@ -123,6 +137,9 @@ impl Stored {
             timing,
             observer,
             inbox,
+            queue,
+            limits,
+            budgets,
             database: self.database,
             streams: Streams::default(),
             channels: Channels::default(),
@@ -130,7 +147,12 @@ impl Stored {
             indexes: self.indexes,
             keepers: paths.keepers(),
         };
-        let chats = Chats { context: context.clone(), all: Arc::default(), routing: Arc::default() };
+        let chats = Chats {
+            context: context.clone(),
+            all: Arc::default(),
+            routing: Arc::default(),
+            handing_on: Arc::default(),
+        };
         for record in self.records {
             if context.is_spent(&record) && !record.is_aside {
                 record.delete(&context.database).await?;
@@ -138,7 +160,9 @@ impl Stored {
                 chats.run(record).await?;
             }
         }
-        for entry in context.outbox.open().into_iter().filter(|entry| entry.chat.is_none()) {
+        for entry in
+            context.outbox.open().into_iter().filter(|entry| entry.chat.is_none() && entry.is_under_way())
+        {
             tokio::spawn(relay::run(context.clone(), entry.delivery.id));
         }
         Ok(chats)

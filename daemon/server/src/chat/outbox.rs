@@ -1,6 +1,8 @@
 //! The messages that the daemon has accepted. Each is on disk before its sender is told so, and
 //! stays there until its turn has ended or the user discards it.
 
+use bullpen_base::clock::now_usec;
+use bullpen_core::Time;
 use std::sync::Arc;
 
 use bullpen_agent::driver::TurnEnd;
@@ -29,6 +31,21 @@ pub struct Entry {
     pub offset: u64,
     /// The process that crashed with it unread.
     pub crashed_under: Option<u32>,
+    /// Until it is handed on: since when it has waited for its turn.
+    pub waits_since: Option<Time>,
+    #[serde(default)]
+    pub is_from_agent: bool,
+}
+
+impl Entry {
+    pub fn new(delivery: Delivery, chat: Option<String>, offset: u64) -> Self {
+        Self { delivery, chat, offset, crashed_under: None, waits_since: None, is_from_agent: false }
+    }
+
+    /// Whether it has been handed on, and its turn has not ended.
+    pub fn is_under_way(&self) -> bool {
+        self.waits_since.is_none() && self.delivery.state != DeliveryState::Undelivered
+    }
 }
 
 /// The keys of a delivery in the database. They stay as they are if the bus record changes.
@@ -45,6 +62,9 @@ struct DeliveryRow {
     error: String,
     reply: String,
     time_usec: u64,
+    after: bool,
+    due_usec: u64,
+    ended_usec: u64,
 }
 
 #[derive(Clone)]
@@ -64,12 +84,18 @@ impl Outbox {
         Ok(Self { database, live_state, open: Arc::new(Mutex::new(open)) })
     }
 
+    /// It takes the place of a message with the same id that has waited for its turn.
     pub async fn add(&self, mut entry: Entry, content: Content) -> Result<Delivery, Error> {
         entry.delivery.text = content.text[..content.text.floor_char_boundary(SHOWN_BYTES)].to_owned();
         entry.delivery.images = content.images.len() as u32;
+        entry.delivery.after |= self.waits(&entry.delivery.id);
         let row = entry.clone();
         let add = move |messages: &Connection| {
             let (all, id) = (messages.unchecked_transaction()?, &row.delivery.id);
+            all.execute(
+                "DELETE FROM deliveries WHERE id = ? AND record ->> '$.waits_since' IS NOT NULL",
+                [id],
+            )?;
             all.execute("INSERT INTO deliveries VALUES (?, false, ?)", params![id, Json(&row)])?;
             all.execute(
                 "INSERT INTO contents VALUES (?,?,?)",
@@ -83,7 +109,9 @@ impl Outbox {
         };
         self.database.run(add).await?;
         self.live_state.show(Object::Delivery(entry.delivery.clone()));
-        self.open.lock().push(entry.clone());
+        let mut open = self.open.lock();
+        open.retain(|known| known.delivery.id != entry.delivery.id);
+        open.push(entry.clone());
         Ok(entry.delivery)
     }
 
@@ -96,11 +124,13 @@ impl Outbox {
         self.open.lock().iter().find(|entry| entry.delivery.id == id).cloned()
     }
 
+    pub fn waits(&self, id: &str) -> bool {
+        self.open.lock().iter().any(|entry| entry.delivery.id == id && entry.waits_since.is_some())
+    }
+
     /// The messages that this chat still has to deliver or answer.
     pub fn under_way(&self, chat: &str) -> Vec<Entry> {
-        let is_ours = |entry: &&Entry| {
-            entry.chat.as_deref() == Some(chat) && entry.delivery.state != DeliveryState::Undelivered
-        };
+        let is_ours = |entry: &&Entry| entry.chat.as_deref() == Some(chat) && entry.is_under_way();
         self.open.lock().iter().filter(is_ours).cloned().collect()
     }
 
@@ -148,6 +178,7 @@ impl Outbox {
         };
         let finish = |Entry { delivery, .. }: &mut Entry| {
             (delivery.state, delivery.reply, delivery.error) = (state, reply, error);
+            delivery.ended_usec = now_usec();
         };
         self.change(id, finish).await;
     }

@@ -62,6 +62,9 @@ pub struct Failure {
 pub struct Crash {
     pub millis: u64,
     pub last_words: String,
+    /// It was ended from outside, as by a reboot.
+    #[serde(default)]
+    pub is_cut_off: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -119,10 +122,14 @@ impl Record {
 
     /// A crash counts too, until a new process has had a prompt.
     pub fn last_failure(&self, program: &Program) -> Option<Failure> {
-        let Some(Crash { millis, last_words }) = &self.crash else { return self.failure.clone() };
+        let Some(Crash { millis, last_words, .. }) = &self.crash else { return self.failure.clone() };
         let last_line = last_words.lines().next_back().map(|line| format!(": {line}")).unwrap_or_default();
         let how = if self.exit.is_empty() { String::new() } else { format!(" ({})", self.exit) };
         Some(Failure { millis: *millis, error: format!("{} crashed{how}{last_line}", program.title) })
+    }
+
+    pub fn is_cut_off(&self) -> bool {
+        self.crash.as_ref().is_some_and(|crash| crash.is_cut_off)
     }
 
     /// Whether it cannot go on without the user.
@@ -136,8 +143,11 @@ impl Record {
             return Some((Halt::Untrusted(format!("Trust: {}", self.cwd())), Time(millis)));
         }
         let Failure { millis, error } = self.last_failure(program)?;
-        let halt =
-            if self.crash.is_some() { Halt::Crashed(error) } else { Halt::Failed(Time(millis), error) };
+        let halt = match &self.crash {
+            Some(crash) if crash.is_cut_off => Halt::CutOff(error),
+            Some(_) => Halt::Crashed(error),
+            None => Halt::Failed(Time(millis), error),
+        };
         Some((halt, Time(millis)))
     }
 

@@ -1,9 +1,11 @@
-//! The sessions and events of the past, and the notifications that are on screen.
+//! The sessions and events of the past, and what else follows from observing: who needs the user, the accounts'
+//! limits, and the notifications that have been given.
 //!
 //! One thread does the work, in the order of asking. So the observer never waits for the disk or for another
 //! capability's transaction, and whoever has heard of a change and then asks finds it here.
 
 mod session_row;
+mod standings;
 
 use std::path::Path;
 use std::sync::mpsc;

@@ -47,6 +47,7 @@ pub struct SessionRow {
     account: String,
     lead: String,
     continues: String,
+    last_reply: String,
 }
 
 impl From<Session> for SessionRow {
@@ -91,6 +92,7 @@ impl From<Session> for SessionRow {
             account: session.account,
             lead: session.lead,
             continues: session.continues,
+            last_reply: session.last_reply,
         }
     }
 }
@@ -137,6 +139,7 @@ impl From<SessionRow> for Session {
             account: row.account,
             lead: row.lead,
             continues: row.continues,
+            last_reply: row.last_reply,
             ..Self::default()
         }
     }

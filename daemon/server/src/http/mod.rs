@@ -5,6 +5,7 @@ mod hold;
 mod mcp;
 mod status_line;
 
+use crate::limits::Limits;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -53,6 +54,7 @@ pub struct Hooks {
     pub observer: Observer,
     pub inbox: Inbox,
     pub presence: Presence,
+    pub limits: Limits,
     pub focusing: Focusing,
     pub live_state: LiveState,
     pub hung_mark: PathBuf,

@@ -17,7 +17,10 @@ pub async fn take(
         hooks.program.discovery.read_status_line(&body).ok_or_else(|| {
             refusal(StatusCode::BAD_REQUEST, "the body is not a JSON object with a session_id")
         })?;
-    hooks.live_state.set_account(session.as_str(), account);
+    hooks.live_state.set_reported_cost(session.as_str(), account.cost_usd);
+    if let Some(live) = hooks.live_state.session(session.as_str()) {
+        hooks.limits.note(&live.id, &live.account, account.limits);
+    }
     let chosen = headers.get(CHANGE_HEADER).and_then(|change| str::from_utf8(change.as_bytes()).ok());
     Ok(serde_json::json!(hooks.live_state.widgets(session.as_str(), chosen)).to_string())
 }

@@ -28,6 +28,8 @@ struct DecisionRow {
     pid: u32,
     asked_usec: u64,
     time_usec: u64,
+    #[serde(skip)]
+    covers: Vec<String>,
 }
 
 /// An answer stands for good. A request that only closed may be back after a restart.

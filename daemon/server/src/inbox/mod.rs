@@ -22,7 +22,8 @@ use bullpen_base::task::off_thread;
 use bullpen_base::{folder, small_file};
 use bullpen_core::{SessionId, Time};
 use bullpen_dbus::{
-    Decision, DecisionOutcome, Error, Object, Request, RequestRoute, SessionHost, State, time_since,
+    Decision, DecisionOutcome, Error, Object, Request, RequestKind, RequestRoute, Session, SessionHost,
+    State, time_since,
 };
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
@@ -155,10 +156,37 @@ impl Inbox {
         let answer = prompt.check(answer).map_err(Error::InvalidArgument)?;
         let decision = self.decision_of(&request, &answer, source);
         self.log.add(decision.clone(), Some(answer.clone())).await?;
+        let is_always = answer == Answer::Always;
         if let Some(open) = self.take(&request.id) {
             let _ = open.reply.send(answer);
         }
-        Ok(decision)
+        Ok(Decision {
+            covers: if is_always { self.covered_by(&request, &prompt) } else { Vec::new() },
+            ..decision
+        })
+    }
+
+    /// The open requests that would not have been made after this one's "always", oldest first. One that
+    /// comes with a warning is asked whatever the rules say.
+    fn covered_by(&self, granted: &Request, grant: &Prompt) -> Vec<String> {
+        let project = |request: &Request| {
+            let Session { project, cwd, .. } = self.live_state.session(&request.session)?;
+            Some(if project.is_empty() { cwd } else { project })
+        };
+        let is_covered = |Open { request, prompt, .. }: &&Open| {
+            let is_in_reach = match &prompt.local_rules[..] {
+                [] => request.session == granted.session && request.always == granted.always,
+                rules => {
+                    rules.iter().all(|rule| grant.local_rules.contains(rule))
+                        && project(request) == project(granted)
+                }
+            };
+            request.kind == RequestKind::Permission && request.reason.is_empty() && is_in_reach
+        };
+        let open = self.open.lock();
+        let mut covered = Vec::from_iter(open.values().filter(is_covered).map(|open| &open.request));
+        covered.sort_by_key(|request| request.time_usec);
+        covered.into_iter().map(|request| request.id.clone()).collect()
     }
 
     /// The record of this answer, for [`store_decision`].
@@ -222,6 +250,7 @@ impl Inbox {
             pid: source.pid,
             asked_usec: request.time_usec,
             time_usec: now_usec(),
+            covers: Vec::new(),
         }
     }
 

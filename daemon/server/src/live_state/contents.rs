@@ -1,6 +1,7 @@
 //! The live objects. Each has one writer, and is completed here with what the others know: a
 //! session with its cost and its objective, an agent with its session's state.
 
+use bullpen_dbus::{LimitWindow, limit_path};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -8,13 +9,13 @@ use bullpen_agent::Skipped;
 use bullpen_agent::models::Models;
 use bullpen_core::{Objective, Roster};
 use bullpen_dbus::project::{Overview, Widget};
-use bullpen_dbus::{Agent, Object, Request, Run, Session, State};
+use bullpen_dbus::{Agent, Need, Object, Request, Run, Session, State, attention_path};
 use bullpen_index::Spending;
 use zbus::zvariant::OwnedObjectPath;
 
 use super::Update;
 use super::extras::Extras;
-use crate::wire;
+use crate::wire::{self, Standing};
 
 /// The session of an agent's own chat.
 #[derive(Clone, Default, PartialEq)]
@@ -78,6 +79,22 @@ impl Contents {
     pub fn set_objective(&mut self, session: &str, objective: Objective) -> Vec<Update> {
         self.extras.objectives.insert(session.to_owned(), objective);
         if self.is_live(session) { self.show_again(|id| id == session) } else { self.seat_agents() }
+    }
+
+    /// Without `shows_session`, the caller is about to show the session itself.
+    pub fn set_standing(&mut self, id: &str, standing: Standing, shows_session: bool) -> Vec<Update> {
+        let mut updates = match standing.attention.clone() {
+            Some(attention) => self.show(Object::Attention(attention)),
+            None => self.withdraw(attention_path(id)),
+        };
+        if self.is_live(id) || !shows_session {
+            self.extras.standings.insert(id.to_owned(), standing);
+        }
+        if shows_session {
+            updates.extend(self.show_again(|own| own == id));
+            updates.extend(self.seat_agents());
+        }
+        updates
     }
 
     pub fn is_live(&self, session: &str) -> bool {
@@ -170,9 +187,20 @@ impl Contents {
     /// A session that is not live has no widgets.
     pub fn widgets(&self, id: &str, chosen: Option<&str>) -> Vec<Widget> {
         let Some(session) = self.sessions.get(id) else { return Vec::new() };
-        let waiting = self.sessions.values().filter(|other| other.state == State::Waiting && other.id != id);
+        let needs = self.passing.values().filter_map(|object| match object {
+            Object::Attention(other) if other.session != id && other.need() != Need::Unknown => {
+                Some(other.kind)
+            }
+            Object::Request(request) if request.session.is_empty() => Some(Need::Request),
+            _ => None,
+        });
         let project = self.extras.projects.get(&session.project).cloned().unwrap_or_default();
-        project.widgets(session, chosen, waiting.count())
+        let limit = |window: &LimitWindow| match self.passing.get(&limit_path(&session.account, *window)) {
+            Some(Object::Limit(limit)) => Some(limit.widget()),
+            _ => None,
+        };
+        let limits = LimitWindow::KNOWN.iter().filter_map(limit);
+        limits.chain(project.widgets(session, chosen, &Vec::from_iter(needs))).collect()
     }
 
     pub fn set_agents(&mut self, agents: Vec<Agent>) -> Vec<Update> {
@@ -212,9 +240,15 @@ impl Contents {
             } else {
                 String::new()
             };
-            if (&agent.session, agent.state, &agent.conversation, &agent.aim)
-                != (&session, state, &conversation, &aim)
+            let attention = match (shown, self.passing.get(&attention_path(&conversation))) {
+                (Some(shown), _) => shown.attention,
+                (None, Some(Object::Attention(attention))) => attention.need(),
+                (None, _) => Need::Unknown,
+            };
+            if (&agent.session, agent.state, agent.attention, &agent.conversation, &agent.aim)
+                != (&session, state, attention, &conversation, &aim)
             {
+                agent.attention = attention;
                 (agent.session, agent.state, agent.conversation, agent.aim) =
                     (session, state, conversation, aim);
                 changed.push(Update::Object(Object::Agent(agent.clone()).into()));

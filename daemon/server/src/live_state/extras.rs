@@ -1,14 +1,15 @@
-//! What completes a session beyond the observations: its objective, its project, and its program's own figures.
+//! What completes a session beyond the observations: its objective, its project, its place in the attention
+//! queue, and its program's own figures.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use bullpen_agent::discovery::Account;
+use bullpen_agent::discovery::{Limit, Limits};
 use bullpen_core::Objective;
 use bullpen_dbus::project::Overview;
 use bullpen_dbus::{Session, State};
 
-use crate::wire;
+use crate::wire::{self, Standing};
 
 #[derive(Default)]
 pub struct Extras {
@@ -16,7 +17,11 @@ pub struct Extras {
     pub objectives: HashMap<String, Objective>,
     /// The root of each live session's project.
     pub roots: HashMap<String, String>,
-    pub accounts: HashMap<String, Account>,
+    pub reported_costs: HashMap<String, f64>,
+    pub limits: HashMap<String, Limits>,
+    pub standings: HashMap<String, Standing>,
+    /// The budget that each has gone past.
+    pub over_budget: HashMap<String, String>,
     /// By root.
     pub projects: HashMap<String, Arc<Overview>>,
 }
@@ -41,16 +46,23 @@ impl Extras {
             self.objectives.get(&session.id).unwrap_or(&Objective::default()),
             project,
         );
-        if let Some(Account { cost_usd, five_hours, seven_days }) = self.accounts.get(&session.id) {
+        if let Some(cost_usd) = self.reported_costs.get(&session.id) {
             (session.has_reported, session.reported_cost_usd) = (true, *cost_usd);
-            (session.five_hour_percent, session.five_hour_reset_usec) =
-                (five_hours.used_percent, five_hours.resets_usec);
-            (session.seven_day_percent, session.seven_day_reset_usec) =
-                (seven_days.used_percent, seven_days.resets_usec);
         }
+        if let Some(Limits { five_hours, seven_days }) = self.limits.get(&session.id) {
+            let figures =
+                |limit: &Option<Limit>| limit.map_or((0.0, 0), |one| (one.used_percent, one.resets_usec));
+            (session.five_hour_percent, session.five_hour_reset_usec) = figures(five_hours);
+            (session.seven_day_percent, session.seven_day_reset_usec) = figures(seven_days);
+        }
+        self.standings.get(&session.id).inspect(|standing| standing.apply(session));
+        session.over_budget = self.over_budget.get(&session.id).cloned().unwrap_or_default();
         if session.state == State::Ended {
             self.roots.remove(&session.id);
-            self.accounts.remove(&session.id);
+            self.reported_costs.remove(&session.id);
+            self.limits.remove(&session.id);
+            self.standings.remove(&session.id);
+            self.over_budget.remove(&session.id);
         }
     }
 }

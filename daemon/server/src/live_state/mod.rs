@@ -11,7 +11,7 @@ use std::sync::Arc;
 use tokio::task::JoinHandle;
 
 use bullpen_agent::Skipped;
-use bullpen_agent::discovery::Account;
+use bullpen_agent::discovery::Limits;
 use bullpen_agent::models::Models;
 use bullpen_core::{Objective, Roster};
 use bullpen_dbus::project::{Overview, Widget};
@@ -25,6 +25,7 @@ use zbus::zvariant::OwnedObjectPath;
 use self::contents::Contents;
 pub use self::contents::Conversation;
 use self::extras::Extras;
+use crate::wire::Standing;
 
 /// Room for every session to change at once, each with its event.
 const FEED_LENGTH: usize = 2 * bullpen_core::MAX_LIVE_SESSIONS;
@@ -112,8 +113,20 @@ impl LiveState {
         self.change_live(session, |extras| extras.roots.insert(session.to_owned(), root.unwrap_or_default()));
     }
 
-    pub fn set_account(&self, session: &str, account: Account) {
-        self.change_live(session, |extras| extras.accounts.insert(session.to_owned(), account));
+    pub fn set_reported_cost(&self, session: &str, usd: f64) {
+        self.change_live(session, |extras| extras.reported_costs.insert(session.to_owned(), usd));
+    }
+
+    pub fn set_limits(&self, session: &str, limits: Limits) {
+        self.change_live(session, |extras| extras.limits.insert(session.to_owned(), limits));
+    }
+
+    pub fn set_over_budget(&self, session: &str, summary: String) {
+        self.change_live(session, |extras| extras.over_budget.insert(session.to_owned(), summary));
+    }
+
+    pub fn set_standing(&self, session: &str, standing: Standing, shows_session: bool) {
+        self.change(|contents| contents.set_standing(session, standing, shows_session));
     }
 
     pub fn set_project(&self, project: &Arc<Overview>, is_shown: bool) {

@@ -4,17 +4,21 @@
 mod conversation;
 mod decisions;
 mod definitions;
+mod recaps;
 mod runs;
 mod search;
 mod sessions;
 mod specialists;
+mod spenders;
 mod usage;
 
 pub use self::conversation::Conversations;
 pub use self::decisions::decisions;
 pub use self::definitions::{count_uses, project_folders};
+pub use self::recaps::Recaps;
 pub use self::runs::Runs;
 pub use self::search::search;
 pub use self::sessions::{SessionFilter, Sessions};
 pub use self::specialists::Specialists;
+pub use self::spenders::spenders;
 pub use self::usage::usage;

@@ -9,7 +9,7 @@ use bullpen_base::id::session_id;
 use bullpen_base::repository;
 use bullpen_base::task::off_thread;
 use bullpen_core::{SessionId, one_line};
-use bullpen_dbus::{Error, EventKind, MAX_PAST_SESSIONS, Observation, Session, SessionHost};
+use bullpen_dbus::{Attention, Error, EventKind, MAX_PAST_SESSIONS, Observation, Session, SessionHost};
 use bullpen_index::{Indexes, Scope};
 
 use crate::history::History;
@@ -213,7 +213,7 @@ impl Sessions {
             all.insert(session.id.clone(), session);
         }
 
-        let roster = self.live_state.roster();
+        let (roster, needs) = (self.live_state.roster(), self.live_state.snapshot().attention);
         let mut sessions: Vec<Session> = all.into_values().collect();
         for session in &mut sessions {
             let run_for = (session.host == SessionHost::Bullpen).then_some(&*session.agent);
@@ -225,6 +225,8 @@ impl Sessions {
                 session.name = one_line(&folder.to_string_lossy());
             }
             session.agent = owner.map(|owner| owner.id.clone()).unwrap_or_default();
+            session.attention =
+                needs.iter().find(|one| one.session == session.id).map(Attention::need).unwrap_or_default();
             if let Ok(program) = self.programs.named(&session.program) {
                 wire::set_program(session, program);
             }

@@ -11,6 +11,7 @@ mod registry;
 mod transcripts;
 mod watch;
 
+use crate::queue::Queue;
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -58,11 +59,12 @@ impl Observer {
         programs: Programs,
         live_state: LiveState,
         history: History,
+        attention: Queue,
         indexes: Indexes,
         hosted: HashMap<String, LiveProcess>,
     ) -> Result<(Self, oneshot::Receiver<()>)> {
         let (inputs, queue) = mpsc::channel();
-        let recorder = Recorder::new(live_state.clone(), history, programs.clone())?;
+        let recorder = Recorder::new(live_state.clone(), history, attention, programs.clone())?;
         let source = |program: &Arc<Program>| Source {
             registry: Registry::new(program.discovery.clone(), inputs.clone()),
             transcripts: FollowedTranscripts::new(

@@ -1,5 +1,6 @@
 //! Turns what the rules conclude into wire records and events, for the live state and the history.
 
+use crate::queue::Queue;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use crate::wire;
 pub struct Recorder {
     live_state: LiveState,
     history: History,
+    queue: Queue,
     /// Each live session as last stored, by this daemon or the one before it.
     stored: HashMap<String, Session>,
     /// The ids of the runs whose start has been told.
@@ -29,7 +31,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(live_state: LiveState, history: History, programs: Programs) -> Result<Self> {
+    pub fn new(live_state: LiveState, history: History, queue: Queue, programs: Programs) -> Result<Self> {
         let stored = history
             .ask_blocking(Tables::live_sessions)?
             .into_iter()
@@ -39,6 +41,7 @@ impl Recorder {
         Ok(Self {
             live_state,
             history,
+            queue,
             stored,
             running: HashSet::new(),
             last_event_id,
@@ -74,6 +77,7 @@ impl Recorder {
 
     /// Ends the sessions that went while no daemon was watching.
     pub fn end_absent(&mut self, tracker: &SessionTracker, now: Time) {
+        self.queue.note_absent(|id| tracker.is_live(id));
         let is_live = |session: &Session| SessionId::new(&session.id).is_some_and(|id| tracker.is_live(&id));
         let absent = self.stored.values().filter(|session| !is_live(session));
         let ended = absent.map(|session| Session {
@@ -89,6 +93,7 @@ impl Recorder {
             subagents: 0,
             reason: "It was gone when the daemon came back.".to_owned(),
             since_usec: now.usec(),
+            last_reply: self.last_reply(&session.id),
             ..session.clone()
         });
         self.record(ended.collect(), Vec::new(), now);
@@ -106,6 +111,7 @@ impl Recorder {
 
     pub fn publish(&mut self, changes: Changes, skipped: &Skipped, now: Time) {
         self.live_state.set_skipped(skipped);
+        self.queue.take(&changes, now);
         let sessions = changes.sessions.into_iter().map(|view| self.describe(view)).collect();
         self.record(sessions, changes.runs.into_iter().map(wire::run).collect(), now);
     }
@@ -135,11 +141,17 @@ impl Recorder {
 
     fn describe(&mut self, view: View) -> Session {
         let program = self.program_of(&view.id);
-        let session = wire::session(view, program);
+        let session =
+            Session { last_reply: self.last_reply(view.id.as_str()), ..wire::session(view, program) };
         if session.state == State::Ended {
             self.shown_by.remove(&session.id);
         }
         session
+    }
+
+    fn last_reply(&self, session: &str) -> String {
+        let stored = || self.stored.get(session).map(|stored| stored.last_reply.clone());
+        self.queue.read(session, |entry| entry.last_reply().to_owned()).or_else(stored).unwrap_or_default()
     }
 
     fn record(&mut self, sessions: Vec<Session>, runs: Vec<Run>, now: Time) {

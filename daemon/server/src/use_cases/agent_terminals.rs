@@ -66,11 +66,12 @@ impl AgentTerminals {
         self.terminals.open_agent(self.terminals.hold_starts().await, wanted, command, setup).await
     }
 
-    /// The terminal that `who` runs in, which is opened if there is none.
+    /// The terminal that `who` runs in, which is opened if there is none. With no `mode` it has its agent's.
     pub async fn open_for(
         &self,
         who: &str,
         conversation: Conversation,
+        mode: Option<String>,
         mut setup: Setup,
     ) -> Result<Terminal, Error> {
         // These come before the lock, so that a slow program or folder holds up no other terminal.
@@ -97,7 +98,7 @@ impl AgentTerminals {
             resumes,
             begins: &begins,
             specialist: "",
-            mode: &permission_mode,
+            mode: &mode.unwrap_or(permission_mode),
             model: &model,
             instructions: &instructions,
         };

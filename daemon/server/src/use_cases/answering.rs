@@ -20,7 +20,8 @@ pub struct Answering {
 
 impl Answering {
     pub async fn answer(&self, query: &str, answer: Answer, source: Source) -> Result<Decision, Error> {
-        let requests = self.live_state.snapshot().requests;
+        let requests = self.inbox.requests().await;
+        let query = &*self.live_state.snapshot().request_id(query)?;
         match choose(query, "requests", &requests, &[&|request| request.id.starts_with(query)])? {
             Some(request) if request.route == RequestRoute::Hive => {
                 let decision = self.inbox.decision_of(request, &answer, source);

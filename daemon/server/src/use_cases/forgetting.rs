@@ -1,6 +1,7 @@
 //! Erases a conversation's words from every part of the daemon, at the user's word or when the user has deleted its
 //! transcript. Its token counts stay.
 
+use crate::queue::Queue;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,6 +30,7 @@ pub struct Forgetting {
     pub sessions: Sessions,
     pub indexes: Indexes,
     pub history: History,
+    pub queue: Queue,
     pub chats: Chats,
     pub inbox: Inbox,
     pub terminals: Terminals,
@@ -123,6 +125,7 @@ impl Forgetting {
             off_thread(move || objectives.shift([(&id, Shift::ClearFocus), (&id, Shift::ClearWork)]))
                 .await??;
         }
+        self.queue.erase(session);
         self.history.erase(id).await
     }
 }

@@ -16,7 +16,7 @@ use crate::config::Timing;
 use crate::history::{History, Tables};
 use crate::inbox::Source;
 use crate::live_state::{Feed, LiveState, Update};
-use crate::presence::{Attention, Presence};
+use crate::presence::{Gaze, Presence};
 use crate::service;
 use crate::switches::NotificationSwitches;
 
@@ -35,7 +35,7 @@ pub struct Notifications {
 struct OwnSessions {
     parts: Notifications,
     feed: Feed,
-    attention: watch::Receiver<HashMap<u64, Attention>>,
+    attention: watch::Receiver<HashMap<u64, Gaze>>,
 }
 
 impl Notifications {

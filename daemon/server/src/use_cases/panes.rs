@@ -28,6 +28,13 @@ impl Pane {
         process::lineage(pid).any(|pid| pid == first).then_some(Self::Tmux { socket, pane })
     }
 
+    /// Selects a pane of tmux, and with `switches` takes the client that was last used to it. Returns whether there was one.
+    pub async fn select(&self, switches: bool) -> Result<bool, Error> {
+        let Self::Tmux { socket, pane } = self else { return Ok(false) };
+        tmux(socket, &["select-window", "-t", pane, ";", "select-pane", "-t", pane]).await?;
+        Ok(switches && tmux(socket, &["switch-client", "-t", pane]).await.is_ok())
+    }
+
     pub async fn text(&self) -> Result<String, Error> {
         match self {
             Self::Own(terminal) => terminal.text().await,

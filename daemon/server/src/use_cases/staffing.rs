@@ -1,5 +1,6 @@
 //! Adding, renaming and removing an agent, with its chat, its focus and its place in the hive.
 
+use crate::budgets::Budgets;
 use bullpen_base::task::off_thread;
 use bullpen_core::{Objective, Shift};
 use bullpen_dbus::{Agent, Error, Session, State};
@@ -31,6 +32,7 @@ pub struct Staffing {
     pub sessions: Sessions,
     pub hive: Hive,
     pub objectives: Objectives,
+    pub budgets: Budgets,
 }
 
 impl Staffing {
@@ -108,6 +110,8 @@ impl Staffing {
         // Hive mail may have woken the agent between those two steps.
         self.chats.let_go(&agent.id).await?;
         self.hive.enrol().await?;
+        self.messaging.set_aside(&agent.conversation).await;
+        self.budgets.set(&agent, 0.0).await?;
         Ok(agent)
     }
 }

@@ -1,5 +1,6 @@
 //! Stopping the daemon at the user's word.
 
+use crate::queue::Queue;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -13,6 +14,7 @@ use crate::terminal::Terminals;
 pub struct Stopping {
     pub chats: Chats,
     pub terminals: Terminals,
+    pub queue: Queue,
     pub stop_mark: PathBuf,
     pub signal: Arc<Notify>,
 }
@@ -20,6 +22,7 @@ pub struct Stopping {
 impl Stopping {
     /// Leaves the agents and the terminals for the next daemon to adopt.
     pub fn hand_over(&self) {
+        self.queue.outlive_all();
         self.signal.notify_one();
     }
 
@@ -32,6 +35,7 @@ impl Stopping {
         self.terminals.close_running().await?;
         // A full disk is no reason to go on running.
         let _ = std::fs::File::create(&self.stop_mark);
+        self.queue.outlive_all();
         self.signal.notify_one();
         Ok(())
     }

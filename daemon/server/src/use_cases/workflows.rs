@@ -5,13 +5,12 @@
 
 use std::path::PathBuf;
 
-use bullpen_base::environment::Login;
 use bullpen_base::id::new_id;
 use bullpen_dbus::library::{RunStep, StepState, WorkflowRun};
 use bullpen_dbus::{DeliveryState, Error};
 use bullpen_library::Library;
 
-use super::Messaging;
+use super::{Manner, Messaging};
 use crate::chat::{Chats, Content};
 
 #[derive(Clone)]
@@ -125,7 +124,7 @@ impl Workflows {
         if self.chats.delivery(session).await.is_err() {
             self.open_checked(agent.clone(), run.folder.clone().into(), session.clone()).await?;
             let content = Content::new(prompt(run, steps, place), Vec::new())?;
-            self.messaging.send(session, Some(session.clone()), content, Login::default()).await?;
+            self.messaging.send(session, Some(session.clone()), content, Manner::default()).await?;
         }
         let delivery = self.chats.outcome(session).await?;
         Ok(match delivery.state {

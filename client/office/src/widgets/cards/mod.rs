@@ -1,6 +1,7 @@
 //! Requests, each as a card with all that it asks and the ways to answer it.
 
 mod context;
+mod covered;
 pub mod detail;
 mod questions;
 
@@ -11,8 +12,7 @@ use std::time::{Duration, Instant};
 
 use adw::prelude::*;
 use bullpen_dbus::{Client, Decision, DetailFormat, Error, Request, RequestKind};
-use gtk::gdk::{Key, ModifierType};
-use gtk::glib::{self, Propagation};
+use gtk::glib;
 
 use self::context::Context;
 use self::questions::Questions;
@@ -112,6 +112,7 @@ impl Cards {
         let title = match (request.kind, request.format) {
             (RequestKind::Question, _) => words::counted(questions.len() as u64, "question"),
             (RequestKind::Plan, _) => "A plan to approve".to_owned(),
+            (RequestKind::Budget, _) => "A budget is used up".to_owned(),
             (RequestKind::Trust, _) => "Trust this folder?".to_owned(),
             (RequestKind::Elicitation, _) => format!("The MCP server {} asks", request.tool),
             (RequestKind::Proposal, _) => format!("{} proposes steps", request.from),
@@ -138,6 +139,7 @@ impl Cards {
         let (yes_label, no_label) = match request.kind {
             RequestKind::Plan => ("Approve", "Keep Planning"),
             RequestKind::Trust => ("Trust", "Don’t Trust"),
+            RequestKind::Budget => ("Allow as Much Again", "End the Turn"),
             RequestKind::Elicitation => ("Accept", "Decline"),
             RequestKind::Proposal => ("Approve", "Reject"),
             RequestKind::Pause => ("Resume", "Leave Paused"),
@@ -195,7 +197,9 @@ impl Cards {
         yes.set_homogeneous(request.kind != RequestKind::Plan);
         yes.set_halign(gtk::Align::End);
         match request.kind {
-            RequestKind::Pause | RequestKind::Trust | RequestKind::Elicitation => yes.prepend(&deny),
+            RequestKind::Pause | RequestKind::Trust | RequestKind::Elicitation | RequestKind::Budget => {
+                yes.prepend(&deny)
+            }
             _ => card.append(&parts::row(6, &[reason.upcast_ref(), deny.upcast_ref()])),
         }
         card.append(&yes);
@@ -219,15 +223,15 @@ impl Answerer {
         let (link, id, card, answer) =
             (self.link.clone(), self.id.clone(), self.card.clone(), Rc::new(answer));
         let moved = self.moved.clone();
-        ignore_typing(button);
+        parts::ignore_typing(button);
         button.connect_clicked(move |button| {
             if moved.get().is_some_and(|moved| moved.elapsed() < ARMING) {
                 return;
             }
-            let (client, id, card, answer) = (link.client(), id.clone(), card.clone(), answer.clone());
+            let (link, id, card, answer) = (link.clone(), id.clone(), card.clone(), answer.clone());
+            let window = button.root().and_downcast::<gtk::Window>();
             // The card is about to go, and the keyboard should land on whoever asks next, and not on their buttons.
-            let is_typing =
-                button.root().and_downcast::<gtk::Window>().is_some_and(|window| window.gets_focus_visible());
+            let is_typing = window.as_ref().is_some_and(|window| window.gets_focus_visible());
             let next = card
                 .upgrade()
                 .and_then(|card| card.next_sibling()?.first_child().and_downcast::<gtk::Button>());
@@ -237,32 +241,12 @@ impl Answerer {
             parts::attempt(button, async move {
                 let set_sensitive = |on| card.upgrade().iter().for_each(|card| card.set_sensitive(on));
                 set_sensitive(false);
-                let outcome = async { anyhow::Ok(answer(&client?, &id).await?) }.await;
-                outcome.map(drop).inspect_err(|_| set_sensitive(true))
+                let outcome = async { anyhow::Ok(answer(&link.client()?, &id).await?) }.await;
+                let decision = outcome.inspect_err(|_| set_sensitive(true))?;
+                covered::offer(window, &link, &decision).await
             });
         });
     }
-}
-
-/// Whoever types on a button takes it for a text field. So after a letter, the space or the Enter that ends
-/// the word does not press it, until the keyboard has left it and come back.
-fn ignore_typing(button: &gtk::Button) {
-    let is_typing = Rc::new(Cell::new(false));
-    let (focus, was_typing) = (gtk::EventControllerFocus::new(), is_typing.clone());
-    focus.connect_leave(move |_| was_typing.set(false));
-    button.add_controller(focus);
-    let keys = gtk::EventControllerKey::new();
-    keys.set_propagation_phase(gtk::PropagationPhase::Capture);
-    keys.connect_key_pressed(move |_, key, _, held| {
-        let presses =
-            matches!(key, Key::space | Key::KP_Space | Key::Return | Key::KP_Enter | Key::ISO_Enter);
-        let is_shortcut = held.intersects(ModifierType::CONTROL_MASK | ModifierType::ALT_MASK);
-        if !presses && !is_shortcut && key.to_unicode().is_some_and(|character| !character.is_control()) {
-            is_typing.set(true);
-        }
-        if presses && is_typing.get() { Propagation::Stop } else { Propagation::Proceed }
-    });
-    button.add_controller(keys);
 }
 
 pub fn person_button(person: &Person) -> gtk::Button {

@@ -1,5 +1,8 @@
 //! Who a conversation is with, where it goes on, what it has used, and who helps.
 
+use crate::link::Link;
+use crate::widgets::remedies::Remedies;
+use bullpen_dbus::{Attention, Need};
 use std::cell::RefCell;
 
 use adw::prelude::*;
@@ -29,6 +32,8 @@ ui! {
         menu: gtk::MenuButton,
         facts: gtk::Box,
         alert: gtk::Label,
+        remedies: adw::Bin,
+        go_there: gtk::Button,
         title: gtk::Label,
         project_bar: gtk::Box,
         folder: gtk::Label,
@@ -64,6 +69,7 @@ pub struct Heading {
     chips: RefCell<Vec<Chip>>,
     /// Rebuilding the menu would close it.
     menu: RefCell<Sections>,
+    remedies: RefCell<Option<Remedies>>,
 }
 
 impl Heading {
@@ -72,7 +78,7 @@ impl Heading {
         for level in [gtk::LEVEL_BAR_OFFSET_LOW, gtk::LEVEL_BAR_OFFSET_HIGH, gtk::LEVEL_BAR_OFFSET_FULL] {
             parts.context_bar.remove_offset_value(Some(level));
         }
-        Self { parts, chips: RefCell::default(), menu: RefCell::default() }
+        Self { parts, chips: RefCell::default(), menu: RefCell::default(), remedies: RefCell::default() }
     }
 
     pub fn widget(&self) -> &gtk::Box {
@@ -100,7 +106,7 @@ impl Heading {
         self.parts.title.set_lines(if shows { 1 } else { 2 });
     }
 
-    pub fn show(&self, topic: &Topic, team: &HostPeople) {
+    pub fn show(&self, topic: &Topic, team: &HostPeople, link: &Link) {
         let person = person(topic, team);
         let parts = &self.parts;
         parts.avatar.set_visible(
@@ -111,6 +117,9 @@ impl Heading {
         parts.facts.set_visible(person.is_some());
         parts.allows_all.set_visible(person.as_ref().is_some_and(|person| person.allows_all));
         self.show_menu(topic);
+        parts.go_there.set_visible(topic.route() == ChatRoute::Terminal && topic.terminal.is_none());
+        let trouble = trouble(topic, team);
+        self.show_remedies(trouble.as_ref().map(|trouble| Remedies::of(trouble, &team.snapshot)), link);
         let Some(person) = person else {
             return [&parts.name, &parts.skill, &parts.status]
                 .into_iter()
@@ -126,7 +135,16 @@ impl Heading {
             &words::joined([&status(topic, &person), if is_alert { "" } else { person.detail_or_step() }]),
         );
         let has_card = team.snapshot.requests.iter().any(|request| request.session == person.session);
-        show_text(&parts.alert, if is_alert && !has_card { &person.detail } else { "" });
+        let alert = match &trouble {
+            Some(cut) if cut.kind == Need::Interrupted => {
+                format!("Its turn was cut off {}.", words::at(cut.since_usec))
+            }
+            Some(error) => error.summary.clone(),
+            None if is_alert && !has_card => person.detail.clone(),
+            None => String::new(),
+        };
+        show_text(&parts.alert, &alert);
+        parts::set_need_class(&parts.alert, trouble.map(|trouble| trouble.kind).unwrap_or_default());
         parts::set_state_class(&parts.person, person.state);
         parts::set_state_class(&parts.alert, person.state);
         let has_title = topic.thread().is_some()
@@ -138,6 +156,16 @@ impl Heading {
         self.show_project(topic, team);
         self.show_meters(topic);
         self.show_strip(topic, team);
+    }
+
+    fn show_remedies(&self, remedies: Option<Remedies>, link: &Link) {
+        if *self.remedies.borrow() != remedies {
+            self.parts.remedies.set_visible(remedies.is_some());
+            self.parts
+                .remedies
+                .set_child(remedies.as_ref().map(|remedies| remedies.widget(link, false)).as_ref());
+            self.remedies.replace(remedies);
+        }
     }
 
     fn show_project(&self, topic: &Topic, team: &HostPeople) {
@@ -241,6 +269,26 @@ impl Heading {
             self.menu.replace(sections);
         }
     }
+}
+
+/// The error or the cut that has stopped its session. An error that the user has dismissed can still be retried.
+fn trouble(topic: &Topic, team: &HostPeople) -> Option<Attention> {
+    let session = topic.session.as_ref().filter(|_| topic.run.is_none())?;
+    let is_trouble =
+        |one: &&Attention| one.session == session.id && matches!(one.kind, Need::Error | Need::Interrupted);
+    let dismissed = || Attention {
+        kind: Need::Error,
+        session: session.id.clone(),
+        summary: session.activity.clone(),
+        limited_until_usec: session.limited_until_usec,
+        ..Attention::default()
+    };
+    team.snapshot
+        .attention
+        .iter()
+        .find(is_trouble)
+        .cloned()
+        .or_else(|| (session.state == State::Error).then(dismissed))
 }
 
 fn menu_sections(topic: &Topic) -> Sections {

@@ -226,7 +226,7 @@ impl Conversation {
     /// What comes straight from the snapshot.
     fn show_present(&self) {
         let (topic, team) = (self.topic(), self.team.borrow());
-        self.heading.show(&topic, &team);
+        self.heading.show(&topic, &team, &self.link.get());
         let thread = topic.thread();
         let is_asked_here = |session: &String, run: &String| {
             thread.as_ref().is_some_and(|thread| {
@@ -269,7 +269,7 @@ impl Conversation {
                 [&self.topic_loader, &self.tab_loader].into_iter().for_each(Loader::refresh);
             }
             LinkEvent::Delta(delta) => self.messages.add_delta(delta),
-            LinkEvent::Transcript(_) | LinkEvent::History | LinkEvent::Posted(_) => {}
+            LinkEvent::Transcript(_) | LinkEvent::Posted(_) => {}
         }
     }
 

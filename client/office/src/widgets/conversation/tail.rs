@@ -1,6 +1,7 @@
 //! What comes after the transcript's last line: a reply that is being written, and the user's
 //! messages that are on their way. Each goes once the transcript has it.
 
+use crate::words;
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -148,6 +149,10 @@ impl Tail {
             DeliveryState::Unconfirmed => {
                 ("Unconfirmed: its terminal has not read it yet".to_owned(), "dim-label")
             }
+            _ if delivery.due_usec > 0 => {
+                (format!("Goes {}, when the limit resets", words::at(delivery.due_usec)), "dim-label")
+            }
+            _ if delivery.after => ("Waiting for the turn to end".to_owned(), "dim-label"),
             _ => ("Waiting to be read".to_owned(), "dim-label"),
         };
         let note = parts::prose(&note, &["caption", class]);

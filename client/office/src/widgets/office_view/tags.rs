@@ -69,18 +69,19 @@ impl Tags {
             self.hovered = hovered.and_then(|key| Some((key.to_owned(), find(key)?.placed?.area)));
         }
         // Tab stops at one of them, and the arrows lead to the rest.
-        let waiting = self.people().find(|person| person.needs_user());
+        let waiting = self.people().filter(|person| person.needs_user()).min_by_key(|person| person.need);
         let first = selected.and_then(find).map(|tag| &tag.person).or(waiting).or(self.people().next());
         let stop = self.focused().or(first.map(|person| person.key.clone()));
         for Tag { person, widgets, button, spoken, rank, .. } in &mut self.all {
             let is_selected = selected == Some(&person.key);
             let form = match person.state {
                 _ if is_selected || hovered == Some(&person.key) => Form::Full,
-                State::Waiting => Form::Expanded,
+                state if state == State::Waiting || person.needs_user() => Form::Expanded,
                 _ => Form::Brief,
             };
             *rank = match person.state {
                 _ if form == Form::Full => Rank::Chosen,
+                _ if person.needs_user() => Rank::Urgent,
                 State::Waiting | State::Error => Rank::Urgent,
                 State::Idle => Rank::Quiet,
                 _ => Rank::Busy,
@@ -88,8 +89,12 @@ impl Tags {
             widgets[0].show(person, form, is_selected);
             widgets[1].show(person, Form::NameOnly, is_selected);
             button.set_focusable(stop.as_ref() == Some(&person.key));
-            let name =
-                words::joined([&person.full_name(), person.spoken_state(), &person.detail, &person.aim]);
+            let name = words::joined([
+                &person.full_name(),
+                person.spoken_state(),
+                words::or(&person.headline, &person.detail),
+                &person.aim,
+            ]);
             if name != *spoken {
                 parts::set_spoken(button, &name);
                 *spoken = name;
@@ -113,7 +118,7 @@ impl Tags {
         let request = |tag: &mut Tag| {
             let key = &tag.person.key;
             let face = scene.face(key, view, now);
-            tag.pointer = face.filter(|_| tag.person.needs_user()).and_then(|face| {
+            tag.pointer = face.filter(|_| tag.person.waits()).and_then(|face| {
                 Some((labels::edge_pointer(face, view.open)?, (face.center() - view.open / 2.0).to_angle()))
             });
             let face = tag.pointer.map(|(area, _)| area).or(face).unwrap_or(UNSEEN);
@@ -139,13 +144,9 @@ impl Tags {
     pub fn snapshot(&self, office: &gtk::Widget, snapshot: &gtk::Snapshot) {
         let placed = || self.all.iter().filter_map(|tag| Some((tag, tag.placed?)));
         for (tag, Placement { stem, .. }) in placed() {
-            let color = match tag.person.state {
-                State::Waiting => Color::AMBER,
-                State::Error => Color::RED,
-                _ => Color::INK,
-            };
+            let color = tag.person.mood().signal().unwrap_or(Color::INK);
             // Amber alone is lost on oak.
-            if tag.person.needs_user() {
+            if tag.person.waits() {
                 snapshot.append_color(&rgba(Color::INK, 0.8), &bounds(stem.grown(1.0)));
             }
             snapshot.append_color(&rgba(color, 1.0), &bounds(stem));

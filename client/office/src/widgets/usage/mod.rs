@@ -2,7 +2,10 @@
 
 mod chart;
 mod figures;
+mod limits;
 
+use crate::everyone::AllPeople;
+use std::cell::RefCell;
 use std::pin::pin;
 use std::rc::Rc;
 use std::time::Duration;
@@ -36,6 +39,7 @@ ui! {
         by_cost: gtk::ToggleButton,
         host: gtk::DropDown,
         period: gtk::DropDown,
+        limits: gtk::FlowBox,
         progress: gtk::ProgressBar,
         content: gtk::Box,
         totals: gtk::Box,
@@ -52,14 +56,21 @@ pub struct UsagePage {
     chart: Chart,
     link: ChosenLink,
     loader: Loader,
+    everyone: RefCell<Rc<AllPeople>>,
 }
 
 impl UsagePage {
     pub fn new(hosts: &Hosts) -> Rc<Self> {
         let (parts, link) = (Parts::load(), ChosenLink::new(hosts.here()));
         let placeholder = Placeholder::instead_of(&parts.content);
-        let usage =
-            Rc::new(Self { parts, placeholder, chart: Chart::new(), link, loader: Loader::default() });
+        let usage = Rc::new(Self {
+            parts,
+            placeholder,
+            chart: Chart::new(),
+            link,
+            loader: Loader::default(),
+            everyone: RefCell::default(),
+        });
         let parts = &usage.parts;
         parts.page.append(&usage.placeholder.widget);
         parts.day_card.append(&usage.chart);
@@ -85,8 +96,15 @@ impl UsagePage {
         &self.parts.root
     }
 
+    pub fn show_everyone(&self, everyone: &Rc<AllPeople>) {
+        let (before, link) = (self.everyone.replace(everyone.clone()), self.link.get());
+        if before.team(link.host()).snapshot.limits != everyone.team(link.host()).snapshot.limits {
+            self.loader.refresh();
+        }
+    }
+
     pub fn hear(&self, host: &str, event: &LinkEvent) {
-        if !matches!(event, LinkEvent::History | LinkEvent::Posted(_)) && self.link.get().host() == host {
+        if !matches!(event, LinkEvent::Posted(_)) && self.link.get().host() == host {
             self.loader.refresh();
         }
     }
@@ -110,6 +128,9 @@ impl UsagePage {
         };
         let (total, days) = self.with_progress(&client, sums(&["day", "model"])).await?;
         let (models, projects) = (sums(&["model"]).await?.1, sums(&["project"]).await?.1);
+        let ((limits, spenders), budgets) = (client.limits().await?, client.budgets().await?);
+        let team = self.everyone.borrow().team(self.link.get().host());
+        limits::show(&self.parts.limits, &team, &limits, &spenders, &budgets);
         if total.replies == 0 {
             let advice = if since.is_some() {
                 "Choose a longer period."

@@ -3,7 +3,7 @@
 use adw::prelude::*;
 use adw::subclass::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::{EDITOR, Error, Options};
+use bullpen_dbus::{EDITOR, Error, Need, Options};
 use gtk::gdk::{Key, ModifierType};
 use gtk::{gio, glib};
 
@@ -11,7 +11,7 @@ use super::{Window, imp};
 use crate::link::Link;
 use crate::subject::{Place, Subject};
 use crate::widgets::switcher::Switcher;
-use crate::widgets::{about, agent_dialogs, new_agent, preferences};
+use crate::widgets::{about, agent_dialogs, new_agent, preferences, remedies};
 use crate::words;
 
 const EDITOR_TERMINAL: &str = "edit-agents";
@@ -26,6 +26,12 @@ pub fn install(class: &mut <imp::Window as ObjectSubclass>::Class) {
     });
     class.install_action("win.back", None, |window, _, _| window.go_back());
     class.install_action("win.next-waiting", None, |window, _, _| window.visit_next_waiting());
+    class.install_action("win.first-with", Some(glib::VariantTy::STRING), |window, _, need| {
+        window.visit_first_with(Need::from_name(need.and_then(glib::Variant::str).unwrap_or_default()));
+    });
+    class.install_action("win.show-limits", None, |window, _, _| {
+        window.imp().pages.set_visible_child_name("usage")
+    });
     class.install_action("win.reset-view", None, |window, _, _| window.imp().office.go_home());
     class.install_action("win.welcome", None, |window, _, _| window.show_welcome());
     class.install_action("win.leave-welcome", None, |window, _, _| window.leave_welcome());
@@ -102,6 +108,10 @@ fn install_for_conversation(class: &mut <imp::Window as ObjectSubclass>::Class) 
             .conversation
             .messages
             .turn_page(pages.and_then(f64::from_variant).unwrap_or_default());
+    });
+    class.install_action("win.go-there", None, |window, _, _| {
+        let session = window.views().sidebar.conversation.topic().session.clone();
+        session.into_iter().for_each(|session| remedies::go(window, window.open_link(), session.id));
     });
     class.install_action("win.copy-session", None, |window, _, _| {
         if let Some(session) = &window.views().sidebar.conversation.topic().session {

@@ -2,17 +2,23 @@
 
 mod actions;
 mod first_run;
+mod header;
 mod hosts;
 mod layout;
 mod navigation;
+mod presence;
 mod tab_order;
 mod terminals;
 mod typing;
 
+use crate::subject::Place;
+use crate::team::Person;
+use bullpen_dbus::Need;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
+use std::time::Instant;
 
 use adw::prelude::*;
 use adw::subclass::prelude::*;
@@ -58,7 +64,15 @@ mod imp {
     #[template(file = "window.ui")]
     pub struct Window {
         #[template_child]
-        pub waiting_count: TemplateChild<gtk::Button>,
+        pub first_count: TemplateChild<gtk::Button>,
+        #[template_child]
+        pub more_counts: TemplateChild<gtk::Box>,
+        #[template_child]
+        pub limit: TemplateChild<gtk::Button>,
+        #[template_child]
+        pub limit_bar: TemplateChild<gtk::ProgressBar>,
+        #[template_child]
+        pub limit_text: TemplateChild<gtk::Label>,
         #[template_child]
         pub sidebar_toggle: TemplateChild<gtk::ToggleButton>,
         #[template_child]
@@ -110,6 +124,11 @@ mod imp {
         pub looked_at: watch::Sender<Option<String>>,
         /// The open conversation as it last was live, until its process goes on in another.
         pub just_ended: RefCell<Option<bullpen_dbus::Session>>,
+        /// When the user last did anything here, and when the daemons were last told of that.
+        pub last_input: Cell<Option<Instant>>,
+        pub last_told: Cell<Option<Instant>>,
+        /// Where in the queue the last one was who was gone to. They may have left it since, by being seen.
+        pub queue_cursor: RefCell<Option<(Place, (Need, u64, String))>>,
         pub is_welcome_unasked: Cell<bool>,
         pub is_expanded: Cell<bool>,
         pub clock: RefCell<Option<glib::JoinHandle<()>>>,
@@ -224,7 +243,7 @@ impl Window {
         self.connect_is_active_notify(|window| {
             window.imp().specialists.borrow().values().for_each(Loader::refresh)
         });
-        self.connect_is_active_notify(|window| window.imp().attention.refresh());
+        self.watch_for_input();
         let sidebar = &self.views().sidebar;
         // A connection follows one conversation, and the test chat may have had its turn.
         imp.studio_page.connect_unmap(parts::weakly(&sidebar.conversation, |conversation| {
@@ -251,10 +270,9 @@ impl Window {
         if !people.is_empty() {
             self.make_way_for_arrivals();
         }
-        let waiting = everyone.waiting().len() + everyone.sessionless_requests();
-        imp.waiting_count.set_visible(waiting > 0);
-        imp.waiting_count.set_label(&format!("{waiting} waiting"));
-        self.action_set_enabled("win.next-waiting", waiting > 0);
+        self.show_counts(&everyone);
+        self.show_limit(&everyone);
+        self.views().usage.show_everyone(&everyone);
         let problems = everyone.teams().flat_map(|team| {
             team.snapshot
                 .problems
@@ -280,12 +298,13 @@ impl Window {
         self.views().sidebar.show_everyone(&everyone);
         imp.office.refresh_tags();
         let window = self.downgrade();
-        let tick = (self.views().sidebar.place().is_some() || !everyone.waiting().is_empty()).then(|| {
-            glib::spawn_future_local(async move {
-                glib::timeout_future(Duration::from_secs(1)).await;
-                window.upgrade().inspect(Self::show_ages);
-            })
-        });
+        let tick =
+            (self.views().sidebar.place().is_some() || everyone.people().any(Person::waits)).then(|| {
+                glib::spawn_future_local(async move {
+                    glib::timeout_future(Duration::from_secs(1)).await;
+                    window.upgrade().inspect(Self::show_ages);
+                })
+            });
         if let Some(earlier) = imp.clock.replace(tick) {
             earlier.abort();
         }

@@ -2,12 +2,12 @@
 
 use adw::prelude::*;
 use adw::subclass::prelude::*;
-use bullpen_dbus::Options;
+use bullpen_dbus::Need;
 
 use super::Window;
 use crate::everyone::AllPeople;
-use crate::link::Link;
 use crate::subject::{Place, Subject};
+use crate::team::Person;
 
 impl Window {
     /// Goes to a place from anywhere. Back then leads to the lists.
@@ -28,24 +28,6 @@ impl Window {
         self.views().sidebar.show_inbox();
         self.views().sidebar.inbox.widget.child_focus(gtk::DirectionType::TabForward);
         self.ring_subject();
-    }
-
-    /// Tells the daemons what the user is looking at, which then needs no notification.
-    pub(super) async fn attend(&self) {
-        let sidebar = &self.views().sidebar;
-        let is_seen = |view: &gtk::Box| self.is_active() && view.is_mapped();
-        let thread = sidebar
-            .conversation
-            .topic()
-            .thread()
-            .filter(|thread| thread.run.is_none() && is_seen(sidebar.conversation.widget()));
-        let (session, sees_inbox) = (thread.map(|thread| thread.session), is_seen(&sidebar.inbox.widget));
-        self.imp().looked_at.send_replace(session.clone());
-        for client in self.views().hosts.all().iter().flat_map(Link::client) {
-            let options = Options::default().with_some("session", session.clone()).with("inbox", sees_inbox);
-            // No host waits for a slow one, and one that has gone is told again when it is back.
-            tokio::spawn(async move { client.attend(options).await });
-        }
     }
 
     /// Follows a link. From one in the sidebar, Back leads to where that was.
@@ -100,16 +82,35 @@ impl Window {
         }
     }
 
-    /// Whoever has waited longest, and on each further call the next in line.
+    /// The first in the queue, and on each further call the next in line.
     pub(super) fn visit_next_waiting(&self) {
-        let (everyone, selected) = (self.everyone(), self.imp().office.selected());
-        let waiting = everyone.waiting();
-        let after_selected =
-            waiting.iter().skip_while(|person| Some(&person.key) != selected.as_ref()).nth(1);
-        match after_selected.or(waiting.first()) {
-            Some(person) => self.visit(person.place()),
-            None => self.visit_inbox(),
-        }
+        let (everyone, open) = (self.everyone(), self.views().sidebar.place());
+        let queue = everyone.queue();
+        let cursor = self
+            .imp()
+            .queue_cursor
+            .take()
+            .filter(|(place, _)| open.as_ref().is_some_and(|open| open.is_at(place)));
+        let selected =
+            self.imp().office.selected().and_then(|key| queue.iter().find(|person| person.key == key));
+        // A reply leaves the queue by being opened. Whoever has been answered leads back to the start.
+        let here = match (selected, cursor) {
+            (Some(person), _) => Some(person.place_in_queue()),
+            (None, cursor) => cursor.map(|(_, here)| here).filter(|(need, ..)| *need == Need::Done),
+        };
+        let next = queue.iter().find(|person| Some(person.place_in_queue()) > here);
+        self.visit_in_queue(next.or(queue.first()).copied());
+    }
+
+    pub(super) fn visit_first_with(&self, need: Need) {
+        self.visit_in_queue(self.everyone().queue().into_iter().find(|person| person.need == need));
+    }
+
+    /// Only the hive's requests have nobody to go to.
+    fn visit_in_queue(&self, person: Option<&Person>) {
+        let Some(person) = person else { return self.visit_inbox() };
+        self.imp().queue_cursor.replace(Some((person.place(), person.place_in_queue())));
+        self.visit(person.place());
     }
 
     /// After `/clear` or `/resume`, the same process goes on in another session. The old one's end and

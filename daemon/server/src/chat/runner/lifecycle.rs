@@ -1,5 +1,6 @@
 //! A chat's process: how it starts, is found again, and ends.
 
+use rustix::process::Signal;
 use std::io::ErrorKind;
 use std::time::Duration;
 
@@ -63,7 +64,7 @@ impl Runner {
                 self.control(Control::Rules(standing.own_rules())).await?;
             }
             if !is_going && (!is_outdated || self.has_work().await) {
-                return Ok(());
+                return self.fit_gate().await;
             }
             self.close().await;
         }
@@ -93,6 +94,7 @@ impl Runner {
             (Ok(()), Some(rules)) => self.control(Control::Rules(&rules)).await.map(drop),
             (ready, _) => ready,
         };
+        let ready = if ready.is_ok() { self.fit_gate().await } else { ready };
         if ready.is_err() {
             self.running()?.kept.end();
             self.close().await;
@@ -275,20 +277,28 @@ impl Runner {
         let (folder, was_wanted) = (&child.kept.folder, child.kept.was_told_to_end());
         let (exit, pid) = (folder.exit(), folder.pids().map_or(0, |(_, pid)| pid));
         self.asked.clear();
+        self.withdraw_budget_request();
         self.answers.shutdown().await;
         self.context.streams.close(&child.state.session);
         if exit.is_none() {
             self.await_orphan(pid).await;
         }
-        // With no exit on record the keeper went too, as in a reboot, and that is news only in mid-turn.
-        let has_crashed = !was_wanted && (child.state.busy || exit.is_some_and(|exit| exit != Exit::Code(0)));
-        let crash = has_crashed
-            .then(|| Crash { millis: now().0, last_words: supervise::last_words(&child.kept.folder) });
+        // With no exit on record the keeper went too. That and a shutdown's signals are news only in mid-turn.
+        let is_cut_off = exit.is_none_or(is_shutdown);
+        let has_crashed = !was_wanted && (child.state.busy || (!is_cut_off && exit != Some(Exit::Code(0))));
+        let crash = has_crashed.then(|| Crash {
+            millis: now().0,
+            last_words: supervise::last_words(folder),
+            is_cut_off,
+        });
         let note = |record: &mut Record| {
             (record.running, record.crash, record.failure) = (None, crash, child.state.failure.clone());
             record.exit = exit.filter(|_| !was_wanted).map(|exit| exit.to_string()).unwrap_or_default();
         };
         self.update(note).await.unwrap_or_else(warn);
+        if was_wanted {
+            self.context.queue.change(&child.state.session, |entry| entry.close(child.started));
+        }
         self.settle_all(Some(&child), (!was_wanted).then_some(pid)).await;
         supervise::remove(folder);
     }
@@ -351,4 +361,13 @@ impl Runner {
     fn keeper_folder(&self) -> Folder {
         Folder(self.context.keepers.join(&self.record.borrow().id))
     }
+}
+
+/// A machine that shuts down sends these signals, and a program that handles one exits with 128 more.
+fn is_shutdown(exit: Exit) -> bool {
+    let signal = match exit {
+        Exit::Signal(signal) => signal,
+        Exit::Code(code) => code - 128,
+    };
+    [Signal::TERM, Signal::HUP].map(Signal::as_raw).contains(&signal)
 }

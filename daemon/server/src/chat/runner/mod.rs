@@ -1,5 +1,6 @@
 //! The task behind one chat. It does one thing at a time, and reads its child's output all the while.
 
+mod budget;
 mod lifecycle;
 mod prompts;
 mod settings;
@@ -23,6 +24,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::{Instant, sleep_until, timeout_at};
 
+use self::budget::BudgetRequest;
 use self::prompts::Answered;
 use self::trust::TrustRequest;
 use super::Context;
@@ -46,6 +48,7 @@ pub struct Runner {
     /// Each task waits for the answer to one of those prompts.
     answers: JoinSet<Option<Answered>>,
     trust_request: Option<TrustRequest>,
+    budget_request: Option<BudgetRequest>,
     /// What the sender of a message gave for the process that the message starts. It is never stored.
     login: Login,
 }
@@ -63,6 +66,7 @@ impl Runner {
             asked: HashMap::new(),
             answers: JoinSet::new(),
             trust_request: None,
+            budget_request: None,
             login: Login::default(),
         };
         // Format 1 did not note which conversations had begun.
@@ -80,6 +84,8 @@ impl Runner {
         let mut timing = self.context.timing.clone();
         let mut agents = self.context.agents.changes();
         let mut entries = self.context.observer.entries.clone();
+        let mut budgets = self.context.budgets.changes();
+        budgets.mark_changed();
         agents.mark_changed();
         entries.mark_changed();
         self.post_queued().await;
@@ -98,6 +104,8 @@ impl Runner {
                 Some(done) = self.answers.join_next() => if let Ok(Some(answered)) = done { self.pass_on_answer(answered).await },
                 Ok(()) = timing.changed() => {}
                 Ok(()) = agents.changed() => self.follow_agent().await.unwrap_or_else(warn),
+                Ok(()) = budgets.changed() => self.follow_budgets().await,
+                answer = budget::answer(&mut self.budget_request) => self.take_budget_answer(answer).await,
                 Ok(()) = entries.changed() => {
                     self.give_way().await;
                     self.go_on_if_trusted().await;
@@ -113,7 +121,9 @@ impl Runner {
     }
 
     pub async fn send(&mut self, id: String, content: Content, login: Login) -> Result<Delivery, Error> {
-        if let Some(accepted) = self.context.outbox.find(&id).await? {
+        if let Some(accepted) =
+            self.context.outbox.find(&id).await?.filter(|_| !self.context.outbox.waits(&id))
+        {
             return Ok(accepted);
         }
         self.login = login;
@@ -129,11 +139,7 @@ impl Runner {
         let Record { id: chat, agent, session, .. } = self.record();
         let offset = self.context.transcript(&session).await.map_or(0, |(_, length)| length);
         let delivery = super::queued(id, session, agent, DeliveryRoute::Own);
-        let delivery = self
-            .context
-            .outbox
-            .add(Entry { delivery, chat: Some(chat), offset, crashed_under: None }, content)
-            .await?;
+        let delivery = self.context.outbox.add(Entry::new(delivery, Some(chat), offset), content).await?;
         self.post_queued().await;
         Ok(delivery)
     }
@@ -266,6 +272,9 @@ impl Runner {
         {
             self.context.observer.note_rest(session, failed);
         }
+        if let Some(limits) = child.limits.take() {
+            self.context.limits.note(&child.state.session, &self.program.account(), limits);
+        }
         let is_known = {
             let record = self.record.borrow();
             record.running.is_some()
@@ -288,6 +297,7 @@ impl Runner {
         self.show_mode();
         self.show_prompts().await;
         self.refuse_unsupported().await;
+        self.attend_gates().await;
     }
 
     fn running(&mut self) -> Result<&mut Child, Error> {

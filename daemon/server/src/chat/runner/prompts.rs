@@ -30,7 +30,7 @@ impl Runner {
     }
 
     /// The user has been told that the answer is in, so a full disk only delays it.
-    async fn pass_on(&mut self, answer: &[u8]) {
+    pub(super) async fn pass_on(&mut self, answer: &[u8]) {
         while let Some(Err(error)) = self.child.as_mut().map(|child| child.kept.post("answer", answer)) {
             if error.kind() != std::io::ErrorKind::StorageFull {
                 return tracing::warn!("cannot pass on an answer: {error}");

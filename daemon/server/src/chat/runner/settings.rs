@@ -87,6 +87,7 @@ impl Runner {
             self.release().await?;
             return Err(error);
         }
+        self.fit_gate().await?;
         if model.is_empty() { Ok(()) } else { self.apply(Choice::Model(model)).await }
     }
 

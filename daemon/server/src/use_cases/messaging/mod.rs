@@ -1,14 +1,19 @@
 //! Talking to an agent or a session, wherever it runs. `who` names either.
 
+mod followups;
+mod interrupting;
 mod routing;
 
+use crate::queue::Queue;
 use bullpen_agent::Program;
+use bullpen_base::clock::now;
 use bullpen_base::environment::Login;
 use bullpen_base::id::new_id;
+use bullpen_core::Origin;
 use bullpen_dbus::{Agent, Chat, Command, Delivery, Error};
 use std::sync::Arc;
 
-use crate::chat::{Chats, Content, Handle, Target};
+use crate::chat::{Chats, Content, Handle, Target, Waiting};
 use crate::live_state::LiveState;
 use crate::lookup::Sessions;
 use crate::roster::Agents;
@@ -21,6 +26,18 @@ pub struct Messaging {
     pub agents: Agents,
     pub sessions: Sessions,
     pub live_state: LiveState,
+    pub queue: Queue,
+}
+
+/// How a message is to be sent.
+#[derive(Default)]
+pub struct Manner {
+    /// It is only for a process that this message starts.
+    pub login: Login,
+    /// It waits for the turn to end, and then begins one of its own.
+    pub after: bool,
+    /// The reply is then for that agent, and no news to the user.
+    pub is_from_agent: bool,
 }
 
 impl Messaging {
@@ -28,14 +45,13 @@ impl Messaging {
         self.chats.describe(self.target(who).await?).await
     }
 
-    /// A message with an `id` that was accepted before is not taken again. The `login` is only for a process
-    /// that this message starts.
+    /// A message with an `id` that was accepted before is not taken again.
     pub async fn send(
         &self,
         who: &str,
         id: Option<String>,
         content: Content,
-        login: Login,
+        manner: Manner,
     ) -> Result<Delivery, Error> {
         let id = match id.as_deref().map(uuid::Uuid::try_parse) {
             None => new_id(),
@@ -49,14 +65,36 @@ impl Messaging {
         }
         let target = self.target(who).await?;
         self.check_reachable(&target)?;
-        let delivery = if self.chats.is_elsewhere(&target).await {
+        let Manner { login, after, is_from_agent } = manner;
+        if is_from_agent {
+            self.queue.expect(&id, Origin::Other);
+        }
+        let handing_on = if after { Some(self.chats.hold_waiting().await) } else { None };
+        if let Some(session) = target.session.clone().filter(|session| after && self.has_work_ahead(session))
+        {
+            let waiting = Waiting { id, session, since: now(), due: None, is_from_agent };
+            return self.chats.add_waiting(target, waiting, content).await;
+        }
+        let delivery = self.deliver(who, target, id, content, login).await?;
+        drop(handing_on);
+        Ok(self.chats.await_uptake(delivery).await)
+    }
+
+    async fn deliver(
+        &self,
+        who: &str,
+        target: Target,
+        id: String,
+        content: Content,
+        login: Login,
+    ) -> Result<Delivery, Error> {
+        if self.chats.is_elsewhere(&target).await {
             let binds = self.is_agents_own(who, &target).await;
-            self.chats.send_outside(target, id, content, binds).await?
+            self.chats.send_outside(target, id, content, binds).await
         } else {
             self.check_unpaused(&target)?;
-            self.chats.send_own(target, id, content, login).await?
-        };
-        Ok(self.chats.await_uptake(delivery).await)
+            self.chats.send_own(target, id, content, login).await
+        }
     }
 
     /// Whether `who` names an agent, and the target is that agent's conversation.
@@ -87,22 +125,29 @@ impl Messaging {
         // The new id follows from the old, so a second click or a second try makes no second message.
         let id =
             uuid::Builder::from_random_bytes(xxhash_rust::xxh3::xxh3_128(old.id.as_bytes()).to_be_bytes());
-        let new = self.send(&who, Some(id.into_uuid().to_string()), content, Login::default()).await?;
+        let new = self
+            .send(
+                &who,
+                Some(id.into_uuid().to_string()),
+                content,
+                Manner { after: old.after, ..Manner::default() },
+            )
+            .await?;
         self.chats.note_resent(&old.id).await;
         Ok(new)
     }
 
-    pub async fn interrupt(&self, who: &str) -> Result<(), Error> {
-        let Some(chat) = self.own_chat(who).await? else { return Ok(()) };
-        chat.interrupt().await
-    }
-
     pub async fn stop(&self, who: &str) -> Result<(), Error> {
+        let (session, since) = (self.target(who).await?.session.unwrap_or_default(), now());
         if let Some((program, job)) = self.job_of(who).await? {
-            return program.driver.stop_job(&job).await;
+            program.driver.stop_job(&job).await?;
+            self.sessions.observer.fresh_entries().await;
+            self.queue.change(&session, |entry| entry.close(since));
+        } else if let Some(chat) = self.own_chat(who).await? {
+            chat.stop().await?;
         }
-        let Some(chat) = self.own_chat(who).await? else { return Ok(()) };
-        chat.stop().await
+        self.set_aside(&session).await;
+        Ok(())
     }
 
     /// The processes that a stop would end besides the chat's own. An empty `who` is everybody.

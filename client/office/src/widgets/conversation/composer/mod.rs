@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::ChatRoute;
+use bullpen_dbus::{ChatRoute, Options};
 use gtk::gdk::{Key, ModifierType};
 use gtk::glib::{self, Propagation};
 
@@ -145,7 +145,7 @@ impl Composer {
 
     fn connect(self: &Rc<Self>) {
         let Parts { text, send, stop, .. } = &self.parts;
-        send.connect_clicked(weakly(self, Self::send));
+        send.connect_clicked(weakly(self, |composer| composer.send(false)));
         stop.connect_clicked(weakly(self, |composer| {
             let (client, Some((_, who))) = (composer.link.client(), composer.open.borrow().clone()) else {
                 return;
@@ -180,7 +180,9 @@ impl Composer {
             }
             let sends =
                 matches!(key, Key::Return | Key::KP_Enter) && !held.contains(ModifierType::SHIFT_MASK);
-            sends.then(|| composer.send()).map_or(Propagation::Proceed, |()| Propagation::Stop)
+            sends
+                .then(|| composer.send(held.contains(ModifierType::ALT_MASK)))
+                .map_or(Propagation::Proceed, |()| Propagation::Stop)
         });
         text.add_controller(keys);
     }
@@ -221,25 +223,27 @@ impl Composer {
         before
     }
 
-    fn send(self: &Rc<Self>) {
+    /// With `after`, the message waits for the turn to end.
+    fn send(self: &Rc<Self>, after: bool) {
         let Some((key, who)) = self.open.borrow().clone().filter(|_| self.parts.send.is_sensitive()) else {
             return;
         };
         let (composer, link, draft) = (self.clone(), self.link.get(), self.swap_draft(Draft::default()));
         let _ = self.parts.root.activate_action("win.show-latest", None);
         glib::spawn_future_local(async move {
-            if let Err(error) = composer.deliver(&link, &who, &draft).await {
+            if let Err(error) = composer.deliver(&link, &who, &draft, after).await {
                 composer.give_back(&key, Draft { error: words::error(&error), ..draft });
             }
         });
     }
 
-    async fn deliver(&self, link: &Link, who: &str, draft: &Draft) -> Result<()> {
+    async fn deliver(&self, link: &Link, who: &str, draft: &Draft, after: bool) -> Result<()> {
         let _turn = self.sending.lock().await;
         let images: Vec<&[u8]> = draft.images.iter().map(|image| &*image.bytes).collect();
         let (id, mut client) = (uuid::Uuid::new_v4().to_string(), link.client()?);
         for _ in 0..MOST_TRIES {
-            match client.send(who, &id, draft.text.trim(), &images).await {
+            let options = Options::default().with_some("after", after.then_some(true));
+            match client.send_with(who, &id, draft.text.trim(), &images, options).await {
                 Err(error) if error.is_disconnection() => client = link.next_client().await?,
                 outcome => return Ok(outcome.map(drop)?),
             }

@@ -1,4 +1,6 @@
-//! `config.yaml`: the model table, the timings and the settings of projects.
+//! `config.yaml`: the model table, the timings, the daily budget, `notify_command` and the settings of projects.
+
+mod forwarding;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -18,6 +20,9 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use tokio::sync::watch;
 
+pub use self::forwarding::NotifyCommand;
+use self::forwarding::When;
+use crate::budgets;
 use crate::live_state::LiveState;
 use crate::settings_file::{self, SettingsFile};
 
@@ -30,6 +35,8 @@ pub struct Config {
     file: Arc<Mutex<SettingsFile<Values>>>,
     timing: watch::Sender<Timing>,
     projects: watch::Sender<Arc<project::Settings>>,
+    daily_budget: watch::Sender<Option<f64>>,
+    notify_command: watch::Sender<Option<NotifyCommand>>,
     live_state: LiveState,
 }
 
@@ -38,7 +45,15 @@ impl Config {
     pub fn open(folder: &Path, database: Database, live_state: LiveState) -> anyhow::Result<Self> {
         let file = SettingsFile::new(folder, FILE, Box::new(parse), database, live_state.clone())?;
         let (timing, projects) = (watch::Sender::new(file.good.timing), watch::Sender::default());
-        let config = Self { file: Arc::new(Mutex::new(file)), timing, projects, live_state };
+        let (daily_budget, notify_command) = Default::default();
+        let config = Self {
+            file: Arc::new(Mutex::new(file)),
+            timing,
+            projects,
+            daily_budget,
+            notify_command,
+            live_state,
+        };
         drop(config.reread());
         Ok(config)
     }
@@ -55,6 +70,14 @@ impl Config {
 
     pub fn project_settings(&self) -> watch::Receiver<Arc<project::Settings>> {
         self.projects.subscribe()
+    }
+
+    pub fn daily_budget(&self) -> watch::Receiver<Option<f64>> {
+        self.daily_budget.subscribe()
+    }
+
+    pub fn notify_command(&self) -> watch::Receiver<Option<NotifyCommand>> {
+        self.notify_command.subscribe()
     }
 
     /// For a call that comes right after a save, before the watch has settled.
@@ -81,6 +104,8 @@ impl Config {
         if file.reread() {
             self.live_state.set_models(file.good.models.clone());
             self.timing.send_replace(file.good.timing);
+            self.daily_budget.send_replace(file.good.daily_budget);
+            self.notify_command.send_replace(file.good.notify_command.clone());
             if *self.projects.borrow() != file.good.projects {
                 self.projects.send_replace(file.good.projects.clone());
             }
@@ -93,6 +118,8 @@ struct Values {
     models: Arc<Models>,
     timing: Timing,
     projects: Arc<project::Settings>,
+    daily_budget: Option<f64>,
+    notify_command: Option<NotifyCommand>,
 }
 
 #[derive(Clone, Copy)]
@@ -106,7 +133,13 @@ pub struct Timing {
 impl Default for Values {
     fn default() -> Self {
         let timing = Timing { idle: Duration::from_mins(20), long_turn: Duration::from_mins(1) };
-        Self { models: Arc::default(), timing, projects: Arc::default() }
+        Self {
+            models: Arc::default(),
+            timing,
+            projects: Arc::default(),
+            daily_budget: None,
+            notify_command: None,
+        }
     }
 }
 
@@ -116,6 +149,12 @@ struct ConfigFile {
     models: Option<BTreeMap<String, Entry>>,
     idle_minutes: Option<f64>,
     long_turn_minutes: Option<f64>,
+    /// As text, since people write an amount with its dollar sign.
+    daily_budget: Option<String>,
+    notify_command: Option<forwarding::Words>,
+    notify_after_seconds: Option<f64>,
+    notify_timeout_seconds: Option<f64>,
+    notify_when: Option<When>,
     #[serde(default)]
     project: project::Options,
     projects: Option<BTreeMap<String, project::Options>>,
@@ -127,6 +166,9 @@ fn parse(text: &str) -> Result<(Values, Vec<Mistake>), Mistake> {
     let file: ConfigFile = yaml::parse(text)?;
     let mut values = Values { projects: file.project_settings(text)?.into(), ..Values::default() };
     let remarks = file.remarks(text);
+    values.notify_command = NotifyCommand::of(&file, text)?;
+    values.daily_budget =
+        file.daily_budget.as_deref().map(|amount| daily_budget(text, amount)).transpose()?;
     if let Some(own) = file.models {
         let located = |(model, field, message): (String, _, _)| {
             Mistake::at(text, &["models", &model, field], format!("{model}: {message}"))
@@ -147,6 +189,16 @@ fn duration(text: &str, key: &str, minutes: f64) -> Result<Duration, Mistake> {
         return Ok(Duration::from_secs_f64(minutes * 60.0));
     }
     Err(Mistake::at(text, &[key], format!("{key} must be above 0, and {MAX_MINUTES} at most")))
+}
+
+fn daily_budget(text: &str, amount: &str) -> Result<f64, Mistake> {
+    let usd = amount
+        .trim_start_matches('$')
+        .parse()
+        .ok()
+        .filter(|usd| *usd > 0.0 && budgets::check_amount(*usd).is_ok());
+    let message = "daily_budget must be a number of US dollars above 0, such as 25 or 7.50";
+    usd.ok_or_else(|| Mistake::at(text, &["daily_budget"], message.to_owned()))
 }
 
 impl ConfigFile {

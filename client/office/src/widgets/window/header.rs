@@ -1,0 +1,49 @@
+//! What the header bar counts: who needs the user, and how much of a limit is used.
+
+use adw::prelude::*;
+use adw::subclass::prelude::*;
+use bullpen_dbus::Need;
+
+use super::Window;
+use crate::everyone::AllPeople;
+use crate::widgets::parts;
+use crate::words;
+
+impl Window {
+    /// The most urgent count is always there, and the others give way in a narrow window.
+    pub(super) fn show_counts(&self, everyone: &AllPeople) {
+        let (imp, counts) = (self.imp(), Need::counts(&everyone.needs()));
+        let others = std::iter::successors(imp.more_counts.first_child(), WidgetExt::next_sibling);
+        let buttons = [imp.first_count.get()].into_iter().chain(others.filter_map(|one| one.downcast().ok()));
+        for (place, button) in buttons.enumerate() {
+            button.set_visible(place < counts.len());
+            if let Some((need, text)) = counts.get(place) {
+                button.set_label(text);
+                button.set_action_target(Some(need.as_str().to_variant()));
+                parts::set_need_class(&button, *need);
+            }
+        }
+        self.action_set_enabled("win.next-waiting", !counts.is_empty());
+    }
+
+    /// Of every limit of every host, the one that is nearest to being reached.
+    pub(super) fn show_limit(&self, everyone: &AllPeople) {
+        let imp = self.imp();
+        let limits =
+            || everyone.teams().flat_map(|team| team.snapshot.limits.iter().map(move |limit| (team, limit)));
+        let nearest =
+            limits().map(|(_, limit)| limit).max_by(|a, b| a.used_percent.total_cmp(&b.used_percent));
+        imp.limit.set_visible(nearest.is_some());
+        let Some(nearest) = nearest else { return };
+        imp.limit_bar.set_fraction(nearest.used_percent / 100.0);
+        imp.limit_text.set_text(&format!("{} ↻ {}", nearest.brief(), words::when(nearest.resets_usec)));
+        parts::set_tone_class(&*imp.limit, nearest.tone().as_str());
+        let lines = limits().map(|(team, limit)| {
+            let title = team.title_of(limit);
+            format!("{title}: {:.0}% used, resets {}", limit.used_percent, words::at(limit.resets_usec))
+        });
+        let text = Vec::from_iter(lines).join("\n");
+        imp.limit.set_tooltip_text(Some(&text));
+        parts::set_spoken(&*imp.limit, &text);
+    }
+}

@@ -1,0 +1,115 @@
+//! The lines at which a session's turns begin and end.
+
+use std::io;
+use std::path::Path;
+
+use bstr::ByteSlice;
+use bullpen_agent::Skipped;
+use bullpen_core::{Ending, Origin, Remark, Time};
+
+use super::line::{self, Item, Line};
+use super::lines::Lines;
+use super::teammates;
+use crate::limits;
+
+/// What the lines so far leave for the next one.
+#[derive(Debug, Default)]
+pub(super) struct Remarks {
+    /// A text that is the reply if the turn ends with no other.
+    unconfirmed: Option<String>,
+}
+
+impl Remarks {
+    pub fn of(&mut self, line: &Line<'_>) -> Option<Remark> {
+        if line.is_sidechain() {
+            return None;
+        }
+        let joins = line.fields.is("type", "attachment");
+        let asked = |origin, text: &str| match joins {
+            true => (origin == Origin::User).then_some(Remark::Typed),
+            false => Some(Remark::Asked {
+                id: line.message_id().unwrap_or_default(),
+                origin,
+                text: text.to_owned(),
+            }),
+        };
+        let remark = match line.items.first() {
+            Some(Item::Prompt(text) | Item::TypedSkill { typed: text, .. }) => asked(Origin::User, text),
+            Some(Item::Woken { summary, run: Some(_) }) => asked(Origin::Sequel, summary),
+            Some(Item::Woken { summary, run: None }) => asked(Origin::Other, summary),
+            Some(Item::FromTeam(messages)) => asked(Origin::Sequel, &teammates::summary(messages)),
+            Some(Item::Notice(text)) if text.starts_with('/') => return Some(Remark::Typed),
+            Some(Item::Shell(_)) => return Some(Remark::Typed),
+            Some(Item::Interrupted) => Some(Remark::Ended(Ending::Stopped)),
+            Some(Item::Error(error)) => {
+                let resets = limits::resets(&line.fields.object("apiErrorParams").object("rate_limit_info"));
+                Some(Remark::Ended(Ending::Failed { error: error.clone(), resets }))
+            }
+            Some(Item::Reply { model: Some(_), ending, .. }) => return self.of_reply(line, *ending),
+            Some(Item::TurnEnded { .. }) => {
+                self.unconfirmed.take().map(|text| Remark::Ended(Ending::Replied(text)))
+            }
+            // A terminal goes on by itself when a limit has reset.
+            None if line.fields.object("origin").is("kind", "auto-continuation") => asked(Origin::Sequel, ""),
+            _ => None,
+        };
+        if matches!(remark, Some(Remark::Asked { .. } | Remark::Ended(_))) {
+            self.unconfirmed = None;
+        }
+        remark
+    }
+
+    fn of_reply(&mut self, line: &Line<'_>, ending: line::Ending) -> Option<Remark> {
+        let texts = line
+            .items
+            .iter()
+            .filter_map(|item| if let Item::Text(text) = item { Some(&**text) } else { None });
+        let text = Vec::from_iter(texts).join("\n\n");
+        if ending == line::Ending::Yes && !text.is_empty() {
+            self.unconfirmed = None;
+            return Some(Remark::Ended(Ending::Replied(text)));
+        }
+        if !text.is_empty() || self.unconfirmed.is_none() {
+            self.unconfirmed = Some(text);
+        }
+        None
+    }
+}
+
+pub fn read(transcript: &Path, since: Time, most: usize) -> io::Result<Vec<(Time, Remark)>> {
+    let mut lines = Lines::open(transcript)?;
+    let (mut start, mut turns, mut is_older) = (0, 0, false);
+    lines.backwards(u64::MAX, |offset, bytes| {
+        if let Some((at, _)) = parse(bytes, &mut Remarks::default()).filter(|(_, remark)| begins(remark)) {
+            (start, turns, is_older) = (offset, turns + 1, at <= since);
+        }
+        !is_older && turns < most
+    })?;
+    let (mut state, mut remarks) = (Remarks::default(), Vec::new());
+    lines.forwards(start, u64::MAX, |_, bytes| remarks.extend(parse(bytes, &mut state)))?;
+
+    // The turn that began before `since` counts if it went on after that.
+    let second = remarks.iter().skip(1).position(|(_, remark)| begins(remark)).map(|place| place + 1);
+    let first_turn = ..second.unwrap_or(remarks.len());
+    let last = remarks[first_turn].iter().rfind(|(_, remark)| *remark != Remark::Typed);
+    if last
+        .is_some_and(|(at, remark)| *at <= since && (second.is_some() || matches!(remark, Remark::Ended(_))))
+    {
+        remarks.drain(first_turn);
+    }
+    Ok(remarks)
+}
+
+fn begins(remark: &Remark) -> bool {
+    matches!(remark, Remark::Asked { origin, .. } if *origin != Origin::Sequel)
+}
+
+/// Most of a transcript is the results of tools, which are not worth parsing here.
+fn parse(bytes: &[u8], state: &mut Remarks) -> Option<(Time, Remark)> {
+    if bytes.contains_str(r#""type":"tool_result""#) {
+        return None;
+    }
+    let text = bytes.to_str_lossy();
+    let line = Line::parse(&text, &mut Skipped::default());
+    line.time().zip(state.of(&line))
+}
