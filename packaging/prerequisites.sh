@@ -29,7 +29,8 @@ packages() {
       adwaita-icon-theme librsvg2-common fonts-cantarell ;;
     apt-get:test) echo xvfb xdotool x11-xserver-utils openbox imagemagick dbus systemd libglib2.0-bin at-spi2-core \
       dunst shellcheck git xclip vim less python3 tmux weston jq ruby strace \
-      dbus-user-session openssh-client openssh-server desktop-file-utils appstream nats-server openssl faketime ;;
+      dbus-user-session openssh-client openssh-server desktop-file-utils appstream nats-server openssl faketime \
+      zstd ;;
     apt-get:deb) echo dpkg-dev ;;
     apt-get:npm) echo npm ;;
 
@@ -37,14 +38,14 @@ packages() {
     dnf:window) echo gtk4-devel libadwaita-devel vte291-gtk4-devel mesa-dri-drivers libglvnd-gles adwaita-icon-theme ;;
     dnf:test) echo xorg-x11-server-Xvfb xdotool xmodmap openbox ImageMagick dbus-daemon dbus-tools systemd glib2 \
       at-spi2-core dunst ShellCheck abattis-cantarell-fonts git xclip vim-enhanced less python3 tmux weston \
-      jq ruby strace openssh-clients openssh-server desktop-file-utils appstream nats-server openssl libfaketime ;;
+      jq ruby strace openssh-clients openssh-server desktop-file-utils appstream nats-server openssl libfaketime zstd ;;
     dnf:npm) echo nodejs-npm ;;
 
     pacman:build) echo gcc pkgconf curl ;;
     pacman:window) echo gtk4 libadwaita vte4 mesa adwaita-icon-theme ;;
     pacman:test) echo xorg-server-xvfb xdotool xorg-xmodmap openbox imagemagick dbus systemd glib2 at-spi2-core dunst \
       shellcheck cantarell-fonts git xclip vim less python tmux weston jq ruby strace openssh desktop-file-utils appstream \
-      nats-server openssl libfaketime ;;
+      nats-server openssl libfaketime zstd ;;
     pacman:npm) echo npm ;;
 
     brew:build) echo pkgconf ;;
@@ -100,6 +101,18 @@ install_packages() {
     pacman) as_root pacman --sync --needed --noconfirm "${missing[@]}" ;;
     brew) brew install "${missing[@]}" ;;
   esac >&2
+}
+
+# Unpacks conda-forge's build of ntfy into target/ntfy. Debian 12 has no ntfy server.
+install_ntfy() {
+  local name=ntfy-2.21.0-h280c20c_0 folder=target/ntfy
+  [[ -x $folder/bin/ntfy || $(uname -m) != x86_64 ]] && return
+  mkdir -p "$folder"
+  curl --proto '=https' --fail --silent --show-error --location --retry 3 --output "$folder/$name.conda" \
+    "https://conda.anaconda.org/conda-forge/linux-64/$name.conda"
+  echo "c88c565cafd9e4b8071235e84c0bd3b2eef76eb709e036fb71cc5ffc5a8f2b85 $folder/$name.conda" | sha256sum --check --quiet
+  python3 -m zipfile --extract "$folder/$name.conda" "$folder"
+  tar --extract --zstd --file "$folder/pkg-$name.tar.zst" --directory "$folder" bin/ntfy
 }
 
 # Puts a new enough cargo on PATH, through rustup if there is none. The user's default toolchain

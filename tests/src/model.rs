@@ -15,7 +15,9 @@
 //! | `"after": "go"` | waits until that file is in `~/project` |
 //! | `"failures": 2` | fails that often first, in a way that is retried |
 //! | `"usage": {…}` | reports these tokens |
+//! | `"mended": "file"` | has its `status` only until that file is in `~/project` |
 //! | `"id": "relay"` | has this id, as from a gateway |
+//! | `"limit": {…}` | comes with these `anthropic-ratelimit-unified-` headers, and with the `status` `rejected` is refused until their `reset` |
 //! | `"thinking": "hm"` | thinks that first |
 //! | `"pause": 20` | streams its text a word at a time, that many milliseconds apart |
 //! | `"until": "go"` | stays unfinished until that file is in `~/project` |
@@ -36,7 +38,7 @@ use axum::Router;
 use axum::body::{Body, Bytes};
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::{StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::{AppendHeaders, IntoResponse, Response};
 use axum::routing::post;
 use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
@@ -102,6 +104,14 @@ impl Model {
             world.export(name, world.environment()[name].clone());
         }
         world.set("BULLPEN_CLAUDE", programs::claude_code());
+        model
+    }
+
+    /// The same for a user with a subscription. Only those are told of limits.
+    pub fn for_subscriber(world: &mut World) -> Self {
+        let model = Self::for_agents(world);
+        world.export("ANTHROPIC_API_KEY", "");
+        world.export("CLAUDE_CODE_OAUTH_TOKEN", "sk-ant-oat01-only-the-scripted-model-takes-this");
         model
     }
 
@@ -178,7 +188,22 @@ async fn reply(State(stage): State<Arc<Stage>>, body: Bytes) -> Response {
     if !fails {
         stage.await_file(&step["after"]).await;
     }
-    if let Some(status) = step["status"].as_u64().or(fails.then_some(500)) {
+    let limit = step["limit"].as_object().into_iter().flatten().map(|(name, value)| {
+        (
+            format!("anthropic-ratelimit-unified-{name}"),
+            value.as_str().map_or(value.to_string(), str::to_owned),
+        )
+    });
+    let limit = AppendHeaders(Vec::from_iter(limit));
+    if step["limit"]["status"] == "rejected"
+        && step["limit"]["reset"].as_i64() > Some(jiff::Timestamp::now().as_second())
+    {
+        let error = json!({"type": "error", "error": {"type": "rate_limit_error", "message": "as scripted"}});
+        return (StatusCode::TOO_MANY_REQUESTS, limit, error.to_string()).into_response();
+    }
+    let limit = Some(limit).filter(|_| step["limit"]["status"] != "rejected");
+    let is_mended = step["mended"].as_str().is_some_and(|file| stage.project.join(file).exists());
+    if let Some(status) = step["status"].as_u64().filter(|_| !is_mended).or(fails.then_some(500)) {
         let error =
             json!({"type": "error", "error": {"type": "invalid_request_error", "message": "as scripted"}});
         return (StatusCode::from_u16(status as u16).unwrap(), error.to_string()).into_response();
@@ -215,7 +240,7 @@ async fn reply(State(stage): State<Arc<Stage>>, body: Bytes) -> Response {
         ])
     });
     let chunks = start.chain(stop).chain(end).map(Ok::<_, Infallible>);
-    ([(header::CONTENT_TYPE, "text/event-stream")], Body::from_stream(chunks)).into_response()
+    ([(header::CONTENT_TYPE, "text/event-stream")], limit, Body::from_stream(chunks)).into_response()
 }
 
 impl Stage {

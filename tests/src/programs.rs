@@ -82,6 +82,13 @@ pub fn openspec() -> PathBuf {
     script
 }
 
+/// The server and the client of the push service that the manual names.
+pub fn ntfy() -> PathBuf {
+    let program = checkout().join("target/ntfy/bin/ntfy");
+    assert!(program.exists(), "ntfy is not installed; {INSTALL_HINT}");
+    program
+}
+
 /// The usage reporter that our totals are compared with.
 pub fn ccusage() -> PathBuf {
     let program = native_package("ccusage", "@ccusage/ccusage").join("bin/ccusage");

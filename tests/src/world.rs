@@ -252,6 +252,21 @@ impl World {
         until("the daemon to die", || self.processes(), |running| !running.contains(&pid));
     }
 
+    /// Ends every process of this world at one moment, as a power cut does.
+    pub fn cut_power(&self) {
+        let all = self.processes();
+        for signal in [Signal::STOP, Signal::KILL] {
+            for pid in &all {
+                let _ = kill_process(*pid, signal);
+            }
+        }
+        until(
+            "everything to die",
+            || self.processes(),
+            |running| running.iter().all(|pid| !all.contains(pid)),
+        );
+    }
+
     /// A client of the running daemon, on its private socket.
     pub async fn client(&self) -> Client {
         let (state, runtime) = (self.path(".local/state/bullpen"), self.path("run/bullpen"));

@@ -30,6 +30,8 @@ pub enum Origin {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Ending {
     Replied(String),
+    /// The model had no part in it, as with a built-in command.
+    Unanswered,
     Failed {
         error: String,
         /// When the account's limit, which the turn has hit, resets.

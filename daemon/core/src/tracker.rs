@@ -124,6 +124,11 @@ impl SessionTracker {
         if facts.contains(&Fact::SessionEnded)
             && self.live.get(id).is_none_or(|session| session.process.is_none())
         {
+            // The user's exit is heard of even if the process has left the registry first.
+            self.pending.remarks.extend(facts.into_iter().filter_map(|fact| match fact {
+                Fact::Remark(_, remark) => Some((id.clone(), now, remark)),
+                _ => None,
+            }));
             self.end(id, "A hook said that it ended.", now);
             return true;
         }

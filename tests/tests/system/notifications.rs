@@ -236,3 +236,26 @@ fn a_warning_that_does_not_fit_leaves_no_allow() {
     let last = until("the notification", || desktop.notifications(), has_buttons).pop().unwrap();
     assert!(last.body.contains(".bashrc") && last.buttons == ["Deny"], "{last:?}");
 }
+
+#[test]
+fn a_finished_turn_shows_the_first_lines_of_its_reply_unless_privacy_is_on() {
+    let desktop = Desktop::default();
+    let world = &desktop.world;
+    world.write(".config/bullpen/config.yaml", "long_turn_minutes: 0.0001\n");
+    let mut actor = world.actor("/code/api");
+    for (count, privacy) in [(1, "off"), (2, "on")] {
+        world.run(&["bullpen", "privacy", privacy]);
+        actor.prompt("Release it").unwrap();
+        world.expect_session(json!({"state": "thinking"}));
+        desktop.expect_displayed(0);
+        actor.say("## Ready\n\nOne.\nTwo.\nThree.").unwrap();
+        actor.finish_turn().unwrap();
+        desktop.expect_displayed(1);
+        let shown =
+            until("the notification", || desktop.notifications(), |sent| sent.len() >= count).pop().unwrap();
+        assert_eq!(shown.body == "Ready\nOne.\nTwo.", privacy == "off", "{shown:?}");
+        assert_eq!(shown.body.contains("Ready"), privacy == "off", "{shown:?}");
+        actor.prompt("Thanks").unwrap();
+        desktop.expect_displayed(0);
+    }
+}

@@ -1,7 +1,9 @@
 //! What the tests of the daemon's own agents share.
 
+use bullpen_demo::Actor;
 use std::fs;
 use std::process::Command;
+use std::time::Duration;
 
 use bullpen_tests::{Claude, Model, Recording, World, id_of};
 use rustix::process::Pid;
@@ -102,4 +104,27 @@ pub fn prompt_hook(world: &World, session: &str, command: &str) -> Command {
     let mut hook = world.command("bullpen");
     hook.args(["hook", "PermissionRequest"]).stdin(fs::File::open(world.path(&file)).unwrap());
     hook
+}
+
+/// Sends a script, and does not wait for its turn. `more` are further arguments.
+#[track_caller]
+pub fn send(world: &World, who: &str, steps: Value, more: &[&str]) -> Value {
+    world.json(&[&["send", who, &Claude::script(&steps)], more].concat())
+}
+
+/// Waits for the queue to be exactly this.
+#[track_caller]
+pub fn expect_queue(world: &World, wanted: Value) -> Value {
+    world.expect(&["attention"], wanted)
+}
+
+/// A stand-in session that has replied to a prompt.
+pub fn finished(world: &World, folder: &str, reply: &str) -> Actor {
+    let mut actor = world.actor(folder);
+    actor.prompt("Do it").unwrap();
+    // A real reply is never of the same millisecond as its prompt.
+    std::thread::sleep(Duration::from_millis(5));
+    actor.say(reply).unwrap();
+    actor.finish_turn().unwrap();
+    actor
 }

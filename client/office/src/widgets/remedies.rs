@@ -88,6 +88,7 @@ impl Remedies {
             ),
         };
         let text = parts::prose(&text, &[]);
+        text.set_selectable(false);
         text.set_yalign(0.5);
         parts::row(6, &[text.upcast_ref(), button.upcast_ref()])
     }

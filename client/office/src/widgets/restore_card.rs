@@ -32,12 +32,9 @@ pub struct RestoreCard {
 
 impl RestoreCard {
     pub fn new(hosts: Hosts) -> Rc<Self> {
-        let [heading, names, promise] = [
-            ("", "heading"),
-            ("", "caption"),
-            ("They start one at a time, and nothing is sent to them.", "caption"),
-        ]
-        .map(|(text, class)| parts::prose(text, &[class]));
+        let [heading, names, promise] =
+            [("", "heading"), ("", "caption"), ("Restoring sends nothing to a model.", "caption")]
+                .map(|(text, class)| parts::prose(text, &[class]));
         for label in [&heading, &names, &promise] {
             label.set_selectable(false);
             label.set_max_width_chars(1);

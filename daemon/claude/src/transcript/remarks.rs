@@ -17,6 +17,8 @@ use crate::limits;
 pub(super) struct Remarks {
     /// A text that is the reply if the turn ends with no other.
     unconfirmed: Option<String>,
+    /// A turn has begun, and not ended.
+    is_open: bool,
 }
 
 impl Remarks {
@@ -45,16 +47,21 @@ impl Remarks {
                 let resets = limits::resets(&line.fields.object("apiErrorParams").object("rate_limit_info"));
                 Some(Remark::Ended(Ending::Failed { error: error.clone(), resets }))
             }
-            Some(Item::Reply { model: Some(_), ending, .. }) => return self.of_reply(line, *ending),
+            Some(Item::Reply { model: Some(_), ending, .. }) => self.of_reply(line, *ending),
             Some(Item::TurnEnded { .. }) => {
-                self.unconfirmed.take().map(|text| Remark::Ended(Ending::Replied(text)))
+                let ending = self
+                    .unconfirmed
+                    .take()
+                    .map(Ending::Replied)
+                    .or(self.is_open.then_some(Ending::Unanswered));
+                ending.map(Remark::Ended)
             }
             // A terminal goes on by itself when a limit has reset.
             None if line.fields.object("origin").is("kind", "auto-continuation") => asked(Origin::Sequel, ""),
             _ => None,
         };
         if matches!(remark, Some(Remark::Asked { .. } | Remark::Ended(_))) {
-            self.unconfirmed = None;
+            *self = Self { unconfirmed: None, is_open: matches!(remark, Some(Remark::Asked { .. })) };
         }
         remark
     }
@@ -66,7 +73,6 @@ impl Remarks {
             .filter_map(|item| if let Item::Text(text) = item { Some(&**text) } else { None });
         let text = Vec::from_iter(texts).join("\n\n");
         if ending == line::Ending::Yes && !text.is_empty() {
-            self.unconfirmed = None;
             return Some(Remark::Ended(Ending::Replied(text)));
         }
         if !text.is_empty() || self.unconfirmed.is_none() {

@@ -85,6 +85,8 @@ pub struct Entry {
     looked: Time,
     dismissed: Time,
     typed: Time,
+    /// The latest time that it knew of when the clock was last set back.
+    set_back_from: Time,
     /// The need and its time, and until when that is put off.
     snooze: Option<(Need, Time, Time)>,
 }
@@ -105,16 +107,25 @@ impl Entry {
             }
             self.set_back(at.just_before());
         }
+        if at > now && at <= self.set_back_from {
+            return;
+        }
         match remark {
             Remark::Asked { origin, text, .. } if at > self.asked => self.begin(at, origin, &text),
-            Remark::Typed => self.note_typing(at),
+            Remark::Typed if at > self.typed => {
+                self.note_typing(at);
+                if self.gone_at().is_some_and(|gone| gone.0.abs_diff(at.0) < DYING_MS) {
+                    self.close(Time(0));
+                }
+            }
             Remark::Ended(ending) if at > self.ended => self.conclude(at, ending),
-            Remark::Asked { .. } | Remark::Ended(_) => {}
+            Remark::Asked { .. } | Remark::Typed | Remark::Ended(_) => {}
         }
     }
 
     /// Moves every time back to `latest` at most. What was unseen stays so.
     fn set_back(&mut self, latest: Time) {
+        self.set_back_from = self.asked.max(self.ended).max(self.typed);
         let (was_unseen, was_troubled) = (self.unseen_reply().is_some(), self.open_trouble().is_some());
         let dated = [&mut self.reply, &mut self.draft, &mut self.trouble].into_iter().flatten();
         let own = [&mut self.asked, &mut self.ended, &mut self.broke_off, &mut self.rested, &mut self.typed];
@@ -158,15 +169,13 @@ impl Entry {
         match ending {
             Ending::Replied(text) => {
                 self.trouble.take_if(|trouble| trouble.since < at);
-                if !text.trim().is_empty() {
-                    self.last_reply = excerpt(&text, REPLY_BYTES);
-                    let reply = Attention { need: Need::Done, since: at, text: self.last_reply.clone() };
-                    if !self.is_foreign {
-                        *if self.busy_since.is_some() { &mut self.draft } else { &mut self.reply } =
-                            Some(reply);
-                    }
+                self.last_reply = excerpt(&text, REPLY_BYTES);
+                let reply = Attention { need: Need::Done, since: at, text: self.last_reply.clone() };
+                if !self.is_foreign {
+                    *if self.busy_since.is_some() { &mut self.draft } else { &mut self.reply } = Some(reply);
                 }
             }
+            Ending::Unanswered => {}
             Ending::Failed { error, resets } => {
                 (self.broke_off, self.resets) = (self.broke_off.max(at), resets);
                 let since = self.trouble.as_ref().map_or(at, |known| known.since.max(at));
@@ -270,12 +279,16 @@ impl Entry {
 
     /// The user or the daemon has ended its process on purpose, at some time after `since`.
     pub fn close(&mut self, since: Time) {
-        if let Fate::Vanished(at) | Fate::Lost(at) = self.fate
-            && at >= since
-        {
+        if let Some(at) = self.gone_at().filter(|at| *at >= since) {
             self.trouble.take_if(|trouble| trouble.need == Need::Interrupted && trouble.since == at);
             self.fate = Fate::Closed(at);
         }
+    }
+
+    /// When it went, if nobody is known to have closed it.
+    fn gone_at(&self) -> Option<Time> {
+        let (Fate::Vanished(at) | Fate::Lost(at)) = self.fate else { return None };
+        Some(at)
     }
 
     /// The daemon has outlived it, so it did not go with the machine.

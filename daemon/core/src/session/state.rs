@@ -78,7 +78,7 @@ impl Session {
                 };
                 (State::Waiting, activity, Some(wait))
             }
-            Status::Busy => match (self.turn.running_calls().next(), self.turn.background_agents()) {
+            Status::Busy => match (self.turn.running_calls().next(), self.background_agents()) {
                 (Some(call), _) => (State::Working, Some(call.summary()), None),
                 (None, 0) => (State::Thinking, self.course.retrying().map(Retry::summary), None),
                 (None, count) => (State::Working, Some(format!("Agent: {count} in the background")), None),
@@ -88,6 +88,12 @@ impl Session {
                 None => (State::Idle, self.shell_activity(), None),
             },
         }
+    }
+
+    /// A chat's transcript has no line at the end of a turn, so there the runs that outlast the reply count.
+    fn background_agents(&self) -> usize {
+        let has_replied = self.turn.rests_since(self.team.concluded).is_some();
+        self.turn.background_agents().max(if has_replied { self.runs.count_under_way() } else { 0 })
     }
 
     fn background_shells(&self) -> usize {

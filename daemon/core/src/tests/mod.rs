@@ -1,3 +1,4 @@
+mod attention;
 mod cases;
 mod hive;
 mod holds;

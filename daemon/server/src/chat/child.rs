@@ -272,11 +272,11 @@ impl Child {
         }
     }
 
-    /// With the very time that the transcript gives it. The output of a command is no reply.
+    /// With the very time that the transcript gives it.
     fn ending(&self, end: TurnEnd, replied: Option<Time>) -> Fact {
         let (time, ending) = match end {
             TurnEnd::Replied(reply) if replied.is_some() => (replied, Ending::Replied(reply)),
-            TurnEnd::Replied(_) => (self.clock, Ending::Replied(String::new())),
+            TurnEnd::Replied(_) => (self.clock, Ending::Unanswered),
             TurnEnd::Interrupted => (self.clock, Ending::Stopped),
             TurnEnd::Failed(error) => (self.clock, Ending::Failed { error, resets: self.limited_until }),
         };

@@ -163,6 +163,7 @@ impl Source {
             }
             _ if is_last && session.is_in_turn() => (TurnOutcome::Working, ""),
             Some(Ending::Replied(reply)) => (TurnOutcome::Done, last_line(reply)),
+            Some(Ending::Unanswered) => (TurnOutcome::Done, ""),
             Some(Ending::Failed { error, .. }) => (TurnOutcome::Error, &**error),
             None if is_last && session.state == State::Error && session.attention != Need::Interrupted => {
                 (TurnOutcome::Error, session.detail())

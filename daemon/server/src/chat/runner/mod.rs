@@ -16,6 +16,7 @@ use bullpen_agent::{Executable, Program};
 use bullpen_base::clock::now_usec;
 use bullpen_base::environment::Login;
 use bullpen_base::id::new_id;
+use bullpen_base::process;
 use bullpen_base::task::failed;
 use bullpen_core::SessionId;
 use bullpen_dbus::{Delivery, DeliveryRoute, DeliveryState, Error};
@@ -282,10 +283,12 @@ impl Runner {
                 && record.failure == child.state.failure
         };
         if !is_known && let Some((keeper, pid)) = child.kept.folder.pids() {
-            let running = Running { keeper, pid, started: child.started };
+            // One that went while no daemon ran has left output to read, and must not be shown as live again.
+            let is_live = self.record.borrow().running.is_some() || process::is_running(keeper, None);
+            let running = is_live.then_some(Running { keeper, pid, started: child.started });
             let (session, failure) = (child.state.session.clone(), child.state.failure.clone());
             let note = |record: &mut Record| {
-                (record.running, record.crash, record.failure) = (Some(running), None, failure);
+                (record.running, record.crash, record.failure) = (running, None, failure);
                 (record.awaits_trust_millis, record.is_kept) = (None, true);
                 if !session.is_empty() {
                     record.session = session;

@@ -1,0 +1,79 @@
+//! `bullpen send --after`.
+
+use bullpen_tests::{World, assert_fits, id_of, until};
+use serde_json::{Value, json};
+
+use crate::own::{expect_queue, only_session, said, send, with_ada};
+use crate::real;
+
+fn after(world: &World, who: &str, reply: &str) -> Value {
+    send(world, who, json!([{"text": reply}]), &["--after"])
+}
+
+#[track_caller]
+fn expect_replies(world: &World, session: &str, replies: &[&str]) {
+    until("the replies", || said(world, session, "assistant"), |said| said == replies);
+}
+
+#[test]
+fn they_run_in_order_each_in_its_own_turn_across_a_kill_and_can_be_discarded() {
+    let (world, _model) = with_ada();
+    send(&world, "ada", json!([{"text": "First", "after": "go"}]), &["--after"]);
+    let (session, _) = only_session(&world);
+    let queued = ["Second", "Unwanted", "Third"].map(|reply| after(&world, "ada", reply));
+    assert_fits(&queued[0], json!({"state": "queued", "after": true}));
+    world.run(&["bullpen", "outbox", "discard", id_of(&queued[1])]);
+    world.kill_daemon();
+    world.write("project/go", "");
+    expect_replies(&world, &session, &["First", "Second", "Third"]);
+    expect_queue(&world, json!([{"summary": "Third"}]));
+    assert_fits(&world.json(&["recap"]), json!([{"turns": 3}]));
+    assert_eq!(world.json(&["outbox"]), json!([]));
+}
+
+#[test]
+fn they_are_held_behind_a_failed_turn_until_a_retry_has_finished_it() {
+    let (world, _model) = with_ada();
+    send(&world, "ada", json!([{"status": 400, "mended": "mended", "after": "go", "text": "First"}]), &[]);
+    let (session, _) = only_session(&world);
+    after(&world, "ada", "Second");
+    after(&world, "ada", "Third");
+    world.write("project/go", "");
+    world.expect(&["outbox"], json!([{"state": "undelivered"}, {"state": "undelivered"}]));
+    world.run(&["bullpen", "restart"]);
+    assert_eq!(said(&world, &session, "user").len(), 1);
+    world.write("project/mended", "");
+    world.run(&["bullpen", "retry", "ada"]);
+    expect_replies(&world, &session, &["First", "Second", "Third"]);
+}
+
+#[test]
+fn an_interrupt_holds_them_and_each_can_be_sent_again() {
+    let (world, _model) = with_ada();
+    send(&world, "ada", json!([{"hang": true}]), &[]);
+    let (session, _) = only_session(&world);
+    let held = after(&world, "ada", "Later");
+    world.run(&["bullpen", "agent", "interrupt", "ada"]);
+    world.expect(&["outbox"], json!([{"state": "undelivered"}]));
+    world.run(&["bullpen", "outbox", "resend", id_of(&held)]);
+    expect_replies(&world, &session, &["Later"]);
+}
+
+#[test]
+fn a_terminal_gets_them_when_its_turn_has_ended() {
+    let world = World::default();
+    let claude = real::start(&world, false);
+    claude.play(json!([{"text": "First", "after": "go"}]));
+    let session = id_of(&world.expect_session(json!({"state": "thinking"}))).to_owned();
+    after(&world, "project", "Second");
+    after(&world, "project", "Third");
+    world.write("project/go", "");
+    expect_replies(&world, &session, &["First", "Second", "Third"]);
+
+    // Esc before the reply begins leaves nothing in the transcript.
+    claude.play(json!([{"hang": true}]));
+    world.expect_session(json!({"state": "thinking"}));
+    after(&world, "project", "Never");
+    claude.press("\x1b");
+    world.expect(&["outbox"], json!([{"state": "undelivered"}]));
+}
