@@ -27,7 +27,7 @@ pub async fn restore(Restore { mut who, list, dismiss, format }: Restore) -> Res
         return Ok(print("They are no longer offered. Their conversations stay in the history.")?);
     }
 
-    let mut restored = Vec::new();
+    let (mut restored, is_alone) = (Vec::new(), who.len() == 1);
     for who in &who {
         match client.restore(who, terminals::with_environment()).await {
             Ok(one) if format.json => restored.push(one),
@@ -35,6 +35,7 @@ pub async fn restore(Restore { mut who, list, dismiss, format }: Restore) -> Res
                 print(printable(&report(&one)))?;
                 restored.push(one);
             }
+            Err(error) if is_alone => return Err(error.into()),
             Err(error) => {
                 let name = lost.iter().find(|one| one.session == *who).map_or(who, |one| &one.name);
                 eprintln!("{}", printable(&format!("Cannot restore {name}: {}", describe(&error.into()))));

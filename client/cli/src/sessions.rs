@@ -54,7 +54,8 @@ pub async fn list(client: &Client, options: Sessions) -> Result<()> {
 fn doing(session: &Session) -> Cell {
     match session.attention {
         Need::Done if !session.state.is_busy() => {
-            Cell(format!("done: {}", last_line(&session.last_reply)), need_style(Need::Done))
+            let shells = if session.shells > 0 { format!("{} · ", session.activity) } else { String::new() };
+            Cell(format!("{shells}done: {}", last_line(&session.last_reply)), need_style(Need::Done))
         }
         Need::Interrupted => Cell("interrupted".to_owned(), need_style(Need::Interrupted)),
         _ => session.detail().into(),

@@ -9,6 +9,7 @@ use crate::real::allow_without_asking;
 
 /// All that is not here changes something that is the user's to decide, and has to be refused.
 const OPEN: &str = "
+    Allowances.ListLimits Allowances.ListBudgets
     Channel.Open Channel.Relay
     Chat.GetChat Chat.Send Chat.GetDelivery Chat.ListCommands Chat.ListDetached Chat.Follow
     History.GetTranscript History.ListToolCalls History.ListChangedFiles History.Search History.GetUsage
@@ -21,6 +22,7 @@ const OPEN: &str = "
     Manager.GetStatus Manager.ListSessions Manager.FindSession Manager.Explain Manager.ListEvents
     Manager.Diagnose Manager.GetNotifications Manager.ListPrograms
     Projects.Get Projects.AwaitChange Projects.Work Projects.Focus
+    Queue.ListAttention Queue.ListRecaps Queue.ListTurns
     Team.ListAgents Team.FindAgent Team.AddAgent Team.ListProblems Team.ListSpecialists Team.ListRuns Team.FindRun
     Terminals.List Terminals.Find Terminals.Start Terminals.Close Terminals.CloseCommands Terminals.Write
     Terminals.SendText Terminals.SendKey Terminals.ListKeys Terminals.Resize Terminals.Read Terminals.GetScreen

@@ -31,11 +31,19 @@ fn the_checked_in_xml_is_what_the_daemon_serves() {
     // The stand-in has no socket, so this is kept as undelivered.
     world.run(&["bullpen", "send", &actor.id, "Hello"]);
     world.run(&["bullpen", "hive", "task", "Tidy up"]);
+    crate::quotas::report_a_limit(&world, &actor.id);
+    let done = crate::own::finished(&world, "/code/web", "Done");
+    world.expect_among(&["attention"], json!({"kind": "done"}));
+    drop(done);
+    world.expect(&["sessions"], json!([{}]));
     let objects = || {
         let tree = world.run(&["busctl", "--user", "--list", "tree", BUS_NAME]);
-        tree.lines().filter(|path| path.matches('/').count() == 5).map(str::to_owned).collect::<Vec<_>>()
+        let depth = |path: &str| if path.contains("/limit/") { 6 } else { 5 };
+        Vec::from_iter(
+            tree.lines().filter(|path| path.matches('/').count() == depth(path)).map(str::to_owned),
+        )
     };
-    let objects = until("an object of each kind", objects, |paths| paths.len() == 10);
+    let objects = until("an object of each kind", objects, |paths| paths.len() == 12);
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../dbus/interfaces");
     let written = fs::read_dir(folder).unwrap().map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
     let own_interfaces = |documents: Vec<String>| {
@@ -109,9 +117,11 @@ fn a_session_is_announced_from_arrival_to_end() {
     world.hook("Notification", &payload);
     assert_eq!(count("Hook"), [json!(["Notification", actor.id, payload.to_string()])]);
     drop(actor);
-    assert_eq!(count("InterfacesRemoved")[0][0], path.as_str());
+    let removals = || signals.messages("InterfacesRemoved");
+    until("its removal", removals, |removals| removals.iter().any(|one| one[0] == path.as_str()));
 
-    let changes = signals.messages("PropertiesChanged");
+    let mut changes = signals.messages("PropertiesChanged");
+    changes.retain(|change| change[0] != bullpen_dbus::Attention::INTERFACE);
     let states: Vec<_> = changes.iter().filter_map(|change| change[1]["State"]["data"].as_str()).collect();
     assert_eq!(states, ["waiting", "ended"]);
     assert!(changes.iter().all(|change| change[0] == Session::INTERFACE && change[1]["Cwd"].is_null()));

@@ -164,8 +164,12 @@ fn history_survives_a_kill_and_catches_up_with_what_happened_meanwhile() {
 #[test]
 fn at_rest_no_thread_of_it_wakes() {
     let world = World::default();
-    let _actor = world.actor("/code/api");
+    world.write(".config/bullpen/config.yaml", "daily_budget: 40\nnotify_command: [\"true\"]");
     let pid = world.daemon_pid();
+    let actors = ["/code/api", "/code/web"].map(|folder| crate::own::finished(&world, folder, "Done"));
+    crate::own::expect_queue(&world, json!([{}, {}]));
+    world.run(&["bullpen", "snooze", "web", "1h"]);
+    crate::quotas::report_a_limit(&world, &actors[0].id);
     let switches = || -> Vec<String> {
         let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
         let statuses: String =

@@ -31,6 +31,17 @@ pub fn refused_until(reset: Timestamp) -> Value {
     json!({"text": "Gone on", "limit": limit})
 }
 
+/// As a session's status line does.
+pub fn report_a_limit(world: &World, session: &str) {
+    let five_hour = json!({"used_percentage": 40, "resets_at": in_seconds(3600).as_second()});
+    let input = json!({"session_id": session, "rate_limits": {"five_hour": five_hour}});
+    let limits = || {
+        world.output(&["bullpen", "statusline"], input.to_string().as_bytes());
+        world.json(&["limits"])
+    };
+    bullpen_tests::until("the limit", limits, |all| all["limits"][0]["used_percent"] == 40.0);
+}
+
 #[test]
 fn a_chat_tells_them_and_they_show_with_their_pace_and_their_spenders() {
     let (world, _model) = subscriber();

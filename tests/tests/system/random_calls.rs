@@ -68,6 +68,7 @@ impl Trial {
             "b" => self.random.bool().into(),
             "u" => (number as u32).into(),
             "t" => number.into(),
+            "d" => self.random.choice([number as f64, 0.5, -1.0, f64::NAN, f64::INFINITY]).unwrap().into(),
             "ay" => Vec::from_iter((0..count * 50).map(|_| self.random.u8(..))).into(),
             "aay" => Vec::from_iter((0..count).map(|_| self.text().into_bytes())).into(),
             "as" => Vec::from_iter((0..count).map(|_| self.text())).into(),

@@ -50,7 +50,11 @@ fn tables(world: &World, name: &str) -> Tables {
         Cell::Text(table) => (table.clone(), rows(&format!("SELECT * FROM {table}"))),
         other => panic!("a table is named {other:?}"),
     };
-    rows("SELECT name FROM sqlite_schema WHERE type = 'table'").into_iter().map(table).collect()
+    // The epoch is the time of the migration itself.
+    rows("SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'attention_epoch'")
+        .into_iter()
+        .map(table)
+        .collect()
 }
 
 /// Runs a daemon as far as its databases. It then fails on its port, before it can write anything else.

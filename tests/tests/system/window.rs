@@ -28,6 +28,8 @@ fn a_real_session_is_in_the_team_list_and_raises_its_hand() {
     assert!(waiting.difference(&idle) > 8000);
 
     claude.allow();
+    desktop.expect_widget("list item: project, done");
+    desktop.world.run(&["bullpen", "seen", "project"]);
     desktop.expect_picture("idle-again", |picture| {
         picture.amber().is_empty() && picture.difference(&idle) < 200
     });

@@ -40,7 +40,7 @@ fn the_team_is_grouped_and_filtered_and_its_doings_are_a_feed() {
     api.ask("Bash", json!({"command": "make <all>"})).unwrap();
     web.prompt("Look around").unwrap();
     let window = desktop.open_office();
-    expect_team(&desktop, &["Library", "Dora", "Freelancers", "api", "web"]);
+    expect_team(&desktop, &["Needs You", "api", "Library", "Dora", "Freelancers", "web"]);
     desktop.expect_widget("list item: Explore, idle, On Call");
 
     let mut run = web.delegate("Explore", "Find uses", "Find them").unwrap();
@@ -49,7 +49,7 @@ fn the_team_is_grouped_and_filtered_and_its_doings_are_a_feed() {
     desktop.click("label: On a break");
     expect_team(&desktop, &["Library", "Dora"]);
     desktop.click("label: Waiting");
-    expect_team(&desktop, &["Freelancers", "api"]);
+    expect_team(&desktop, &["Needs You", "api"]);
     desktop.click("label: Working");
     expect_team(&desktop, &["Freelancers", "web", "Specialists", "Explore"]);
     web.collect(run, "In a.ts").unwrap();
@@ -62,9 +62,9 @@ fn the_team_is_grouped_and_filtered_and_its_doings_are_a_feed() {
     expect_team(&desktop, &["Library", "Dora", "Specialists", "Explore"]);
 
     desktop.click("tab: Activity");
-    desktop.expect_widget("list item: api, Waiting · Bash: make <all>");
+    desktop.expect_widget("label: To web");
     web.fail("API Error: 500").unwrap();
-    desktop.click("list item: web, Error · API Error: 500");
+    desktop.click("label: web failed");
     desktop.expect_widget("label: Look around");
     assert_eq!(window.text(), "", "no warning from GTK");
 }

@@ -120,7 +120,7 @@ impl Window {
         let Some(open) = sidebar.place() else { return };
         let team = self.everyone().team(open.host());
         if let Subject::Session(id) = &open.subject
-            && team.showing(&open.subject).is_none()
+            && team.snapshot.sessions.iter().all(|live| live.id != *id)
         {
             if let Some(left) = before.team(open.host()).snapshot.sessions.iter().find(|one| one.id == *id) {
                 imp.just_ended.replace(Some(left.clone()));
