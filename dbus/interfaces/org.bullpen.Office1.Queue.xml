@@ -62,7 +62,8 @@
 
     <!--
       The latest turns of the live and the recent sessions, latest first. Each has Session, Name, Prompt,
-      Outcome and Summary (s), and BeganUSec and EndedUSec (t). Option: limit (u, 100 unless given).
+      Outcome and Summary (s), and BeganUSec and EndedUSec (t). One that has ended also has Tokens and
+      UnpricedTokens (t), and CostUSD (d). Option: limit (u, 100 unless given).
     -->
     <method name="ListTurns">
       <annotation name="org.bullpen.Proxy" value="turns Turn"/>

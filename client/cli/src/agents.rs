@@ -1,10 +1,11 @@
 //! `bullpen agent`.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use bullpen_dbus::Program;
 use bullpen_dbus::accounts::Account;
 use bullpen_dbus::{ALLOW_ALL, Agent, ChatRoute, Client, Error, Mode, Options, access};
-use std::path::PathBuf;
 
 use crate::arguments::{Agent as Action, Format, NewAgent, OneAgent};
 use crate::host::{self, Patient, program};

@@ -1,6 +1,5 @@
 //! `bullpen inbox` and `bullpen decisions`.
 
-use crate::deciding::is_numbered;
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
@@ -11,6 +10,7 @@ use bullpen_dbus::{
 use serde_json::{Value, json};
 
 use crate::arguments::{Decisions, Format, Inbox};
+use crate::deciding::is_numbered;
 use crate::host::{program, through_restarts};
 use crate::output::{
     BOLD, DIM, GREEN, PLAIN, RED, day_and_time, paint, print, printable, printable_lines, short_id,

@@ -1,8 +1,9 @@
 //! The people of all hosts, as one list.
 
-use bullpen_dbus::Need;
 use std::collections::BTreeMap;
 use std::rc::Rc;
+
+use bullpen_dbus::Need;
 
 use crate::subject::Place;
 use crate::team::{Group, HostPeople, Person};

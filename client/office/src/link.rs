@@ -1,6 +1,5 @@
 //! The connection to one daemon, kept up on a thread of its own so that the window never blocks.
 
-use bullpen_dbus::{Mode, Program};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -11,6 +10,7 @@ use anyhow::{Result, bail};
 use bullpen_dbus::{
     Change, Client, ConnectError, Delta, Error, Host, Mirror, Paths, Posted, Snapshot, Ssh, Start,
 };
+use bullpen_dbus::{Mode, Program};
 use tokio::sync::{Mutex, Notify, broadcast, mpsc, watch};
 
 use crate::words::Home;

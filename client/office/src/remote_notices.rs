@@ -78,7 +78,7 @@ impl Source for RemoteSessions {
         tokio::select! {
             Ok(()) = self.attention.changed() => Some(Input::Attention),
             on = next_privacy(&mut self.here, &mut self.is_private) => Some(Input::Object(Object::Privacy(Privacy { on }).into())),
-            changed = self.link.status.changed() => changed.ok().map(|()| Input::Everything(self.present())),
+            changed = self.link.status.changed() => changed.ok().map(|()| Input::Everything(Box::new(self.present()))),
         }
     }
 

@@ -1,6 +1,5 @@
 //! Hook payloads.
 
-use crate::prompt::Request;
 use bullpen_agent::Skipped;
 use bullpen_agent::discovery::{Hook, OwnCommand};
 use bullpen_agent::prompt::{Answer, Prompt};
@@ -8,6 +7,7 @@ use bullpen_core::{Assignment, Call, Fact, Outcome, Remark, RunFact, RunId, Sess
 use serde_json::json;
 
 use crate::json::Object;
+use crate::prompt::Request;
 use crate::transcript::{LARGE_CONTEXT_MARK, words_of};
 use crate::{probe, tool};
 

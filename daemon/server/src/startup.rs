@@ -1,10 +1,5 @@
 //! Makes each part of the daemon, gives it the parts that it needs, and serves until the daemon stops.
 
-use crate::budgets::Budgets;
-use crate::limits::Limits;
-use crate::lookup::Recaps;
-use crate::queue::Queue;
-use crate::use_cases::{Attending, Forwarding, Restoring};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -22,15 +17,18 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
 
+use crate::budgets::Budgets;
 use crate::bus::{self, Client, Interfaces};
 use crate::config::Config;
 use crate::history::History;
 use crate::inbox::Inbox;
+use crate::limits::Limits;
 use crate::live_state::{LiveState, Update};
-use crate::lookup::{Conversations, Runs, Sessions, Specialists};
+use crate::lookup::{Conversations, Recaps, Runs, Sessions, Specialists, TurnCosts};
 use crate::objectives::Objectives;
 use crate::observe::Observer;
 use crate::presence::Presence;
+use crate::queue::Queue;
 use crate::roster::Agents;
 use crate::service::systemd;
 use crate::sockets::Sockets;
@@ -38,8 +36,9 @@ use crate::switches::NotificationSwitches;
 use crate::terminal::Terminals;
 use crate::use_cases::links::Links;
 use crate::use_cases::{
-    self, AgentTerminals, Answering, Callers, Doctor, Focusing, Forgetting, Installing, Messaging,
-    Notifications, Retries, Staffing, Stopping, Teammates, Workflows, courier,
+    self, AgentTerminals, Answering, Attending, Callers, Doctor, Focusing, Forgetting, Forwarding,
+    Installing, Messaging, Notifications, Restoring, Retries, Staffing, Stopping, Teammates, Workflows,
+    courier,
 };
 use crate::{chat, http, instance, settings_file, supervise};
 
@@ -131,7 +130,8 @@ pub async fn serve(
     let agent_terminals =
         of_parts!(AgentTerminals { terminals, messaging, specialists, conversations, live_state });
     let forgetting = of_parts!(Forgetting { sessions, indexes, history, queue, chats, inbox, terminals, objectives, library, live_state, programs; erasing: Arc::default() });
-    let recaps = of_parts!(Recaps { sessions, queue, live_state, programs });
+    let turn_costs = TurnCosts::default();
+    let recaps = of_parts!(Recaps { sessions, queue, live_state, programs, turn_costs });
     let attending = of_parts!(Attending { queue, messaging, terminals, observer, live_state });
     let restoring = of_parts!(Restoring { queue, attending, messaging, agent_terminals, live_state; last_start: Arc::default() });
     let forwarding = of_parts!(Forwarding {

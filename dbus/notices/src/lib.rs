@@ -19,7 +19,7 @@ pub use self::notifier::run;
 pub const STAND_IN: &str = "inbox:";
 
 pub enum Input {
-    Everything(Snapshot),
+    Everything(Box<Snapshot>),
     Object(Arc<Object>),
     Gone(OwnedObjectPath),
     /// The user looks at something else.

@@ -136,7 +136,7 @@ impl<S: Source> Notifier<S> {
 
     async fn hear(&mut self, input: Input) {
         let changed = match input {
-            Input::Everything(snapshot) => return self.note_all(snapshot).await,
+            Input::Everything(snapshot) => return self.note_all(*snapshot).await,
             Input::Object(object) => match &*object {
                 Object::Session(session) => return self.note(session).await,
                 Object::Request(request) if request.session.is_empty() => {

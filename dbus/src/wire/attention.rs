@@ -148,10 +148,18 @@ record! {
         summary: String = "Summary",
         began_usec: u64 = "BeganUSec",
         ended_usec: u64 = "EndedUSec",
+        /// With its runs, once it has ended.
+        tokens: u64 = "Tokens",
+        cost_usd: f64 = "CostUSD",
+        unpriced_tokens: u64 = "UnpricedTokens",
     }
 }
 
 impl Turn {
+    pub fn cost(&self) -> Cost {
+        Cost { usd: self.cost_usd, tokens: self.tokens, unpriced_tokens: self.unpriced_tokens }
+    }
+
     pub fn latest_usec(&self) -> u64 {
         self.began_usec.max(self.ended_usec)
     }

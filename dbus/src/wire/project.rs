@@ -1,10 +1,10 @@
 //! A project's plans and health: the plain values that the daemon's providers give, and the one place that
 //! turns them into what is shown.
 
-use crate::GoalState;
-use crate::Need;
 use serde::{Deserialize, Serialize};
 
+use crate::GoalState;
+use crate::Need;
 use crate::closed_set::closed_set;
 use crate::record::object;
 use crate::{Session, counted};

@@ -119,9 +119,11 @@ impl Role {
                 pause(14, 20).await;
             }
             Step::Rest => {
-                actor.say(SUMMARY)?;
+                // A turn that ends before the daemon first starts is history, and would not show as done.
+                pause(3, 4).await;
+                actor.say("The change is made, and the tests pass.\nShall I open a pull request?")?;
                 actor.finish_turn()?;
-                pause(12, 24).await;
+                pause(16, 28).await;
             }
         }
         Ok(())

@@ -1,10 +1,10 @@
 //! What the tests of the daemon's own agents share.
 
-use bullpen_demo::Actor;
 use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
+use bullpen_demo::Actor;
 use bullpen_tests::{Claude, Model, Recording, World, id_of};
 use rustix::process::Pid;
 use serde_json::{Value, json};

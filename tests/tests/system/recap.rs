@@ -24,6 +24,12 @@ fn it_has_the_turns_since_the_last_look_with_their_own_cost() {
         whole,
         json!({"turns": 2, "tokens": 750, "cost_usd": world.json(&["usage"])["totals"]["cost_usd"]}),
     );
+    let queue = ["org.bullpen.Office1", "/org/bullpen/Office1", "org.bullpen.Office1.Queue"];
+    let feed = world.run(
+        &[&["busctl", "--user", "--json=short", "call"], &queue[..], &["ListTurns", "a{sv}", "0"]].concat(),
+    );
+    let turns = json!([{"Tokens": {"data": 600}}, {"Tokens": {"data": 150}}]);
+    assert_fits(&serde_json::from_str(&feed).unwrap(), json!({"data": [turns]}));
     let text = world.run(&["bullpen", "recap"]);
     assert!(
         text.starts_with("Ada  done ") && text.contains("  > SCRIPT") && text.ends_with("  Shall I merge?\n"),

@@ -9,7 +9,7 @@ use bullpen_dbus::{Run, Session, Snapshot, Specialist, Terminal};
 use bullpen_scene::Look;
 
 use self::person::BREAK_AFTER_USEC;
-pub use self::person::{Group, Person, state_of};
+pub use self::person::{Group, Person, QueuePlace, state_of};
 use crate::subject::Subject;
 use crate::words::{self, Home};
 

@@ -97,6 +97,9 @@ pub struct Person {
     pub context: f32,
 }
 
+/// People sort into the queue by their need, its age, and their key.
+pub type QueuePlace = (Need, u64, String);
+
 impl Person {
     pub fn of_session(session: &Session, agent: Option<&Agent>) -> Self {
         let is_agents_own = agent.filter(|agent| agent.conversation == session.id);
@@ -321,7 +324,7 @@ impl Person {
         self.need == Need::Request
     }
 
-    pub fn place_in_queue(&self) -> (Need, u64, String) {
+    pub fn place_in_queue(&self) -> QueuePlace {
         (self.need, self.need_usec, self.key.clone())
     }
 

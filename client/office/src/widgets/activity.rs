@@ -90,6 +90,7 @@ fn lines(turn: &Turn) -> impl Iterator<Item = (u64, Line)> {
         TurnOutcome::Working | TurnOutcome::Waiting | TurnOutcome::Unknown => None,
     };
     let took = turn.ended_usec.checked_sub(turn.began_usec).map(|usec| short_duration(usec / 1000));
+    let cost = (turn.tokens > 0).then(|| turn.cost().to_string());
     let ended = ending.map(|(status, verb)| {
         let about = words::or(&turn.summary, &turn.prompt);
         line(
@@ -97,7 +98,7 @@ fn lines(turn: &Turn) -> impl Iterator<Item = (u64, Line)> {
             Mark::of_status(status),
             format!("{} {verb}", turn.name),
             about,
-            took.unwrap_or_default(),
+            Vec::from_iter(took.into_iter().chain(cost)).join(" · "),
         )
     });
     ended.into_iter().chain([line(

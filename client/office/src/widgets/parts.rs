@@ -1,14 +1,14 @@
 //! Small pieces that every view is built from.
 
-use gtk::gdk::{Key, ModifierType};
-use gtk::glib::Propagation;
 use std::cell::Cell;
 use std::rc::Rc;
 
 use adw::prelude::*;
 use bullpen_dbus::project::Tone;
 use bullpen_dbus::{Need, State};
+use gtk::gdk::{Key, ModifierType};
 use gtk::glib;
+use gtk::glib::Propagation;
 use gtk::pango::{EllipsizeMode, WrapMode};
 
 use crate::subject::Place;

@@ -1,10 +1,10 @@
 //! The buttons for a session that needs the user, and has no request to answer.
 
-use bullpen_dbus::SessionHost;
 use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::Result;
+use bullpen_dbus::SessionHost;
 use bullpen_dbus::{Abode, Attention, Client, Need, Options, Snapshot};
 
 use super::parts;

@@ -1,6 +1,5 @@
 //! What is beside the office: Team, Inbox, Activity, or one Conversation.
 
-use super::restore_card::RestoreCard;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -10,6 +9,7 @@ use super::activity::Activity;
 use super::conversation::Conversation;
 use super::inbox::Inbox;
 use super::parts::{self, ui};
+use super::restore_card::RestoreCard;
 use super::team_list::TeamList;
 use crate::everyone::AllPeople;
 use crate::hosts::Hosts;

@@ -1,8 +1,8 @@
 //! One person in the Team list.
 
-use bullpen_dbus::Need;
 use std::cell::{Ref, RefCell};
 
+use bullpen_dbus::Need;
 use gtk::glib;
 use gtk::prelude::*;
 use gtk::subclass::prelude::*;

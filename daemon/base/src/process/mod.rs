@@ -4,12 +4,12 @@
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod system;
 
-use bullpen_core::Time;
 use std::collections::HashSet;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
+use bullpen_core::Time;
 use rustix::process::Pid;
 use tokio::io::Interest;
 use tokio::io::unix::AsyncFd;

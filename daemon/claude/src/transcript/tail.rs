@@ -1,6 +1,5 @@
 //! Follows the end of one transcript.
 
-use super::remarks::Remarks;
 use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
@@ -13,6 +12,7 @@ use bullpen_core::{Fact, RunFact, Time, TitleSource};
 use super::facts::Context;
 use super::line::{Item, Line};
 use super::lines::Lines;
+use super::remarks::Remarks;
 use super::{Transcript, assignment};
 
 /// The state is in the last few lines, and titles are repeated, so the rest need not be read.

@@ -1,8 +1,5 @@
 //! Sums of the ledger, priced by the model table as it is now.
 
-use bullpen_agent::transcript::Reply;
-use bullpen_base::database::Json;
-use bullpen_core::Time;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
 use std::ops::RangeInclusive;
@@ -10,6 +7,9 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use bullpen_agent::models::{Model, Models, Terms};
+use bullpen_agent::transcript::Reply;
+use bullpen_base::database::Json;
+use bullpen_core::Time;
 use bullpen_dbus::{Cost, Usage};
 use jiff::Timestamp;
 use jiff::civil::Date;

@@ -1,6 +1,5 @@
 //! `org.bullpen.Office1.Manager`. Its members are described in the interface XML.
 
-use crate::queue::Queue;
 use bullpen_agent::Programs;
 use bullpen_base::clock::now;
 use bullpen_base::{environment, supervisor};
@@ -18,6 +17,7 @@ use crate::history::History;
 use crate::live_state::LiveState;
 use crate::lookup::{SessionFilter, Sessions};
 use crate::presence::{Gaze, Presence};
+use crate::queue::Queue;
 use crate::switches::NotificationSwitches;
 use crate::use_cases::{Doctor, Installing, Stopping};
 

@@ -1,10 +1,9 @@
 //! `org.bullpen.Office1.Terminals`. Its members are described in the interface XML.
 
-use crate::presence::Presence;
-use bullpen_base::clock::now;
 use std::time::Duration;
 
 use bullpen_agent::Programs;
+use bullpen_base::clock::now;
 use bullpen_dbus::{Dict, Error, Record, Terminal};
 use bullpen_screen::{Key, Scroll};
 use zbus::Connection;
@@ -13,6 +12,7 @@ use zbus::message::Header;
 use super::client::Client;
 use super::dicts;
 use super::options::Options;
+use crate::presence::Presence;
 use crate::terminal::{Caller, Handle, Terminals, Until, View, checked_size};
 use crate::use_cases::{AgentTerminals, Attending, Conversation};
 

@@ -4,12 +4,12 @@
 //! be harmless the second time. Requests are only noted here, and put in the inbox once the reading
 //! has caught up, by when those that were answered long ago have closed again.
 
-use bullpen_agent::discovery::Limits;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::{fs, io};
 
 use bullpen_agent::Program;
+use bullpen_agent::discovery::Limits;
 use bullpen_agent::driver::{Event, Greeting, Progress, Protocol, TurnEnd};
 use bullpen_agent::prompt::Prompt;
 use bullpen_base::clock::now;

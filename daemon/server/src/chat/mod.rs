@@ -20,7 +20,6 @@ mod target;
 mod trust;
 mod waiting;
 
-use bullpen_index::Indexes;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -33,6 +32,7 @@ use bullpen_base::database::Database;
 use bullpen_base::task::{failed, off_thread};
 use bullpen_core::SessionId;
 use bullpen_dbus::{Agent, Delivery, DeliveryRoute, DeliveryState, Error, Paths};
+use bullpen_index::Indexes;
 use bullpen_keeper::Folder;
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;

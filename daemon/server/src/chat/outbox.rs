@@ -1,13 +1,13 @@
 //! The messages that the daemon has accepted. Each is on disk before its sender is told so, and
 //! stays there until its turn has ended or the user discards it.
 
-use bullpen_base::clock::now_usec;
-use bullpen_core::Time;
 use std::sync::Arc;
 
 use bullpen_agent::driver::TurnEnd;
 use bullpen_base::choose::choose;
+use bullpen_base::clock::now_usec;
 use bullpen_base::database::{Database, Json, Rows};
+use bullpen_core::Time;
 use bullpen_dbus::{Delivery, DeliveryRoute, DeliveryState, Error, Object};
 use parking_lot::Mutex;
 use rusqlite::{Connection, params};

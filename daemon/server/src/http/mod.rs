@@ -5,7 +5,6 @@ mod hold;
 mod mcp;
 mod status_line;
 
-use crate::limits::Limits;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -28,6 +27,7 @@ use tokio::net::TcpListener;
 pub use self::guard::{Token, load_token};
 pub use self::mcp::Tools;
 use crate::inbox::Inbox;
+use crate::limits::Limits;
 use crate::live_state::LiveState;
 use crate::observe::{Heard, HookError, Observer, Post};
 use crate::presence::Presence;

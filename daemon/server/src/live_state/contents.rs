@@ -1,7 +1,6 @@
 //! The live objects. Each has one writer, and is completed here with what the others know: a
 //! session with its cost and its objective, an agent with its session's state.
 
-use bullpen_dbus::{LimitWindow, limit_path};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -10,6 +9,7 @@ use bullpen_agent::models::Models;
 use bullpen_core::{Objective, Roster};
 use bullpen_dbus::project::{Overview, Widget};
 use bullpen_dbus::{Agent, Need, Object, Request, Run, Session, State, attention_path};
+use bullpen_dbus::{LimitWindow, limit_path};
 use bullpen_index::Spending;
 use zbus::zvariant::OwnedObjectPath;
 

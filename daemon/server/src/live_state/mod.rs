@@ -8,7 +8,6 @@ mod extras;
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use tokio::task::JoinHandle;
 
 use bullpen_agent::Skipped;
 use bullpen_agent::discovery::Limits;
@@ -20,6 +19,7 @@ use bullpen_index::Spending;
 use parking_lot::Mutex;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast};
+use tokio::task::JoinHandle;
 use zbus::zvariant::OwnedObjectPath;
 
 use self::contents::Contents;

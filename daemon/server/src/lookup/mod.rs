@@ -15,7 +15,7 @@ mod usage;
 pub use self::conversation::Conversations;
 pub use self::decisions::decisions;
 pub use self::definitions::{count_uses, project_folders};
-pub use self::recaps::Recaps;
+pub use self::recaps::{Recaps, TurnCosts};
 pub use self::runs::Runs;
 pub use self::search::search;
 pub use self::sessions::{SessionFilter, Sessions};

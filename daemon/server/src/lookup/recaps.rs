@@ -1,18 +1,19 @@
 //! What sessions were asked, and what came of it. It is read from the ends of their transcripts, so it has the
 //! turns that no daemon saw.
 
-use bullpen_core::excerpt;
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs::Metadata;
+use std::sync::Arc;
 
 use bullpen_agent::Programs;
 use bullpen_agent::models::Models;
-use bullpen_agent::transcript::{Bookmark, Transcript};
+use bullpen_agent::transcript::{Bookmark, Reply, Transcript};
 use bullpen_base::task::off_thread;
-use bullpen_core::{Ending, Exchange, Identity, SessionId, Time, one_line};
-use bullpen_dbus::{Error, Need, Recap, Session, State, Turn, TurnOutcome, last_line};
+use bullpen_core::{Ending, Exchange, Identity, SessionId, Time, excerpt, one_line};
+use bullpen_dbus::{Cost, Error, Need, Recap, Session, State, Turn, TurnOutcome, last_line};
 use bullpen_index::Spending;
+use parking_lot::Mutex;
 
 use super::Sessions;
 use crate::live_state::LiveState;
@@ -33,6 +34,35 @@ pub struct Recaps {
     pub queue: Queue,
     pub live_state: LiveState,
     pub programs: Programs,
+    pub turn_costs: TurnCosts,
+}
+
+/// What each turn of the last feed cost, by its session and its end. The feed is asked for at every turn, and
+/// a cost takes a reading of the whole transcript.
+#[derive(Clone, Default)]
+pub struct TurnCosts(Arc<Mutex<HashMap<(String, u64), Cost>>>);
+
+impl TurnCosts {
+    fn fill(&self, turns: &mut [Turn], sources: &[Source], programs: &Programs, models: &Models) {
+        let mut costs = self.0.lock();
+        let known = std::mem::take(&mut *costs);
+        for source in sources {
+            let replies = std::cell::LazyCell::new(|| source.replies(Time(0), programs));
+            for turn in
+                turns.iter_mut().filter(|turn| turn.session == source.session.id && turn.ended_usec > 0)
+            {
+                let key = (turn.session.clone(), turn.ended_usec);
+                let span = turn.began_usec..=turn.ended_usec;
+                let is_in_turn = |reply: &&Reply| reply.time.is_some_and(|time| span.contains(&time.usec()));
+                let cost = known.get(&key).copied().unwrap_or_else(|| {
+                    Spending::of_replies(replies.iter().filter(is_in_turn).cloned()).cost(None, models)
+                });
+                (turn.tokens, turn.cost_usd, turn.unpriced_tokens) =
+                    (cost.tokens, cost.usd, cost.unpriced_tokens);
+                costs.insert(key, cost);
+            }
+        }
+    }
 }
 
 /// A session with its files.
@@ -81,12 +111,13 @@ impl Recaps {
     pub async fn turns(&self, limit: usize) -> Result<Vec<Turn>, Error> {
         let (sessions, programs) =
             (self.with_live(self.sessions.last_ended(RECENT_SESSIONS).await?), self.programs.clone());
+        let (turn_costs, models) = (self.turn_costs.clone(), self.live_state.models());
         off_thread(move || {
             let mut sources =
                 Vec::from_iter(sessions.into_iter().map(|session| Source::of(session, &programs)));
             sources.sort_by_key(|source| Reverse(source.own().map(|(_, file)| written(file))));
             let (mut turns, mut known) = (Vec::<Turn>::new(), HashSet::new());
-            for source in sources {
+            for source in &sources {
                 // Once the list is full, only what is later than its last can get in.
                 let since = turns
                     .get(limit.saturating_sub(1))
@@ -100,6 +131,7 @@ impl Recaps {
                 turns.sort_by_key(|turn| Reverse(turn.latest_usec()));
                 turns.truncate(limit);
             }
+            turn_costs.fill(&mut turns, &sources, &programs, &models);
             turns
         })
         .await
@@ -179,6 +211,7 @@ impl Source {
             summary: one_line(summary),
             began_usec: began.usec(),
             ended_usec: ending.as_ref().filter(|_| has_ended).map_or(0, |(at, _)| at.usec()),
+            ..Turn::default()
         }
     }
 
@@ -188,7 +221,7 @@ impl Source {
             Some((_, Ending::Replied(reply))) if !reply.is_empty() => Some(reply),
             _ => None,
         });
-        let cost = self.spending(began, programs).cost(None, models);
+        let cost = Spending::of_replies(self.replies(began, programs)).cost(None, models);
         let Session { id, agent, name, title, folder, .. } = self.session.clone();
         let latest = &exchanges[exchanges.len().saturating_sub(MOST_PROMPTS)..];
         Some(Recap {
@@ -210,7 +243,8 @@ impl Source {
         })
     }
 
-    fn spending(&self, since: Time, programs: &Programs) -> Spending {
+    /// The model's replies since then, with those to its runs.
+    fn replies(&self, since: Time, programs: &Programs) -> Vec<Reply> {
         let scan = |(transcript, _): &(Transcript, Metadata)| {
             programs
                 .reader_of(&transcript.path)
@@ -218,7 +252,7 @@ impl Source {
                 .ok()
         };
         let scans = self.files.iter().filter(|(_, file)| written(file) >= since).filter_map(scan);
-        Spending::of_replies(scans.flat_map(|scan| scan.replies).filter(|reply| reply.time >= Some(since)))
+        scans.flat_map(|scan| scan.replies).filter(|reply| reply.time >= Some(since)).collect()
     }
 }
 

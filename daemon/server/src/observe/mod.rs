@@ -11,7 +11,6 @@ mod registry;
 mod transcripts;
 mod watch;
 
-use crate::queue::Queue;
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -38,6 +37,7 @@ use self::transcripts::{FollowedTranscripts, Reading};
 use self::watch::Watches;
 use crate::history::History;
 use crate::live_state::LiveState;
+use crate::queue::Queue;
 
 /// Bounds a batch, so that a flood of file events cannot hold back what it changes.
 const BATCH_LIMIT: usize = 256;

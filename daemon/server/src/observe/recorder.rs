@@ -1,6 +1,5 @@
 //! Turns what the rules conclude into wire records and events, for the live state and the history.
 
-use crate::queue::Queue;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
@@ -12,6 +11,7 @@ use bullpen_dbus::{Event, EventKind, Object, Run, Session, State, WaitingKind};
 
 use crate::history::{History, Tables};
 use crate::live_state::{LiveState, Update};
+use crate::queue::Queue;
 use crate::wire;
 
 pub struct Recorder {

@@ -1,7 +1,6 @@
 //! Erases a conversation's words from every part of the daemon, at the user's word or when the user has deleted its
 //! transcript. Its token counts stay.
 
-use crate::queue::Queue;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,6 +19,7 @@ use crate::inbox::Inbox;
 use crate::live_state::{LiveState, Update};
 use crate::lookup::Sessions;
 use crate::objectives::Objectives;
+use crate::queue::Queue;
 use crate::terminal::Terminals;
 
 /// A transcript that is being replaced is back within this time, and those deleted together are erased together.

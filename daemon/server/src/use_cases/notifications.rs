@@ -63,7 +63,7 @@ impl bullpen_notices::Source for OwnSessions {
                 update = self.feed.next() => update,
             };
             return match update {
-                Update::Snapshot(objects) => Some(Input::Everything(objects.into_iter().collect())),
+                Update::Snapshot(objects) => Some(Input::Everything(Box::new(objects.into_iter().collect()))),
                 Update::Object(object) => Some(Input::Object(object)),
                 Update::Gone(path) => Some(Input::Gone(path)),
                 Update::Stopping => None,

@@ -1,12 +1,12 @@
 //! Adding, renaming and removing an agent, with its chat, its focus and its place in the hive.
 
-use crate::budgets::Budgets;
 use bullpen_base::task::off_thread;
 use bullpen_core::{Objective, Shift};
 use bullpen_dbus::{Agent, Error, Session, State};
 use bullpen_hive::Hive;
 
 use super::Messaging;
+use crate::budgets::Budgets;
 use crate::chat::Chats;
 use crate::lookup::Sessions;
 use crate::objectives::Objectives;

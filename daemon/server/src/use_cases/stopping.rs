@@ -1,6 +1,5 @@
 //! Stopping the daemon at the user's word.
 
-use crate::queue::Queue;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,6 +7,7 @@ use bullpen_dbus::Error;
 use tokio::sync::Notify;
 
 use crate::chat::Chats;
+use crate::queue::Queue;
 use crate::terminal::Terminals;
 
 #[derive(Clone)]

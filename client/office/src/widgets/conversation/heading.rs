@@ -1,19 +1,19 @@
 //! Who a conversation is with, where it goes on, what it has used, and who helps.
 
-use crate::link::Link;
-use crate::widgets::remedies::Remedies;
-use bullpen_dbus::{Attention, Need};
 use std::cell::RefCell;
 
 use adw::prelude::*;
+use bullpen_dbus::{Attention, Need};
 use bullpen_dbus::{ChatRoute, SessionHost, State, short_count, short_duration, time_since};
 use bullpen_scene::Look;
 use gtk::gio;
 
+use crate::link::Link;
 use crate::subject::{Subject, Topic};
 use crate::team::{Group, HostPeople, Person};
 use crate::widgets::avatar;
 use crate::widgets::parts::{self, show_text, ui};
+use crate::widgets::remedies::Remedies;
 use crate::words;
 
 ui! {

@@ -1,7 +1,6 @@
 //! What comes after the transcript's last line: a reply that is being written, and the user's
 //! messages that are on their way. Each goes once the transcript has it.
 
-use crate::words;
 use std::cell::{Cell, RefCell};
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -17,6 +16,7 @@ use crate::link::ChosenLink;
 use crate::subject::Topic;
 use crate::widgets::markdown_view::MarkdownView;
 use crate::widgets::parts;
+use crate::words;
 
 /// Faster than anybody reads, and far less often than words arrive.
 const REDRAW: Duration = Duration::from_millis(40);

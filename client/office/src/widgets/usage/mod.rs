@@ -4,7 +4,6 @@ mod chart;
 mod figures;
 mod limits;
 
-use crate::everyone::AllPeople;
 use std::cell::RefCell;
 use std::pin::pin;
 use std::rc::Rc;
@@ -20,6 +19,7 @@ use jiff::{ToSpan, ZonedDateTime};
 use self::chart::Chart;
 use self::figures::{Measure, Share};
 use super::parts::{self, Placeholder, ui};
+use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
 use crate::link::{ChosenLink, LinkEvent};
 use crate::loader::Loader;

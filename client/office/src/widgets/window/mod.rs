@@ -11,14 +11,10 @@ mod tab_order;
 mod terminals;
 mod typing;
 
-use crate::subject::Place;
-use crate::team::Person;
-use bullpen_dbus::Need;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::time::Duration;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use adw::prelude::*;
 use adw::subclass::prelude::*;
@@ -42,6 +38,8 @@ use crate::hosts::Hosts;
 use crate::link::{Link, LinkEvent};
 use crate::loader::Loader;
 use crate::settings::Settings;
+use crate::subject::Place;
+use crate::team::{Person, QueuePlace};
 use crate::words;
 
 /// What needs the links, and so cannot come from the template.
@@ -128,7 +126,7 @@ mod imp {
         pub last_input: Cell<Option<Instant>>,
         pub last_told: Cell<Option<Instant>>,
         /// Where in the queue the last one was who was gone to. They may have left it since, by being seen.
-        pub queue_cursor: RefCell<Option<(Place, (Need, u64, String))>>,
+        pub queue_cursor: RefCell<Option<(Place, QueuePlace)>>,
         pub is_welcome_unasked: Cell<bool>,
         pub is_expanded: Cell<bool>,
         pub clock: RefCell<Option<glib::JoinHandle<()>>>,

@@ -1,21 +1,21 @@
 //! A chat that has a budget. Its process stops before each call to the model, and goes on once the ledger has
 //! counted its last reply and shows room for more.
 
-use crate::chat::child::Child;
-use bullpen_base::id::new_id;
-use bullpen_core::SessionId;
 use std::future::pending;
 use std::time::Duration;
 
 use bullpen_agent::driver::Control;
 use bullpen_agent::prompt::{Answer, Prompt};
+use bullpen_base::id::new_id;
 use bullpen_base::id::session_id;
 use bullpen_core::Fact;
+use bullpen_core::SessionId;
 use bullpen_dbus::{Budget, Error, RequestRoute, dollars};
 use bullpen_index::Scope;
 use tokio::time::Instant;
 
 use super::{Runner, warn};
+use crate::chat::child::Child;
 use crate::inbox::{Asking, Pending};
 
 /// A reply is in the transcript some 100 ms after it ends.

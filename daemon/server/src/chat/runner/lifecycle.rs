@@ -1,6 +1,5 @@
 //! A chat's process: how it starts, is found again, and ends.
 
-use rustix::process::Signal;
 use std::io::ErrorKind;
 use std::time::Duration;
 
@@ -13,6 +12,7 @@ use bullpen_base::process;
 use bullpen_base::task::{failed, off_thread};
 use bullpen_dbus::{Ability, DeliveryState, Error};
 use bullpen_keeper::{Exit, Folder};
+use rustix::process::Signal;
 use tokio::time::Instant;
 
 use super::{Runner, warn};

@@ -1,8 +1,8 @@
 //! Ending a turn, in a chat or in one of the daemon's terminals.
 
-use bullpen_core::Status;
 use std::time::Duration;
 
+use bullpen_core::Status;
 use bullpen_dbus::{Error, Session};
 use futures_util::future::join_all;
 

@@ -4,18 +4,19 @@ mod followups;
 mod interrupting;
 mod routing;
 
-use crate::queue::Queue;
+use std::sync::Arc;
+
 use bullpen_agent::Program;
 use bullpen_base::clock::now;
 use bullpen_base::environment::Login;
 use bullpen_base::id::new_id;
 use bullpen_core::Origin;
 use bullpen_dbus::{Agent, Chat, Command, Delivery, Error};
-use std::sync::Arc;
 
 use crate::chat::{Chats, Content, Handle, Target, Waiting};
 use crate::live_state::LiveState;
 use crate::lookup::Sessions;
+use crate::queue::Queue;
 use crate::roster::Agents;
 use crate::terminal::Terminals;
 
