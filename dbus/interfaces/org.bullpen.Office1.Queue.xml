@@ -8,8 +8,8 @@
   <interface name="org.bullpen.Office1.Queue">
     <!--
       Everybody who needs the user, the most urgent and then the oldest first, each with the properties of
-      org.bullpen.Office1.Attention. A request of the hive's has no Session. Option: snoozed (b) adds those
-      that are.
+      org.bullpen.Office1.Attention. A request of the hive's has no Session. Options: snoozed (b) adds those
+      that are, and restorable (b) adds those that need nothing but can be restored.
     -->
     <method name="ListAttention">
       <annotation name="org.bullpen.Proxy" value="attention Attention"/>

@@ -1,7 +1,7 @@
 //! `bullpen attention`, `seen`, `snooze` and `retry`.
 
 use anyhow::Result;
-use bullpen_dbus::{Attention, Client, Need, Options, counted, time_since};
+use bullpen_dbus::{Attention, Client, Need, Options, Revival, counted, time_since};
 
 use crate::arguments::{self, Retry, Seen, Snooze};
 use crate::host::program;
@@ -11,7 +11,10 @@ use crate::table::{self, Cell};
 use crate::{json, send};
 
 pub async fn list(client: &Client, arguments::Attention { all, format }: arguments::Attention) -> Result<()> {
-    let mut queue = client.attention(Options::default().with("snoozed", true)).await?;
+    let mut queue =
+        client.attention(Options::default().with("snoozed", true).with("restorable", true)).await?;
+    let lost = queue.iter().filter(|one| one.restores_as != Revival::Unknown).count() as u64;
+    queue.retain(|one| one.kind != Need::Unknown);
     let snoozed = queue.extract_if(.., |one| !all && one.snoozed_until_usec > 0).count();
     if format.json {
         return json::print(&json::list(&queue));
@@ -37,18 +40,19 @@ pub async fn list(client: &Client, arguments::Attention { all, format }: argumen
             table::print(&columns, queue.iter().map(row))?;
         }
     }
-    let (bullpen, live) = (program(), client.mirror().await?.snapshot());
+    let is_limited = queue.iter().any(|one| one.limited_until_usec > 0);
+    let deliveries = if is_limited { client.mirror().await?.snapshot().deliveries } else { Vec::new() };
+    let bullpen = program();
     let mut hints = Vec::new();
     for Attention { session, name, limited_until_usec, .. } in
         queue.iter().filter(|one| one.limited_until_usec > 0)
     {
         let until = format!("{name} has hit a limit until {}", clock_time(*limited_until_usec));
-        hints.push(match live.deliveries.iter().any(|one| one.session == *session && one.due_usec > 0) {
+        hints.push(match deliveries.iter().any(|one| one.session == *session && one.due_usec > 0) {
             true => format!("{until}, and goes on then."),
             false => format!("{until}; `{bullpen} retry {} --at-reset` goes on then.", short_id(session)),
         });
     }
-    let lost = live.restorable().count() as u64;
     hints
         .extend((lost > 0).then(|| format!("`{bullpen} restore` brings back {}.", counted(lost, "session"))));
     hints

@@ -1,12 +1,13 @@
 //! The programs that this daemon knows.
 
-use bullpen_dbus::accounts::is_same_folder;
+use std::collections::{HashMap, HashSet};
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bullpen_base::environment;
 use bullpen_core::SessionId;
+use bullpen_dbus::accounts::is_same_folder;
 use bullpen_dbus::{Ability, Error, Mode};
 
 use crate::transcript::Transcript;
@@ -146,6 +147,20 @@ impl Programs {
     /// The transcripts of a session and of its runs, whichever program has them. It blocks.
     pub fn transcripts_of(&self, session: &SessionId) -> Vec<(Transcript, Metadata)> {
         self.readers().flat_map(|reader| reader.find_session(session)).collect()
+    }
+
+    /// The same for many sessions, by their ids. It blocks.
+    pub fn transcripts_by_session(
+        &self,
+        sessions: &HashSet<&str>,
+    ) -> HashMap<String, Vec<(Transcript, Metadata)>> {
+        let mut found = HashMap::<_, Vec<_>>::new();
+        for (transcript, file) in self.readers().flat_map(|reader| reader.find_sessions(sessions)) {
+            if let Some(session) = &transcript.session {
+                found.entry(session.to_string()).or_default().push((transcript, file));
+            }
+        }
+        found
     }
 
     /// The session's own transcripts that the programs themselves have, and not the archive. It blocks.

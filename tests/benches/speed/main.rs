@@ -1,6 +1,7 @@
 //! Measures Bullpen beside its peers, in one run: `cargo bench [PART…]`.
 //! It reports each target and fails on none, since a time depends on the machine.
 
+mod attention;
 mod chat;
 mod history;
 mod hive;
@@ -18,9 +19,10 @@ fn main() {
         return chat::run_stamped_claude();
     }
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn()); 10] = [
+    let parts: [(&str, fn()); 11] = [
         ("history", history::beside_ccusage),
         ("scale", history::scale),
+        ("attention", attention::all),
         ("hooks", hooks::all),
         ("chat", chat::all),
         ("terminals", terminals::all),

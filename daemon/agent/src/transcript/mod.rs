@@ -3,6 +3,7 @@
 mod digest;
 pub mod page;
 
+use std::collections::HashSet;
 use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -30,6 +31,9 @@ pub trait Transcripts: Send + Sync {
 
     /// The transcripts of a session and of its runs.
     fn find_session(&self, session: &SessionId) -> Vec<(Transcript, Metadata)>;
+
+    /// The same for all the sessions with these ids, in one pass.
+    fn find_sessions(&self, sessions: &HashSet<&str>) -> Vec<(Transcript, Metadata)>;
 
     /// A session's own transcript, in any of these [`Transcripts::folders`].
     fn find_own(&self, folders: &[PathBuf], session: &SessionId) -> Option<PathBuf>;

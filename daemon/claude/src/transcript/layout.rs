@@ -11,6 +11,7 @@
 //! Ids come from the path, since the ones in the lines go stale in a fork. `FOLDER` is a lossy
 //! spelling of the working folder, and says nothing.
 
+use std::collections::HashSet;
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
@@ -73,6 +74,14 @@ pub fn find_session(projects: &Path, session: &SessionId, suffix: &str) -> Vec<(
         .into_iter()
         .flat_map(|project| [path_in(&project, session, suffix), project.join(session.as_str())]);
     places.flat_map(|place| find_all(projects, &place).collect::<Vec<_>>()).collect()
+}
+
+/// The same for many sessions. It lists each project once, which is quicker than trying every name in each.
+pub fn find_sessions(projects: &Path, sessions: &HashSet<&str>) -> Vec<(Transcript, Metadata)> {
+    let entries = project_folders(projects).into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let is_wanted = |name: &str| sessions.contains(name.split_once(".jsonl").map_or(name, |(id, _)| id));
+    let places = entries.filter(|entry| entry.file_name().to_str().is_some_and(is_wanted));
+    places.flat_map(|place| find_all(projects, &place.path()).collect::<Vec<_>>()).collect()
 }
 
 pub fn project_folders(projects: &Path) -> Vec<PathBuf> {

@@ -18,6 +18,7 @@ mod teammates;
 mod usage;
 mod user_text;
 
+use std::collections::HashSet;
 use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -69,6 +70,10 @@ impl Transcripts for Projects {
 
     fn find_session(&self, session: &SessionId) -> Vec<(Transcript, Metadata)> {
         layout::find_session(&self.root, session, self.suffix)
+    }
+
+    fn find_sessions(&self, sessions: &HashSet<&str>) -> Vec<(Transcript, Metadata)> {
+        layout::find_sessions(&self.root, sessions)
     }
 
     fn find_own(&self, folders: &[PathBuf], session: &SessionId) -> Option<PathBuf> {

@@ -23,8 +23,13 @@ impl QueueInterface {
     async fn list_attention(&self, options: Dict) -> Result<(Vec<Dict>,), Error> {
         let mut options = Options(options);
         let with_snoozed = options.take("snoozed")?.unwrap_or(false);
+        let with_restorable = options.take("restorable")?.unwrap_or(false);
         options.finish()?;
-        Ok(dicts(&self.attending.list(with_snoozed).await))
+        let mut listed = self.attending.list(with_snoozed).await;
+        if with_restorable {
+            listed.extend(self.attending.only_restorable());
+        }
+        Ok(dicts(&listed))
     }
 
     #[zbus(out_args("changed"))]

@@ -94,13 +94,14 @@ impl Recaps {
         let (programs, models) = (self.programs.clone(), self.live_state.models());
         off_thread(move || {
             let mut known = HashSet::new();
-            let recap = |(session, since)| {
-                let source = Source::of(session, &programs);
+            let (sessions, times): (Vec<Session>, Vec<Time>) = wanted.into_iter().unzip();
+            let recap = |(source, since): (Source, Time)| {
                 let mut exchanges = source.exchanges(&programs, since, usize::MAX);
                 exchanges.retain(|one| known.insert((one.began.0, one_line(&one.prompt))));
                 source.recap(&exchanges, &programs, &models)
             };
-            let mut recaps = Vec::from_iter(wanted.into_iter().filter_map(recap));
+            let mut recaps =
+                Vec::from_iter(Source::all_of(sessions, &programs).into_iter().zip(times).filter_map(recap));
             recaps.sort_by_key(|recap| (recap.ended_usec == 0, recap.ended_usec, recap.began_usec));
             recaps
         })
@@ -113,8 +114,7 @@ impl Recaps {
             (self.with_live(self.sessions.last_ended(RECENT_SESSIONS).await?), self.programs.clone());
         let (turn_costs, models) = (self.turn_costs.clone(), self.live_state.models());
         off_thread(move || {
-            let mut sources =
-                Vec::from_iter(sessions.into_iter().map(|session| Source::of(session, &programs)));
+            let mut sources = Source::all_of(sessions, &programs);
             sources.sort_by_key(|source| Reverse(source.own().map(|(_, file)| written(file))));
             let (mut turns, mut known) = (Vec::<Turn>::new(), HashSet::new());
             for source in &sources {
@@ -163,13 +163,15 @@ impl Recaps {
 }
 
 impl Source {
-    fn of(session: Session, programs: &Programs) -> Self {
-        let files_of = |id: &str| {
-            SessionId::new(id).map(|id| programs.transcripts_of(&id)).filter(|files| !files.is_empty())
+    fn all_of(sessions: Vec<Session>, programs: &Programs) -> Vec<Self> {
+        let ids = HashSet::from_iter(sessions.iter().flat_map(|one| [&*one.id, &*one.continues]));
+        let mut found = programs.transcripts_by_session(&ids);
+        let of_session = |session: Session| {
+            // A conversation that was parked is in its old transcript until its next prompt.
+            let files = found.remove(&session.id).or_else(|| found.get(&session.continues).cloned());
+            Self { session, files: files.unwrap_or_default() }
         };
-        // A conversation that was parked is in its old transcript until its next prompt.
-        let files = files_of(&session.id).or_else(|| files_of(&session.continues)).unwrap_or_default();
-        Self { session, files }
+        sessions.into_iter().map(of_session).collect()
     }
 
     fn own(&self) -> Option<&(Transcript, Metadata)> {

@@ -36,6 +36,11 @@ impl Attending {
         if with_snoozed { snapshot.queue_with_snoozed() } else { snapshot.queue() }
     }
 
+    /// Those that can be restored, and need nothing else.
+    pub fn only_restorable(&self) -> Vec<Attention> {
+        self.live_state.snapshot().restorable().filter(|one| one.kind == Need::Unknown).cloned().collect()
+    }
+
     /// Many sessions have had a name, and the one that is meant here is the one in the queue.
     pub async fn session_of(&self, who: &str) -> Result<String, Error> {
         let listed = self.live_state.snapshot().attention;
