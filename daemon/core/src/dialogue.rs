@@ -57,6 +57,8 @@ impl Exchange {
             match (remark, all.last_mut()) {
                 (Remark::Asked { origin: Origin::Sequel, .. }, Some(last)) => last.ending = None,
                 (Remark::Asked { text, .. }, _) => all.push(Self { began: at, prompt: text, ending: None }),
+                // A prompt that is stopped before it reaches the model leaves only the mark of the stop.
+                (Remark::Ended(Ending::Stopped), Some(last)) if last.ending.is_some() => {}
                 (Remark::Ended(ending), Some(last)) => last.ending = Some((at, ending)),
                 (Remark::Ended(_), None) | (Remark::Typed, _) => {}
             }

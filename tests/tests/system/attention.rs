@@ -142,6 +142,18 @@ fn turns_that_the_user_did_not_start_and_those_from_before_stay_out() {
 }
 
 #[test]
+fn a_script_that_resumes_a_conversation_neither_sees_its_reply_nor_replaces_it() {
+    let (world, model) = with_ada();
+    send(&world, "ada", json!([{"text": "For the user"}]), &[]);
+    let session = expect_queue(&world, json!([{"summary": "For the user"}]))[0]["session"].clone();
+    world.run(&["bullpen", "agent", "stop", "ada"]);
+    let script = Claude::script(&json!([{"text": "For a script"}]));
+    model.run_claude(&world, &["-p", "--resume", session.as_str().unwrap(), &script]);
+    world.expect(&["sessions"], json!([]));
+    assert_fits(&world.json(&["attention"]), json!([{"summary": "For the user"}]));
+}
+
+#[test]
 fn a_turn_with_subagents_is_done_when_they_are_and_its_timer_runs_throughout() {
     let (world, _model) = with_ada();
     let helper = delegation("general-purpose", "Look", json!([{"text": "Found", "after": "go"}]));

@@ -55,8 +55,18 @@ fn an_interrupt_holds_them_and_each_can_be_sent_again() {
     let held = after(&world, "ada", "Later");
     world.run(&["bullpen", "agent", "interrupt", "ada"]);
     world.expect(&["outbox"], json!([{"state": "undelivered"}]));
+
+    // The retry of a later turn is no word to send it.
+    send(&world, "ada", json!([{"status": 400, "mended": "mended", "text": "Mended"}]), &[]);
+    expect_queue(&world, json!([{"kind": "error"}]));
+    world.write("project/mended", "");
+    assert!(world.refused(&["bullpen", "retry", "ada", "--at-reset"]).contains("has not hit a limit"));
+    world.run(&["bullpen", "retry", "ada"]);
+    expect_queue(&world, json!([{"summary": "Mended"}]));
+    world.expect(&["outbox"], json!([{"state": "undelivered"}]));
+
     world.run(&["bullpen", "outbox", "resend", id_of(&held)]);
-    expect_replies(&world, &session, &["Later"]);
+    expect_replies(&world, &session, &["Mended", "Later"]);
 }
 
 #[test]

@@ -110,6 +110,19 @@ fn a_turn_that_finished_while_no_daemon_ran_was_not_cut_off() {
 }
 
 #[test]
+fn a_chat_at_rest_is_offered_after_each_power_cut() {
+    let (world, _model) = with_ada();
+    say(&world, "ada", "Hello");
+    for _ in 0..2 {
+        world.expect_session(json!({"state": "idle"}));
+        // This waits until the queue is on disk.
+        world.run(&["bullpen", "seen", "ada"]);
+        world.cut_power();
+        assert_fits(&world.json(&["restore"]), json!([{"name": "Ada", "restores_as": "chat"}]));
+    }
+}
+
+#[test]
 fn a_terminal_that_was_closed_before_a_restart_is_not_offered() {
     let world = World::default();
     let mut claude = crate::real::start(&world, false);

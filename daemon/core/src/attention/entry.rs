@@ -52,6 +52,8 @@ enum Fate {
 pub struct Entry {
     pub identity: Identity,
     fate: Fate,
+    /// A script has resumed the user's conversation. Nothing that it does there is news, or a look.
+    pub(super) is_lent: bool,
 
     /// When the latest turn began, and with what words.
     asked: Time,
@@ -402,6 +404,11 @@ impl Entry {
 
     pub fn busy_since(&self) -> Option<Time> {
         self.busy_since
+    }
+
+    /// When its latest turn began.
+    pub fn began(&self) -> Time {
+        self.began
     }
 
     /// The length of its last turn, if that has ended.

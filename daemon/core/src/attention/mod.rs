@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, VecDeque};
 use serde::{Deserialize, Serialize};
 
 pub use self::entry::{Entry, Identity};
-use crate::{Changes, Origin, Remark, SessionId, State, Time};
+use crate::{Changes, Launcher, Origin, Remark, SessionId, State, Time};
 
 /// Far more messages than are ever on their way at once.
 const REMEMBERED_ORIGINS: usize = 256;
@@ -55,13 +55,17 @@ impl AttentionQueue {
 
     pub fn take(&mut self, Changes { sessions, remarks, .. }: &Changes, now: Time) {
         for view in sessions {
-            self.entries.entry(view.id.clone()).or_insert_with(|| Entry::new(view.started, self.epoch));
+            let entry =
+                self.entries.entry(view.id.clone()).or_insert_with(|| Entry::new(view.started, self.epoch));
+            if view.state != State::Ended {
+                entry.is_lent = entry.identity.is_users && view.host == Some(Launcher::Script);
+            }
         }
         for (id, at, remark) in remarks {
             self.hear(id, *at, remark.clone(), now);
         }
         for view in sessions {
-            match self.entries.get_mut(&view.id) {
+            match self.entries.get_mut(&view.id).filter(|entry| !entry.is_lent) {
                 Some(entry) if view.state == State::Ended => entry.end(view, now),
                 Some(entry) => entry.follow(view, now),
                 None => {}
@@ -75,7 +79,7 @@ impl AttentionQueue {
         {
             *origin = *known;
         }
-        if let Some(entry) = self.entries.get_mut(session) {
+        if let Some(entry) = self.entries.get_mut(session).filter(|entry| !entry.is_lent) {
             entry.hear(at, remark, now);
         }
     }

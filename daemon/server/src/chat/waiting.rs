@@ -1,5 +1,6 @@
 //! Messages that stay in the outbox until a turn has ended, or a limit has reset. No process knows of them yet.
 
+use bullpen_base::clock::now;
 use bullpen_core::Time;
 use bullpen_dbus::{Delivery, DeliveryRoute, DeliveryState, Error};
 use tokio::sync::MutexGuard;
@@ -83,18 +84,24 @@ impl Chats {
     }
 
     pub async fn hold_back(&self, id: &str, reason: String) {
-        self.context.outbox.set_undelivered(id, reason).await;
+        let hold = |entry: &mut Entry| {
+            (entry.delivery.state, entry.delivery.error) = (DeliveryState::Undelivered, reason);
+            entry.waits_since = entry.waits_since.map(|_| now());
+        };
+        self.context.outbox.change(id, hold).await;
     }
 
     pub async fn drop_waiting(&self, id: &str) {
         self.context.outbox.set_state(id, DeliveryState::Discarded).await;
     }
 
-    /// Puts the messages that were held back behind the turn that has begun `since`, in their order.
-    pub async fn wait_again(&self, session: &str, since: Time) {
+    /// Puts the messages that the turn which began at `failed` has held back behind the turn that begins
+    /// `since`, in their order. Those that an earlier turn held back stay so, since the user has moved on.
+    pub async fn wait_again(&self, session: &str, failed: Time, since: Time) {
         let outbox = &self.context.outbox;
         for Entry { delivery, waits_since, .. } in outbox.open() {
-            if waits_since.is_some() && delivery.session == session && delivery.due_usec == 0 {
+            let is_due = |held: Time| held >= failed || delivery.state == DeliveryState::Queued;
+            if waits_since.is_some_and(is_due) && delivery.session == session && delivery.due_usec == 0 {
                 let change = |entry: &mut Entry| {
                     (entry.delivery.state, entry.delivery.error) = (DeliveryState::Queued, String::new());
                     entry.waits_since = Some(since);

@@ -16,7 +16,6 @@ use bullpen_agent::{Executable, Program};
 use bullpen_base::clock::now_usec;
 use bullpen_base::environment::Login;
 use bullpen_base::id::new_id;
-use bullpen_base::process;
 use bullpen_base::task::failed;
 use bullpen_core::SessionId;
 use bullpen_dbus::{Delivery, DeliveryRoute, DeliveryState, Error};
@@ -284,7 +283,7 @@ impl Runner {
         };
         if !is_known && let Some((keeper, pid)) = child.kept.folder.pids() {
             // One that went while no daemon ran has left output to read, and must not be shown as live again.
-            let is_live = self.record.borrow().running.is_some() || process::is_running(keeper, None);
+            let is_live = self.record.borrow().running.is_some() || !child.kept.is_over();
             let running = is_live.then_some(Running { keeper, pid, started: child.started });
             let (session, failure) = (child.state.session.clone(), child.state.failure.clone());
             let note = |record: &mut Record| {

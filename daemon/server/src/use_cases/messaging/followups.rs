@@ -47,8 +47,14 @@ impl Messaging {
                 "{who} has not failed or been cut off; `bullpen send` gives it a prompt"
             )));
         }
-        let resets =
-            self.queue.read(&session, Entry::limited_until).flatten().filter(|resets| *resets > since);
+        let (failed, resets) =
+            self.queue.read(&session, |entry| (entry.began(), entry.limited_until())).unwrap_or_default();
+        if only_at_reset && resets.is_none() {
+            return Err(Error::InvalidArgument(format!(
+                "{who} has not hit a limit, so there is no reset to wait for; `bullpen retry` goes on now"
+            )));
+        }
+        let resets = resets.filter(|resets| *resets > since);
         let content = || Content::new(GO_ON.to_owned(), Vec::new());
         let mut deliveries = Vec::new();
         if !only_at_reset || resets.is_none() {
@@ -74,7 +80,7 @@ impl Messaging {
             }
             deliveries.push(self.chats.add_waiting(target, waiting, content()?).await?);
         }
-        self.chats.wait_again(&session, since).await;
+        self.chats.wait_again(&session, failed, since).await;
         Ok(deliveries)
     }
 
@@ -173,10 +179,11 @@ impl Messaging {
 
     async fn release(&self, Waiting { id, session, due, is_from_agent, .. }: &Waiting) -> Result<(), Error> {
         let (target, content, since) = (self.target(session).await?, self.chats.content(id).await?, now());
+        let failed = self.queue.read(session, Entry::began).unwrap_or_default();
         self.queue.expect(id, if *is_from_agent { Origin::Other } else { Origin::Deferred });
         self.deliver(session, target, id.clone(), content, Login::default()).await?;
         if due.is_some() {
-            self.chats.wait_again(session, since).await;
+            self.chats.wait_again(session, failed, since).await;
         }
         Ok(())
     }
