@@ -63,6 +63,13 @@ impl Queue {
         }
         entries.take(changes, now);
         for (id, before) in before {
+            // What was taken for a script may have been a chat, whose turn has ended meanwhile.
+            if before.as_ref().is_some_and(|entry| entry.is_lent)
+                && entries.get(id).is_some_and(|entry| !entry.is_lent)
+            {
+                let (_, remarks) = self.read_end(id).unwrap_or_default();
+                remarks.into_iter().for_each(|(at, remark)| entries.hear(id, at, remark, now));
+            }
             if let Some(entry) = entries.get_mut(id).filter(|_| self.presence.reads(id.as_str())) {
                 entry.see(now);
             }
@@ -85,16 +92,18 @@ impl Queue {
         }
     }
 
-    /// When a session's transcript was last written, and how it ends.
+    /// For a session of the user's that was live until now.
     fn last_remarks(&self, id: &SessionId) -> (Time, Vec<(Time, Remark)>) {
-        let read = || {
-            self.read(id.as_str(), |entry| entry.identity.is_users && entry.is_live())
-                .filter(|is_wanted| *is_wanted)?;
-            let path = self.programs.originals_of(id).next()?;
-            let remarks = self.programs.reader_of(&path).remarks(&path, Time(0), LAST_TURNS).ok()?;
-            Some((path.metadata().ok()?.modified().ok()?.into(), remarks))
-        };
-        read().unwrap_or_default()
+        let is_wanted =
+            self.read(id.as_str(), |entry| entry.identity.is_users && entry.is_live()) == Some(true);
+        is_wanted.then(|| self.read_end(id)).flatten().unwrap_or_default()
+    }
+
+    /// When a session's transcript was last written, and how it ends.
+    fn read_end(&self, id: &SessionId) -> Option<(Time, Vec<(Time, Remark)>)> {
+        let path = self.programs.originals_of(id).next()?;
+        let remarks = self.programs.reader_of(&path).remarks(&path, Time(0), LAST_TURNS).ok()?;
+        Some((path.metadata().ok()?.modified().ok()?.into(), remarks))
     }
 
     pub fn expect(&self, message: &str, origin: Origin) {

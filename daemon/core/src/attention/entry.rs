@@ -53,7 +53,7 @@ pub struct Entry {
     pub identity: Identity,
     fate: Fate,
     /// A script has resumed the user's conversation. Nothing that it does there is news, or a look.
-    pub(super) is_lent: bool,
+    pub is_lent: bool,
 
     /// When the latest turn began, and with what words.
     asked: Time,

@@ -58,7 +58,9 @@ impl AttentionQueue {
             let entry =
                 self.entries.entry(view.id.clone()).or_insert_with(|| Entry::new(view.started, self.epoch));
             if view.state != State::Ended {
-                entry.is_lent = entry.identity.is_users && view.host == Some(Launcher::Script);
+                // A chat's process looks like a script's until a new daemon has adopted it.
+                let was_away = entry.is_lent || (entry.identity.is_users && !entry.is_live());
+                entry.is_lent = was_away && view.host == Some(Launcher::Script);
             }
         }
         for (id, at, remark) in remarks {
