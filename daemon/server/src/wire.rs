@@ -166,7 +166,7 @@ pub fn standing(id: &SessionId, entry: &Entry, now: Time) -> Standing {
         Some(core::Attention { need: core::Need::Done, since, text }) => Some(Attention {
             kind: Need::Done,
             since_usec: since.usec(),
-            summary: core::one_line(last_line(&text)),
+            summary: core::one_line(&last_line(&text)),
             reply: text,
             took_ms: entry.took_ms(),
             ..plain

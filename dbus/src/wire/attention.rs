@@ -227,14 +227,22 @@ record! {
     }
 }
 
-/// The first line of a reply that says anything.
-pub fn first_line(reply: &str) -> &str {
-    spoken_lines(reply).next().unwrap_or_default()
+/// The first line of a reply that says anything. A heading such as "Summary" does not.
+pub fn first_line(reply: &str) -> String {
+    let lines = || reply.lines().filter(|line| !line.starts_with('#')).flat_map(spoken_lines);
+    lines().chain(spoken_lines(reply)).next().map(without_bold).unwrap_or_default()
 }
 
 /// The last line of a reply that says anything. That is where a question usually is.
-pub fn last_line(reply: &str) -> &str {
-    spoken_lines(reply).next_back().unwrap_or_default()
+pub fn last_line(reply: &str) -> String {
+    spoken_lines(reply).next_back().map(without_bold).unwrap_or_default()
+}
+
+/// Only stars that open a word are markup, and not those of a glob or a power.
+fn without_bold(line: &str) -> String {
+    let opens =
+        |word: &str| word.strip_prefix("**").is_some_and(|rest| rest.starts_with(char::is_alphanumeric));
+    if line.split(' ').any(opens) { line.replace("**", "") } else { line.to_owned() }
 }
 
 /// Without Markdown's fences, rules and the marks of its headings.
@@ -243,4 +251,17 @@ pub fn spoken_lines(reply: &str) -> impl DoubleEndedIterator<Item = &str> {
     let says_anything =
         |line: &&str| line.contains(|c: char| !c.is_ascii_punctuation() && !c.is_whitespace());
     lines.filter(says_anything).map(|line| line.trim_start_matches('#').strip_prefix(' ').unwrap_or(line))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_replys_lines_are_taken_without_their_markup() {
+        let reply = "## Summary\nIt is **done**.\n---\nShall I tag **2.0**?\n```\n";
+        assert_eq!([first_line(reply), last_line(reply)], ["It is done.", "Shall I tag 2.0?"]);
+        assert_eq!(first_line("# Only this"), "Only this");
+        assert_eq!(last_line("Add src/**/*.rs, or 2**8"), "Add src/**/*.rs, or 2**8");
+    }
 }

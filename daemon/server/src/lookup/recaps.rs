@@ -191,13 +191,14 @@ impl Source {
 
     fn turn(&self, Exchange { began, prompt, ending }: &Exchange, is_last: bool) -> Turn {
         let session = &self.session;
+        let last_words =
+            if let Some((_, Ending::Replied(reply))) = ending { last_line(reply) } else { String::new() };
         let (outcome, summary) = match ending.as_ref().map(|(_, ending)| ending) {
             _ if is_last && session.is_in_turn() && session.state == State::Waiting => {
                 (TurnOutcome::Waiting, session.detail())
             }
             _ if is_last && session.is_in_turn() => (TurnOutcome::Working, ""),
-            Some(Ending::Replied(reply)) => (TurnOutcome::Done, last_line(reply)),
-            Some(Ending::Unanswered) => (TurnOutcome::Done, ""),
+            Some(Ending::Replied(_) | Ending::Unanswered) => (TurnOutcome::Done, &*last_words),
             Some(Ending::Failed { error, .. }) => (TurnOutcome::Error, &**error),
             None if is_last && session.state == State::Error && session.attention != Need::Interrupted => {
                 (TurnOutcome::Error, session.detail())
