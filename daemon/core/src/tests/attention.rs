@@ -297,3 +297,12 @@ fn a_grant_gives_as_much_again_once_and_always_leaves_room() {
         assert_eq!(budget.ceiling(), ceiling);
     }
 }
+
+#[test]
+fn a_prompt_that_is_stopped_before_it_is_written_leaves_the_last_turn_finished() {
+    let asked = Remark::Asked { id: "1".into(), origin: Origin::User, text: "go".into() };
+    let replied = Ending::Replied("Done".into());
+    let remarks = [asked, Remark::Ended(replied.clone()), Remark::Ended(Ending::Stopped)];
+    let exchanges = Exchange::all_of((1..).map(Time).zip(remarks));
+    assert_eq!(Vec::from_iter(exchanges.into_iter().map(|one| one.ending)), [Some((Time(2), replied))]);
+}
