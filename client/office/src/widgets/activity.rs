@@ -98,7 +98,7 @@ fn lines(turn: &Turn) -> impl Iterator<Item = (u64, Line)> {
             Mark::of_status(status),
             format!("{} {verb}", turn.name),
             about,
-            Vec::from_iter(took.into_iter().chain(cost)).join(" · "),
+            words::joined([&took.unwrap_or_default(), &cost.unwrap_or_default()]),
         )
     });
     ended.into_iter().chain([line(

@@ -300,7 +300,9 @@ impl Entry {
         }
     }
 
-    pub fn give_up_restoring(&mut self) {
+    /// The user has left it, so it is neither offered for restoring nor in trouble.
+    pub fn set_aside(&mut self, now: Time) {
+        self.dismiss(now);
         if let Fate::Lost(at) = self.fate {
             self.fate = Fate::Closed(at);
         }

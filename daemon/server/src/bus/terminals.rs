@@ -126,7 +126,7 @@ impl TerminalsInterface {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(), Error> {
-        self.to_type_in(&terminal, !is_report(&bytes), bus, &call).await?.write(bytes).await
+        self.to_act_on(&terminal, !is_report(&bytes), bus, &call).await?.write(bytes).await
     }
 
     async fn send_text(
@@ -136,7 +136,7 @@ impl TerminalsInterface {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(), Error> {
-        self.to_type_in(&terminal, true, bus, &call).await?.send_text(text).await
+        self.to_act_on(&terminal, true, bus, &call).await?.send_text(text).await
     }
 
     async fn send_key(
@@ -146,7 +146,7 @@ impl TerminalsInterface {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(), Error> {
-        self.to_type_in(&terminal, true, bus, &call).await?.send_key(&key).await
+        self.to_act_on(&terminal, true, bus, &call).await?.send_key(&key).await
     }
 
     #[zbus(out_args("keys"))]
@@ -162,7 +162,8 @@ impl TerminalsInterface {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(), Error> {
-        let (handle, size) = (self.to_act_on(&terminal, bus, &call).await?, checked_size(columns, rows)?);
+        let (handle, size) =
+            (self.to_act_on(&terminal, false, bus, &call).await?, checked_size(columns, rows)?);
         handle.check_running()?;
         handle.work(move |engine| engine.resize(size)).await
     }
@@ -215,14 +216,8 @@ impl TerminalsInterface {
         Ok(self.client.callers.identify(self.client.pid(bus, call).await?))
     }
 
-    async fn to_act_on(&self, terminal: &str, bus: &Connection, call: &Header<'_>) -> Result<Handle, Error> {
-        let handle = self.terminals.find(terminal)?;
-        self.terminals.may_act(&self.caller(bus, call).await?, &handle)?;
-        Ok(handle)
-    }
-
     /// Whoever types in a session's terminal has seen its reply, unless that is an agent.
-    async fn to_type_in(
+    async fn to_act_on(
         &self,
         terminal: &str,
         is_keys: bool,

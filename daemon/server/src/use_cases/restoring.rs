@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use bullpen_base::clock::now;
 use bullpen_core::Entry;
 use bullpen_dbus::{ALLOW_ALL, Attention, Error, Revival};
 use tokio::sync::Mutex;
@@ -84,10 +85,7 @@ impl Restoring {
                 .read(&session, Entry::restorable_since)
                 .flatten()
                 .ok_or_else(|| nothing_to_restore(who))?;
-            self.queue.change(&session, |entry| {
-                entry.give_up_restoring();
-                entry.dismiss(bullpen_base::clock::now());
-            });
+            self.queue.change(&session, |entry| entry.set_aside(now()));
         }
         self.queue.flush().await
     }

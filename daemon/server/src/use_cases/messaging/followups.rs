@@ -93,10 +93,7 @@ impl Messaging {
                 None => self.chats.hold_back(&waiting.id, BROKE_OFF.to_owned()).await,
             }
         }
-        self.queue.change(session, |entry| {
-            entry.dismiss(now());
-            entry.give_up_restoring();
-        });
+        self.queue.change(session, |entry| entry.set_aside(now()));
     }
 
     pub(super) fn has_work_ahead(&self, session: &str) -> bool {
