@@ -199,6 +199,10 @@ fn report(delivery: &Delivery, as_json: bool) -> Result<()> {
             program(),
             short_id(&delivery.id)
         ),
+        _ if delivery.after && delivery.state == DeliveryState::Undelivered => format!(
+            "It is held with the other messages behind a turn that failed; `{} retry {session}` goes on.",
+            program()
+        ),
         DeliveryRoute::Own => format!("Sent to the session {session}."),
         _ => format!(
             "Sent to the terminal of {session}. It is in `{} outbox` until that has read it.",

@@ -41,10 +41,24 @@ fn they_are_held_behind_a_failed_turn_until_a_retry_has_finished_it() {
     world.write("project/go", "");
     world.expect(&["outbox"], json!([{"state": "undelivered"}, {"state": "undelivered"}]));
     world.run(&["bullpen", "restart"]);
+    assert_fits(&after(&world, "ada", "Fourth"), json!({"state": "undelivered"}));
     assert_eq!(said(&world, &session, "user").len(), 1);
     world.write("project/mended", "");
     world.run(&["bullpen", "retry", "ada"]);
-    expect_replies(&world, &session, &["First", "Second", "Third"]);
+    expect_replies(&world, &session, &["First", "Second", "Third", "Fourth"]);
+}
+
+#[test]
+fn one_that_a_failure_holds_can_be_sent_without_the_others() {
+    let (world, _model) = with_ada();
+    send(&world, "ada", json!([{"status": 400, "after": "go"}]), &[]);
+    let (session, _) = only_session(&world);
+    let held = ["Second", "Third"].map(|reply| after(&world, "ada", reply));
+    world.write("project/go", "");
+    world.expect(&["outbox"], json!([{"state": "undelivered"}, {"state": "undelivered"}]));
+    world.run(&["bullpen", "outbox", "resend", id_of(&held[1])]);
+    expect_replies(&world, &session, &["Third"]);
+    world.expect(&["outbox"], json!([{"id": held[0]["id"], "state": "undelivered"}]));
 }
 
 #[test]

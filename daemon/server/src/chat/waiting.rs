@@ -79,6 +79,13 @@ impl Chats {
             .any(|entry| entry.delivery.session == session && entry.is_under_way())
     }
 
+    /// Whether the turn that began at `failed` has held back a message.
+    pub fn has_held_back(&self, session: &str, failed: Time) -> bool {
+        self.context.outbox.open().iter().any(|Entry { delivery, waits_since, .. }| {
+            delivery.session == session && *waits_since >= Some(failed)
+        })
+    }
+
     pub async fn content(&self, id: &str) -> Result<Content, Error> {
         self.context.outbox.content(id).await
     }

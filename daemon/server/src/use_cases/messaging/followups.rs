@@ -18,7 +18,7 @@ const TRANSCRIPT_LAG_MS: u64 = 3000;
 const RESET_MARGIN_MS: u64 = 5000;
 const GO_ON: &str = "Your last turn stopped before it was finished. Go on from there, and check what is already done \
                      before you repeat any of it.";
-const BROKE_OFF: &str = "the turn before it did not finish, so it was held back";
+pub(super) const BROKE_OFF: &str = "the turn before it did not finish, so it was held back";
 
 /// What is to become of the message that is next for a session.
 enum Verdict {
@@ -100,6 +100,12 @@ impl Messaging {
         self.live_state.session(session).is_some_and(|live| live.is_in_turn())
             || self.chats.has_under_way(session)
             || self.chats.waiting().iter().any(|one| one.session == session)
+    }
+
+    /// Whether its last turn has failed, and messages are held behind that.
+    pub(super) fn has_line_held(&self, session: &str) -> bool {
+        let failed = self.queue.read(session, |entry| entry.is_troubled().then(|| entry.began())).flatten();
+        failed.is_some_and(|failed| self.chats.has_held_back(session, failed))
     }
 
     /// Hands on each waiting message when its time has come.

@@ -71,10 +71,17 @@ impl Messaging {
             self.queue.expect(&id, Origin::Other);
         }
         let handing_on = if after { Some(self.chats.hold_waiting().await) } else { None };
-        if let Some(session) = target.session.clone().filter(|session| after && self.has_work_ahead(session))
-        {
-            let waiting = Waiting { id, session, since: now(), due: None, is_from_agent };
-            return self.chats.add_waiting(target, waiting, content).await;
+        if let Some(session) = target.session.clone().filter(|_| after) {
+            let (is_busy, is_held) = (self.has_work_ahead(&session), self.has_line_held(&session));
+            if is_busy || is_held {
+                let waiting = Waiting { id: id.clone(), session, since: now(), due: None, is_from_agent };
+                self.chats.add_waiting(target, waiting, content).await?;
+                // It may count on the messages before it, and so does not go ahead of them.
+                if !is_busy {
+                    self.chats.hold_back(&id, followups::BROKE_OFF.to_owned()).await;
+                }
+                return self.chats.delivery(&id).await;
+            }
         }
         let delivery = self.deliver(who, target, id, content, login).await?;
         drop(handing_on);
@@ -131,7 +138,7 @@ impl Messaging {
                 &who,
                 Some(id.into_uuid().to_string()),
                 content,
-                Manner { after: old.after, ..Manner::default() },
+                Manner { after: old.after && self.has_work_ahead(&old.session), ..Manner::default() },
             )
             .await?;
         self.chats.note_resent(&old.id).await;
