@@ -230,12 +230,12 @@ record! {
 /// The first line of a reply that says anything. A heading such as "Summary" does not.
 pub fn first_line(reply: &str) -> String {
     let lines = || reply.lines().filter(|line| !line.starts_with('#')).flat_map(spoken_lines);
-    lines().chain(spoken_lines(reply)).next().map(without_bold).unwrap_or_default()
+    lines().chain(spoken_lines(reply)).next().unwrap_or_default()
 }
 
 /// The last line of a reply that says anything. That is where a question usually is.
 pub fn last_line(reply: &str) -> String {
-    spoken_lines(reply).next_back().map(without_bold).unwrap_or_default()
+    spoken_lines(reply).next_back().unwrap_or_default()
 }
 
 /// Only stars that open a word are markup, and not those of a glob or a power.
@@ -245,12 +245,15 @@ fn without_bold(line: &str) -> String {
     if line.split(' ').any(opens) { line.replace("**", "") } else { line.to_owned() }
 }
 
-/// Without Markdown's fences, rules and the marks of its headings.
-pub fn spoken_lines(reply: &str) -> impl DoubleEndedIterator<Item = &str> {
+/// Without Markdown's fences, rules, bold and the marks of its headings.
+pub fn spoken_lines(reply: &str) -> impl DoubleEndedIterator<Item = String> {
     let lines = reply.lines().map(str::trim).filter(|line| !line.starts_with("```"));
     let says_anything =
         |line: &&str| line.contains(|c: char| !c.is_ascii_punctuation() && !c.is_whitespace());
-    lines.filter(says_anything).map(|line| line.trim_start_matches('#').strip_prefix(' ').unwrap_or(line))
+    lines
+        .filter(says_anything)
+        .map(|line| line.trim_start_matches('#').strip_prefix(' ').unwrap_or(line))
+        .map(without_bold)
 }
 
 #[cfg(test)]

@@ -10,19 +10,13 @@ use crate::widgets::parts;
 use crate::words;
 
 impl Window {
-    /// The most urgent count is always there, and the others give way in a narrow window.
+    /// The most urgent count is always there. As the window narrows, the others lose their words and then give way.
     pub(super) fn show_counts(&self, everyone: &AllPeople) {
         let (imp, counts) = (self.imp(), Need::counts(&everyone.needs()));
-        let others = std::iter::successors(imp.more_counts.first_child(), WidgetExt::next_sibling);
-        let buttons = [imp.first_count.get()].into_iter().chain(others.filter_map(|one| one.downcast().ok()));
-        for (place, button) in buttons.enumerate() {
-            button.set_visible(place < counts.len());
-            if let Some((need, text)) = counts.get(place) {
-                button.set_label(text);
-                button.set_action_target(Some(need.as_str().to_variant()));
-                parts::set_need_class(&button, *need);
-            }
-        }
+        let (first, others) = counts.split_at(counts.len().min(1));
+        show_buttons(&imp.first_count, first, false);
+        show_buttons(&imp.more_counts, others, false);
+        show_buttons(&imp.brief_counts, others, true);
         self.action_set_enabled("win.next-waiting", !counts.is_empty());
     }
 
@@ -45,5 +39,26 @@ impl Window {
         let text = Vec::from_iter(lines).join("\n");
         imp.limit.set_tooltip_text(Some(&text));
         parts::set_spoken(&*imp.limit, &text);
+    }
+}
+
+/// A button is kept once it is made, so that the keyboard focus holds.
+fn show_buttons(row: &gtk::Box, counts: &[(Need, String)], is_brief: bool) {
+    row.set_visible(!counts.is_empty());
+    for _ in row.observe_children().n_items() as usize..counts.len() {
+        let button = gtk::Button::builder().valign(gtk::Align::Center).css_classes(["count"]).build();
+        row.append(&button);
+    }
+    let children = std::iter::successors(row.first_child(), WidgetExt::next_sibling);
+    for (place, button) in children.filter_map(|child| child.downcast::<gtk::Button>().ok()).enumerate() {
+        button.set_visible(place < counts.len());
+        if let Some((need, text)) = counts.get(place) {
+            button.set_label(text.split_once(' ').filter(|_| is_brief).map_or(text, |(number, _)| number));
+            button.set_tooltip_text(Some(&format!("{text}; go to the oldest")));
+            // GTK warns of an action that is named before it has its target.
+            button.set_action_target(Some(need.as_str().to_variant()));
+            button.set_action_name(Some("win.first-with"));
+            parts::set_need_class(&button, *need);
+        }
     }
 }

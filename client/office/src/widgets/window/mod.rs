@@ -62,9 +62,11 @@ mod imp {
     #[template(file = "window.ui")]
     pub struct Window {
         #[template_child]
-        pub first_count: TemplateChild<gtk::Button>,
+        pub first_count: TemplateChild<gtk::Box>,
         #[template_child]
         pub more_counts: TemplateChild<gtk::Box>,
+        #[template_child]
+        pub brief_counts: TemplateChild<gtk::Box>,
         #[template_child]
         pub limit: TemplateChild<gtk::Button>,
         #[template_child]
