@@ -211,8 +211,15 @@ impl World {
 
     /// Every object on the session bus with its properties, as `busctl` prints them.
     pub fn bus_objects(&self) -> String {
+        self.expect_on_bus();
         let manager = "org.freedesktop.DBus.ObjectManager";
         self.run(&["busctl", "--user", "call", BUS_NAME, ROOT_PATH, manager, "GetManagedObjects"])
+    }
+
+    /// A daemon answers on its own socket before it has its name on the session bus.
+    #[track_caller]
+    pub fn expect_on_bus(&self) {
+        self.run(&["gdbus", "wait", "--session", "--timeout", &DEADLINE.as_secs().to_string(), BUS_NAME]);
     }
 
     /// Sends a hook as Claude Code would. That must be silent, and succeed.

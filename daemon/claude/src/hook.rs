@@ -120,7 +120,7 @@ fn facts(event: &str, payload: &Object<'_>, cwd: &str) -> Vec<Fact> {
         "PermissionRequest" => vec![Fact::Asked { call: call(payload, cwd), by: None }],
         "PostToolUse" | "PostToolUseFailure" => {
             let closed = Fact::CallClosed { id: call_id(payload), failed: event == "PostToolUseFailure" };
-            tool::left_running(&call_id(payload), &payload.object("tool_response"))
+            tool::left_running(call(payload, cwd).target(), &payload.object("tool_response"))
                 .into_iter()
                 .chain([closed])
                 .collect()

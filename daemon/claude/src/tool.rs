@@ -54,8 +54,8 @@ pub(crate) fn assignment(name: &str, input: &Object<'_>) -> Option<Assignment> {
     })
 }
 
-/// What goes on after the call with this id, from the tool's own account of its result.
-pub(crate) fn left_running(call: &str, details: &Object<'_>) -> Option<Fact> {
+/// What goes on after a call, from the tool's own account of its result.
+pub(crate) fn left_running(command: &str, details: &Object<'_>) -> Option<Fact> {
     if details.is("status", "teammate_spawned") {
         return Some(Fact::Leads);
     }
@@ -63,7 +63,7 @@ pub(crate) fn left_running(call: &str, details: &Object<'_>) -> Option<Fact> {
     let monitor = || details.text("taskId").filter(|_| details.has("timeoutMs"));
     Some(Fact::ShellStarted {
         id: RunId::new(&details.text("backgroundTaskId").or_else(monitor)?)?,
-        call: call.to_owned(),
+        command: command.to_owned(),
     })
 }
 

@@ -187,7 +187,7 @@ impl Call {
         &self.tool
     }
 
-    pub(crate) fn target(&self) -> &str {
+    pub fn target(&self) -> &str {
         &self.target
     }
 
@@ -229,10 +229,10 @@ pub enum Fact {
         id: String,
         failed: bool,
     },
-    /// The command of the open call with this id goes on in the background. It ends as a run of that id does.
+    /// A command goes on in the background. It ends as a run of that id does.
     ShellStarted {
         id: RunId,
-        call: String,
+        command: String,
     },
     /// The model has a request that has not failed.
     Requested,

@@ -184,10 +184,6 @@ impl Turn {
         Some(self.stopped.max(concluded)).filter(|since| *since >= self.acted)
     }
 
-    pub fn call(&self, id: &str) -> Option<&Call> {
-        self.open.iter().find(|open| open.id == id).map(|open| &open.call)
-    }
-
     pub fn is_asked_by(&self, run: &RunId) -> bool {
         self.asked.iter().any(|question| question.by.as_ref() == Some(run))
     }

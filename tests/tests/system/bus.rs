@@ -13,6 +13,7 @@ use crate::own::prompt_hook;
 
 /// The options that point `busctl` at the session bus, and at the private socket.
 fn both_buses(world: &World) -> [String; 2] {
+    world.expect_on_bus();
     ["--user".to_owned(), format!("--address=unix:path={}", world.path("run/bullpen/bus.sock").display())]
 }
 
@@ -131,6 +132,7 @@ fn a_session_is_announced_from_arrival_to_end() {
 fn mistakes_get_named_errors() {
     let world = World::default();
     world.daemon_pid();
+    world.expect_on_bus();
     for (method, argument, error) in [
         ("FindSession", "nobody", "NoSuchSession"),
         ("FindSession", "''", "InvalidArgument"),

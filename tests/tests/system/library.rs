@@ -261,6 +261,7 @@ fn saving_changes_only_what_was_edited() {
     assert_fits(&shown, json!({"loads": true, "fields": {"description": awkward, "flavour": "mint"}}));
 
     world.write("dotfiles/careful.md", definition("careful", "Changed outside"));
+    world.expect_on_bus();
     let save = ["busctl", "--user", "call", bullpen_dbus::BUS_NAME, bullpen_dbus::ROOT_PATH];
     let arguments = [bullpen_dbus::LIBRARY_INTERFACE, "Save", "sss", link.to_str().unwrap()];
     let late =

@@ -23,7 +23,9 @@ impl Watched {
     fn new() -> Self {
         let world = World::default();
         let signals = world.monitor("path_namespace=/org/bullpen/Office1/project");
-        Self { actor: actor_in_project(&world), world, signals }
+        let actor = actor_in_project(&world);
+        world.expect_on_bus();
+        Self { actor, world, signals }
     }
 
     /// From the object, which only the watch keeps current.

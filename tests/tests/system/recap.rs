@@ -24,6 +24,7 @@ fn it_has_the_turns_since_the_last_look_with_their_own_cost() {
         whole,
         json!({"turns": 2, "tokens": 750, "cost_usd": world.json(&["usage"])["totals"]["cost_usd"]}),
     );
+    world.expect_on_bus();
     let queue = ["org.bullpen.Office1", "/org/bullpen/Office1", "org.bullpen.Office1.Queue"];
     let feed = world.run(
         &[&["busctl", "--user", "--json=short", "call"], &queue[..], &["ListTurns", "a{sv}", "0"]].concat(),

@@ -1,7 +1,7 @@
 //! What a line says about the present state of a session, or of one of its runs.
 
 use super::teammates;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use bullpen_agent::models::LARGE_CONTEXT;
 use bullpen_core::{Call, Fact, Goal, GoalState, Outcome, Retry, RunFact, RunId, Time, WaitKind};
@@ -9,6 +9,9 @@ use bullpen_dbus::CallStatus;
 
 use super::line::{Ending, Item, Line};
 use crate::{purpose, tool};
+
+/// More commands than one reply starts.
+const REMEMBERED_COMMANDS: usize = 64;
 
 /// What the lines so far leave for the next one.
 #[derive(Debug, Default)]
@@ -19,6 +22,8 @@ pub(super) struct Context {
     shell: Option<String>,
     /// The calls whose results are still to come, each with the time of its line.
     pub open: BTreeMap<String, Option<Time>>,
+    /// The latest commands, by the id of the call. A result may be read after its call has counted as over.
+    commands: VecDeque<(String, String)>,
     /// The digest of the request that has had no reply, and how often it was made.
     request: Option<(String, u32)>,
     has_large_context: bool,
@@ -81,18 +86,21 @@ impl Context {
                 }
                 Item::Error(message) => facts.push(Fact::TurnFailed { message }),
                 Item::Call { id, name, input, started } => {
-                    facts.push(Fact::CallOpened {
-                        id,
-                        call: tool::call(&name, &input, &self.cwd),
-                        running: started,
-                    });
+                    let call = tool::call(&name, &input, &self.cwd);
+                    if input.has("command") {
+                        self.commands.truncate(REMEMBERED_COMMANDS);
+                        self.commands.push_front((id.clone(), call.target().to_owned()));
+                    }
+                    facts.push(Fact::CallOpened { id, call, running: started });
                     facts.extend(tool::skill(&name, &input).map(Fact::Skill));
                 }
                 Item::Result(result) => {
                     facts.extend(
                         result.completed_run().map(|run| Fact::Run(run, RunFact::Ended(Outcome::Completed))),
                     );
-                    facts.extend(tool::left_running(&result.id, &result.details));
+                    let command = self.commands.iter().find(|(call, _)| *call == result.id);
+                    let command = command.map_or("", |(_, command)| command);
+                    facts.extend(tool::left_running(command, &result.details));
                     facts.push(Fact::CallClosed { id: result.id, failed: result.status != CallStatus::Ok });
                 }
                 Item::Declined(id) => facts.push(Fact::CallClosed { id, failed: true }),
@@ -181,6 +189,19 @@ mod tests {
 
     fn said(content: serde_json::Value) -> Vec<Fact> {
         facts(&json!({"type": "user", "message": {"content": content}}).to_string())
+    }
+
+    #[test]
+    fn a_command_in_the_background_is_named_however_late_its_result_is_written() {
+        let call =
+            json!({"type": "call-started", "toolUseId": "t", "name": "Bash", "input": {"command": "serve"}});
+        let request = json!({"type": "api-request", "querySource": "sdk"});
+        let result = json!({"type": "user", "message": {"content": [{"tool_use_id": "t"}]}, "toolUseResult": {"backgroundTaskId": "b"}});
+        let mut context = Context::default();
+        let facts = [call, request, result]
+            .map(|line| context.of_session(Line::parse(&line.to_string(), &mut Skipped::default())));
+        let started = Fact::ShellStarted { id: RunId::new("b").unwrap(), command: "serve".into() };
+        assert_eq!(facts[2][0], started);
     }
 
     #[test]

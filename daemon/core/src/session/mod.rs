@@ -182,10 +182,7 @@ impl Session {
                 self.turn.close(id.clone()).inspect(|call| self.course.finish_call(at, &id, call));
                 failed.then(|| self.course.fail_call(&id));
             }
-            Fact::ShellStarted { id, call } => {
-                let command = self.turn.call(&call).map_or("", Call::target);
-                self.course.start_shell(at, id, command.to_owned());
-            }
+            Fact::ShellStarted { id, command } => self.course.start_shell(at, id, command),
             Fact::Requested => {
                 self.course.request(at);
                 if self.team.leads() {

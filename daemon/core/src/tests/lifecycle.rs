@@ -49,11 +49,11 @@ fn the_newest_running_call_shows_and_a_finished_one_moves_on_at_once() {
 fn a_command_in_the_background_counts_until_it_ends_or_the_registry_has_none() {
     let mut scene = busy();
     for id in ["x", "y", "x"] {
-        scene.hook("a", Fact::ShellStarted { id: run_id(id), call: id.into() });
+        scene.hook("a", Fact::ShellStarted { id: run_id(id), command: id.into() });
     }
     assert_eq!(scene.view("a").shells, 2);
     scene.hook("a", Fact::Run(run_id("x"), RunFact::Ended(Outcome::Completed)));
-    scene.hook("a", Fact::ShellStarted { id: run_id("x"), call: "x".into() });
+    scene.hook("a", Fact::ShellStarted { id: run_id("x"), command: "x".into() });
     assert_eq!((scene.view("a").shells, scene.view("a").subagents), (1, 0));
     scene.register(1, "a", Status::Idle);
     assert_eq!(scene.view("a").shells, 0);

@@ -34,7 +34,7 @@ fn fact() -> impl Strategy<Value = Fact> {
         Fact::Retrying(Retry { attempt: 2, most: None, reason: None }),
         Fact::Compacting,
         Fact::Concluded,
-        Fact::ShellStarted { id: RunId::new("s").unwrap(), call: "x".into() },
+        Fact::ShellStarted { id: RunId::new("s").unwrap(), command: "x".into() },
     ])
 }
 

@@ -106,8 +106,10 @@ fn trouble(world: &World, random: &mut Rng) {
         1 => signal(Signal::TERM),
         _ => signal(Signal::KILL),
     }
-    // On a slow machine too, each daemon gets as far as answering.
+    // On a slow machine too, each daemon serves for longer than it took to start, or no round would end.
+    let began = Instant::now();
     world.json_at_last(&["status"]);
+    sleep(2 * began.elapsed());
 }
 
 #[test]
