@@ -26,6 +26,10 @@
     <property name="Starred" type="b" access="read"/>
     <!-- It stands in agents.yaml, covers subfolders too, and is renamed or removed only there. -->
     <property name="Declared" type="b" access="read"/>
+    <!-- It was started for one task, and owns no other session of its folder. -->
+    <property name="ForTask" type="b" access="read"/>
+    <!-- As for a Session. -->
+    <property name="Repository" type="s" access="read"/>
     <!-- Its figure, which is there with or without a session. -->
     <property name="Persona" type="s" access="read"/>
     <!-- The Id of the live session that its figure shows, if any. -->

@@ -19,6 +19,12 @@
       thinking, tool, error or notice; show any other as a notice), Text (s), Run (s) and Clipped
       (b). A tool has Call, Tool, Summary, Input, Result and Status (s), and DurationMSec (t). Id
       (s) is that of the Delivery that it came as, or of the reply that it is a part of.
+
+      A tool's CallKind (s) says what its Detail (s) is: for command the command, for edit a unified
+      diff, for plan Markdown, for question the questions, for checklist a line for each item that
+      starts with "[ ] ", "[>] " or "[x] ", and for other the arguments. The kinds read, search and
+      fetch have none. File (s) is what it reads or edits, and Answer (s) is the user's choices or
+      their reason for a denial. DurationMSec leaves out any wait for permission.
     -->
     <method name="GetTranscript">
       <annotation name="org.bullpen.Proxy" value="get_transcript Message"/>
@@ -31,8 +37,22 @@
     </method>
 
     <!--
+      The cursor before which a page ends about `count` messages after the cursor `from`, or 0 if the
+      conversation ends sooner. Option run (s), as for GetTranscript.
+    -->
+    <method name="FindLaterCursor">
+      <annotation name="org.bullpen.Proxy" value="later_cursor"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <arg name="session" type="s" direction="in"/>
+      <arg name="from" type="t" direction="in"/>
+      <arg name="count" type="u" direction="in"/>
+      <arg name="options" type="a{sv}" direction="in"/>
+      <arg name="cursor" type="t" direction="out"/>
+    </method>
+
+    <!--
       The latest calls of a session and its runs, oldest first: Id, Run, Tool, Summary, Status
-      (running, waiting, ok, failed, denied or interrupted), TimeUSec (t) and DurationMSec (t).
+      (running, waiting, ok, failed, denied or interrupted), TimeUSec, EndedUSec and DurationMSec (t).
       Options: run (s, only that one's) and limit (u, 200 unless given, 10,000 at most).
     -->
     <method name="ListToolCalls">

@@ -134,9 +134,9 @@
 
     <!--
       Only on the private socket. Says what the user is looking at, until the next call or the end
-      of the connection. Options: session (s), which then gets no notification, and inbox (b).
+      of the connection. Options: session (s) or sessions (as), which then get no notification, and inbox (b).
       Either lets a background subagent's request wait. For two minutes after a call with present (b), which
-      either implies, the user counts as being at this client, and sees that session's replies.
+      either implies, the user counts as being at this client, and sees those sessions' replies.
     -->
     <method name="Attend">
       <annotation name="org.bullpen.Proxy" value="attend"/>

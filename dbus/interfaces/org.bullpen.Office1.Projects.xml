@@ -55,5 +55,23 @@
       <arg name="file" type="s" direction="out"/>
       <arg name="changed" type="b" direction="out"/>
     </method>
+
+    <!--
+      The files and folders under `folder` whose paths fit `typed`, best first and 50 at most. Paths are
+      relative, and a folder's ends in a slash. What git ignores is left out.
+    -->
+    <method name="SuggestFiles">
+      <annotation name="org.bullpen.Proxy" value="suggest_files"/>
+      <arg name="folder" type="s" direction="in"/>
+      <arg name="typed" type="s" direction="in"/>
+      <arg name="paths" type="as" direction="out"/>
+    </method>
+
+    <!-- The folders whose whole paths complete `typed`, which is absolute or starts with ~. There are 50 at most. -->
+    <method name="SuggestFolders">
+      <annotation name="org.bullpen.Proxy" value="suggest_folders"/>
+      <arg name="typed" type="s" direction="in"/>
+      <arg name="paths" type="as" direction="out"/>
+    </method>
   </interface>
 </node>

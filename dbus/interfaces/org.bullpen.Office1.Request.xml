@@ -32,6 +32,8 @@
     <property name="Branch" type="s" access="read"/>
     <!-- What AllowAlways grants. Empty if that is not on offer. -->
     <property name="Always" type="s" access="read"/>
+    <!-- The same in a few words, for a button. -->
+    <property name="AlwaysLabel" type="s" access="read"/>
     <!-- A JSON list of {header, text, multiple, optional, options: [{label, description}]}. -->
     <property name="Questions" type="s" access="read"/>
     <!-- chat, hook, channel, screen or hive. A channel has only a preview of a long input. A teammate's request is read from its lead's screen. -->

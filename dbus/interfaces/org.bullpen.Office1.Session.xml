@@ -80,6 +80,8 @@
     <property name="Subagents" type="u" access="read"/>
     <!-- The Root of its project. -->
     <property name="Project" type="s" access="read"/>
+    <!-- The main working tree of its folder's repository, which worktrees share. Outside any, its folder. -->
+    <property name="Repository" type="s" access="read"/>
     <!-- Its focused OpenSpec task, and how many tasks of that change are done. -->
     <property name="FocusChange" type="s" access="read"/>
     <property name="FocusTask" type="s" access="read"/>

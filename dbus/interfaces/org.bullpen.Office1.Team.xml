@@ -26,7 +26,11 @@
       account (s, the folder of one of the accounts), mode (s) and confirmed (b) as for Chat.SetMode, worktree (b: it works in a new git worktree of
       the folder), and resume (s, a session). With no resume it has a new conversation, or, unless
       fresh (b) is given, that of the one unnamed terminal which is open there. With trust (b), the
-      user trusts the folder.
+      user trusts the folder. The option model (s) is as for Chat.SetModel.
+
+      With prompt (s), which only the user may give, the agent is for that one task: it gets the prompt
+      as its first message, and owns no other session, so any number can share a folder. An empty
+      `name` then picks a free one. The option login (as) is as for Chat.Send.
     -->
     <method name="AddAgent">
       <annotation name="org.bullpen.Proxy" value="add_agent Agent"/>

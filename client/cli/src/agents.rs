@@ -1,19 +1,19 @@
 //! `bullpen agent`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use bullpen_dbus::Program;
 use bullpen_dbus::accounts::Account;
-use bullpen_dbus::{ALLOW_ALL, Agent, ChatRoute, Client, Error, Mode, Options, access};
+use bullpen_dbus::{ALLOW_ALL, Agent, ChatRoute, Client, Error, Mode, Options, Request, access};
 
-use crate::arguments::{Agent as Action, Format, NewAgent, OneAgent};
+use crate::arguments::{Agent as Action, Format, Hiring, New, NewAgent, OneAgent};
 use crate::host::{self, Patient, program};
 use crate::output::{PLAIN, RED, absolute, print, printable, printable_lines, short_id, short_path};
 use crate::status::warn_of_problems;
 use crate::table::Column::Text;
 use crate::table::{self, Cell};
-use crate::{json, limits, terminals};
+use crate::{json, limits, send, terminals};
 
 pub async fn run(client: &Client, action: Action) -> Result<()> {
     const TEXT: Format = Format { json: false };
@@ -37,8 +37,10 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         Action::Terminal(options) => return terminals::open_for(client, options).await,
         Action::Chat { agent, force } => return terminals::back_to_chat(client, &agent, force).await,
         Action::Add(new) => {
-            let trust = if new.trust { " You trust that folder, and all of its repository." } else { "" };
-            let (format, (report, agent)) = (new.format, in_folder(add(new).await?, "now works in"));
+            let NewAgent { name, folder, resume, hiring } = new;
+            let trust = if hiring.trust { " You trust that folder, and all of its repository." } else { "" };
+            let (format, options) = (hiring.format, Options::default().with_some("resume", resume));
+            let (report, agent) = in_folder(add(&name, &folder, hiring, options).await?, "now works in");
             let account = match &*agent.account {
                 "" => String::new(),
                 folder => format!(" It has the account {}.", short_path(folder)),
@@ -148,15 +150,34 @@ pub fn name_ended(detached: &[String]) -> Result<()> {
     Ok(detached.iter().try_for_each(|process| print(printable(&format!("Ended {process}."))))?)
 }
 
+/// `bullpen new`.
+pub async fn new(New { words, folder, name, model, hiring }: New) -> Result<()> {
+    access::check_is_user()?;
+    let (prompt, format) = (send::text_of(&words)?, hiring.format);
+    let options = send::with_login().with("prompt", prompt.clone()).with_some("model", model);
+    let added = add(&name.unwrap_or_default(), &folder, hiring, options).await;
+    let agent = added.map_err(|error| send::keeping(&prompt, error))?;
+    let requests = host::start().await?.requests().await?;
+    for Request { id, summary, .. } in requests.iter().filter(|one| one.session == agent.conversation) {
+        let (summary, id) = (printable(summary), short_id(id));
+        eprintln!("warning: it waits for you: {summary}; see `{} inbox {id}`", program());
+    }
+    if format.json {
+        return json::print(&json::record(&agent));
+    }
+    let Agent { name, id, cwd, .. } = agent;
+    let hint = format!("`{} transcript {id}` shows how it goes", program());
+    Ok(print(printable(&format!("{name} has the task, in {}. {hint}.", short_path(&cwd))))?)
+}
+
 /// The checkout of a worktree may take minutes.
-async fn add(
-    NewAgent { name, folder, role, room, mode, yes, account, resume, worktree, trust, .. }: NewAgent,
-) -> Result<Agent> {
+async fn add(name: &str, folder: &Path, hiring: Hiring, options: Options) -> Result<Agent> {
+    let Hiring { role, room, mode, yes, account, worktree, trust, .. } = hiring;
     if trust || mode.is_some() {
         access::check_is_user()?;
     }
-    let options = Options::default().with_some("role", role).with_some("room", room).with_some("mode", mode);
-    let options = options.with("confirmed", yes).with_some("resume", resume).with("worktree", worktree);
+    let options = options.with_some("role", role).with_some("room", room).with_some("mode", mode);
+    let options = options.with("confirmed", yes).with("worktree", worktree);
     let client = Patient::default().client().await?;
     let account = match account {
         None if host::remote().is_none() => shells_account(&client.status().await?.accounts),
@@ -164,7 +185,7 @@ async fn add(
     };
     let options = options.with_some("account", account.as_deref().map(absolute).transpose()?);
     let options = options.with_some("trust", trust.then_some(true));
-    Ok(client.add_agent(&name, &absolute(&folder)?, options).await?)
+    Ok(client.add_agent(name, &absolute(folder)?, options).await?)
 }
 
 /// The account that `claude` would use in this shell. With no variable, that counts only if there is a choice.

@@ -91,6 +91,7 @@ fn run(command: Command) -> Result<()> {
             Command::Library(options) => library::run(options).await,
             Command::Plugin(action) => library::plugins::run(action).await,
             Command::Peer(action) => hive::peers::run(action).await,
+            Command::New(options) => agents::new(options).await,
             Command::Send(options) => send::send(options).await,
             Command::Outbox(options) => send::outbox(&start().await?, options).await,
             Command::Inbox(options) => inbox::list(&start().await?, options).await,

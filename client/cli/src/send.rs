@@ -26,18 +26,8 @@ const MOST_TRIES: usize = 10;
 const KEPT_UNSENT: usize = 20;
 
 pub async fn send(options: Send) -> Result<()> {
-    let text = match &options.words[..] {
-        [dash] if dash == "-" => {
-            String::from_utf8(bounded(io::stdin(), MOST_READ_BYTES)?).context("the message is not UTF-8")?
-        }
-        words => words.join(" "),
-    };
-    let (client, accepted) = submit(&options, &text).await.map_err(|error| match keep(&text) {
-        Some(file) => {
-            anyhow!("{} (the message is kept in {})", crate::output::describe(&error), file.display())
-        }
-        None => error,
-    })?;
+    let text = text_of(&options.words)?;
+    let (client, accepted) = submit(&options, &text).await.map_err(|error| keeping(&text, error))?;
     if accepted.route != DeliveryRoute::Own && text.starts_with('/') {
         eprintln!("warning: a terminal takes this as words, and runs no command that comes from outside");
     }
@@ -62,6 +52,25 @@ pub async fn send(options: Send) -> Result<()> {
         DeliveryState::Failed => bail!("{}", ended.error),
         DeliveryState::Interrupted => bail!("the turn was interrupted"),
         state => bail!("the message was {state}"),
+    }
+}
+
+pub fn text_of(words: &[String]) -> Result<String> {
+    match words {
+        [dash] if dash == "-" => {
+            String::from_utf8(bounded(io::stdin(), MOST_READ_BYTES)?).context("the message is not UTF-8")
+        }
+        words => Ok(words.join(" ")),
+    }
+}
+
+/// Keeps a message that was refused, and adds to the error where it is.
+pub fn keeping(text: &str, error: anyhow::Error) -> anyhow::Error {
+    match keep(text) {
+        Some(file) => {
+            anyhow!("{} (the message is kept in {})", crate::output::describe(&error), file.display())
+        }
+        None => error,
     }
 }
 

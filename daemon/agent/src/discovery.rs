@@ -48,6 +48,9 @@ pub trait Discovery: Send + Sync {
     /// Reads what the program gives its status line's command.
     fn read_status_line(&self, input: &str) -> Option<(SessionId, Account)>;
 
+    /// The end of what a command has printed, while the session's process with this pid still runs it.
+    fn output_so_far(&self, pid: u32, command: &str) -> Option<String>;
+
     /// A prompt that has come through `bullpen mcp`, which gets only a preview of the tool's input.
     fn relayed_prompt(&self, tool: &str, description: &str, preview: &str, cwd: &str) -> Prompt;
 

@@ -21,6 +21,8 @@ pub struct Prompt {
     pub reason: String,
     /// What [`Answer::Always`] grants, if that answer is on offer.
     pub always: Option<String>,
+    /// The same in a few words, for a button.
+    pub always_label: String,
     /// The rules that [`Answer::Always`] makes the program save in the folder, as they are written there.
     pub local_rules: Vec<String>,
     pub native: Arc<dyn NativePrompt>,
@@ -91,6 +93,7 @@ impl Prompt {
             questions: Vec::new(),
             reason: String::new(),
             always: None,
+            always_label: String::new(),
             local_rules: Vec::new(),
             native: Arc::new(view),
         }

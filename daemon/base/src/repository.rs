@@ -41,6 +41,15 @@ pub fn project_of(folder: &str) -> String {
     project.ok().flatten().map_or(folder.to_owned(), |project| project.display().to_string())
 }
 
+/// The main working tree that a folder's repository has, or else the folder itself.
+pub fn repository_of(folder: &str) -> String {
+    let found = within_time(folder.as_ref(), |folder| {
+        let of_top = |top: &Path| main_worktree(top).unwrap_or_else(|| top.to_owned());
+        top_of(folder).map(of_top)
+    });
+    found.ok().flatten().map_or(folder.to_owned(), |top| top.display().to_string())
+}
+
 /// Only its usual place tells of a worktree that has gone.
 fn removed_worktree(folder: &Path) -> Option<(&Path, PathBuf)> {
     let is_usual = |top: &&Path| top.parent().is_some_and(|above| above.ends_with(WORKTREES));

@@ -24,6 +24,7 @@ mod prompt;
 mod purpose;
 mod registry;
 mod retention;
+mod running_output;
 mod screen;
 mod state_file;
 mod status;

@@ -3,12 +3,11 @@
 //! Nothing acknowledges one. So each carries its id where the transcript keeps it: as the sender,
 //! or as an attribute of the channel's tag.
 
+use bullpen_dbus::MAX_TERMINAL_MESSAGE_BYTES;
 use serde_json::json;
 
 use crate::json::Object;
 
-/// Claude Code hangs up on a line of more than a mebibyte.
-const MAX_LINE_BYTES: usize = 1_000_000;
 const SENDER: &str = "bullpen-";
 const CHANNEL_ID: &str = " bullpen_id=\"";
 
@@ -16,7 +15,7 @@ const CHANNEL_ID: &str = " bullpen_id=\"";
 pub fn socket_line(id: &str, text: &str) -> Result<Vec<u8>, &'static str> {
     let line = json!({"type": "user", "from": format!("{SENDER}{id}"), "message": {"role": "user", "content": text}});
     let line = format!("{line}\n");
-    if line.len() > MAX_LINE_BYTES {
+    if line.len() > MAX_TERMINAL_MESSAGE_BYTES {
         return Err("takes 1 MB at most from outside; save the text as a file, and send the path");
     }
     Ok(line.into_bytes())

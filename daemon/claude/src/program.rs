@@ -1,5 +1,6 @@
 //! Claude Code behind the traits of `bullpen-agent`.
 
+use crate::running_output;
 use bullpen_dbus::accounts::{ACCOUNT_VARIABLE, is_same_folder};
 use std::ffi::OsStr;
 use std::io;
@@ -124,6 +125,10 @@ impl Discovery for ClaudeCode {
 
     fn read_status_line(&self, input: &str) -> Option<(SessionId, Account)> {
         status_line::parse(input)
+    }
+
+    fn output_so_far(&self, pid: u32, command: &str) -> Option<String> {
+        running_output::read(pid, command)
     }
 
     fn relayed_prompt(&self, tool: &str, description: &str, preview: &str, cwd: &str) -> Prompt {

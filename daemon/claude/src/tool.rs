@@ -1,6 +1,9 @@
 //! What a tool's input says about the call.
 
+use serde_json::{Map, Value};
+use similar::TextDiff;
 use std::path::Path;
+use std::time::Duration;
 
 use bullpen_core::{Assignment, Call, Fact, RunId, WaitKind};
 
@@ -10,7 +13,9 @@ use crate::purpose;
 /// In order of preference. Tools that we have never seen tend to use the same words.
 const TARGET_KEYS: &[&str] =
     &["pattern", "query", "url", "skill", "description", "subject", "to", "path", "prompt"];
-const FILE_KEYS: &[&str] = &["file_path", "notebook_path"];
+pub(crate) const FILE_KEYS: &[&str] = &["file_path", "notebook_path"];
+/// After this long, a diff is still right and no longer the shortest.
+const DIFF_PATIENCE: Duration = Duration::from_millis(200);
 
 /// A file under `cwd` is named relative to it.
 pub(crate) fn call(name: &str, input: &Object<'_>, cwd: &str) -> Call {
@@ -70,6 +75,20 @@ pub(crate) fn left_running(command: &str, details: &Object<'_>) -> Option<Fact> 
 pub(crate) fn edited_file(name: &str, input: &Object<'_>) -> Option<String> {
     let edits = matches!(name, "Edit" | "MultiEdit" | "NotebookEdit" | "Write");
     FILE_KEYS.iter().filter(|_| edits).find_map(|key| input.text(key)).map(String::from)
+}
+
+pub(crate) fn diff(before: &str, after: &str) -> String {
+    let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(before, after);
+    diff.unified_diff().missing_newline_hint(false).to_string()
+}
+
+/// One to a line, each with its name.
+pub(crate) fn arguments(input: &Map<String, Value>) -> String {
+    let line = |(name, value): (&String, &Value)| match value.as_str() {
+        Some(text) => format!("{name}: {text}"),
+        None => format!("{name}: {value}"),
+    };
+    input.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 fn relative<'a>(file: &'a str, cwd: &str) -> &'a str {

@@ -34,7 +34,7 @@ pub use evidence::{Observation, Source};
 pub use lifecycle::{Goal, GoalState, Phase, Purpose, RETRYING_STEP, Retry, Stage};
 pub use objective::{Focus, Objective, Refusal, Shift, Work};
 pub use observation::*;
-pub use roster::{Owner, Roster};
+pub use roster::{Owner, Reach, Roster};
 pub use text::{choices, excerpt, one_line};
 pub use title::TitleSource;
 pub use tracker::{Changes, MAX_LIVE_SESSIONS, SessionTracker};

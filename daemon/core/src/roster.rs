@@ -7,13 +7,23 @@ use std::path::Path;
 use crate::persona::Persona;
 use crate::{SessionId, State, View};
 
+/// Which sessions are an agent's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// Only those that are run for it.
+    OwnSessions,
+    /// Those that begin in exactly its folder too.
+    Folder,
+    Subfolders,
+}
+
 /// As much of an agent as the rules need.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Owner {
     pub id: String,
     pub name: String,
     pub folder: String,
-    pub covers_subfolders: bool,
+    pub reach: Reach,
     /// The conversation that it keeps, once it has one.
     pub conversation: Option<String>,
 }
@@ -22,10 +32,9 @@ impl Owner {
     /// Figures count from 1. An agent of one exact folder has those of the freelancers there, so
     /// that whoever is given a name keeps their face and their desk.
     pub fn persona(&self, figure: u32) -> String {
-        if self.covers_subfolders {
-            format!("agent:{}:{figure}", self.id)
-        } else {
-            Persona::key_of(&self.folder, figure)
+        match self.reach {
+            Reach::Folder => Persona::key_of(&self.folder, figure),
+            Reach::OwnSessions | Reach::Subfolders => format!("agent:{}:{figure}", self.id),
         }
     }
 }
@@ -37,11 +46,14 @@ impl Roster {
     /// The longest match wins; then an agent of that exact folder, and then the first listed.
     pub fn owner(&self, cwd: &str) -> Option<&Owner> {
         let owns = |owner: &&Owner| {
-            Path::new(cwd)
-                .strip_prefix(&owner.folder)
-                .is_ok_and(|rest| owner.covers_subfolders || rest.as_os_str().is_empty())
+            Path::new(cwd).strip_prefix(&owner.folder).is_ok_and(|rest| match owner.reach {
+                Reach::OwnSessions => false,
+                Reach::Folder => rest.as_os_str().is_empty(),
+                Reach::Subfolders => true,
+            })
         };
-        let rank = |owner: &&Owner| (Path::new(&owner.folder).components().count(), !owner.covers_subfolders);
+        let rank =
+            |owner: &&Owner| (Path::new(&owner.folder).components().count(), owner.reach == Reach::Folder);
         self.0.iter().rev().filter(owns).max_by_key(rank)
     }
 

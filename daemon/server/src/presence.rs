@@ -11,7 +11,7 @@ const STAY: Duration = Duration::from_mins(2);
 
 #[derive(Default)]
 pub struct Gaze {
-    pub session: Option<String>,
+    pub sessions: Vec<String>,
     /// A new request would be seen at once.
     pub inbox: bool,
     /// When the user last did anything in that client.
@@ -57,7 +57,7 @@ impl Presence {
 
     /// Whether a client has this session in front.
     pub fn looks_at(&self, session: &str) -> bool {
-        self.0.borrow().values().any(|gaze| gaze.session.as_deref() == Some(session))
+        self.0.borrow().values().any(|gaze| gaze.sessions.iter().any(|one| one == session))
     }
 
     /// Whether a client has this session in front, and the user is there to read it.
@@ -65,7 +65,7 @@ impl Presence {
         self.0
             .borrow()
             .values()
-            .any(|gaze| gaze.session.as_deref() == Some(session) && gaze.present_until().is_some())
+            .any(|gaze| gaze.sessions.iter().any(|one| one == session) && gaze.present_until().is_some())
     }
 
     /// It is `None` while the user is at no client.

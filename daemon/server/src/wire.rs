@@ -4,7 +4,9 @@ use bullpen_agent::Program;
 use bullpen_agent::models::{self, Models};
 use bullpen_agent::transcript::page::{self, Body};
 use bullpen_core::specialist::run_name;
-use bullpen_core::{self as core, Launcher, Objective, Owner, Phase, RunView, Stage, Time, View, WaitKind};
+use bullpen_core::{
+    self as core, Launcher, Objective, Owner, Phase, Reach, RunView, Stage, Time, View, WaitKind,
+};
 use bullpen_core::{Entry, Identity, SessionId};
 use bullpen_dbus::project::Overview;
 use bullpen_dbus::{
@@ -209,7 +211,11 @@ pub fn owner(agent: &Agent, conversation: Option<String>) -> Owner {
         id: agent.id.clone(),
         name: agent.name.clone(),
         folder: agent.cwd.clone(),
-        covers_subfolders: agent.declared,
+        reach: match agent {
+            Agent { declared: true, .. } => Reach::Subfolders,
+            Agent { for_task: true, .. } => Reach::OwnSessions,
+            _ => Reach::Folder,
+        },
         conversation,
     }
 }
@@ -226,15 +232,21 @@ pub fn message(message: page::Message) -> Message {
         Body::Thinking(text) => said(MessageKind::Thinking, text),
         Body::Error(text) => said(MessageKind::Error, text),
         Body::Notice(text) => said(MessageKind::Notice, text),
-        Body::Tool { id, tool, summary, input, end } => {
-            let span = message.time.zip(end.as_ref().and_then(|end| end.time));
+        Body::Tool(page::Call { id, tool, summary, input, kind, detail, file, began, end }) => {
+            let span = began.or(message.time).zip(end.as_ref().and_then(|end| end.time));
+            let (status, result, answer) =
+                end.map(|end| (end.status, end.result, end.answer)).unwrap_or_default();
             Message {
                 call: id,
                 tool,
                 summary,
                 input,
-                status: end.as_ref().map(|end| end.status).unwrap_or_default(),
-                result: end.map(|end| end.result).unwrap_or_default(),
+                call_kind: kind,
+                detail,
+                file,
+                status,
+                result,
+                answer,
                 duration_ms: span.map_or(0, |(start, end)| end.0.saturating_sub(start.0)),
                 ..said(MessageKind::Tool, String::new())
             }

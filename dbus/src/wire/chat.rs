@@ -7,6 +7,10 @@ use crate::record::{object, record};
 /// Of a message's text and images together.
 pub const MAX_MESSAGE_BYTES: usize = 32 << 20;
 
+/// Of a message to a session in a terminal, with what is wrapped round it. Claude Code hangs up on more than
+/// a mebibyte.
+pub const MAX_TERMINAL_MESSAGE_BYTES: usize = 1_000_000;
+
 pub fn check_message_size(bytes: usize) -> Result<(), Error> {
     if bytes <= MAX_MESSAGE_BYTES {
         return Ok(());

@@ -37,6 +37,28 @@ closed_set! {
     }
 }
 
+closed_set! {
+    /// What a tool call does, whatever its program calls the tool. Each says what [`Message::detail`] is.
+    CallKind {
+        /// The command.
+        Command = "command",
+        /// A unified diff, with no file names.
+        Edit = "edit",
+        /// These three have no detail.
+        Read = "read",
+        Search = "search",
+        Fetch = "fetch",
+        /// The whole list: a line for each item, which starts with `[ ] `, `[x] `, or `[>] ` while it is worked on.
+        Checklist = "checklist",
+        /// Markdown.
+        Plan = "plan",
+        /// The questions, one to a line. [`Message::answer`] has a line for each.
+        Question = "question",
+        /// The arguments, one to a line.
+        Other = "other",
+    }
+}
+
 record! {
     /// One piece of a conversation.
     Message {
@@ -49,15 +71,23 @@ record! {
         kind: MessageKind = "Kind",
         /// Empty for a tool call. An assistant's text is Markdown.
         text: String = "Text",
-        /// The tool call's id. This field and the six after it belong to the kind `tool`.
+        /// The tool call's id. This field and the ten after it belong to the kind `tool`.
         call: String = "Call",
         tool: String = "Tool",
         /// `Bash: npm test`.
         summary: String = "Summary",
         /// JSON, unless it was clipped.
         input: String = "Input",
+        /// For a command that still runs, the end of its output so far.
         result: String = "Result",
+        call_kind: CallKind = "CallKind",
+        detail: String = "Detail",
+        /// The file that it reads or edits.
+        file: String = "File",
+        /// The user's own words: their choices, or their reason for a denial.
+        answer: String = "Answer",
         status: CallStatus = "Status",
+        /// Without any wait for permission.
         duration_ms: u64 = "DurationMSec",
         /// The run that an `Agent` call started, or that a notice is about.
         run: String = "Run",
@@ -75,7 +105,8 @@ record! {
         summary: String = "Summary",
         status: CallStatus = "Status",
         time_usec: u64 = "TimeUSec",
-        /// From the call to its result, with any wait for permission.
+        ended_usec: u64 = "EndedUSec",
+        /// Without any wait for permission.
         duration_ms: u64 = "DurationMSec",
     }
 }

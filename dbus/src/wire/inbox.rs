@@ -83,6 +83,8 @@ object! {
         branch: String = "Branch",
         /// Exactly what an answer of "always" grants. Empty if that is not on offer.
         always: String = "Always",
+        /// The same in a few words, for a button: `Always Allow npm test *`.
+        always_label: String = "AlwaysLabel",
         /// A JSON list of [`Question`]s.
         questions: String = "Questions",
         route: RequestRoute = "Route",

@@ -217,6 +217,8 @@ object! {
         subagents: u32 = "Subagents",
         /// The root of its [`crate::Project`].
         project: String = "Project",
+        /// The main working tree of its folder's repository, which worktrees share. Outside any, its folder.
+        repository: String = "Repository",
         focus_change: String = "FocusChange",
         focus_task: String = "FocusTask",
         focus_label: String = "FocusLabel",

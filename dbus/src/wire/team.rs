@@ -50,6 +50,10 @@ object! {
         starred: bool = "Starred",
         /// It stands in `agents.yaml`, covers subfolders too, and is renamed or removed only there.
         declared: bool = "Declared",
+        /// It was started for one task, and owns no other session of its folder.
+        for_task: bool = "ForTask",
+        /// As for [`crate::Session`].
+        repository: String = "Repository",
         /// Its figure, which is there with or without a session.
         persona: String = "Persona",
         /// The live session that its figure shows.

@@ -13,7 +13,7 @@ const OPEN: &str = "
     Channel.Open Channel.Relay
     Chat.GetChat Chat.Send Chat.GetDelivery Chat.ListCommands Chat.ListDetached Chat.Follow
     History.GetTranscript History.ListToolCalls History.ListChangedFiles History.Search History.GetUsage
-    History.ListModels History.GetProgress
+    History.ListModels History.GetProgress History.FindLaterCursor
     Hive.Call Hive.AwaitMail Hive.GetStatus Hive.GetToken
     Inbox.ListRequests Inbox.ListDecisions
     Library.List Library.ListProjects Library.GetGraph Library.AwaitChange Library.Read Library.ReadSettings

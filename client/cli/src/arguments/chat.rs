@@ -9,6 +9,24 @@ use clap::{Args, Subcommand};
 use super::{AgentTerminal, Format, seconds};
 
 #[derive(Args)]
+pub struct New {
+    /// What to do, or - to read that from standard input
+    #[arg(value_name = "PROMPT", required = true)]
+    pub words: Vec<String>,
+    /// The folder to work in
+    #[arg(long = "in", value_name = "DIR", default_value = ".")]
+    pub folder: PathBuf,
+    /// The agent's name; by default, a short one that nobody has
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The model, as for `bullpen agent model`
+    #[arg(long)]
+    pub model: Option<String>,
+    #[command(flatten)]
+    pub hiring: Hiring,
+}
+
+#[derive(Args)]
 pub struct Send {
     /// An agent, or a session's id, the start of its id or its name
     #[arg(value_name = "AGENT")]
@@ -205,6 +223,16 @@ pub struct NewAgent {
     pub name: String,
     #[arg(value_name = "DIR")]
     pub folder: PathBuf,
+    /// Go on with this conversation
+    #[arg(long, value_name = "SESSION")]
+    pub resume: Option<String>,
+    #[command(flatten)]
+    pub hiring: Hiring,
+}
+
+/// What `agent add` and `new` both take.
+#[derive(Args)]
+pub struct Hiring {
     #[arg(long, value_parser = ROLES)]
     pub role: Option<String>,
     #[arg(long, value_parser = ROOMS)]
@@ -218,9 +246,6 @@ pub struct NewAgent {
     /// Run with the account that has this folder, such as ~/.claude-work; by default, the one that `claude` uses in this shell
     #[arg(long, value_name = "DIR")]
     pub account: Option<PathBuf>,
-    /// Go on with this conversation
-    #[arg(long, value_name = "SESSION")]
-    pub resume: Option<String>,
     /// Work in a new git worktree of DIR
     #[arg(long)]
     pub worktree: bool,

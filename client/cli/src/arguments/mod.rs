@@ -60,6 +60,8 @@ pub enum Command {
     Restore(Restore),
     /// Go to the tmux pane or the terminal that a session is in
     Go(Go),
+    /// Start a new agent on a task
+    New(New),
     /// Send a message to an agent or a session
     Send(Send),
     /// List the messages that have not been read yet

@@ -55,6 +55,8 @@ pub struct CallStart {
     pub id: String,
     pub run: String,
     pub time: Time,
+    /// The call begins to run at this time, and so any wait for permission is over.
+    pub is_running: bool,
     pub tool: String,
     pub summary: String,
     /// The absolute path of the file that it edits.
@@ -69,6 +71,8 @@ pub struct CallEnd {
     pub id: String,
     pub time: Time,
     pub status: CallStatus,
+    /// It has waited for the user.
+    pub was_asked: bool,
     pub started_run: Option<RunId>,
     /// It waited for that run, which is therefore over.
     pub awaited_run: bool,

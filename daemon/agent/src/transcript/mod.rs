@@ -71,6 +71,9 @@ pub trait Transcripts: Send + Sync {
     /// come before those.
     fn page(&self, place: &Place, before: u64, limit: usize) -> io::Result<(Vec<Message>, bool)>;
 
+    /// The offset before which a page ends about `count` messages after `from`, unless the file ends sooner.
+    fn later_offset(&self, place: &Place, from: u64, count: usize) -> io::Result<Option<u64>>;
+
     /// `from` is the length that the transcript had when the message with this `id` was sent.
     fn fate(&self, transcript: &Path, from: u64, id: &str) -> io::Result<Fate>;
 

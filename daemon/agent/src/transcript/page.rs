@@ -4,7 +4,7 @@ use bullpen_core::RunId;
 use std::path::{Path, PathBuf};
 
 use bullpen_core::Time;
-use bullpen_dbus::{CallStatus, Role};
+use bullpen_dbus::{CallKind, CallStatus, Role};
 
 /// Where a thread's lines are.
 #[derive(Debug, Clone)]
@@ -37,7 +37,22 @@ pub enum Body {
     Thinking(String),
     Error(String),
     Notice(String),
-    Tool { id: String, tool: String, summary: String, input: String, end: Option<End> },
+    Tool(Call),
+}
+
+/// The fields are those of [`bullpen_dbus::Message`].
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Call {
+    pub id: String,
+    pub tool: String,
+    pub summary: String,
+    pub input: String,
+    pub kind: CallKind,
+    pub detail: String,
+    pub file: String,
+    /// When it began to run, if that was later than the call, as it is after a wait for permission.
+    pub began: Option<Time>,
+    pub end: Option<End>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -45,6 +60,7 @@ pub struct End {
     pub time: Option<Time>,
     pub status: CallStatus,
     pub result: String,
+    pub answer: String,
 }
 
 impl Place {

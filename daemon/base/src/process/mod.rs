@@ -103,6 +103,18 @@ pub fn terminal(pid: u32) -> Option<PathBuf> {
     std::fs::read_link(format!("/proc/{pid}/fd/0")).ok().filter(|device| device.starts_with("/dev"))
 }
 
+/// The regular file that it prints to, where the system tells that.
+pub fn output_file(pid: u32) -> Option<PathBuf> {
+    Some(PathBuf::from(format!("/proc/{pid}/fd/1"))).filter(|file| file.is_file())
+}
+
+/// The processes that it has started itself, where the system tells that.
+pub fn children(pid: u32) -> Vec<u32> {
+    let threads = std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    let lists = threads.filter_map(|thread| std::fs::read_to_string(thread.path().join("children")).ok());
+    lists.collect::<String>().split_whitespace().flat_map(str::parse).collect()
+}
+
 /// The process at the other end of a socket, as the kernel tells it.
 pub fn of_peer(stream: &UnixStream) -> Option<u32> {
     stream.peer_cred().ok()?.pid()?.try_into().ok()

@@ -37,6 +37,20 @@ impl Grant {
         })
     }
 
+    pub fn label(&self) -> String {
+        let listed =
+            |key: &'static str| self.updates.iter().filter_map(move |one| one[key].as_array()).flatten();
+        let rules =
+            listed("rules").filter_map(|rule| rule["ruleContent"].as_str().or(rule["toolName"].as_str()));
+        let allowed = Vec::from_iter(rules.chain(listed("directories").filter_map(Value::as_str))).join(", ");
+        let edits = self.updates.iter().any(|update| update["type"] == "setMode");
+        visible(&match (&*allowed, edits) {
+            ("", _) => "Always Allow Edits".to_owned(),
+            (_, true) => format!("Always Allow Edits and {allowed}"),
+            (_, false) => format!("Always Allow {allowed}"),
+        })
+    }
+
     pub fn local_rules(&self) -> impl Iterator<Item = String> {
         let local = self.updates.iter().filter(|update| update["destination"] == "localSettings");
         let rules = local.filter_map(|update| update["rules"].as_array()).flatten();

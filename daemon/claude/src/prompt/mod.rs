@@ -20,6 +20,9 @@ use self::grant::Grant;
 use crate::json::Object;
 use crate::tool;
 
+/// What the model reads after a denial with no reason.
+pub(crate) const PLAIN_DENIAL: &str = "The user denied this.";
+
 /// A prompt in all the detail that Claude Code gives, and needs back with the answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Request {
@@ -118,7 +121,7 @@ impl Request {
         let mut decision = json!({"behavior": "allow"});
         match answer {
             Answer::Deny(why) => {
-                let why = if why.trim().is_empty() { "The user denied this." } else { why };
+                let why = if why.trim().is_empty() { PLAIN_DENIAL } else { why };
                 return json!({"behavior": "deny", "message": why});
             }
             Answer::Choices(choices) => {
@@ -172,6 +175,7 @@ impl From<Request> for Prompt {
             questions: request.questions.clone(),
             reason: request.reason.clone(),
             always: request.grant.as_ref().map(|grant| grant.words.clone()),
+            always_label: request.grant.as_ref().map(Grant::label).unwrap_or_default(),
             local_rules: request.grant.iter().flat_map(Grant::local_rules).collect(),
             native: Arc::new(request),
         }

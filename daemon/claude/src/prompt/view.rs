@@ -2,18 +2,14 @@
 
 use std::io;
 use std::path::Path;
-use std::time::Duration;
 
 use bullpen_agent::prompt::{View, visible};
 use bullpen_core::WaitKind;
 use bullpen_dbus::DetailFormat;
 use serde_json::{Map, Value};
-use similar::TextDiff;
 
 use super::Request;
-
-/// After this long, a diff is still right and no longer the shortest.
-const DIFF_PATIENCE: Duration = Duration::from_millis(200);
+use crate::tool::{self, arguments};
 
 impl Request {
     /// A diff needs the file that is to be changed, which it gets from `read`.
@@ -34,10 +30,10 @@ impl Request {
             (_, "Edit" | "Write") if let Some(diff) = self.diff(&mut rest, &read) => {
                 (DetailFormat::Diff, diff)
             }
-            _ => (DetailFormat::Text, lines(&std::mem::take(&mut rest))),
+            _ => (DetailFormat::Text, arguments(&std::mem::take(&mut rest))),
         };
         rest.retain(|_, value| *value != false);
-        View { format, detail: visible(&detail), notes: visible(&lines(&rest)) }
+        View { format, detail: visible(&detail), notes: visible(&arguments(&rest)) }
     }
 
     /// Against the file where the edit fits it, and else of the edit's own texts.
@@ -65,8 +61,7 @@ impl Request {
                 }
             }
         };
-        let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(&before, &after);
-        Some(diff.unified_diff().missing_newline_hint(false).to_string())
+        Some(tool::diff(&before, &after))
     }
 }
 
@@ -74,14 +69,6 @@ fn take(input: &mut Map<String, Value>, key: &str) -> Option<String> {
     let text = input.get(key)?.as_str()?.to_owned();
     input.shift_remove(key);
     Some(text)
-}
-
-fn lines(arguments: &Map<String, Value>) -> String {
-    let line = |(name, value): (&String, &Value)| match value.as_str() {
-        Some(text) => format!("{name}: {text}"),
-        None => format!("{name}: {value}"),
-    };
-    arguments.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
 #[cfg(test)]

@@ -78,7 +78,7 @@ fn add(digest: &mut Digest, file_run: Option<&RunId>, offset: u64, line: &Line<'
             Item::Text(text) => {
                 digest.said.push(Said { run, offset, role: Role::Assistant, time, text: text.to_string() })
             }
-            Item::Call { id, name, input, .. } => {
+            Item::Call { id, name, input, started } => {
                 let (call, assignment) = (tool::call(name, input, &cwd), tool::assignment(name, input));
                 let brief = assignment.as_ref().map(|_| report(input.string("prompt").trim()));
                 let edits = tool::edited_file(name, input)
@@ -88,6 +88,7 @@ fn add(digest: &mut Digest, file_run: Option<&RunId>, offset: u64, line: &Line<'
                     id: id.clone(),
                     run,
                     time,
+                    is_running: *started,
                     tool,
                     summary,
                     edits,
@@ -103,6 +104,7 @@ fn add(digest: &mut Digest, file_run: Option<&RunId>, offset: u64, line: &Line<'
                     id: result.id.clone(),
                     time,
                     status: result.status,
+                    was_asked: result.was_asked,
                     started_run,
                     awaited_run,
                     added,

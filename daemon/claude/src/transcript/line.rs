@@ -50,7 +50,7 @@ const KNOWN_FIELDS: &[&str] = &[
 ];
 
 /// What older versions log for a call that the user refused.
-const REFUSAL: &str = "The user doesn't want to proceed";
+pub(super) const REFUSAL: &str = "The user doesn't want to proceed";
 const SHUTDOWN: &str = "killed while Claude Code was shutting down";
 
 /// It follows the name of a model that runs with the larger context.
@@ -158,6 +158,8 @@ impl Item<'_> {
 pub(super) struct ToolResult<'a> {
     pub id: String,
     pub status: CallStatus,
+    /// The call has waited for the user's answer.
+    pub was_asked: bool,
     block: Object<'a>,
     /// The tool's own account. It is empty where that is a string.
     pub details: Object<'a>,
@@ -298,7 +300,9 @@ fn user<'a>(line: &Object<'a>) -> Vec<Item<'a>> {
 
 fn result<'a>(line: &Object<'a>, block: Object<'a>) -> Option<Item<'a>> {
     let id = block.text("tool_use_id")?.into_owned();
-    let mut result = ToolResult { id, status: CallStatus::Ok, block, details: line.object("toolUseResult") };
+    let source = line.object("permissionDecision").string("source");
+    let (was_asked, details) = (source.starts_with("user") || source == "hook", line.object("toolUseResult"));
+    let mut result = ToolResult { id, status: CallStatus::Ok, was_asked, block, details };
     if result.block.flag("is_error") {
         result.status = match result.text() {
             _ if was_cut_off(line) => CallStatus::Interrupted,
@@ -307,6 +311,7 @@ fn result<'a>(line: &Object<'a>, block: Object<'a>) -> Option<Item<'a>> {
             _ => CallStatus::Failed,
         };
     }
+    result.was_asked |= result.status == CallStatus::Denied;
     Some(Item::Result(result))
 }
 

@@ -3,7 +3,9 @@
 //! `line` says what a line means, once for every reader: the live `tail`, the `digest` for the
 //! index, and the `page`s of a conversation. Only `usage` has a parser of its own, for speed.
 
+mod call_view;
 mod charges;
+mod checklist;
 mod digest;
 mod facts;
 mod fate;
@@ -118,6 +120,10 @@ impl Transcripts for Projects {
 
     fn page(&self, place: &Place, before: u64, limit: usize) -> io::Result<(Vec<Message>, bool)> {
         page::read(place, before, limit)
+    }
+
+    fn later_offset(&self, place: &Place, from: u64, count: usize) -> io::Result<Option<u64>> {
+        page::later_offset(place, from, count)
     }
 
     fn fate(&self, transcript: &Path, from: u64, id: &str) -> io::Result<Fate> {

@@ -4,19 +4,19 @@
 //! end while one is kept, and so no call is ever parted from its result.
 
 use bullpen_core::GoalState;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
 
 use bstr::ByteSlice;
 use bullpen_agent::Skipped;
-use bullpen_agent::transcript::page::{Body, End, Message, Place};
+use bullpen_agent::transcript::page::{Body, Call, End, Message, Place};
 use bullpen_core::{RunId, Time};
-use bullpen_dbus::{Role, counted};
+use bullpen_dbus::{CallKind, Role, counted};
 
 use super::line::{Item, Line};
 use super::lines::Lines;
 use super::rewind::{Parent, Rewind};
-use super::teammates;
+use super::{call_view, checklist, teammates};
 use crate::tool;
 
 const MAX_TEXT_BYTES: usize = 256 << 10;
@@ -25,6 +25,8 @@ const MAX_TOOL_BYTES: usize = 32 << 10;
 const MAX_PAGE_BYTES: usize = 8 << 20;
 /// A result whose call is not found within this many further messages has none.
 const MAX_OVERRUN: usize = 100;
+/// How much is read at a time on the way to a later page.
+const STRIDE_BYTES: u64 = 64 << 10;
 
 /// Returns about `limit` messages whose lines start before `before`, oldest first, and whether
 /// any come before those.
@@ -38,14 +40,7 @@ pub fn read(place: &Place, before: u64, limit: usize) -> io::Result<(Vec<Message
         }
         let text = bytes.to_str_lossy();
         let line = Line::parse(&text, &mut Skipped::default());
-        let belongs = match place {
-            Place::Session(_) => !line.is_sidechain(),
-            Place::Run(_) => true,
-            Place::Inline { run, span, .. } => {
-                line.is_sidechain()
-                    && line.fields.text("agentId").map_or(span.contains(&offset), |id| id == *run)
-            }
-        };
+        let belongs = belongs(place, offset, &line);
         if let (true, Place::Session(path), Some(uuid)) = (belongs, place, line.fields.text("uuid")) {
             let other = parent.take().filter(|parent| !parent.is(&uuid));
             if let Some(rewind) = other.and_then(|parent| parent.rewind(path, offset + 1).ok()?) {
@@ -69,15 +64,68 @@ pub fn read(place: &Place, before: u64, limit: usize) -> io::Result<(Vec<Message
         !more
     })?;
     page.messages.reverse();
+    page.complete_calls(place)?;
     Ok((page.messages, more))
+}
+
+/// The page ends where somebody begins to speak and no call is open, so that it parts no call from its result.
+pub fn later_offset(place: &Place, from: u64, count: usize) -> io::Result<Option<u64>> {
+    let mut lines = Lines::open(place.path())?;
+    let (mut start, mut passed, mut open, mut found) = (lines.start_of_line(from)?, 0, HashSet::new(), None);
+    loop {
+        let next = lines.forwards(start, STRIDE_BYTES, |offset, bytes| {
+            let text = bytes.to_str_lossy();
+            let line = Line::parse(&text, &mut Skipped::default());
+            for item in line.items.iter().filter(|_| offset >= from && belongs(place, offset, &line)) {
+                match item {
+                    Item::Call { id, started: false, .. } => passed += usize::from(open.insert(id.clone())),
+                    Item::Result(result) => drop(open.remove(&result.id)),
+                    Item::Prompt(_) | Item::Text(_) => {
+                        if passed >= count && (open.is_empty() || passed >= count + MAX_OVERRUN) {
+                            found.get_or_insert(offset);
+                        }
+                        passed += 1;
+                    }
+                    _ => {}
+                }
+            }
+        })?;
+        if found.is_some() || next.offset == start {
+            return Ok(found);
+        }
+        start = next.offset;
+    }
+}
+
+fn belongs(place: &Place, offset: u64, line: &Line<'_>) -> bool {
+    match place {
+        Place::Session(_) => !line.is_sidechain(),
+        Place::Run(_) => true,
+        Place::Inline { run, span, .. } => {
+            line.is_sidechain() && line.fields.text("agentId").map_or(span.contains(&offset), |id| id == *run)
+        }
+    }
+}
+
+/// A result whose call is yet to be met.
+struct Ending {
+    end: End,
+    was_asked: bool,
+    /// It is empty unless the result knows better than the call's input.
+    detail: String,
+    run: Option<RunId>,
+    clipped: bool,
 }
 
 #[derive(Default)]
 struct Page {
     /// Latest first.
     messages: Vec<Message>,
-    /// By the id of the call. Each has the run that it started, and whether it was clipped.
-    ends: HashMap<String, (End, Option<RunId>, bool)>,
+    /// Both are by the id of the call.
+    ends: HashMap<String, Ending>,
+    starts: HashMap<String, Time>,
+    /// The offset of the last line.
+    last: u64,
     bytes: usize,
 }
 
@@ -88,6 +136,24 @@ impl Page {
         enough && (self.ends.is_empty() || count >= limit + MAX_OVERRUN || self.bytes >= 2 * MAX_PAGE_BYTES)
     }
 
+    /// Adds what other lines than a call's own have to say of it.
+    fn complete_calls(&mut self, place: &Place) -> io::Result<()> {
+        let lacks_list = |message: &&Message| matches!(&message.body, Body::Tool(call) if call.kind == CallKind::Checklist && call.detail.is_empty());
+        let mut lists = match self.messages.iter().find(lacks_list) {
+            Some(first) => checklist::after_each_call(place.path(), first.offset..self.last + 1)?,
+            None => HashMap::new(),
+        };
+        for message in &mut self.messages {
+            if let Body::Tool(call) = &mut message.body {
+                call.began = self.starts.remove(&call.id).or(call.began);
+                if let Some(list) = lists.remove(&call.id).filter(|_| call.kind == CallKind::Checklist) {
+                    call.detail = list;
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn add_rewind(&mut self, rewind: &Rewind, time: Option<Time>) {
         let body = Body::Notice(format!("Rewound: {} taken back", counted(rewind.prompts as u64, "prompt")));
         let (offset, id) = (rewind.start, String::new());
@@ -96,6 +162,7 @@ impl Page {
 
     fn add(&mut self, offset: u64, line: &Line<'_>) {
         let time = line.time();
+        self.last = self.last.max(offset);
         for item in line.items.iter().rev() {
             let (mut run, mut clipped) = (None, false);
             let mut keep = |text: &str, most: usize| {
@@ -132,20 +199,42 @@ impl Page {
                 Item::Compacted { .. } => {
                     (Role::System, Body::Notice("The conversation was compacted".to_owned()))
                 }
-                Item::Call { id, name, input, started: false } => {
-                    let call = tool::call(name, input, &line.fields.string("cwd"));
-                    let input = keep(&input.to_json(), MAX_TOOL_BYTES);
-                    let end = self.ends.remove(id).map(|(end, started, long)| {
-                        (run, clipped) = (started, clipped || long);
-                        end
-                    });
-                    let (tool, summary) = (call.tool().to_owned(), call.summary());
-                    (Role::Assistant, Body::Tool { id: id.clone(), tool, summary, input, end })
+                Item::Call { id, started: true, .. } => {
+                    self.starts.extend(time.map(|time| (id.clone(), time)));
+                    continue;
+                }
+                Item::Call { id, name, input, .. } => {
+                    let (named, ending) =
+                        (tool::call(name, input, &line.fields.string("cwd")), self.ends.remove(id));
+                    let detail = match ending.as_ref().filter(|ending| !ending.detail.is_empty()) {
+                        Some(ending) => ending.detail.clone(),
+                        None => keep(&call_view::detail_of_call(name, input), MAX_TOOL_BYTES),
+                    };
+                    let mut call = Call {
+                        id: id.clone(),
+                        tool: named.tool().to_owned(),
+                        summary: named.summary(),
+                        input: keep(&input.to_json(), MAX_TOOL_BYTES),
+                        kind: call_view::kind(name),
+                        detail,
+                        file: tool::FILE_KEYS.iter().find_map(|key| input.get(key)).unwrap_or_default(),
+                        ..Call::default()
+                    };
+                    if let Some(ending) = ending {
+                        // With no line for its start, the wait cannot be told from the work.
+                        call.began = ending.end.time.filter(|_| ending.was_asked);
+                        (call.end, run, clipped) = (Some(ending.end), ending.run, clipped || ending.clipped);
+                    }
+                    (Role::Assistant, Body::Tool(call))
                 }
                 Item::Result(result) => {
-                    let end =
-                        End { time, status: result.status, result: keep(&result.text(), MAX_TOOL_BYTES) };
-                    self.ends.insert(result.id.clone(), (end, result.run(), clipped));
+                    let [text, answer, detail] =
+                        [result.text(), call_view::answer(line, result), call_view::detail_of_result(result)]
+                            .map(|text| keep(&text, MAX_TOOL_BYTES));
+                    let end = End { time, status: result.status, result: text, answer };
+                    let ending =
+                        Ending { end, was_asked: result.was_asked, detail, run: result.run(), clipped };
+                    self.ends.insert(result.id.clone(), ending);
                     continue;
                 }
                 _ => continue,

@@ -1,3 +1,4 @@
+use crate::Reach;
 use std::collections::HashSet;
 
 use proptest::prelude::*;
@@ -10,7 +11,7 @@ fn owner(name: &str, folder: &str, covers_subfolders: bool) -> Owner {
         id: name.to_lowercase(),
         name: name.into(),
         folder: folder.into(),
-        covers_subfolders,
+        reach: if covers_subfolders { Reach::Subfolders } else { Reach::Folder },
         conversation: None,
     }
 }

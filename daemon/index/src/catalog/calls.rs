@@ -15,14 +15,16 @@ impl Catalog {
         run: Option<&str>,
         limit: u32,
     ) -> rusqlite::Result<Vec<ToolCall>> {
-        let sql = "SELECT calls.id, calls.run, tool, summary, status, time, max(coalesce(ended - time, 0), 0)
+        let sql = "SELECT calls.id, calls.run, tool, summary, status, time, coalesce(ended, time),
+                       max(coalesce(ended - coalesce(began, time), 0), 0)
                    FROM files JOIN calls ON file = files.id WHERE session = ?1 AND (?2 IS NULL OR calls.run = ?2)
                    GROUP BY calls.id ORDER BY time DESC, number DESC LIMIT ?3";
         let mut calls = self.database.rows(sql, params![session, run, limit], |row| {
-            let (id, run, tool, summary, status, time, duration_ms): (_, _, _, _, String, _, _) =
+            let (id, run, tool, summary, status, time, ended, duration_ms): (_, _, _, _, String, _, _, _) =
                 row.try_into()?;
             let status = CallStatus::from_name(&status);
-            Ok(ToolCall { id, run, tool, summary, status, time_usec: Time(time).usec(), duration_ms })
+            let (time_usec, ended_usec) = (Time(time).usec(), Time(ended).usec());
+            Ok(ToolCall { id, run, tool, summary, status, time_usec, ended_usec, duration_ms })
         })?;
         calls.reverse();
         Ok(calls)

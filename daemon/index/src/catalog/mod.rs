@@ -25,6 +25,7 @@ const MIGRATIONS: &[M<'_>] = &[
     M::up(include_str!("001-index.sql")),
     M::up(include_str!("002-marks.sql")),
     M::up(include_str!("003-titles.sql")),
+    M::up(include_str!("004-began.sql")),
 ];
 
 pub struct Catalog {
@@ -75,8 +76,9 @@ impl Catalog {
                 called.map(|called| (one_line(&called.specialist), one_line(&called.description))).unzip();
             // A call's start may be logged before any line names the folder, so the later report wins.
             self.execute(
-                "INSERT INTO calls (file, id, run, time, tool, summary, edits, specialist, description, brief)
-                 VALUES (?,?,?,?,?,?6,?7,?,?,?) ON CONFLICT DO UPDATE SET summary = ?6, edits = ?7",
+                "INSERT INTO calls (file, id, run, time, tool, summary, edits, specialist, description, brief, began)
+                 VALUES (?,?,?,?,?,?6,?7,?,?,?,?11)
+                 ON CONFLICT DO UPDATE SET summary = ?6, edits = ?7, began = coalesce(?11, began)",
                 params![
                     file,
                     call.id,
@@ -86,15 +88,17 @@ impl Catalog {
                     call.summary,
                     call.edits,
                     specialist,
-                    description, call.brief
+                    description,
+                    call.brief,
+                    call.is_running.then_some(call.time.0)
                 ],
             )?;
         }
         for end in &digest.ends {
             let run = end.started_run.as_ref().map(RunId::as_str);
             self.execute(
-                "UPDATE calls SET status = ?, ended = ?, added = ?, removed = ?, started_run = ?, awaited = ?
-                 WHERE file = ? AND id = ?",
+                "UPDATE calls SET status = ?, ended = ?, added = ?, removed = ?, started_run = ?, awaited = ?,
+                 began = coalesce(began, ?) WHERE file = ? AND id = ?",
                 params![
                     end.status.as_str(),
                     end.time.0,
@@ -102,6 +106,7 @@ impl Catalog {
                     end.removed,
                     run,
                     end.awaited_run,
+                    end.was_asked.then_some(end.time.0),
                     file,
                     end.id
                 ],

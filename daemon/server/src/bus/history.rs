@@ -37,6 +37,24 @@ impl HistoryInterface {
         Ok((dicts(&page.messages).0, page.before.unwrap_or_default()))
     }
 
+    #[zbus(out_args("cursor"))]
+    async fn find_later_cursor(
+        &self,
+        session: String,
+        from: u64,
+        count: u32,
+        options: Dict,
+    ) -> Result<(u64,), Error> {
+        let mut options = Options(options);
+        let run = options.take("run")?;
+        options.finish()?;
+        Ok((self
+            .conversations
+            .later_cursor(session_id(&session)?, run, from, count)
+            .await?
+            .unwrap_or_default(),))
+    }
+
     #[zbus(out_args("calls"))]
     async fn list_tool_calls(&self, session: String, options: Dict) -> Result<(Vec<Dict>,), Error> {
         let mut options = Options(options);

@@ -141,14 +141,15 @@ impl ManagerInterface {
 
     fn attend(&self, options: Dict) -> Result<(), Error> {
         let mut options = Options(options);
-        let (session, inbox): (Option<String>, _) =
-            (options.take("session")?, options.take("inbox")?.unwrap_or(false));
-        let is_present = options.take("present")?.unwrap_or(inbox || session.is_some());
+        let mut sessions: Vec<String> = options.take("sessions")?.unwrap_or_default();
+        sessions.extend(options.take::<String>("session")?);
+        let inbox = options.take("inbox")?.unwrap_or(false);
+        let is_present = options.take("present")?.unwrap_or(inbox || !sessions.is_empty());
         options.finish()?;
-        let gaze = Gaze { session: session.clone(), inbox, last_input: is_present.then(Instant::now) };
+        let gaze = Gaze { sessions: sessions.clone(), inbox, last_input: is_present.then(Instant::now) };
         self.presence.set(self.client.peer()?.number, Some(gaze));
-        if let Some(session) = session.filter(|_| is_present) {
-            self.queue.change(&session, |entry| entry.see(now()));
+        for session in sessions.iter().filter(|_| is_present) {
+            self.queue.change(session, |entry| entry.see(now()));
         }
         Ok(())
     }

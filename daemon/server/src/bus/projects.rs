@@ -1,5 +1,6 @@
 //! `org.bullpen.Office1.Projects`. Its members are described in the interface XML.
 
+use crate::lookup;
 use bullpen_base::task::failed;
 use bullpen_dbus::project::Overview;
 use bullpen_dbus::{Dict, Error, Record, SetupPart};
@@ -107,6 +108,16 @@ impl ProjectsInterface {
     #[zbus(out_args("file", "changed"))]
     async fn set_status_line(&self, words: Vec<String>) -> Result<(String, bool), Error> {
         self.installing.set("", SetupPart::StatusLine, words).await
+    }
+
+    #[zbus(out_args("paths"))]
+    async fn suggest_files(&self, folder: String, typed: String) -> Result<(Vec<String>,), Error> {
+        Ok((lookup::suggest_files(folder, typed).await?,))
+    }
+
+    #[zbus(out_args("paths"))]
+    async fn suggest_folders(&self, typed: String) -> Result<(Vec<String>,), Error> {
+        Ok((lookup::suggest_folders(typed).await?,))
     }
 }
 

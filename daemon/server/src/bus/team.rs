@@ -1,6 +1,8 @@
 //! `org.bullpen.Office1.Team`. Its members are described in the interface XML.
 
+use crate::chat::Content;
 use bullpen_agent::Programs;
+use bullpen_base::environment::Login;
 use bullpen_base::folder;
 use bullpen_dbus::{DEFAULT_MODE, Dict, Error, Record, Report, Run};
 use bullpen_index::RunFilter;
@@ -52,7 +54,10 @@ impl TeamInterface {
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(Dict,), Error> {
         let mut options = Options(options);
+        let login = Login::new(&options.take::<Vec<String>>("login")?.unwrap_or_default())?;
+        let prompt = options.take("prompt")?.map(|text| Content::new(text, Vec::new())).transpose()?;
         let new = NewAgent {
+            for_task: prompt.is_some(),
             name,
             folder,
             role: options.take("role")?,
@@ -67,12 +72,18 @@ impl TeamInterface {
         };
         let start = Start {
             mode,
+            model: options.take("model")?,
+            prompt: prompt.map(|prompt| (prompt, login)),
             resume: options.take("resume")?,
             is_fresh: options.take("fresh")?.unwrap_or(false),
             trusts: options.take("trust")?.unwrap_or(false),
         };
         options.finish()?;
-        if start.trusts || start.mode.as_ref().is_some_and(|mode| mode != DEFAULT_MODE) {
+        if start.trusts
+            || new.for_task
+            || start.model.is_some()
+            || start.mode.as_ref().is_some_and(|mode| mode != DEFAULT_MODE)
+        {
             self.client.user(bus, &call).await?;
         }
         Ok((self.staffing.add(new, start).await?.to_dict(),))

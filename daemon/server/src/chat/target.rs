@@ -68,6 +68,7 @@ impl Chats {
                 && record.name.is_none()
                 && record.running.is_some()
                 && record.folder == agent.cwd
+                && !agent.for_task
         };
         self.find(|record| record.belongs_to(agent)).or_else(|| self.find(is_left))
     }

@@ -297,6 +297,7 @@ fn request(id: String, Asking { session, prompt, route, asked, .. }: &Asking) ->
         detail: view.detail,
         notes: view.notes,
         always: prompt.always.clone().unwrap_or_default(),
+        always_label: prompt.always_label.clone(),
         questions: serde_json::to_string(&prompt.questions).unwrap_or_default(),
         route: *route,
         reason: prompt.reason.clone(),

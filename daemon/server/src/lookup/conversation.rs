@@ -7,7 +7,7 @@ use bullpen_agent::transcript::page::Place;
 use bullpen_base::task::off_thread;
 use bullpen_core::SessionId;
 use bullpen_dbus::{
-    CallStatus, Error, Message, MessageKind, Page, Run, RunOutcome, Snapshot, State, ToolCall,
+    CallKind, CallStatus, Error, Message, MessageKind, Page, Run, RunOutcome, Snapshot, State, ToolCall,
 };
 use bullpen_index::{Indexes, RunFilter, Scope};
 
@@ -77,8 +77,33 @@ impl Conversations {
                 };
                 call.status = open.status([&earlier, &later], &session);
             }
+            if (call.call_kind, call.status) == (CallKind::Command, CallStatus::Running) {
+                call.result = self.output_so_far(&session, call.detail.clone()).await?.unwrap_or_default();
+            }
         }
         Ok(Page { before: messages.first().filter(|_| more).map(|first| first.cursor), messages })
+    }
+
+    async fn output_so_far(&self, session: &SessionId, command: String) -> Result<Option<String>, Error> {
+        let Some(session) = self.live_state.session(session.as_str()) else { return Ok(None) };
+        let discovery = self.programs.named(&session.program)?.discovery.clone();
+        off_thread(move || discovery.output_so_far(session.pid, &command)).await
+    }
+
+    /// It is `None` if the conversation ends within `count` messages of `from`.
+    pub async fn later_cursor(
+        &self,
+        session: SessionId,
+        run: Option<String>,
+        from: u64,
+        count: u32,
+    ) -> Result<Option<u64>, Error> {
+        let (Some(place), programs) = (self.place(&session, run).await?, self.programs.clone()) else {
+            return Ok(None);
+        };
+        off_thread(move || programs.reader_of(place.path()).later_offset(&place, from, count as usize))
+            .await?
+            .map_err(|error| Error::Failed(format!("cannot read the transcript of {session}: {error}")))
     }
 
     pub async fn tool_calls(

@@ -34,8 +34,7 @@ pub async fn decisions(
             };
             // An earlier call of the same command had ended by the time that this one was asked about.
             let asked = if decision.asked_usec == 0 { decision.time_usec } else { decision.asked_usec };
-            let ended = call.time_usec + call.duration_ms * 1000;
-            is_same && call.time_usec <= decision.time_usec && ended >= asked
+            is_same && call.time_usec <= decision.time_usec && call.ended_usec >= asked
         };
         let outcome = match calls[&decision.session].iter().rfind(is_it).map(|call| call.status) {
             Some(CallStatus::Ok | CallStatus::Failed) if decision.kind == RequestKind::Question => {

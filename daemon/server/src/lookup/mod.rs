@@ -4,6 +4,7 @@
 mod conversation;
 mod decisions;
 mod definitions;
+mod paths;
 mod recaps;
 mod runs;
 mod search;
@@ -15,6 +16,7 @@ mod usage;
 pub use self::conversation::Conversations;
 pub use self::decisions::decisions;
 pub use self::definitions::{count_uses, project_folders};
+pub use self::paths::{suggest_files, suggest_folders};
 pub use self::recaps::{Recaps, TurnCosts};
 pub use self::runs::Runs;
 pub use self::search::search;

@@ -1,5 +1,6 @@
 //! Turns what the rules conclude into wire records and events, for the live state and the history.
 
+use bullpen_base::repository::repository_of;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
@@ -28,6 +29,8 @@ pub struct Recorder {
     programs: Programs,
     /// The program, with its account, that has shown each live session.
     shown_by: HashMap<String, Arc<Program>>,
+    /// By the folder of a live session.
+    repositories: HashMap<String, String>,
 }
 
 impl Recorder {
@@ -48,6 +51,7 @@ impl Recorder {
             hooks: Vec::new(),
             programs,
             shown_by: HashMap::new(),
+            repositories: HashMap::new(),
         })
     }
 
@@ -141,9 +145,12 @@ impl Recorder {
 
     fn describe(&mut self, view: View) -> Session {
         let program = self.program_of(&view.id);
-        let session =
+        let mut session =
             Session { last_reply: self.last_reply(view.id.as_str()), ..wire::session(view, program) };
+        let known = self.repositories.entry(session.folder.clone());
+        session.repository.clone_from(known.or_insert_with_key(|folder| repository_of(folder)));
         if session.state == State::Ended {
+            self.repositories.remove(&session.folder);
             self.shown_by.remove(&session.id);
         }
         session

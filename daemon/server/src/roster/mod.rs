@@ -15,6 +15,7 @@ use bullpen_agent::Programs;
 use bullpen_base::choose::{Fits, choose};
 use bullpen_base::database::{Database, Rows};
 use bullpen_base::folder;
+use bullpen_base::repository::repository_of;
 use bullpen_base::task::{failed, off_thread};
 use bullpen_base::watch::Watch;
 use bullpen_dbus::{Agent, DEFAULT_MODE, Error};
@@ -31,6 +32,11 @@ use crate::wire;
 
 const FILE: &str = "agents.yaml";
 const EXAMPLE: &str = include_str!("../../../../data/agents.yaml");
+/// Short, and each with a letter of its own, so that they are quick to type.
+const NAMES: [&str; 26] = [
+    "Ada", "Bo", "Cy", "Di", "Eli", "Fay", "Gus", "Hal", "Ivy", "Jo", "Kit", "Lea", "Max", "Nia", "Oz",
+    "Pia", "Quin", "Rae", "Sam", "Tia", "Uma", "Val", "Wes", "Xia", "Yan", "Zoe",
+];
 
 #[derive(Clone)]
 pub struct Agents {
@@ -49,6 +55,8 @@ pub struct NewAgent {
     pub account: Option<String>,
     /// It works in a new git worktree of the folder.
     pub worktree: bool,
+    /// It is for one task. It may then share its folder, and with no name it gets one.
+    pub for_task: bool,
 }
 
 struct Inner {
@@ -137,7 +145,7 @@ impl Agents {
     /// Returns the new agent's id.
     pub async fn add(
         &self,
-        NewAgent { name, folder, role, room, account, worktree }: NewAgent,
+        NewAgent { name, folder, role, room, account, worktree, for_task }: NewAgent,
     ) -> Result<String, Error> {
         let role = fields::role(role.as_deref()).map_err(Error::InvalidArgument)?;
         let room = room
@@ -152,22 +160,27 @@ impl Agents {
             None => String::new(),
         };
         let mut folder = folder::find(folder).await?;
+        let name_in = move |inner: &Inner| match name.trim() {
+            "" if for_task => Ok(inner.spare_name()),
+            name => inner.free_name(name, ""),
+        };
         if worktree {
             // Outside the lock, since a checkout may take minutes.
-            let name = name.clone();
-            let id = self.with_current(move |inner| Ok(inner.free_id(&inner.free_name(&name, "")?))).await?;
+            let name_in = name_in.clone();
+            let id = self.with_current(move |inner| Ok(inner.free_id(&name_in(inner)?))).await?;
             folder = worktree::create(&folder, &id).await.map_err(Error::Failed)?;
         }
         self.with_current(move |inner| {
-            if let Some(Agent { name, .. }) = inner.agents.iter().find(|agent| agent.cwd == folder) {
+            let owner = inner.agents.iter().find(|agent| agent.cwd == folder && !agent.for_task);
+            if let Some(Agent { name, .. }) = owner.filter(|_| !for_task) {
                 return Err(Error::InvalidArgument(format!("{folder} is the folder of {name} already")));
             }
-            let name = inner.free_name(&name, "")?;
+            let name = name_in(inner)?;
             let id = inner.free_id(&name);
             inner.replace(
                 &id,
-                "REPLACE INTO agents VALUES (?,?,?,?,?,?)",
-                (&id, name, folder, role, room, account),
+                "REPLACE INTO agents VALUES (?,?,?,?,?,?,?)",
+                (&id, name, folder, role, room, account, for_task),
             )?;
             Ok(id)
         })
@@ -236,9 +249,9 @@ impl Inner {
     /// An agent that was made, and then written into the file under its id, is the file's.
     fn publish(&mut self) -> rusqlite::Result<()> {
         let mut agents = self.declared.good.agents.clone();
-        let sql = "SELECT id, name, folder, role, room, account FROM agents ORDER BY rowid";
+        let sql = "SELECT id, name, folder, role, room, account, for_task FROM agents ORDER BY rowid";
         let made = self.database.lock().rows(sql, [], |row| row.try_into())?;
-        for (id, name, cwd, role, room, account) in made {
+        for (id, name, cwd, role, room, account, for_task) in made {
             if agents.iter().all(|agent| agent.id != id) {
                 let permission_mode = DEFAULT_MODE.to_owned();
                 agents.push(Agent {
@@ -248,6 +261,7 @@ impl Inner {
                     role,
                     room,
                     account,
+                    for_task,
                     permission_mode,
                     ..Agent::default()
                 });
@@ -258,6 +272,7 @@ impl Inner {
             self.database.lock().rows("SELECT agent FROM stars", [], |row| row.get(0))?;
         for agent in &mut agents {
             agent.starred = starred.contains(&agent.id);
+            agent.repository = repository_of(&agent.cwd);
             agent.persona = wire::owner(agent, None).persona(1);
             agent.program = self.programs.default().name.to_owned();
             agent.mode_name = self.programs.default().mode_name(&agent.permission_mode).to_owned();
@@ -275,6 +290,18 @@ impl Inner {
         let stem = fields::id_for(name);
         let mut ids = std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}-{number}")));
         ids.find(|id| self.agents.iter().all(|agent| agent.id != *id)).unwrap_or(stem.clone())
+    }
+
+    /// One that neither an agent nor a live session has.
+    fn spare_name(&self) -> String {
+        let sessions = self.live_state.snapshot().sessions;
+        let rounds = std::iter::once(String::new()).chain((2..).map(|round: u32| round.to_string()));
+        let mut names = rounds.flat_map(|round| NAMES.map(|name| format!("{name}{round}")));
+        let is_spare = |name: &String| {
+            self.free_name(name, "").is_ok()
+                && !sessions.iter().any(|one| one.name.eq_ignore_ascii_case(name))
+        };
+        names.find(is_spare).unwrap_or_default()
     }
 
     fn free_name(&self, name: &str, own_id: &str) -> Result<String, Error> {

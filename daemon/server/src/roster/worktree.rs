@@ -17,8 +17,16 @@ pub async fn create(folder: &str, id: &str) -> Result<String, String> {
         GitError::Refused { reasons, .. } => format!("cannot make a worktree of {folder}: {reasons}"),
     };
     let top = git.text(&["rev-parse", "--show-toplevel"]).await.map_err(explained)?;
-    let path = Path::new(&top).join(WORKTREES).join(id).display().to_string();
-    let branch = format!("worktree-{id}");
+    // An earlier agent with this id has left its worktree and its branch behind.
+    let branches = git
+        .text(&["branch", "--list", "--format=%(refname:short)", "worktree-*"])
+        .await
+        .map_err(explained)?;
+    let names = std::iter::once(id.to_owned()).chain((2..).map(|number: u32| format!("{id}-{number}")));
+    let mut places =
+        names.map(|name| (Path::new(&top).join(WORKTREES).join(&name), format!("worktree-{name}")));
+    let free = places.find(|(path, branch)| !path.exists() && branches.lines().all(|taken| taken != branch));
+    let (path, branch) = free.map(|(path, branch)| (path.display().to_string(), branch)).unwrap_or_default();
     git.text(&["worktree", "add", "--quiet", "-b", &branch, "--", &path, "HEAD"]).await.map_err(explained)?;
     Ok(path)
 }

@@ -1,13 +1,14 @@
 //! Adding, renaming and removing an agent, with its chat, its focus and its place in the hive.
 
+use bullpen_base::environment::Login;
 use bullpen_base::task::off_thread;
 use bullpen_core::{Objective, Shift};
 use bullpen_dbus::{Agent, Error, Session, State};
 use bullpen_hive::Hive;
 
-use super::Messaging;
+use super::{Manner, Messaging};
 use crate::budgets::Budgets;
-use crate::chat::Chats;
+use crate::chat::{Chats, Content};
 use crate::lookup::Sessions;
 use crate::objectives::Objectives;
 use crate::roster::{Agents, NewAgent};
@@ -16,6 +17,9 @@ use crate::roster::{Agents, NewAgent};
 pub struct Start {
     /// The id of its mode.
     pub mode: Option<String>,
+    pub model: Option<String>,
+    /// Its first message, and the login for the process that this starts.
+    pub prompt: Option<(Content, Login)>,
     /// The session whose conversation it takes over.
     pub resume: Option<String>,
     /// It takes over no terminal that is open in its folder.
@@ -65,12 +69,21 @@ impl Staffing {
         if let Some(mode) = start.mode {
             self.chats.set_mode(agent.clone(), mode).await?;
         }
-        if resumed.is_some() || start.is_fresh {
+        if let Some(model) = start.model {
+            self.chats.set_model(agent.clone(), &model).await?;
+        }
+        if resumed.is_some() || start.is_fresh || agent.for_task {
             self.chats.resume(agent.clone(), resumed).await?;
         } else {
             self.messaging.settle_in(agent.clone()).await?;
         }
-        if start.trusts { self.chats.trust(agent).await } else { Ok(()) }
+        if start.trusts {
+            self.chats.trust(agent).await?;
+        }
+        if let Some((content, login)) = start.prompt {
+            self.messaging.send(&agent.id, None, content, Manner { login, ..Manner::default() }).await?;
+        }
+        Ok(())
     }
 
     /// `who` is an agent or a session. A freelancer who is given a name becomes an agent.
