@@ -25,8 +25,8 @@ package_manager() {
 packages() {
   case $1:$2 in
     apt-get:build) echo build-essential pkg-config curl ca-certificates ;;
-    apt-get:window) echo libgtk-4-dev libadwaita-1-dev libvte-2.91-gtk4-dev libgl1 libegl1 libgles2 libgl1-mesa-dri \
-      adwaita-icon-theme librsvg2-common fonts-cantarell ;;
+    apt-get:window) echo libgtk-4-dev libadwaita-1-dev libvte-2.91-gtk4-dev libgtksourceview-5-dev libgl1 libegl1 \
+      libgles2 libgl1-mesa-dri adwaita-icon-theme librsvg2-common fonts-cantarell ;;
     apt-get:test) echo xvfb xdotool x11-xserver-utils openbox imagemagick dbus systemd libglib2.0-bin at-spi2-core \
       dunst shellcheck git xclip vim less python3 tmux weston jq ruby strace \
       dbus-user-session openssh-client openssh-server desktop-file-utils appstream nats-server openssl faketime \
@@ -35,21 +35,22 @@ packages() {
     apt-get:npm) echo npm ;;
 
     dnf:build) echo gcc pkgconf-pkg-config ca-certificates ;;
-    dnf:window) echo gtk4-devel libadwaita-devel vte291-gtk4-devel mesa-dri-drivers libglvnd-gles adwaita-icon-theme ;;
+    dnf:window) echo gtk4-devel libadwaita-devel vte291-gtk4-devel gtksourceview5-devel mesa-dri-drivers \
+      libglvnd-gles adwaita-icon-theme ;;
     dnf:test) echo xorg-x11-server-Xvfb xdotool xmodmap openbox ImageMagick dbus-daemon dbus-tools systemd glib2 \
       at-spi2-core dunst ShellCheck abattis-cantarell-fonts git xclip vim-enhanced less python3 tmux weston \
       jq ruby strace openssh-clients openssh-server desktop-file-utils appstream nats-server openssl libfaketime zstd ;;
     dnf:npm) echo nodejs-npm ;;
 
     pacman:build) echo gcc pkgconf curl ;;
-    pacman:window) echo gtk4 libadwaita vte4 mesa adwaita-icon-theme ;;
+    pacman:window) echo gtk4 libadwaita vte4 gtksourceview5 mesa adwaita-icon-theme ;;
     pacman:test) echo xorg-server-xvfb xdotool xorg-xmodmap openbox imagemagick dbus systemd glib2 at-spi2-core dunst \
       shellcheck cantarell-fonts git xclip vim less python tmux weston jq ruby strace openssh desktop-file-utils appstream \
       nats-server openssl libfaketime zstd ;;
     pacman:npm) echo npm ;;
 
     brew:build) echo pkgconf ;;
-    brew:window) echo gtk4 libadwaita vte3 adwaita-icon-theme ;;
+    brew:window) echo gtk4 libadwaita vte3 gtksourceview5 adwaita-icon-theme ;;
   esac
 }
 

@@ -103,7 +103,7 @@
 
     <!--
       For the user, or in the folder's project. It starts from a template's name, or a copy of a path.
-      Options: folder (s), template (s), copy (s).
+      Options: folder (s), template (s), copy (s), description (s).
     -->
     <method name="Create">
       <annotation name="org.bullpen.Proxy" value="create_definition"/>

@@ -155,7 +155,7 @@ async fn run_on_machine(command: Machine) -> Result<()> {
         return remote::run_there(ssh, printing).await;
     }
     match command {
-        Machine::Setup { no_open } => setup::everything(!no_open).await,
+        Machine::Setup { no_open, format } => setup::everything(!no_open, format.json).await,
         Machine::Doctor(format) => doctor::run(format).await,
         Machine::Uninstall { force } => setup::uninstall(force).await,
         Machine::Hooks(action) => setup::hooks(action).await,

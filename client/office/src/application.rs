@@ -1,4 +1,4 @@
-//! The application, which has one window.
+//! The application, which has one main window.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -37,10 +37,7 @@ pub fn run(Opening { session, terminals: shows_terminals, host }: Opening) -> an
     let application = adw::Application::builder().application_id(application_id(&paths)).build();
     application.connect_startup(set_up);
     application.connect_activate(move |application| {
-        application
-            .active_window()
-            .unwrap_or_else(|| Window::new(application, paths.clone()).upcast())
-            .present();
+        main_window(application).unwrap_or_else(|| Window::new(application, paths.clone())).present();
     });
 
     // These reach the window that is open already, if there is one.
@@ -55,6 +52,10 @@ pub fn run(Opening { session, terminals: shows_terminals, host }: Opening) -> an
         application.activate_action("show-terminals", None);
     }
     Ok(application.run_with_args::<&str>(&[]))
+}
+
+fn main_window(application: &adw::Application) -> Option<Window> {
+    application.windows().into_iter().find_map(|window| window.downcast().ok())
 }
 
 fn open_display() -> anyhow::Result<gdk::Display> {
@@ -81,6 +82,7 @@ fn application_id(paths: &Paths) -> String {
 }
 
 pub fn load_style() {
+    sourceview::init();
     let style = gtk::CssProvider::new();
     style.load_from_data(include_str!("style.css"));
     if let Some(display) = gdk::Display::default() {
@@ -102,7 +104,7 @@ fn set_up(application: &adw::Application) {
         let entry = gio::ActionEntry::builder(name).parameter_type(Some(glib::VariantTy::STRING));
         entry.activate(move |application: &adw::Application, _, text| {
             application.activate();
-            if let (Some(window), Some(text)) = (application.active_window().and_downcast::<Window>(), text) {
+            if let (Some(window), Some(text)) = (main_window(application), text) {
                 act(&window, text.str().unwrap_or_default());
             }
         })
@@ -114,9 +116,9 @@ fn set_up(application: &adw::Application) {
     let show_terminals =
         gio::ActionEntry::builder("show-terminals").activate(|application: &adw::Application, _, _| {
             application.activate();
-            application
-                .active_window()
-                .inspect(|window| drop(window.activate_action("win.page", Some(&"terminals".to_variant()))));
+            main_window(application).inspect(|window| {
+                drop(WidgetExt::activate_action(window, "win.page", Some(&"terminals".to_variant())))
+            });
         });
     let quit = gio::ActionEntry::builder("quit").activate(|application: &adw::Application, _, _| {
         // Closing, unlike quitting, lets the window remember how it was and withdraw its notifications.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use bullpen_dbus::Need;
 
 use crate::subject::Place;
-use crate::team::{Group, HostPeople, Person};
+use crate::team::{HostPeople, Person};
 
 /// This machine's team comes first, by its empty name.
 #[derive(Debug, Clone, Default)]
@@ -42,7 +42,7 @@ impl AllPeople {
     }
 
     pub fn in_office(&self) -> impl Iterator<Item = &Person> {
-        self.people().filter(|person| person.group != Group::OnCall)
+        self.people().filter(|person| person.is_in_office())
     }
 
     /// For a label. This machine's privacy covers every host, since it is this screen that is shared.

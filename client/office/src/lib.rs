@@ -2,14 +2,17 @@
 //!
 //! It is a library so that the examples can show the real office with a made-up team.
 
+mod ansi;
 mod application;
 mod everyone;
+mod highlight;
 mod hosts;
 mod link;
 mod loader;
 mod markdown;
 mod remote_notices;
 mod render;
+mod replies;
 mod settings;
 mod shortcuts;
 mod subject;

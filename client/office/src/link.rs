@@ -13,6 +13,7 @@ use bullpen_dbus::{
 use bullpen_dbus::{Mode, Program};
 use tokio::sync::{Mutex, Notify, broadcast, mpsc, watch};
 
+use crate::replies::Replies;
 use crate::words::Home;
 
 /// The pause before each try, which doubles while the daemon stays away.
@@ -50,6 +51,7 @@ type Reached = watch::Sender<BTreeMap<String, String>>;
 #[derive(Clone)]
 pub struct Link {
     pub status: watch::Receiver<Status>,
+    pub replies: Rc<Replies>,
     start: mpsc::Sender<()>,
     closing: Arc<Notify>,
     host: Host,
@@ -159,7 +161,10 @@ impl Link {
             }
             upkeep.note_reached(None);
         });
-        (Self { status: latest, start, closing, host, home, programs, reached }, heard)
+        (
+            Self { status: latest, replies: Rc::default(), start, closing, host, home, programs, reached },
+            heard,
+        )
     }
 
     pub fn close(&self) {

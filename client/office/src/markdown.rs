@@ -2,7 +2,7 @@
 //! markup, HTML too, so the only tags are those written here.
 
 use gtk::glib::markup_escape_text as escaped;
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 /// Deeper lists and quotes are not indented further.
 const DEEPEST: usize = 6;
@@ -21,7 +21,8 @@ pub struct Block {
 pub enum Content {
     Paragraph(String),
     Heading(u8, String),
-    Code(String),
+    /// The text, and the word after its fence.
+    Code(String, String),
     /// The first row is the head.
     Table(Vec<Vec<String>>),
     Rule,
@@ -45,7 +46,8 @@ struct Reader {
     lists: Vec<Option<u64>>,
     marker: String,
     quotes: usize,
-    in_code: bool,
+    /// The language of the code block that is open.
+    code: Option<String>,
     table: Vec<Vec<String>>,
 }
 
@@ -54,7 +56,7 @@ impl Reader {
         match event {
             Event::Start(tag) => self.start(tag),
             Event::End(tag) => self.end(tag),
-            Event::Text(text) if self.in_code => self.text += &text,
+            Event::Text(text) if self.code.is_some() => self.text += &text,
             Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => self.text += &escaped(&text),
             Event::Code(code) => {
                 self.text += &format!(
@@ -95,7 +97,10 @@ impl Reader {
                 // An item of a tight list has its text outside any paragraph.
                 self.end_paragraph();
                 match block {
-                    Tag::CodeBlock(_) => self.in_code = true,
+                    Tag::CodeBlock(CodeBlockKind::Fenced(fence)) => {
+                        self.code = Some(fence.split([' ', ',', ':']).next().unwrap_or_default().to_owned());
+                    }
+                    Tag::CodeBlock(CodeBlockKind::Indented) => self.code = Some(String::new()),
                     Tag::BlockQuote(_) => self.quotes += 1,
                     Tag::List(first) => self.lists.push(first),
                     Tag::Item => self.marker = self.next_marker(),
@@ -115,9 +120,8 @@ impl Reader {
                 self.push(Content::Heading(level as u8, text));
             }
             TagEnd::CodeBlock => {
-                self.in_code = false;
-                let code = self.take_text();
-                self.push(Content::Code(code));
+                let (code, language) = (self.take_text(), self.code.take().unwrap_or_default());
+                self.push(Content::Code(code, language));
             }
             TagEnd::TableCell => {
                 let cell = self.take_text();
@@ -187,7 +191,7 @@ mod tests {
             contents("## A *b*\n\n```rs\nx < y\n```\n|h|\n|-|\n|**c**|"),
             [
                 Heading(2, "A <i>b</i>".into()),
-                Code("x < y".into()),
+                Code("x < y".into(), "rs".into()),
                 Table(vec![vec!["h".into()], vec!["<b>c</b>".into()]])
             ]
         );
@@ -226,7 +230,7 @@ mod tests {
                 let texts = match content {
                     Paragraph(text) | Heading(_, text) => vec![text],
                     Table(rows) => rows.concat(),
-                    Code(_) | Content::Rule => Vec::new(),
+                    Code(..) | Content::Rule => Vec::new(),
                 };
                 for text in texts {
                     assert!(gtk::pango::parse_markup(&text, '\0').is_ok(), "{source:?} gave {text:?}");

@@ -18,19 +18,14 @@ struct RemoteSessions {
     /// It has the user's switches.
     here: Link,
     window: glib::WeakRef<gtk::Window>,
-    /// The session that the user is looking at.
-    attention: watch::Receiver<Option<String>>,
+    /// The sessions that the user is looking at.
+    attention: watch::Receiver<Vec<String>>,
     long_turn: Duration,
     is_private: bool,
 }
 
 /// Runs until the link is closed, and keeps the application alive to withdraw what it has shown.
-pub async fn run(
-    window: gtk::Window,
-    mut link: Link,
-    here: Link,
-    attention: watch::Receiver<Option<String>>,
-) {
+pub async fn run(window: gtk::Window, mut link: Link, here: Link, attention: watch::Receiver<Vec<String>>) {
     let (_hold, window) =
         (window.application().map(|application| application.hold()), { window }.downgrade());
     if link.status.wait_for(|status| matches!(status, Status::Up(..))).await.is_err() {
@@ -88,7 +83,7 @@ impl Source for RemoteSessions {
     }
 
     fn is_looked_at(&self, session: &str) -> bool {
-        self.attention.borrow().as_deref() == Some(session)
+        self.attention.borrow().iter().any(|one| one == session)
     }
 
     fn long_turn(&self) -> Duration {

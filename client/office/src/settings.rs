@@ -1,6 +1,9 @@
 //! What the window keeps: preferences in `window.ini`, and how it was left in `window-state.ini`.
 //! A value that cannot be read has its default, and [`Settings::problem`] names it.
 
+use crate::subject::Place;
+use bullpen_scene::{Room, Seat};
+use std::cell::Cell;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -15,6 +18,8 @@ const TERMINAL: &str = "Terminal";
 const OFFICE: &str = "Office";
 const HOSTS: &str = "Hosts";
 const WINDOW: &str = "Window";
+const DIVIDERS: &str = "Dividers";
+const DESKS: &str = "Desks";
 pub const DEFAULT_FONT_POINTS: f64 = 10.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -62,18 +67,23 @@ pub struct Layout {
     pub camera: Option<Camera>,
     /// One of this machine's.
     pub studio_project: Option<String>,
+    /// The conversations on the Desk, if the user was at work there.
+    pub on_desk: Option<Vec<Place>>,
 }
 
 pub struct Settings {
     preferences: Store,
-    state: Store,
+    state_file: Store,
+    /// Nobody writes this by hand, so it is read once, and a damaged file is replaced.
+    state: KeyFile,
+    is_save_due: Rc<Cell<bool>>,
     /// In points. Every change is saved.
     pub font_size: gtk::Adjustment,
 }
 
 impl Settings {
     pub fn load(paths: &Paths) -> Rc<Self> {
-        let (preferences, state) = (Store(paths.window_settings()), Store(paths.window_state()));
+        let (preferences, state_file) = (Store(paths.window_settings()), Store(paths.window_state()));
         let points =
             preferences.get(|file| file.double(TERMINAL, "font-size")).filter(|points| points.is_finite());
         let font_size = gtk::Adjustment::new(DEFAULT_FONT_POINTS, 6.0, 32.0, 1.0, 1.0, 0.0);
@@ -82,7 +92,8 @@ impl Settings {
         font_size.connect_value_changed(move |size| {
             saver.change(|file| file.set_double(TERMINAL, "font-size", size.value()));
         });
-        Rc::new(Self { preferences, state, font_size })
+        let state = state_file.read().unwrap_or_else(|_| KeyFile::new());
+        Rc::new(Self { preferences, state_file, state, is_save_due: Rc::default(), font_size })
     }
 
     /// Why the preferences are neither read nor saved, or else the first line that has no effect.
@@ -149,7 +160,7 @@ impl Settings {
     }
 
     pub fn layout(&self) -> Option<Layout> {
-        let file = self.state.read().ok()?;
+        let file = &self.state;
         let side = |key| file.integer(WINDOW, key).ok().filter(|pixels| (1..=16384).contains(pixels));
         let numbers = file.double_list(WINDOW, "camera").unwrap_or_default();
         let camera = <[f64; 7]>::try_from(numbers).ok().map(|numbers| {
@@ -162,12 +173,13 @@ impl Settings {
             shows_sidebar: file.boolean(WINDOW, "sidebar").unwrap_or(true),
             camera,
             studio_project: file.string(WINDOW, "studio-project").ok().map(String::from),
+            on_desk: self.value(WINDOW, "desk"),
         })
     }
 
-    /// Nobody writes this file by hand, so a damaged one is replaced.
     pub fn set_layout(&self, layout: &Layout) {
-        let file = KeyFile::new();
+        let file = &self.state;
+        ["camera", "studio-project", "desk"].into_iter().for_each(|key| _ = file.remove_key(WINDOW, key));
         file.set_integer(WINDOW, "width", layout.size.0);
         file.set_integer(WINDOW, "height", layout.size.1);
         file.set_boolean(WINDOW, "maximized", layout.is_maximized);
@@ -177,7 +189,78 @@ impl Settings {
             file.set_value(WINDOW, "camera", &numbers.map(|number| number.to_string()).join(";"));
         }
         layout.studio_project.iter().for_each(|folder| file.set_string(WINDOW, "studio-project", folder));
-        self.state.save(Ok(file));
+        layout.on_desk.iter().for_each(|places| self.set_value(WINDOW, "desk", places));
+        self.state_file.save(Ok(file.clone()));
+    }
+
+    pub fn divider(&self, name: &str) -> Option<f64> {
+        self.state.double(DIVIDERS, name).ok().filter(|value| value.is_finite() && *value > 0.0)
+    }
+
+    pub fn set_divider(&self, name: &str, value: f64) {
+        self.set_value(DIVIDERS, name, &value);
+    }
+
+    /// Beside a conversation that has room for it.
+    pub fn shows_side_pane(&self) -> bool {
+        self.value(WINDOW, "side-pane").unwrap_or(true)
+    }
+
+    pub fn set_shows_side_pane(&self, shows: bool) {
+        self.set_value(WINDOW, "side-pane", &shows);
+    }
+
+    pub fn groups_by_room(&self) -> bool {
+        self.value(WINDOW, "group-by-room").unwrap_or(false)
+    }
+
+    pub fn set_groups_by_room(&self, by_room: bool) {
+        self.set_value(WINDOW, "group-by-room", &by_room);
+    }
+
+    /// The folder that work was last started in.
+    pub fn last_folder(&self) -> Option<String> {
+        self.value(WINDOW, "last-folder")
+    }
+
+    pub fn set_last_folder(&self, folder: &str) {
+        self.set_value(WINDOW, "last-folder", &folder);
+    }
+
+    pub fn seats(&self) -> Vec<Seat> {
+        let stored: Vec<(u32, String, u8)> = self.value(DESKS, "seats").unwrap_or_default();
+        let seat = |(desk, key, room): (u32, String, u8)| {
+            Some(Seat { desk: desk as usize, key, room: *Room::WITH_DESKS.get(usize::from(room))? })
+        };
+        stored.into_iter().filter_map(seat).collect()
+    }
+
+    pub fn set_seats(&self, seats: &[Seat]) {
+        let stored = seats.iter().map(|seat| (seat.desk as u32, &*seat.key, seat.room as u8));
+        self.set_value(DESKS, "seats", &Vec::from_iter(stored));
+    }
+
+    fn value<T: FromVariant>(&self, group: &str, key: &str) -> Option<T> {
+        glib::Variant::parse(Some(&T::static_variant_type()), &self.state.string(group, key).ok()?)
+            .ok()?
+            .get()
+    }
+
+    /// It is saved soon, since a log-out ends the window without a word.
+    fn set_value(&self, group: &str, key: &str, value: &impl ToVariant) {
+        let text = value.to_variant().print(false);
+        if self.state.string(group, key).is_ok_and(|known| known == text) {
+            return;
+        }
+        self.state.set_string(group, key, &text);
+        if !self.is_save_due.replace(true) {
+            let (is_due, store, state) =
+                (self.is_save_due.clone(), self.state_file.clone(), self.state.clone());
+            glib::timeout_add_seconds_local_once(1, move || {
+                is_due.set(false);
+                store.save(Ok(state));
+            });
+        }
     }
 }
 

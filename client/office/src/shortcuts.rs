@@ -2,56 +2,90 @@
 
 use gtk::prelude::*;
 
-/// The action, its keys and its title.
-pub const GENERAL: &[(&str, &str, &str)] = &[
-    ("win.find", "<Control>k", "Find"),
-    ("win.next-waiting", "<Control>j", "Next Who Needs You"),
-    ("win.inbox", "<Control>i", "Inbox"),
-    ("win.add-agent", "<Control>n", "Add an Agent"),
-    ("win.new-terminal", "<Control>t", "New Terminal"),
-    ("win.toggle-terminal", "<Control>grave", "Chat or Terminal"),
-    ("win.next-tab", "<Control>Page_Down", "Next Tab of a Conversation"),
-    ("win.previous-tab", "<Control>Page_Up", "Previous Tab of a Conversation"),
-    ("win.page::office", "<Alt>1", "Office"),
-    ("win.page::board", "<Alt>2", "Board"),
-    ("win.page::studio", "<Alt>3", "Studio"),
-    ("win.page::usage", "<Alt>4", "Usage"),
-    ("win.page::terminals", "<Alt>5", "Terminals"),
+/// The action, its keys and its title. Keys with no action are handled by a widget itself.
+pub type Shortcut = (&'static str, &'static str, &'static str);
+pub type Group = (&'static str, &'static [Shortcut]);
+
+/// The sections of the shortcuts window.
+pub const SECTIONS: [(&str, [Group; 2]); 3] = [
+    ("Everyday Shortcuts", [("General", GENERAL), ("Requests and the List", REQUESTS_AND_LIST)]),
+    ("Conversation Shortcuts", [("A Conversation", CONVERSATION), ("In a Terminal", IN_TERMINAL)]),
+    ("Window Shortcuts", [("The Window", OF_WINDOW), ("In the Office", IN_OFFICE)]),
 ];
 
-pub const OF_WINDOW: &[(&str, &str, &str)] = &[
+const GENERAL: &[Shortcut] = &[
+    ("win.new", "<Control>n", "Start a Session"),
+    ("win.next-waiting", "<Control>j", "Next Who Needs You"),
+    ("win.switch-stage", "<Control>d", "Office or Desk"),
+    ("win.find", "<Control>k", "Find"),
+    ("win.inbox", "<Control>i", "Inbox"),
+    ("win.new-terminal", "<Control>t", "New Terminal"),
+    ("win.next-pane", "F6", "Next Pane"),
+    ("win.previous-pane", "<Shift>F6", "Previous Pane"),
+    ("win.shortcuts", "<Control>question", "Keyboard Shortcuts"),
+];
+
+const REQUESTS_AND_LIST: &[Shortcut] = &[
+    ("", "<Alt>y", "Allow"),
+    ("", "<Alt><Shift>y", "Allow Always"),
+    ("", "<Alt>n", "Deny"),
+    ("win.next-session", "<Alt>Down", "Next in the List"),
+    ("win.previous-session", "<Alt>Up", "Previous in the List"),
+    ("win.filter", "<Control>l", "Filter the List"),
+    ("", "<Control>Return", "Open a Row Beside"),
+    ("", "<Shift>F10", "A Row’s Menu"),
+];
+
+const CONVERSATION: &[Shortcut] = &[
+    ("", "Escape", "Interrupt, or Go Back"),
+    ("", "<Shift>Tab", "Change the Mode"),
+    ("", "Up", "Earlier Prompt"),
+    ("", "<Alt>Return", "Send After This Turn"),
+    ("chat.find", "<Control>f", "Find in It"),
+    ("chat.toggle-terminal", "<Control>grave", "Chat or Terminal"),
+    ("chat.details", "<Control>e", "Details"),
+    ("chat.next-tab", "<Control>Page_Down", "Next Tab of the Details"),
+    ("chat.previous-tab", "<Control>Page_Up", "Previous Tab of the Details"),
+    ("chat.close", "<Control>F4", "Close It"),
+];
+
+const OF_WINDOW: &[Shortcut] = &[
+    ("", "<Alt>1...6", "The Pages"),
     ("win.show-sidebar", "F9", "Sidebar"),
     ("win.expand", "F11", "Full Screen"),
     ("win.preferences", "<Control>comma", "Preferences"),
-    ("win.shortcuts", "<Control>question", "Keyboard Shortcuts"),
     ("window.close", "<Control>w", "Close the Window"),
     ("app.quit", "<Control>q", "Quit"),
 ];
 
-/// The widgets handle these themselves.
-pub const IN_OFFICE: &[(&str, &str)] = &[
-    ("Left Right", "Turn"),
-    ("Up Down", "Tilt"),
-    ("<Shift>Left <Shift>Right", "Move Sideways"),
-    ("<Shift>Up <Shift>Down", "Move Up or Down"),
-    ("plus minus", "Zoom"),
-    ("Home", "Reset the View"),
-    ("Tab", "Go to the People"),
-    ("Return", "Open the Person"),
-    ("Escape", "Go Back"),
+const PAGES: [&str; 6] = ["office", "desk", "board", "studio", "usage", "terminals"];
+
+const IN_OFFICE: &[Shortcut] = &[
+    ("", "Left Right", "Turn"),
+    ("", "Up Down", "Tilt"),
+    ("", "<Shift>Left <Shift>Right", "Move Sideways"),
+    ("", "<Shift>Up <Shift>Down", "Move Up or Down"),
+    ("", "plus minus", "Zoom"),
+    ("", "Home", "Reset the View"),
+    ("", "Tab", "Go to the People"),
+    ("", "Return", "Open the Person"),
 ];
 
-pub const IN_TERMINAL: &[(&str, &str)] = &[
-    ("<Control><Shift>c", "Copy"),
-    ("<Control><Shift>v", "Paste"),
-    ("<Control><Shift>f", "Find"),
-    ("<Control>plus <Control>minus", "Font Size"),
-    ("<Control>Tab <Control><Shift>Tab", "Leave the Terminal"),
+const IN_TERMINAL: &[Shortcut] = &[
+    ("", "<Control><Shift>c", "Copy"),
+    ("", "<Control><Shift>v", "Paste"),
+    ("", "<Control><Shift>f", "Find"),
+    ("", "<Control>plus <Control>minus", "Font Size"),
+    ("", "<Control>Tab <Control><Shift>Tab", "Leave the Terminal"),
 ];
+
+/// A terminal's program gets these as they are.
+const OF_PROGRAMS: [&str; 5] = ["F6", "<Shift>F6", "F9", "<Alt>Up", "<Alt>Down"];
 
 /// Ctrl and a letter belong to a terminal's program, so each of those also works with Shift.
 pub fn set(application: &gtk::Application, is_in_terminal: bool) {
-    for (action, keys, _) in GENERAL.iter().chain(OF_WINDOW) {
+    let all = SECTIONS.iter().flat_map(|(_, groups)| groups).flat_map(|(_, shortcuts)| *shortcuts);
+    for (action, keys, _) in all.filter(|(action, ..)| !action.is_empty()) {
         let letter = keys.strip_prefix("<Control>").filter(|key| key.len() == 1);
         match letter.map(|letter| format!("<Control><Shift>{letter}")) {
             // Ctrl+W deletes a word in a text, and closes the window only elsewhere. The window tells which.
@@ -59,8 +93,13 @@ pub fn set(application: &gtk::Application, is_in_terminal: bool) {
                 application.set_accels_for_action(action, &[&shifted])
             }
             Some(shifted) => application.set_accels_for_action(action, &[keys, &shifted]),
-            None if is_in_terminal && *keys == "F9" => application.set_accels_for_action(action, &[]),
+            None if is_in_terminal && OF_PROGRAMS.contains(keys) => {
+                application.set_accels_for_action(action, &[])
+            }
             None => application.set_accels_for_action(action, &[keys]),
         }
+    }
+    for (number, page) in (1..).zip(PAGES) {
+        application.set_accels_for_action(&format!("win.page::{page}"), &[&format!("<Alt>{number}")]);
     }
 }

@@ -25,7 +25,7 @@ pub struct Place {
     /// `None`, for a link inside a conversation, is the host of that conversation.
     pub host: Option<String>,
     pub subject: Subject,
-    /// The cursor of the page to start at, or zero for the latest.
+    /// It opens at the last message before this cursor. With zero it opens where the reader left it.
     pub before: u64,
 }
 
@@ -42,6 +42,10 @@ impl Place {
 
     pub fn host(&self) -> &str {
         self.host.as_deref().unwrap_or_default()
+    }
+
+    pub fn at_any_page(self) -> Self {
+        Self { before: 0, ..self }
     }
 
     /// Whichever page of it.
@@ -149,6 +153,11 @@ impl Topic {
         self.session.as_ref().is_some_and(|session| matches!(session.state, State::Thinking | State::Working))
     }
 
+    /// Its turn runs, in a process that Bullpen can tell to stop.
+    pub fn can_be_interrupted(&self) -> bool {
+        self.is_at_work() && self.run.is_none() && (self.route() == ChatRoute::Own || self.is_in_terminal())
+    }
+
     pub fn run(&self) -> Option<&Run> {
         self.run.as_ref().map(|(run, _)| run)
     }
@@ -193,7 +202,7 @@ impl Topic {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Thread {
     pub session: String,
     pub run: Option<String>,

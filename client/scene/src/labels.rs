@@ -8,19 +8,23 @@ use crate::Rect;
 const GAP: f32 = 3.0;
 /// A label keeps this much of itself straight above or below its person, for the stem to meet.
 const STEM_INSET: f32 = 14.0;
-/// A crowd is more people than this in view, with faces under this many pixels high. Their labels
-/// would hide the office. Past the second number, only those that are urgent or chosen have any.
+/// With this many people in view, a label is a name alone, unless its person is urgent or chosen.
+const LARGE_TEAM: usize = 10;
+/// With more than these in view, and faces under this many pixels high, labels would hide the office. Past the
+/// first number those who are idle have none, and past the second only the urgent and the chosen have any.
 const CROWD: usize = 20;
 const THRONG: usize = 40;
 const SMALL_FACE: f32 = 30.0;
-/// In a view this small, any number of people is a crowd.
-const TINY_FACE: f32 = 23.0;
+/// In a view this small, even a small team's labels are names alone.
+const TINY_FACE: f32 = 20.0;
 const STEP: f32 = 6.0;
 const POINTER_RADIUS: f32 = 18.0;
 const POINTER_INSET: f32 = POINTER_RADIUS + 8.0;
-/// How far a label may stray, in heights of its face, and in pixels if it must be shown.
+/// How far a label may stray: in heights of its face, in pixels if it is urgent, and in pixels if it is chosen.
 const REACH_IN_FACES: f32 = 0.7;
-const URGENT_REACH: f32 = 240.0;
+const URGENT_REACH: f32 = 54.0;
+const CHOSEN_REACH: f32 = 240.0;
+const SIGN_REACH: f32 = 30.0;
 
 // What each flaw of a place is worth, in pixels of distance from the face.
 const OFF_CENTER_COST: f32 = 5.0;
@@ -28,7 +32,7 @@ const BESIDE_COST: f32 = 14.0;
 /// Below the face, a label hides the pose.
 const BELOW_COST: f32 = 56.0;
 const SHORTENED_COST: f32 = 48.0;
-const URGENT_SHORTENED_COST: f32 = 45.0;
+const URGENT_SHORTENED_COST: f32 = 30.0;
 /// So that the label of someone who walks does not flit.
 const MOVED_COST: f32 = 20.0;
 /// Just above somebody else's head, it would be read as theirs.
@@ -50,9 +54,10 @@ pub struct Request {
 pub enum Rank {
     /// Is left out in a crowd.
     Quiet,
-    /// Has its shortest form in a crowd.
     Busy,
-    /// May go far from its face, but is shortened sooner than that.
+    /// Of a pod, and no person's. Its face is where it stands.
+    Sign,
+    /// Stays whole if there is room near its face, and is the last to be left out.
     Urgent,
     /// Goes as far as it must to stay whole.
     Chosen,
@@ -80,7 +85,8 @@ pub fn place(requests: &[Request], viewport: Vec2) -> Vec<Option<Placement>> {
     let screen = Rect { min: Vec2::ZERO, max: viewport };
     let mut order: Vec<usize> =
         (0..requests.len()).filter(|index| requests[*index].face.overlaps(screen)).collect();
-    let faces: Vec<Rect> = order.iter().map(|index| requests[*index].face).collect();
+    let people = order.iter().map(|index| &requests[*index]).filter(|request| request.rank != Rank::Sign);
+    let faces: Vec<Rect> = people.map(|request| request.face).collect();
     let mut taken: Vec<Rect> = order
         .iter()
         .flat_map(|index| requests[*index].gestures.iter().copied())
@@ -95,11 +101,12 @@ pub fn place(requests: &[Request], viewport: Vec2) -> Vec<Option<Placement>> {
     let mut placements = vec![None; requests.len()];
     for index in order {
         let request = &requests[index];
+        let (height, shortest) = (request.face.size().y, request.sizes.len() - 1);
         let first_form = match (request.rank, faces.len()) {
-            _ if request.face.size().y >= SMALL_FACE => 0,
-            (Rank::Urgent | Rank::Chosen, _) => 0,
-            (_, ..=CROWD) if request.face.size().y >= TINY_FACE => 0,
-            (Rank::Busy, ..=THRONG) => request.sizes.len() - 1,
+            (Rank::Sign | Rank::Urgent | Rank::Chosen, _) => 0,
+            (_, ..LARGE_TEAM) if height >= TINY_FACE => 0,
+            (_, ..=CROWD) | (Rank::Busy, ..=THRONG) => shortest,
+            _ if height >= SMALL_FACE => shortest,
             _ => continue,
         };
         placements[index] = find_place(request, first_form, &taken, &faces, screen);
@@ -117,7 +124,8 @@ fn find_place(
     screen: Rect,
 ) -> Option<Placement> {
     let (reach, shortening) = match request.rank {
-        Rank::Chosen => (URGENT_REACH, 2.0 * URGENT_REACH),
+        Rank::Chosen => (CHOSEN_REACH, 2.0 * CHOSEN_REACH),
+        Rank::Sign => (SIGN_REACH, SHORTENED_COST),
         Rank::Urgent => (URGENT_REACH, URGENT_SHORTENED_COST),
         Rank::Busy | Rank::Quiet => (REACH_IN_FACES * request.face.size().y, SHORTENED_COST),
     };
@@ -243,7 +251,8 @@ mod tests {
                     .map(|placed| placed.map(|placed| placed.form)),
             )
         };
-        assert_eq!(forms(CROWD), [Some(0), Some(0), Some(0)]);
+        assert_eq!(forms(LARGE_TEAM - 1), [Some(0), Some(0), Some(0)]);
+        assert_eq!(forms(LARGE_TEAM), [Some(0), Some(1), Some(1)]);
         assert_eq!(forms(THRONG), [Some(0), Some(1), None]);
         assert_eq!(forms(THRONG + 1), [Some(0), None, None]);
     }
@@ -262,6 +271,14 @@ mod tests {
                 prop_assert!((pointer.center() - screen.center()).angle_to(vec2(x, y) - screen.center()).abs() < 0.01);
                 request.face = pointer;
                 prop_assert!(place(&[request], VIEWPORT)[0].is_some());
+            }
+        }
+
+        #[test]
+        fn a_label_stays_by_its_owner(people in prop::collection::vec((0.0..900f32, 0.0..600f32), 0..80)) {
+            let requests = Vec::from_iter(people.into_iter().map(|(x, y)| Request { rank: Rank::Urgent, ..request(x, y, 200.0, false) }));
+            for (request, placed) in requests.iter().zip(place(&requests, VIEWPORT)) {
+                prop_assert!(placed.is_none_or(|placed| placed.area.overlaps(request.face.grown(URGENT_REACH + 2.0 * GAP))));
             }
         }
 

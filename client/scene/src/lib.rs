@@ -30,7 +30,7 @@ pub use part::{Finish, Part, Shape};
 pub use people::{Accessory, Hair, Look, Mood};
 pub use plan::Room;
 pub use rect::Rect;
-pub use scene::{Figure, FigureId, Member, Scene};
+pub use scene::{Figure, FigureId, Member, Scene, Seat};
 
 fn on_floor(point: Vec2) -> Vec3 {
     Vec3::new(point.x, 0.0, point.y)

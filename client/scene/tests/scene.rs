@@ -20,6 +20,7 @@ fn member(number: usize, mood: Mood) -> Member {
         look: Look::of(&key),
         key,
         mood,
+        repository: String::new(),
         room: Room::DevFloor,
         is_on_break: false,
         caller: None,
@@ -190,6 +191,7 @@ fn the_building_is_not_redrawn_for_a_new_mood_or_a_newcomer() {
 fn a_line_flows_from_a_specialist_to_the_caller_for_as_long_as_the_run_lasts() {
     let cyan = Color(0x22B8CF);
     let specialist = |mood| Member {
+        repository: String::new(),
         room: Room::Library,
         caller: Some("person 0".to_owned()),
         look: Look::of("").wearing(cyan),

@@ -12,10 +12,15 @@ pub const COLORS: [(&str, &str); 8] = [
     ("yellow", "#c9c22e"),
 ];
 
-/// Takes `#rrggbb` or the name of one of [`COLORS`], and gives `#rrggbb`.
+/// Takes `#rrggbb`, `#rgb` or the name of one of [`COLORS`], and gives `#rrggbb`.
 pub fn color(text: &str) -> Option<String> {
     let text = text.to_lowercase();
-    let is_hex = text.len() == 7
-        && text.strip_prefix('#').is_some_and(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()));
-    COLORS.iter().find(|(name, _)| *name == text).map(|(_, hex)| (*hex).to_owned()).or(is_hex.then_some(text))
+    let digits = text.strip_prefix('#').filter(|hex| hex.bytes().all(|byte| byte.is_ascii_hexdigit()));
+    match digits.map(|digits| (digits, digits.len())) {
+        Some((_, 6)) => Some(text),
+        Some((digits, 3)) => {
+            Some(['#'].into_iter().chain(digits.chars().flat_map(|digit| [digit; 2])).collect())
+        }
+        _ => COLORS.iter().find(|(name, _)| *name == text).map(|(_, hex)| (*hex).to_owned()),
+    }
 }

@@ -89,10 +89,7 @@ impl Transaction<'_> {
         // Nothing of a long title is lost.
         let input =
             if short == title.trim() { input } else { format!("{title}\n\n{input}").trim().to_owned() };
-        ensure!(
-            input.len() <= MOST_INPUT_BYTES,
-            "a task's input may be 64 KiB at most; give the path of a file"
-        );
+        check_input(&input)?;
         let task = Task { title: short, input, creator: me.id, openspec, ..Task::default() };
         let record = Record { id: self.new_room_id()?, task, created_usec: self.now_usec, awaits: 0 };
         self.save_task(&record)?;
@@ -114,6 +111,9 @@ impl Transaction<'_> {
     /// `note` is the reason, or the result.
     pub fn act(&self, me: &Member, mut record: Record, act: Act, note: String) -> Result<Record> {
         check_size(note.len())?;
+        if let Act::Edit(input) = &act {
+            check_input(input)?;
+        }
         if let Act::Propose(steps) = &act {
             let fits = |step: &Step| !step.title.is_empty() && step.action.len() <= MOST_ACTION_BYTES;
             ensure!(steps.iter().all(fits), "each step needs a title, and its action may be 4 KiB at most");
@@ -168,6 +168,7 @@ impl Transaction<'_> {
             }
             Kind::StepCompleted => (EventKind::StepCompleted, [].into(), note.to_owned()),
             Kind::Rejected => (EventKind::Rejected, [].into(), note.to_owned()),
+            Kind::Edited => (EventKind::Edited, [].into(), task.input.clone()),
             Kind::Completed => (EventKind::Completed, [].into(), String::new()),
             Kind::Canceled => (EventKind::Canceled, [].into(), note.to_owned()),
         };
@@ -177,4 +178,9 @@ impl Transaction<'_> {
         }
         (Entry { to, step, ..Entry::new(name, me.id, text) }, tell)
     }
+}
+
+fn check_input(input: &str) -> Result<()> {
+    ensure!(input.len() <= MOST_INPUT_BYTES, "a task's input may be 64 KiB at most; give the path of a file");
+    Ok(())
 }

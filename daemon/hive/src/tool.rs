@@ -25,6 +25,7 @@ pub enum Tool {
     RoomPost,
     Task,
     TaskAssign,
+    TaskEdit,
     TaskClaim,
     TaskCancel,
     Tasks,

@@ -174,6 +174,7 @@ impl Transaction<'_> {
             }
             Tool::Check => json!(self.whole(&self.find_task(&given.text("task_id")?)?)?),
             Tool::TaskAssign
+            | Tool::TaskEdit
             | Tool::TaskClaim
             | Tool::TaskCancel
             | Tool::WorkflowPropose
@@ -221,6 +222,7 @@ impl Transaction<'_> {
     fn read_act(&self, me: &Member, tool: Tool, task: &Task, given: &mut Arguments) -> Result<Act> {
         Ok(match tool {
             Tool::TaskAssign => Act::Assign(self.find(me, &given.text("to")?)?.id),
+            Tool::TaskEdit => Act::Edit(given.text("input")?),
             Tool::TaskClaim => Act::Claim,
             Tool::TaskCancel => Act::Cancel,
             Tool::WorkflowPropose => {

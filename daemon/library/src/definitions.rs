@@ -22,6 +22,7 @@ impl Library {
         project: Option<PathBuf>,
         template: Option<String>,
         copy: Option<String>,
+        description: Option<String>,
     ) -> Result<String, Error> {
         self.changing(move |library| {
             let (kind, name) = (Kind::named(&kind).map_err(|fault| anyhow!(fault))?, name.trim());
@@ -30,12 +31,19 @@ impl Library {
                 copy.map(|path| library.place(&path)).transpose()?,
             );
             check_free(&place)?;
+            // Claude Code loads no agent that lacks a description, so its name stands in for one.
+            let lacks_one = kind == Kind::Agent && original.is_none() && template.is_none();
+            let description =
+                description.filter(|text| !text.trim().is_empty()).or(lacks_one.then(|| name.to_owned()));
             let text = match (&original, template) {
                 (Some(original), _) => read(original)?.text,
                 (None, Some(template)) => template_text(kind, &template)?.to_owned(),
                 (None, None) => blank(kind, name),
             };
-            let text = renamed(&place, kind, &text, name)?;
+            let mut text = renamed(&place, kind, &text, name)?;
+            if let Some(description) = description {
+                text = change(&place, &text, "description", Some(description.into()))?;
+            }
             for original in original.iter().filter(|_| kind == Kind::Skill) {
                 for file in files_in(original.whole()).into_iter().filter(|file| *file != original.path) {
                     let mode = file.metadata()?.permissions().mode() | 0o600;
@@ -104,8 +112,8 @@ fn template_text(kind: Kind, name: &str) -> Result<&'static str> {
 fn blank(kind: Kind, name: &str) -> String {
     match kind {
         Kind::Workflow => Workflow::new_text(name),
-        Kind::Command => "---\ndescription: What it does\n---\n\n".to_owned(),
-        Kind::Agent | Kind::Skill => "---\nname: new\ndescription: When to use it\n---\n\n".to_owned(),
+        Kind::Command => "\n".to_owned(),
+        Kind::Agent | Kind::Skill => "---\nname: new\n---\n\n".to_owned(),
     }
 }
 

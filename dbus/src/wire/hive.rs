@@ -71,6 +71,7 @@ closed_set! {
         StepStarted = "step_started",
         StepCompleted = "step_completed",
         Rejected = "rejected",
+        Edited = "edited",
         Completed = "completed",
         Canceled = "canceled",
     }
@@ -209,6 +210,7 @@ impl Event {
             EventKind::StepCompleted => format!("completed step {step}"),
             EventKind::Rejected if step == 0 => "rejected the proposal".to_owned(),
             EventKind::Rejected => format!("rejected step {step}"),
+            EventKind::Edited => "changed the details".to_owned(),
             EventKind::Completed => "finished the task".to_owned(),
             EventKind::Undelivered => "was not reached".to_owned(),
             other => other.to_string(),

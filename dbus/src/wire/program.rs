@@ -36,6 +36,22 @@ closed_set! {
     }
 }
 
+/// One part of what `bullpen setup --json` prints.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SetupOutcome {
+    pub part: String,
+    /// A sentence for each.
+    pub changes: Vec<String>,
+    /// Why this machine cannot have it.
+    pub skipped: String,
+    pub error: String,
+}
+
+impl SetupOutcome {
+    pub const PARTS: [&str; 4] = ["the service", "the hooks", "the MCP server", "the desktop entry"];
+}
+
 record! {
     /// A coding agent's program.
     Program {

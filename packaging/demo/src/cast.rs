@@ -13,6 +13,7 @@ pub enum Step {
     Rest,
 }
 
+#[derive(Clone, Copy)]
 pub struct Role {
     pub folder: &'static str,
     pub title: &'static str,
@@ -53,6 +54,26 @@ pub const CAST: &[Role] = &[
     role("emails", "Shorten the receipt", &[]),
 ];
 
+/// Past the cast, each further person joins one of its repositories, with another task and another's steps.
+pub fn roles(people: usize) -> impl Iterator<Item = Role> {
+    (0..people).map(|number| match CAST.get(number) {
+        Some(role) => *role,
+        None => Role {
+            folder: CAST[(number - CAST.len()) / 3 % CAST.len()].folder,
+            title: PAST_TITLES[number % PAST_TITLES.len()],
+            steps: CAST[number % CAST.len()].steps,
+        },
+    })
+}
+
+/// The text of `agents.yaml`, with those agents who are among the people.
+pub fn agents(people: usize) -> String {
+    let is_there = |line: &&str| {
+        !line.contains("id: ") || roles(people).any(|role| line.contains(&format!("id: {},", role.folder)))
+    };
+    AGENTS.split_inclusive('\n').filter(is_there).collect()
+}
+
 pub const PAST_TITLES: [&str; 10] = [
     "Fix the flaky test",
     "Update the dependencies",
@@ -66,7 +87,7 @@ pub const PAST_TITLES: [&str; 10] = [
     "Check the input at the edge",
 ];
 
-pub const AGENTS: &str = "\
+const AGENTS: &str = "\
 agents:
   - {id: storefront, name: Storefront, cwd: PROJECT, role: web}
   - {id: search, name: Search, cwd: /demo/search}

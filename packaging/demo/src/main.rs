@@ -6,6 +6,7 @@ mod hive;
 mod plans;
 mod play;
 
+use clap::Parser;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -17,7 +18,7 @@ use bullpen_demo::Actor;
 use tokio::process::Command;
 use tokio::signal::unix::{SignalKind, signal};
 
-use crate::cast::{AGENTS, CAST, REVIEWER};
+use crate::cast::{CAST, REVIEWER};
 
 const TEMPLATES: [(&str, &str); 5] = [
     ("agent", "debugger"),
@@ -27,9 +28,18 @@ const TEMPLATES: [(&str, &str); 5] = [
     ("skill", "release-notes"),
 ];
 
+/// Show a made-up team in the Bullpen window
+#[derive(Parser)]
+#[command(name = "bullpen-demo", version)]
+struct Arguments {
+    /// How many sessions there are; the specialists that they call come on top
+    #[arg(long, value_name = "N", default_value_t = CAST.len() as u8, value_parser = clap::value_parser!(u8).range(1..=200))]
+    people: u8,
+}
+
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    ensure!(std::env::args_os().len() == 1, "it shows a made-up team, and takes no arguments");
+    let people = usize::from(Arguments::parse().people);
     let folder = tempfile::Builder::new().prefix("bullpen-demo-").tempdir()?;
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
@@ -38,14 +48,16 @@ async fn main() -> Result<()> {
     let claude = folder.path().join("claude");
     plans::write_files(folder.path())?;
     let project = serde_json::to_string(&plans::folder(folder.path()))?;
-    write(&folder.path().join("bullpen"), "agents.yaml", &AGENTS.replace("PROJECT", &project))?;
+    write(&folder.path().join("bullpen"), "agents.yaml", &cast::agents(people).replace("PROJECT", &project))?;
     write(&folder.path().join("bullpen"), "window.ini", "[Office]\noffer-setup=false\n")?;
     write(&claude.join("agents"), "code-reviewer.md", REVIEWER)?;
-    for role in CAST {
+    for (number, role) in cast::roles(people).enumerate() {
         let cwd = role.cwd(folder.path());
-        role.write_past(&claude, &cwd)?;
-        let stage = folder.path().to_owned();
-        plays.spawn(role.play(Actor::start(&claude, &cwd)?, move || offstage("bullpen", &stage)));
+        if number < CAST.len() {
+            role.write_past(&claude, &cwd)?;
+        }
+        let (stage, actor) = (folder.path().to_owned(), Actor::start(&claude, &cwd)?);
+        plays.spawn(async move { role.play(actor, move || offstage("bullpen", &stage)).await });
         // Each takes their first step now, and has a start time of their own to be seated by.
         tokio::time::sleep(Duration::from_millis(2)).await;
     }

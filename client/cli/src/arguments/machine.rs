@@ -14,6 +14,8 @@ pub enum Machine {
         /// Do not open the office
         #[arg(long)]
         no_open: bool,
+        #[command(flatten)]
+        format: Format,
     },
     /// Check the installation, and say how to mend what is wrong
     Doctor(Format),

@@ -8,56 +8,74 @@ pub mod service;
 mod systemd;
 
 use anyhow::{Context, Result, ensure};
-use bullpen_dbus::{Error, Paths, SetupPart, has_display};
+use bullpen_dbus::{Error, Paths, SetupOutcome, SetupPart, has_display};
 
 use self::service::Manager;
 use crate::arguments::{Setup, StatusLine};
-use crate::daemon;
 use crate::host::{Patient, start};
 use crate::output::{describe, print, printable, short_path};
+use crate::{daemon, json};
 
 /// Prints what each step has changed. One that fails does not hold up the others.
 #[derive(Default)]
 struct Report {
-    has_changes: bool,
-    failures: Vec<String>,
+    /// It prints a list of [`SetupOutcome`]s at the end, and nothing before.
+    as_json: bool,
+    outcomes: Vec<SetupOutcome>,
 }
 
 impl Report {
     fn add(&mut self, part: &str, changes: Result<Vec<String>>) -> Result<()> {
-        match changes {
-            Ok(changes) => {
-                self.has_changes |= !changes.is_empty();
-                changes.iter().try_for_each(|change| print(printable(change)))?;
-            }
-            Err(error) => self.failures.push(format!("{part}: {}", describe(&error))),
-        }
+        let part = part.to_owned();
+        self.push(match changes {
+            Ok(changes) => SetupOutcome { part, changes, ..SetupOutcome::default() },
+            Err(error) => SetupOutcome { part, error: describe(&error), ..SetupOutcome::default() },
+        })
+    }
+
+    fn push(&mut self, outcome: SetupOutcome) -> Result<()> {
+        let skipped = (!outcome.skipped.is_empty()).then_some(&outcome.skipped);
+        outcome
+            .changes
+            .iter()
+            .chain(skipped)
+            .filter(|_| !self.as_json)
+            .try_for_each(|line| print(printable(line)))?;
+        self.outcomes.push(outcome);
         Ok(())
     }
 
     fn finish(self, unchanged: &str) -> Result<()> {
-        ensure!(self.failures.is_empty(), "{}", self.failures.join(". "));
-        if self.has_changes { Ok(()) } else { Ok(print(unchanged)?) }
+        if self.as_json {
+            json::print(&serde_json::to_value(&self.outcomes)?)?;
+        }
+        let failed = self.outcomes.iter().filter(|outcome| !outcome.error.is_empty());
+        let failures = Vec::from_iter(failed.map(|outcome| format!("{}: {}", outcome.part, outcome.error)));
+        ensure!(failures.is_empty(), "{}", failures.join(". "));
+        let has_changes = self.outcomes.iter().any(|outcome| !outcome.changes.is_empty());
+        if has_changes || self.as_json { Ok(()) } else { Ok(print(unchanged)?) }
     }
 }
 
-pub async fn everything(opens: bool) -> Result<()> {
-    let (paths, mut report) = (Paths::from_env()?, Report::default());
+pub async fn everything(opens: bool, as_json: bool) -> Result<()> {
+    let (paths, mut report) = (Paths::from_env()?, Report { as_json, ..Report::default() });
+    let [service, hooks, server, entry] = SetupOutcome::PARTS;
     account::enlist(&paths).await?;
     // Either way a daemon of this version runs next, with this environment.
     match Manager::find(&paths).await {
-        Ok(manager) => report.add("the service", manager.install(&paths).await)?,
+        Ok(manager) => report.add(service, manager.install(&paths).await)?,
         Err(reason) => {
-            print(format_args!("No service: {reason}."))?;
+            let skipped = format!("No service: {reason}.");
+            report.push(SetupOutcome { part: service.to_owned(), skipped, ..SetupOutcome::default() })?;
             daemon::make_way(&paths).await?;
         }
     }
     let account = account::observed(Setup::Install).await?;
-    report.add("the hooks", change_hooks(&account, Setup::Install).await)?;
-    report.add("the MCP server", change_server(&account, Setup::Install).await)?;
-    report.add("the desktop entry", desktop::install(&paths))?;
+    report.add(hooks, change_hooks(&account, Setup::Install).await)?;
+    report.add(server, change_server(&account, Setup::Install).await)?;
+    report.add(entry, desktop::install(&paths))?;
     report.finish("Everything is up to date.")?;
-    if opens && has_display() && desktop::has_window() {
+    if opens && !as_json && has_display() && desktop::has_window() {
         daemon::open(&[], "").await?;
     }
     Ok(())

@@ -20,6 +20,7 @@ const NAMES: [&str; 12] = [
     "auth",
     "Checkout",
 ];
+const REPOSITORIES: [&str; 3] = ["shop", "billing", "mobile"];
 const TOOLS: [&str; 5] =
     ["Bash: npm test", "Edit: src/cart.ts", "Read: lib/sync.dart", "Grep: boost_factor", "Bash: cargo build"];
 
@@ -40,6 +41,8 @@ pub fn person(number: usize) -> Person {
     let plain = Person { detail: detail.to_owned(), ..Person::of_session(&session, None) };
     let plain = Person {
         context: (number * 7 % 10 + 3) as f32 / 13.0,
+        repository: REPOSITORIES[place / 4].to_owned()
+            + &if dozen == 0 { String::new() } else { format!("-{}", dozen + 1) },
         break_usec: plain.break_usec.and(Some(0)),
         ..plain
     };

@@ -22,11 +22,25 @@ pub struct HostPeople {
     pub people: Vec<Person>,
     pub snapshot: Snapshot,
     pub specialists: Vec<Specialist>,
+    /// The conversations of the agents who have no session.
+    pub resting: Vec<Session>,
 }
 
 impl HostPeople {
-    pub fn new(host: &str, home: Home, snapshot: Snapshot, specialists: Vec<Specialist>) -> Self {
+    pub fn new(
+        host: &str,
+        home: Home,
+        snapshot: Snapshot,
+        specialists: Vec<Specialist>,
+        mut resting: Vec<Session>,
+    ) -> Self {
         let Snapshot { sessions, agents, runs, terminals, .. } = &snapshot;
+        resting.retain(|past| {
+            agents.iter().any(|agent| agent.session.is_empty() && agent.conversation == past.id)
+        });
+        let of_agent = |agent: &Agent| {
+            Person::of_agent(agent, &home).after(resting.iter().find(|past| past.id == agent.conversation))
+        };
         let agent_of = |session: &Session| agents.iter().find(|agent| agent.id == session.agent);
         let caller_of = |run: &Run| {
             let parent = runs.iter().find(|parent| parent.id == run.parent).map(|parent| &*parent.name);
@@ -40,7 +54,7 @@ impl HostPeople {
         let with_figure = sessions.iter().filter(|session| workers().all(|one| one.session != session.id));
         let everyone = with_figure
             .map(|session| Person::of_session(session, agent_of(session)).in_project(&snapshot, session))
-            .chain(agents.iter().map(|agent| Person::of_agent(agent, &home)))
+            .chain(agents.iter().map(of_agent))
             .chain(workers().map(of_worker))
             .chain(runs.iter().map(|run| Person::of_run(run, caller_of(run), &specialists)))
             .chain(specialists.iter().map(Person::of_specialist))
@@ -52,7 +66,7 @@ impl HostPeople {
             with_needs(everyone.filter(|person| keys.insert(person.key.clone())).collect(), &snapshot);
         let people = people.into_iter().map(|person| person.on(host)).collect();
         let mut team =
-            Self { host: host.to_owned(), home, is_connected: true, people, snapshot, specialists };
+            Self { host: host.to_owned(), home, is_connected: true, people, snapshot, specialists, resting };
         let callers = Vec::from_iter(
             team.people.iter().map(|person| team.caller_of(person).map(|caller| caller.key.clone())),
         );

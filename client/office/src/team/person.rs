@@ -14,12 +14,13 @@ use crate::words::{self, Home};
 
 /// Idle for this long, someone goes to the lounge.
 pub(super) const BREAK_AFTER_USEC: u64 = 5 * 60 * 1_000_000;
+/// Idle for this long, someone is folded away in the list, unless the user has named or starred them.
+const FOLD_AFTER_USEC: u64 = 30 * 60 * 1_000_000;
 const OUT_OF_REACH: Color = Color(0xB4B4B8);
 
-/// The headings of the Team list, in its order.
+/// The headings of the list when that is by room, in its order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
-    NeedsYou,
     Starred,
     /// The agents of one of [`ROOMS`].
     Room(usize),
@@ -34,7 +35,6 @@ pub enum Group {
 impl Group {
     pub fn title(self) -> String {
         match self {
-            Self::NeedsYou => "Needs You".to_owned(),
             Self::Starred => "Starred".to_owned(),
             Self::Room(room) => words::title_case(ROOMS[room]),
             Self::Freelancers => "Freelancers".to_owned(),
@@ -71,6 +71,13 @@ pub struct Person {
     pub news: String,
     pub headline: String,
     pub title: String,
+    /// What their conversation or their run is about, if they have one.
+    pub task: String,
+    pub branch: String,
+    /// The folder that stands for it. A specialist has none.
+    pub repository: String,
+    /// The user has given them a name or a star, so they stay in sight.
+    pub is_lasting: bool,
     pub skill: String,
     /// Their focus, goal or line of work.
     pub aim: String,
@@ -127,6 +134,14 @@ impl Person {
             news: String::new(),
             headline: String::new(),
             title: if session.title == session.name { String::new() } else { session.title.clone() },
+            task: if session.title == session.name { String::new() } else { session.title.clone() },
+            branch: session.branch.clone(),
+            repository: words::or(
+                &session.repository,
+                agent.map_or(&session.folder, |agent| &agent.repository),
+            )
+            .to_owned(),
+            is_lasting: session.named || of_agent.is_some_and(|agent| agent.starred || !agent.for_task),
             skill: session.skill.clone(),
             aim: session.aim(),
             progress: String::new(),
@@ -156,6 +171,12 @@ impl Person {
             aim: agent.aim.clone(),
             ..Self::of_session(&session, Some(agent))
         }
+    }
+
+    /// For an agent with no session, whose conversation was last like this.
+    pub(super) fn after(self, conversation: Option<&Session>) -> Self {
+        let Some(Session { title, branch, active_usec, .. }) = conversation.cloned() else { return self };
+        Self { task: title, branch, since_usec: active_usec, ..self }
     }
 
     /// A session that has ended, and still needs the user.
@@ -217,6 +238,7 @@ impl Person {
             state: run.state,
             detail: words::joined([&caller, &run.activity]),
             title: run.description.clone(),
+            task: run.description.clone(),
             session: run.session.clone(),
             ..Self::of_specialist(&colleague)
         }
@@ -241,6 +263,7 @@ impl Person {
             name: terminal.name.clone(),
             detail: words::joined([&orchestrator, &plain.detail]),
             title: words::or(&plain.title, &terminal.command).to_owned(),
+            is_lasting: true,
             ..plain
         }
     }
@@ -258,9 +281,9 @@ impl Person {
 
     /// With nothing but their name and fixed words.
     pub fn discreet(&self) -> Self {
-        let (title, skill, aim, news, headline) = Default::default();
+        let (title, task, branch, skill, aim, news, headline) = Default::default();
         let detail = if self.is_out_of_reach { self.detail.clone() } else { words::capitalised(&self.step) };
-        Self { detail, title, skill, aim, news, headline, ..self.clone() }
+        Self { detail, title, task, branch, skill, aim, news, headline, ..self.clone() }
     }
 
     /// The detail, or else a step that says more than the state does.
@@ -328,9 +351,21 @@ impl Person {
         (self.need, self.need_usec, self.key.clone())
     }
 
-    /// The heading that their row stands under.
-    pub fn listed_under(&self) -> Group {
-        if self.needs_user() { Group::NeedsYou } else { self.group }
+    pub fn is_idle(&self) -> bool {
+        self.state == State::Idle && !self.needs_user()
+    }
+
+    /// Whether the list keeps their row behind its last button.
+    pub fn is_folded(&self, now_usec: u64) -> bool {
+        let has_rested = (1..now_usec.saturating_sub(FOLD_AFTER_USEC)).contains(&self.since_usec);
+        matches!(self.subject, Subject::Specialist(_)) || (self.is_idle() && has_rested && !self.is_lasting)
+    }
+
+    /// An agent that was started for a task goes home when its process closes.
+    pub fn is_in_office(&self) -> bool {
+        let has_gone_home =
+            matches!(self.subject, Subject::Agent(_)) && self.session.is_empty() && !self.is_lasting;
+        self.group != Group::OnCall && (!has_gone_home || self.needs_user())
     }
 
     /// One line on what they are doing.
@@ -342,7 +377,6 @@ impl Person {
                 words::capitalised(self.need.as_str())
             }
             Subject::Specialist(_) if !self.title.is_empty() => self.title.clone(),
-            Subject::Agent(_) if self.session.is_empty() => "Ready".to_owned(),
             _ if self.state == State::Unknown => words::or(&self.detail, "Running").to_owned(),
             _ if self.detail.is_empty() => {
                 words::joined([&words::capitalised(self.state.as_str()), self.detail_or_step()])
@@ -362,6 +396,11 @@ impl Person {
             look: self.look,
             mood: self.mood(),
             room: self.room,
+            repository: if self.repository.is_empty() {
+                String::new()
+            } else {
+                key_on(&self.host, &self.repository)
+            },
             is_on_break: !self.needs_user() && self.break_usec.is_some_and(|start| start <= now_usec),
             caller: self.caller.clone(),
             context: self.context,

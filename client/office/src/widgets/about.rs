@@ -3,7 +3,7 @@
 use adw::prelude::*;
 use bullpen_dbus::APP_ID;
 
-use crate::shortcuts::{GENERAL, IN_OFFICE, IN_TERMINAL, OF_WINDOW};
+use crate::shortcuts::{Group, SECTIONS, Shortcut};
 
 pub fn present(parent: &gtk::Window) {
     adw::AboutWindow::builder()
@@ -26,24 +26,17 @@ pub fn present_shortcuts(parent: &gtk::Window) {
         let properties: String = properties.iter().map(property).collect();
         format!(r#"<child><object class="GtkShortcuts{class}">{properties}{children}</object></child>"#)
     };
-    let group = |title: &str, rows: &[(&str, &str)]| {
-        let row = |(keys, title): &(&str, &str)| {
+    let group = |(title, rows): &Group| {
+        let row = |(_, keys, title): &Shortcut| {
             object("Shortcut", &[("accelerator", keys), ("title", title)], String::new())
         };
         object("Group", &[("title", title)], rows.iter().map(row).collect())
     };
-    let [general, window] =
-        [GENERAL, OF_WINDOW].map(|list| Vec::from_iter(list.iter().map(|(_, keys, title)| (*keys, *title))));
     // Each section fits a screen of 800 by 600. Pages would too, but GTK 4.8 reverses them and warns.
-    let section = |title: &str, groups: [String; 2]| {
-        object("Section", &[("section-name", title), ("title", title), ("max-height", "11")], groups.concat())
-    };
-    let sections =
-        section("Everyday Shortcuts", [group("General", &general), group("In the Office", IN_OFFICE)])
-            + &section(
-                "Window and Terminal Shortcuts",
-                [group("The Window", &window), group("In a Terminal", IN_TERMINAL)],
-            );
+    let sections = String::from_iter(SECTIONS.iter().map(|(title, groups)| {
+        let properties = [("section-name", *title), ("title", title), ("max-height", "11")];
+        object("Section", &properties, groups.iter().map(group).collect())
+    }));
     let builder = gtk::Builder::from_string(&format!(
         r#"<interface><object class="GtkShortcutsWindow" id="window">{sections}</object></interface>"#
     ));

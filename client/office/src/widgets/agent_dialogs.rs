@@ -7,7 +7,7 @@ use anyhow::Result;
 use bullpen_dbus::{Agent, Client, Mode};
 use gtk::glib;
 
-use super::parts::ui;
+use super::parts::{self, ui};
 use crate::link::{ChosenLink, Link};
 use crate::subject::{Place, Subject, Topic};
 use crate::words;
@@ -105,6 +105,13 @@ impl Form {
         form
     }
 
+    /// Adds a field of several lines.
+    pub fn add_long_text(&self, title: &str, text: &str) -> gtk::TextView {
+        let view = parts::prose_field(title, text);
+        self.fields.append(&parts::long_text_row(title, "", &view, 140));
+        view
+    }
+
     /// For one that has no choice of host, and so names it.
     pub fn present_on<Shown: Into<Option<Subject>>>(
         self,
@@ -125,8 +132,11 @@ impl Form {
     ) {
         let Self { window, accept, name, note, fields } = self;
         window.set_transient_for(Some(parent));
+        window.set_default_width(window.default_width().min(parent.width()));
         window.present();
-        fields.first_child().inspect(|first| _ = first.grab_focus());
+        fields
+            .first_child()
+            .inspect(|first| _ = first.grab_focus() || first.child_focus(gtk::DirectionType::TabForward));
         // A complaint goes when the user gets on with the form.
         let (keys, remark, plain) = (gtk::EventControllerKey::new(), note.clone(), note.text());
         keys.set_propagation_phase(gtk::PropagationPhase::Capture);

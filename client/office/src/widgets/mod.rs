@@ -2,33 +2,37 @@
 //! [`crate::markdown`], which escapes it.
 
 mod about;
-mod activity;
 mod agent_dialogs;
 mod avatar;
 mod banners;
 mod board;
 mod cards;
+mod choice_button;
+mod code;
 mod conversation;
+mod divider;
+mod errands;
 mod host_preferences;
-mod inbox;
 mod line_list;
+mod lists;
 mod markdown_view;
 mod name_tag;
 mod new_agent;
+mod new_session;
 mod office_view;
 mod parts;
 mod preferences;
 mod remedies;
-mod restore_card;
-mod sidebar;
+mod responsive;
+mod roomy;
+mod setup;
 mod studio;
+mod suggestions;
 mod switcher;
-mod team_list;
-mod team_row;
 mod terminal;
 mod usage;
-mod welcome;
 mod window;
+mod workspace;
 
 pub use self::office_view::OfficeView;
 pub use self::window::Window;

@@ -39,13 +39,7 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
         "_Add",
         "It works in this folder, and owns the terminal sessions that start there.",
     );
-    let (role, room) =
-        (choice("Role", ROLES.map(words::title_case)), choice("Room", ROOMS.map(words::title_case)));
-    role.bind_property("selected", &room, "selected")
-        .transform_to(|_, role: u32| {
-            ROOMS.iter().position(|room| *room == room_for(ROLES[role as usize])).map(|place| place as u32)
-        })
-        .build();
+    let posting = Posting::new();
     let link = ChosenLink::new(hosts.here());
     let mode = choice("Mode", []);
     offer_modes(&mode, &link.get());
@@ -60,7 +54,7 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
     });
     form.fields.append(&host);
     form.fields.append(&places.folder);
-    [&places.start, &role, &room, &mode].into_iter().for_each(|row| form.fields.append(row));
+    [&places.start].into_iter().chain(posting.rows()).chain([&mode]).for_each(|row| form.fields.append(row));
     form.present(parent, link.clone(), async move |_, name| {
         let host = link.get();
         if places.folder.text().trim().is_empty() {
@@ -73,10 +67,7 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
             chosen != ALLOW_ALL || confirm_allow_all(&mode, &words::on_host(name, host.host())).await,
             "choose another mode"
         );
-        let options = Options::default()
-            .with("role", ROLES[role.selected() as usize])
-            .with("room", ROOMS[room.selected() as usize]);
-        let options = options.with("mode", chosen.to_owned()).with("confirmed", true);
+        let options = posting.options().with("mode", chosen.to_owned()).with("confirmed", true);
         let options = match places.start.selected() as usize {
             0 => options.with("fresh", true),
             1 => options.with("worktree", true),
@@ -88,6 +79,38 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
             client.add_agent(name, &words::typed_folder(&places.folder.text()), options).await?.id,
         ))
     });
+}
+
+/// A new agent's role, and its room, which changes with the role.
+pub struct Posting {
+    role: adw::ComboRow,
+    room: adw::ComboRow,
+}
+
+impl Posting {
+    pub fn new() -> Self {
+        let (role, room) =
+            (choice("Role", ROLES.map(words::title_case)), choice("Room", ROOMS.map(words::title_case)));
+        role.bind_property("selected", &room, "selected")
+            .transform_to(|_, role: u32| {
+                ROOMS
+                    .iter()
+                    .position(|room| *room == room_for(ROLES[role as usize]))
+                    .map(|place| place as u32)
+            })
+            .build();
+        Self { role, room }
+    }
+
+    pub fn rows(&self) -> [&adw::ComboRow; 2] {
+        [&self.role, &self.room]
+    }
+
+    pub fn options(&self) -> Options {
+        Options::default()
+            .with("role", ROLES[self.role.selected() as usize])
+            .with("room", ROOMS[self.room.selected() as usize])
+    }
 }
 
 /// The choice stays if the other host has the same modes.

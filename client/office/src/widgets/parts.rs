@@ -114,6 +114,123 @@ pub fn viewport(child: &impl IsA<gtk::Widget>) -> gtk::Viewport {
         .build()
 }
 
+pub fn children<Child: IsA<gtk::Widget>>(parent: &impl IsA<gtk::Widget>) -> Vec<Child> {
+    let all = std::iter::successors(parent.first_child(), WidgetExt::next_sibling);
+    all.filter_map(|child| child.downcast().ok()).collect()
+}
+
+pub fn has_focus_within(widget: &impl IsA<gtk::Widget>) -> bool {
+    let focus = widget.root().and_then(|root| root.focus());
+    focus.is_some_and(|focus| focus == *widget.as_ref() || focus.is_ancestor(widget))
+}
+
+pub fn empty(bin: &adw::Bin) {
+    release_focus(bin);
+    bin.set_child(gtk::Widget::NONE);
+}
+
+/// Takes `child` from the bin that has it, if that is another.
+pub fn move_into(bin: &adw::Bin, child: &impl IsA<gtk::Widget>) {
+    let parent = child.parent().and_downcast::<adw::Bin>();
+    if parent.as_ref() != Some(bin) {
+        parent.iter().chain([bin]).for_each(empty);
+        bin.set_child(Some(child));
+    }
+}
+
+/// Adds an action that does not keep its view alive.
+pub fn add_action<View: 'static>(
+    group: &impl IsA<gtk::gio::ActionMap>,
+    name: &str,
+    view: &Rc<View>,
+    act: impl Fn(&Rc<View>) + 'static,
+) {
+    let (action, act) = (gtk::gio::SimpleAction::new(name, None), weakly(view, act));
+    action.connect_activate(move |action, _| act(action));
+    group.add_action(&action);
+}
+
+/// Gives `handle` each key before `widget` and its children get it. It returns whether it has taken the key.
+pub fn take_keys<View: 'static>(
+    widget: &impl IsA<gtk::Widget>,
+    view: &Rc<View>,
+    handle: impl Fn(&Rc<View>, Key, ModifierType) -> bool + 'static,
+) {
+    let (keys, view) = (gtk::EventControllerKey::new(), Rc::downgrade(view));
+    keys.set_propagation_phase(gtk::PropagationPhase::Capture);
+    keys.connect_key_pressed(move |_, key, _, held| {
+        let held = held & gtk::accelerator_get_default_mod_mask();
+        view.upgrade().is_some_and(|view| handle(&view, key, held)).into()
+    });
+    widget.add_controller(keys);
+}
+
+/// A menu at a point of `widget`, which is there only while it is open.
+pub fn pop_up(widget: &impl IsA<gtk::Widget>, menu: &gtk::gio::Menu, x: f64, y: f64) {
+    let popover =
+        gtk::PopoverMenu::builder().menu_model(menu).has_arrow(false).halign(gtk::Align::Start).build();
+    popover.set_parent(widget);
+    popover.set_pointing_to(Some(&gtk::gdk::Rectangle::new(x as i32, y as i32, 1, 1)));
+    // The menu closes before its action is looked for.
+    popover.connect_closed(|popover| {
+        let popover = popover.clone();
+        glib::idle_add_local_once(move || popover.unparent());
+    });
+    popover.popup();
+}
+
+/// Lets a button's label be cut short where there is no room for it.
+pub fn let_shrink(button: &impl IsA<gtk::Widget>) {
+    for child in children::<gtk::Widget>(button).into_iter().filter(|child| !child.is::<gtk::Popover>()) {
+        child.downcast_ref::<gtk::Label>().inspect(|label| label.set_ellipsize(EllipsizeMode::End));
+        let_shrink(&child);
+    }
+}
+
+pub fn prose_field(name: &str, text: &str) -> gtk::TextView {
+    let view = gtk::TextView::builder().wrap_mode(gtk::WrapMode::WordChar).accepts_tab(false).build();
+    view.buffer().set_text(text);
+    set_spoken(&view, name);
+    view
+}
+
+/// A row of a form, for a text of several lines. `hint` shows while that is empty.
+pub fn long_text_row(
+    title: &str,
+    hint: &str,
+    view: &impl IsA<gtk::TextView>,
+    height: i32,
+) -> adw::PreferencesRow {
+    let (view, hint): (&gtk::TextView, _) = (view.upcast_ref(), line(hint, &["dim-label"]));
+    hint.set_valign(gtk::Align::Start);
+    hint.set_can_target(false);
+    hint.set_visible(view.buffer().char_count() == 0);
+    let shown = hint.downgrade();
+    view.buffer().connect_changed(move |buffer| {
+        drop(shown.upgrade().inspect(|hint| hint.set_visible(buffer.char_count() == 0)))
+    });
+    let scroller =
+        gtk::ScrolledWindow::builder().hscrollbar_policy(gtk::PolicyType::Never).min_content_height(height);
+    let field = gtk::Overlay::builder().child(&scroller.child(view).build()).build();
+    field.add_overlay(&hint);
+    let content = column(2, &[line(title, &["caption", "dim-label"]).upcast_ref(), field.upcast_ref()]);
+    adw::PreferencesRow::builder()
+        .activatable(false)
+        .focusable(false)
+        .css_classes(["long-text"])
+        .child(&content)
+        .build()
+}
+
+pub fn set_stacked(row: &gtk::Box, is_stacked: bool) {
+    row.set_orientation(if is_stacked { gtk::Orientation::Vertical } else { gtk::Orientation::Horizontal });
+}
+
+pub fn typed(view: &impl IsA<gtk::TextView>) -> String {
+    let buffer = view.buffer();
+    buffer.text(&buffer.start_iter(), &buffer.end_iter(), true).into()
+}
+
 pub fn clear(container: &gtk::Box) {
     while let Some(child) = container.first_child() {
         container.remove(&child);
@@ -150,6 +267,13 @@ pub fn set_need_class(widget: &impl IsA<gtk::Widget>, need: Need) {
 pub fn toast(from: &impl IsA<gtk::Widget>, text: &str) {
     // It fails only for a widget that has left its window.
     let _ = from.activate_action("win.toast", Some(&text.to_variant()));
+}
+
+pub fn show_toast(toasts: &adw::ToastOverlay, text: &str) {
+    // It answers what the user just did, so it does not queue behind an earlier one.
+    let toast =
+        adw::Toast::builder().title(glib::markup_escape_text(text)).priority(adw::ToastPriority::High);
+    toasts.add_toast(toast.timeout(if text.len() < 24 { 2 } else { 5 }).build());
 }
 
 /// `tone` is the name of a [`Tone`].
@@ -270,12 +394,6 @@ impl Placeholder {
         self.page.set_icon_name(Some(icon));
         self.page.set_title(title);
         self.page.set_description(Some(&glib::markup_escape_text(advice)));
-    }
-
-    /// Beside an empty list, which says what to do.
-    pub fn blank(&self) {
-        self.loading();
-        self.spinner.set_visible(false);
     }
 
     pub fn failed(&self, error: &anyhow::Error) {

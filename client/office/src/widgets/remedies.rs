@@ -109,7 +109,7 @@ impl Remedies {
     }
 }
 
-enum Action {
+pub enum Action {
     Snooze,
     MarkSeen,
     Retry,
@@ -118,7 +118,7 @@ enum Action {
 }
 
 impl Action {
-    async fn take(&self, client: &Client, session: &str) -> Result<()> {
+    pub async fn take(&self, client: &Client, session: &str) -> Result<()> {
         let options = Options::default();
         match self {
             Self::Snooze => drop(client.snooze(session, SNOOZE_USEC).await?),

@@ -8,11 +8,12 @@ mod screen;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use glam::Vec3;
 
 use self::desks::Desks;
+pub use self::desks::Seat;
 pub use self::figures::{Figure, FigureId};
 use self::planes::Plane;
 use crate::building::walls::Standing;
@@ -20,7 +21,7 @@ use crate::camera::View;
 use crate::journey::Journey;
 use crate::paths::Paths;
 use crate::people::Pose;
-use crate::plan::Plan;
+use crate::plan::{Bay, Plan};
 use crate::spot::{Cue, Spot};
 use crate::{BuildingKey, Look, Mood, Rect, Room, building, ease};
 
@@ -39,6 +40,8 @@ pub struct Member {
     pub mood: Mood,
     /// Where they would like their desk.
     pub room: Room,
+    /// They sit near the others who have the same. It may be empty.
+    pub repository: String,
     pub is_on_break: bool,
     /// The key of whoever they work for.
     pub caller: Option<String>,
@@ -141,6 +144,20 @@ impl Scene {
         self.advance(now);
     }
 
+    /// Who has had which desk, to be given to [`Scene::remember`] another day.
+    pub fn seats(&self) -> Vec<Seat> {
+        self.desks.seats()
+    }
+
+    pub fn remember(&mut self, seats: Vec<Seat>) {
+        self.desks = Desks::from_memory(seats);
+    }
+
+    /// The room that each person's desk is in, by their key.
+    pub fn desk_rooms(&self) -> HashMap<String, Room> {
+        self.present().map(|one| (one.member.key.clone(), Bay::of_desk(one.desk).room)).collect()
+    }
+
     /// Forgets everyone at once, for when nothing is known any more. They get their desks back.
     pub fn clear(&mut self) {
         self.occupants.clear();
@@ -154,8 +171,9 @@ impl Scene {
             self.occupants.get(&member.key).is_some_and(|one| one.member.room == member.room)
         };
         let seekers = Vec::from_iter(team.iter().filter(|member| !is_seated(member)));
-        let taken = self.occupants.values().map(|one| one.desk).collect();
-        let mut desks = self.desks.assign(&seekers, taken, &mut self.plan);
+        let taken = self.occupants.values().map(|one| (one.desk, &*one.member.repository)).collect();
+        let given = self.desks.assign(&seekers, taken, &mut self.plan).into_iter();
+        let mut desks = HashMap::<_, _>::from_iter(given.map(|(key, desk)| (key.to_owned(), desk)));
         for member in team {
             let desk = desks.remove(member.key.as_str());
             match (self.occupants.get_mut(&member.key), desk) {

@@ -1,12 +1,18 @@
 //! Where people are on the screen, for labels and for the pointer.
 
+use std::collections::BTreeMap;
+
 use glam::{Vec2, Vec3, vec2};
 
 use super::{Occupant, STILL, Scene};
 use crate::camera::View;
 use crate::people::{HEAD_RADIUS, Pose, Skeleton};
+use crate::plan::{Bay, DESKS_PER_POD};
 use crate::spot::{Cue, Spot};
-use crate::{Mood, Rect};
+use crate::{Mood, Rect, on_floor};
+
+/// A sign stands on the middle of its pod, behind the screens.
+const SIGN_FOOT: f32 = 1.05;
 
 impl Scene {
     /// Where someone's head is, without its small movements, so that a label does not bob. `None`
@@ -47,6 +53,24 @@ impl Scene {
             .iter()
             .map(|(offset, half_size)| Rect::around(center + offset * scale, half_size * scale))
             .collect()
+    }
+
+    /// For each pod that has people of a repository: the foot of its sign, and their repositories, the largest first.
+    pub fn signs(&self) -> Vec<(Vec3, Vec<&str>)> {
+        let mut pods = BTreeMap::<usize, BTreeMap<&str, usize>>::new();
+        for one in self.present().filter(|one| !one.member.repository.is_empty()) {
+            *pods.entry(one.desk / DESKS_PER_POD).or_default().entry(&one.member.repository).or_default() +=
+                1;
+        }
+        let sign = |(pod, people): (usize, BTreeMap<_, _>)| {
+            let mut names = Vec::from_iter(people);
+            names.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+            (
+                on_floor(Bay::new(pod).center).with_y(SIGN_FOOT),
+                names.into_iter().map(|(name, _)| name).collect(),
+            )
+        };
+        pods.into_iter().map(sign).collect()
     }
 
     /// Who is at a point of the screen; of several, the one in front.

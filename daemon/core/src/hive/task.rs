@@ -88,6 +88,8 @@ pub enum Act {
         step: Option<usize>,
         back_to: Option<usize>,
     },
+    /// Of the input.
+    Edit(String),
     Cancel,
 }
 
@@ -100,6 +102,7 @@ pub enum Kind {
     StepStarted,
     StepCompleted,
     Rejected,
+    Edited,
     Completed,
     Canceled,
 }
@@ -132,6 +135,7 @@ impl Task {
             (TaskState::InProgress, Act::Reject { step, back_to }) => {
                 next.roll_back(by, step.unwrap_or(self.step), back_to, name)
             }
+            (state, Act::Edit(input)) if !state.is_finished() => next.edit(by, input, name),
             (state, Act::Cancel) if !state.is_finished() => next.cancel(by, name),
             (state, _) => Err(format!("the task is {}: {}", state.as_str(), self.what_is_next(name))),
         }?;
@@ -257,13 +261,23 @@ impl Task {
 
     fn cancel(&mut self, by: MemberId, name: Names<'_>) -> Outcome {
         only(by, [self.creator, USER], "cancel it", name)?;
-        // The assignees of a mere proposal have never heard of it.
-        let tell = match self.state {
-            TaskState::InProgress => self.members(),
-            _ => self.assignee.into_iter().chain([self.creator]).collect(),
-        };
+        let tell = self.those_who_know();
         self.state = TaskState::Canceled;
         Ok(vec![happening(Kind::Canceled, 0, tell)])
+    }
+
+    fn edit(&mut self, by: MemberId, input: String, name: Names<'_>) -> Outcome {
+        only(by, [self.creator, USER], "edit it", name)?;
+        let is_news = std::mem::replace(&mut self.input, input) != self.input;
+        Ok(Vec::from_iter(is_news.then(|| happening(Kind::Edited, 0, self.those_who_know()))))
+    }
+
+    /// The assignees of a mere proposal have never heard of it.
+    fn those_who_know(&self) -> BTreeSet<MemberId> {
+        match self.state {
+            TaskState::InProgress => self.members(),
+            _ => self.assignee.into_iter().chain([self.creator]).collect(),
+        }
     }
 
     fn check_present(&self, number: usize, name: Names<'_>) -> Result<&Step, String> {

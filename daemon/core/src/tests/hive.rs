@@ -24,6 +24,7 @@ fn act() -> impl Strategy<Value = Act> {
         12 => prop::option::of(0..3u32).prop_map(|revision| Act::Approve { revision }),
         60 => (0..4usize).prop_map(|step| Act::Complete { step }),
         10 => (number(), number()).prop_map(|(step, back_to)| Act::Reject { step, back_to }),
+        2 => "[ab]".prop_map(Act::Edit),
         1 => Just(Act::Cancel),
     ]
 }
@@ -68,6 +69,9 @@ proptest! {
                 }
                 (InProgress, InProgress, Act::Reject { .. }) => {
                     next.step <= task.step && next.present_step().unwrap().done_by.is_empty()
+                }
+                (Created | Proposing | InProgress, _, Act::Edit(input)) => {
+                    by <= CREATOR && next == Task { input: input.clone(), ..task.clone() }
                 }
                 (Created | Proposing | InProgress, Canceled, Act::Cancel) => by <= CREATOR,
                 _ => false,

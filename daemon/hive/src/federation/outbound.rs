@@ -44,7 +44,7 @@ impl Transaction<'_> {
     pub fn ask_home(&self, me: &Member, record: &Record, act: Act, note: String) -> Result<u64> {
         let (task, home) = record.id.split_once('@').context("the task is at home")?;
         let (peer, creator) = (self.peer(home)?, self.name(record.task.creator));
-        ensure!(!matches!(act, Act::Assign(_) | Act::Cancel), "only {creator} may do that");
+        ensure!(!matches!(act, Act::Assign(_) | Act::Edit(_) | Act::Cancel), "only {creator} may do that");
         ensure!(peer.sees(me), "you are not exposed to {home}, where this task is at home");
         let addresses = self.addresses(&peer, record.task.members(), true)?;
         let is_hidden = |id: &MemberId| {

@@ -88,9 +88,9 @@ impl LibraryInterface {
         let mut options = Options(options);
         let folder = options.take_whole_folder().await?;
         let template = options.take("template")?;
-        let copy = options.take("copy")?;
+        let (copy, description) = (options.take("copy")?, options.take("description")?);
         options.finish()?;
-        self.library.create(kind, name, folder, template, copy).await
+        self.library.create(kind, name, folder, template, copy, description).await
     }
 
     #[zbus(out_args("new_path"))]

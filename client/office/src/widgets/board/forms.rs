@@ -1,4 +1,4 @@
-//! The forms for a new task, team or message, and for assigning a task.
+//! The forms for a new task, team or message, and for editing or assigning a task.
 
 use std::rc::Rc;
 
@@ -21,19 +21,29 @@ pub fn new_task(board: &Rc<Board>) {
     parts::attempt(&board.widget().clone(), async move {
         let form =
             Form::titled("New Task", "C_reate", "Its assignee proposes steps, which come to your Inbox.");
-        let details = adw::EntryRow::builder().title("Details").activates_default(true).build();
         let to = choice("Assign To", [ANYONE.to_owned()].into_iter().chain(members(&link).await?));
         form.name.set_title("Title");
-        form.fields.append(&details);
+        let details = form.add_long_text("Details", "");
         form.fields.append(&to);
         present(form, &board.widget().clone(), link, async move |client, title| {
             let to = Some(chosen(&to)).filter(|_| to.selected() > 0);
-            let task = json!({"title": title, "input": details.text().as_str(), "to": to});
+            let task = json!({"title": title, "input": parts::typed(&details), "to": to});
             client.hive::<TaskView>("hive_task", task).await?;
             board.open_task(None);
             Ok(())
         });
         Ok(())
+    });
+}
+
+pub fn edit(from: &impl IsA<gtk::Widget>, link: Link, task: &TaskView) {
+    let (form, id) =
+        (Form::titled("Edit Details", "_Save", "Whoever works on the task is told."), task.task_id.clone());
+    form.fields.remove(&form.name);
+    let details = form.add_long_text("Details", &task.input);
+    present(form, from, link, async move |client, _| {
+        let edit = json!({"task_id": id, "input": parts::typed(&details)});
+        Ok(client.hive::<Value>("hive_task_edit", edit).await.map(drop)?)
     });
 }
 

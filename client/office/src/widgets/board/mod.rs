@@ -27,6 +27,10 @@ use crate::link::{ChosenLink, LinkEvent};
 use crate::loader::Loader;
 use crate::words;
 
+/// In a narrower window the rooms lie over the tasks, and in one narrower still a task's buttons are stacked.
+const ROOM_FOR_ROOMS: i32 = 1080;
+const ROOM_FOR_BUTTONS: i32 = 620;
+
 ui! {
     struct Parts("board.ui") {
         root: gtk::Box,
@@ -120,6 +124,16 @@ impl Board {
         &self.parts.root
     }
 
+    pub fn set_width(&self, width: i32) {
+        let folds = width < ROOM_FOR_ROOMS;
+        self.parts.content.set_fold_policy(if folds {
+            adw::FlapFoldPolicy::Always
+        } else {
+            adw::FlapFoldPolicy::Never
+        });
+        parts::set_stacked(&self.task.buttons, width < ROOM_FOR_BUTTONS);
+    }
+
     pub fn show_everyone(&self, everyone: Rc<AllPeople>) {
         let is_connected = |everyone: &AllPeople| everyone.team(self.link.get().host()).is_connected;
         if is_connected(&everyone) != is_connected(&self.everyone.replace(everyone.clone())) {
@@ -182,8 +196,9 @@ impl Board {
 
     async fn count_unread(&self) {
         let asking = self.hosts.ask_all(async |client: Client| Ok(vec![client.hive_status().await?.unread]));
-        let unread = asking.await.into_iter().flatten().map(|(_, count)| count).sum();
-        self.tab.set_badge_number(unread);
+        let unread: u32 = asking.await.into_iter().flatten().map(|(_, count)| count).sum();
+        // A badge would cover the tab's icon.
+        self.tab.set_title(Some(&if unread == 0 { "Board".to_owned() } else { format!("Board ({unread})") }));
         self.tab.set_needs_attention(unread > 0);
     }
 

@@ -21,7 +21,7 @@ pub struct TaskPane {
     top: gtk::Box,
     /// It stays as the task changes, with what has been typed.
     note: gtk::Entry,
-    buttons: gtk::Box,
+    pub buttons: gtk::Box,
     history: gtk::Box,
     shown: RefCell<TaskView>,
 }
@@ -135,6 +135,9 @@ impl TaskPane {
             });
         }
         if is_here {
+            self.add("Edit Details…", &[], |pane| {
+                forms::edit(&pane.widget, pane.link.get(), &pane.shown.borrow())
+            });
             self.add("Cancel Task…", &[], |pane| parts::attempt(&pane.widget, pane.clone().cancel()));
         }
     }

@@ -19,11 +19,13 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new() -> Rc<Self> {
+    /// In a conversation, the prompt is in sight already.
+    pub fn new(shows_prompt: bool) -> Rc<Self> {
         let (prompt, place) = (parts::line("", &["caption"]), parts::line("", &["caption", "dim-label"]));
         // The end of the line has the branch and the age.
         place.set_ellipsize(gtk::pango::EllipsizeMode::Start);
-        let widget = parts::column(2, &[prompt.upcast_ref(), place.upcast_ref()]);
+        let widget = parts::column(2, &[place.upcast_ref()]);
+        shows_prompt.then(|| widget.prepend(&prompt));
         let context = Rc::new(Self { widget, prompt, place, known: RefCell::default() });
         let weak = Rc::downgrade(&context);
         glib::timeout_add_seconds_local(1, move || {

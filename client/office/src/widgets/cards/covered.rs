@@ -24,9 +24,9 @@ pub async fn offer(window: Option<gtk::Window>, link: &Link, decision: &Decision
     for request in &covered {
         let asker = live.sessions.iter().find(|session| session.id == request.session);
         list.append(&parts::line(asker.map_or("", |session| &session.name), &["heading"]));
-        list.append(&detail::new(request, false));
+        list.append(&detail::new(request));
     }
-    dialog.set_extra_child(Some(&detail::bounded(&list, true)));
+    dialog.set_extra_child(Some(&detail::bounded(&list)));
     dialog.add_responses(&[("cancel", "Leave Open"), ("yes", "Allow These")]);
     dialog.set_response_appearance("yes", adw::ResponseAppearance::Suggested);
     if !agent_dialogs::is_confirmed(&dialog).await {

@@ -1,8 +1,9 @@
 //! Requests, each as a card with all that it asks and the ways to answer it.
 
+mod card;
 mod context;
 mod covered;
-pub mod detail;
+mod detail;
 mod questions;
 
 use std::cell::{Cell, RefCell};
@@ -11,20 +12,17 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use adw::prelude::*;
-use bullpen_dbus::{Client, Decision, DetailFormat, Error, Request, RequestKind};
-use gtk::glib;
+use bullpen_dbus::Request;
 
-use self::context::Context;
-use self::questions::Questions;
+use self::card::Card;
+pub use self::card::{Verdict, takes_reason};
+use super::parts::weakly;
 use super::{avatar, parts};
 use crate::link::Link;
 use crate::team::{HostPeople, Person};
-use crate::words;
 
-/// A card that has just taken another's place does not get the click that was meant for that one.
+/// A card that has just taken another's place does not get the click or the key that was meant for that one.
 const ARMING: Duration = Duration::from_millis(400);
-/// Past this a warning scrolls.
-const LONG_REASON_BYTES: usize = 600;
 
 /// A request, and whose it is.
 pub struct Asked<'a> {
@@ -39,30 +37,46 @@ impl Asked<'_> {
     }
 }
 
-struct Card {
-    widget: gtk::Box,
-    context: Rc<Context>,
+/// The message field under a conversation's card, in which the reason for a denial is typed.
+pub struct ReasonField {
+    pub widget: gtk::Widget,
+    /// It denies with what has been typed, and returns whether there was anything.
+    pub deny: Box<dyn Fn() -> bool>,
+}
+
+/// What the cards of one list share.
+#[derive(Default)]
+struct Setting {
+    moved: Cell<Option<Instant>>,
+    /// The Inbox has none, and its cards say whose they are.
+    field: RefCell<Option<ReasonField>>,
+}
+
+impl Setting {
+    fn is_armed(&self) -> bool {
+        self.moved.get().is_none_or(|moved| moved.elapsed() >= ARMING)
+    }
 }
 
 pub struct Cards {
     pub widget: gtk::Box,
-    /// In a conversation it is plain whose they are, and there is less room.
-    in_inbox: bool,
     /// What was shown when the daemon went. Its requests come back with the next one.
     put_aside: RefCell<HashMap<String, Card>>,
     shown: RefCell<Vec<(String, Card)>>,
-    moved: Rc<Cell<Option<Instant>>>,
+    setting: Rc<Setting>,
 }
 
 impl Cards {
-    pub fn new(in_inbox: bool) -> Self {
-        Self {
-            widget: parts::column(10, &[]),
-            in_inbox,
-            put_aside: RefCell::default(),
-            shown: RefCell::default(),
-            moved: Rc::default(),
-        }
+    pub fn new() -> Self {
+        let (put_aside, shown, setting) = Default::default();
+        let cards = Self { widget: parts::column(10, &[]), put_aside, shown, setting };
+        cards.widget.connect_map(weakly(&cards.setting, |setting| setting.moved.set(Some(Instant::now()))));
+        cards
+    }
+
+    pub fn pin_above(&self, field: ReasonField) {
+        self.widget.add_css_class("pinned");
+        self.setting.field.replace(Some(field));
     }
 
     /// A card that stays keeps what has been typed and ticked in it.
@@ -77,6 +91,22 @@ impl Cards {
         }
     }
 
+    /// The first card's request, if it is in sight.
+    pub fn first(&self) -> Option<Request> {
+        self.shown.borrow().first().filter(|_| self.widget.is_mapped()).map(|(_, card)| card.request.clone())
+    }
+
+    pub fn is_armed(&self) -> bool {
+        self.setting.is_armed()
+    }
+
+    /// Presses a button of the first card. Returns whether that has answered it.
+    pub fn answer(&self, verdict: Verdict) -> bool {
+        let button = self.shown.borrow().first().and_then(|(_, card)| card.button(verdict));
+        let button = button.filter(|button| button.is_mapped() && button.is_sensitive() && self.is_armed());
+        button.inspect(ButtonExt::emit_clicked).is_some()
+    }
+
     fn arrange(&self, requests: &[Asked<'_>], keys: Vec<String>, is_connected: bool) {
         let mut shown = self.shown.borrow_mut();
         let gone: HashMap<_, _> = shown.extract_if(.., |(key, _)| !keys.contains(key)).collect();
@@ -86,166 +116,17 @@ impl Cards {
         }
         for (place, (asked, key)) in requests.iter().zip(keys).enumerate() {
             if shown.get(place).is_none_or(|(there, _)| *there != key) {
-                let card = self.put_aside.borrow_mut().remove(&key).unwrap_or_else(|| self.card(asked));
+                let card = self
+                    .put_aside
+                    .borrow_mut()
+                    .remove(&key)
+                    .unwrap_or_else(|| Card::new(asked, &self.setting));
                 self.widget
                     .insert_child_after(&card.widget, shown[..place].last().map(|(_, above)| &above.widget));
                 shown.insert(place, (key, card));
             }
         }
-        self.moved.set(Some(Instant::now()));
-    }
-
-    fn card(&self, Asked { request, team, link }: &Asked<'_>) -> Card {
-        let card = parts::column(8, &[]);
-        card.set_css_classes(&["card", "request"]);
-        if let Some(person) = team.person_of(&request.session).filter(|_| self.in_inbox) {
-            // The title may be that of an earlier prompt, and the card names its own.
-            card.append(&person_button(&Person { title: String::new(), ..person }));
-        }
-        let helper = team
-            .snapshot
-            .runs
-            .iter()
-            .find(|run| run.id == request.run)
-            .map(|run| format!(", for {}", run.name));
-        let questions = request.parsed_questions();
-        let title = match (request.kind, request.format) {
-            (RequestKind::Question, _) => words::counted(questions.len() as u64, "question"),
-            (RequestKind::Plan, _) => "A plan to approve".to_owned(),
-            (RequestKind::Budget, _) => "A budget is used up".to_owned(),
-            (RequestKind::Trust, _) => "Trust this folder?".to_owned(),
-            (RequestKind::Elicitation, _) => format!("The MCP server {} asks", request.tool),
-            (RequestKind::Proposal, _) => format!("{} proposes steps", request.from),
-            (RequestKind::Pause, _) => format!("Paused: {}", request.from),
-            (_, DetailFormat::Command) => "Run this command".to_owned(),
-            (_, DetailFormat::Diff) => request.summary.replacen(':', "", 1),
-            _ => format!("Use {}", request.tool),
-        };
-        card.append(&parts::line(&(title + &helper.unwrap_or_default()), &["heading"]));
-        let context = Context::new();
-        card.append(&context.widget);
-        if !request.reason.is_empty() {
-            card.append(&detail::bounded(
-                &parts::prose(&request.reason, &["reason"]),
-                request.reason.len() > LONG_REASON_BYTES,
-            ));
-        }
-
-        if request.session.is_empty() {
-            let about = parts::prose(&words::joined([&request.summary, &team.host]), &["dim-label"]);
-            about.set_selectable(false);
-            card.append(&about);
-        }
-        let (yes_label, no_label) = match request.kind {
-            RequestKind::Plan => ("Approve", "Keep Planning"),
-            RequestKind::Trust => ("Trust", "Don’t Trust"),
-            RequestKind::Budget => ("Allow as Much Again", "End the Turn"),
-            RequestKind::Elicitation => ("Accept", "Decline"),
-            RequestKind::Proposal => ("Approve", "Reject"),
-            RequestKind::Pause => ("Resume", "Leave Paused"),
-            _ => ("Allow", "Deny"),
-        };
-
-        let (link, id) = (link.clone(), request.id.clone());
-        let answer = Answerer { link, id, card: card.downgrade(), moved: self.moved.clone() };
-        let reason = gtk::Entry::builder()
-            .placeholder_text("Why not, or what to do instead")
-            .hexpand(true)
-            .width_chars(8)
-            .build();
-        parts::set_spoken(&reason, "Reason for Denying");
-        let deny = parts::button(no_label, &[]);
-        reason.connect_activate(glib::clone!(
-            #[weak]
-            deny,
-            move |_| deny.emit_clicked()
-        ));
-        let why = reason.clone();
-        answer.on_click(&deny, async move |client, id| client.deny(id, &why.text()).await);
-
-        let accept = parts::button(yes_label, &["suggested-action"]);
-        if questions.is_empty() {
-            card.append(&detail::new(request, !self.in_inbox));
-            answer.on_click(&accept, async |client, id| client.allow(id, false).await);
-        } else {
-            accept.set_label("Answer");
-            let is_servers = request.kind == RequestKind::Elicitation;
-            let form = Questions::new(&questions, is_servers, &accept);
-            if is_servers {
-                card.append(&detail::new(request, !self.in_inbox));
-            }
-            card.append(&detail::bounded(&form.widget, !self.in_inbox));
-            answer.on_click(&accept, async move |client, id| client.answer(id, &form.answers()).await);
-        }
-        let yes = parts::row(6, &[]);
-        if !request.always.is_empty() {
-            let always = parts::button(
-                if request.kind == RequestKind::Plan { "Approve and Auto-edit" } else { "Always" },
-                &[],
-            );
-            answer.on_click(&always, async |client, id| client.allow(id, true).await);
-            always.set_tooltip_text(Some(&request.always));
-            if request.kind != RequestKind::Plan {
-                card.append(&parts::prose(
-                    &format!("Always: {}.", request.always),
-                    &["caption", "dim-label"],
-                ));
-            }
-            yes.append(&always);
-        }
-        yes.append(&accept);
-        yes.set_homogeneous(request.kind != RequestKind::Plan);
-        yes.set_halign(gtk::Align::End);
-        match request.kind {
-            RequestKind::Pause | RequestKind::Trust | RequestKind::Elicitation | RequestKind::Budget => {
-                yes.prepend(&deny)
-            }
-            _ => card.append(&parts::row(6, &[reason.upcast_ref(), deny.upcast_ref()])),
-        }
-        card.append(&yes);
-        Card { widget: card, context }
-    }
-}
-
-struct Answerer {
-    link: Link,
-    id: String,
-    card: glib::WeakRef<gtk::Box>,
-    moved: Rc<Cell<Option<Instant>>>,
-}
-
-impl Answerer {
-    fn on_click(
-        &self,
-        button: &gtk::Button,
-        answer: impl AsyncFn(&Client, &str) -> Result<Decision, Error> + 'static,
-    ) {
-        let (link, id, card, answer) =
-            (self.link.clone(), self.id.clone(), self.card.clone(), Rc::new(answer));
-        let moved = self.moved.clone();
-        parts::ignore_typing(button);
-        button.connect_clicked(move |button| {
-            if moved.get().is_some_and(|moved| moved.elapsed() < ARMING) {
-                return;
-            }
-            let (link, id, card, answer) = (link.clone(), id.clone(), card.clone(), answer.clone());
-            let window = button.root().and_downcast::<gtk::Window>();
-            // The card is about to go, and the keyboard should land on whoever asks next, and not on their buttons.
-            let is_typing = window.as_ref().is_some_and(|window| window.gets_focus_visible());
-            let next = card
-                .upgrade()
-                .and_then(|card| card.next_sibling()?.first_child().and_downcast::<gtk::Button>());
-            if !next.is_some_and(|asker| is_typing && asker.grab_focus()) {
-                let _ = button.activate_action("win.focus-message", None);
-            }
-            parts::attempt(button, async move {
-                let set_sensitive = |on| card.upgrade().iter().for_each(|card| card.set_sensitive(on));
-                set_sensitive(false);
-                let outcome = async { anyhow::Ok(answer(&link.client()?, &id).await?) }.await;
-                let decision = outcome.inspect_err(|_| set_sensitive(true))?;
-                covered::offer(window, &link, &decision).await
-            });
-        });
+        self.setting.moved.set(Some(Instant::now()));
     }
 }
 

@@ -1,69 +1,131 @@
-//! Chat or Terminal: which a conversation shows, and where the tabs then go.
+//! What a conversation shows where: chat or its terminal, and the details beside that or in its place.
 
 use std::cell::Cell;
 
 use adw::prelude::*;
 use bullpen_dbus::ChatRoute;
 
-use super::{Conversation, Parts};
+use super::Conversation;
+use super::heading::Surroundings;
 use crate::subject::Topic;
 use crate::widgets::parts;
 
-/// Of the tabs, beside a terminal in full screen.
-const SIDE_WIDTH: i32 = 380;
+/// Below the first, the details take the place of the messages. Below the second, the heading has fewer buttons.
+const ROOM_FOR_DETAILS: i32 = 880;
+const ROOM_FOR_BUTTONS: i32 = 470;
+
+/// Where a conversation stands.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Stand {
+    /// In the place of the list.
+    #[default]
+    OverList,
+    BesideList,
+    /// Its terminal has the whole window.
+    Large,
+    FullScreen,
+    OwnWindow,
+}
 
 #[derive(Default)]
 pub struct Layout {
+    stand: Cell<Stand>,
     /// `None` until the user chooses, or the subject's first topic does.
     wants_terminal: Cell<Option<bool>>,
     /// The terminal comes back when the work stops.
     is_collapsed: Cell<bool>,
-    is_expanded: Cell<bool>,
+    /// It holds wherever the remembered side pane does not.
+    wants_details: Cell<bool>,
 }
 
 impl Conversation {
+    pub fn set_stand(&self, stand: Stand) {
+        if self.layout.stand.replace(stand) != stand {
+            self.layout.wants_details.set(stand == Stand::FullScreen);
+            (stand == Stand::FullScreen).then(|| self.details.show_tab("Files"));
+            self.pane.set_expanded(stand == Stand::FullScreen);
+        }
+        self.lay_out();
+    }
+
     pub fn shows_terminal(&self) -> bool {
         self.layout.wants_terminal.get() == Some(true) && !self.layout.is_collapsed.get()
     }
 
-    pub fn set_shows_terminal(&self, shows: bool) {
-        let topic = self.topic().clone();
-        if topic.chat.is_some() && (shows, false) != (self.shows_terminal(), self.layout.is_collapsed.get()) {
+    /// The same, but until a new topic is known, whatever depends on this stays as it is.
+    pub fn has_terminal_in_front(&self) -> bool {
+        match self.layout.wants_terminal.get() {
+            Some(_) => self.shows_terminal(),
+            None => self.heading.terminal_toggle().is_active(),
+        }
+    }
+
+    pub(super) fn set_shows_terminal(&self, shows: bool) {
+        let is_news = (shows, false) != (self.shows_terminal(), self.layout.is_collapsed.get());
+        if self.topic().chat.is_some() && is_news {
             self.layout.is_collapsed.set(false);
             self.layout.wants_terminal.set(Some(shows));
-            self.lay_out(true);
+            self.uncover();
+            self.lay_out();
             self.focus();
         }
     }
 
-    pub fn collapse_terminal(&self) {
+    pub(super) fn collapse_terminal(&self) {
         self.layout.is_collapsed.set(true);
-        self.lay_out(true);
+        self.lay_out();
     }
 
-    pub fn set_expanded(&self, is_expanded: bool) {
-        self.layout.is_expanded.set(is_expanded);
-        self.pane.set_expanded(is_expanded);
-        self.lay_out(true);
+    pub fn connect_shows_terminal(&self, changed: impl Fn(&gtk::ToggleButton) + 'static) {
+        self.heading.terminal_toggle().connect_active_notify(changed);
     }
 
-    /// The sidebar makes room, and the window leaves full screen.
-    pub fn connect_shows_terminal(&self, changed: impl Fn(bool) + 'static) {
-        self.heading.terminal_toggle().connect_active_notify(move |toggle| changed(toggle.is_active()));
+    fn has_room_for_details(&self) -> bool {
+        self.widget.last_width() >= ROOM_FOR_DETAILS
+    }
+
+    fn has_side_pane(&self) -> bool {
+        self.has_room_for_details() && self.layout.stand.get() == Stand::BesideList
+    }
+
+    pub(super) fn shows_details(&self) -> bool {
+        if self.has_side_pane() { self.settings.shows_side_pane() } else { self.layout.wants_details.get() }
+    }
+
+    pub(super) fn set_shows_details(&self, shows: bool) {
+        if self.has_side_pane() {
+            self.settings.set_shows_side_pane(shows)
+        } else {
+            self.layout.wants_details.set(shows)
+        }
+        let had_focus = parts::has_focus_within(&self.widget);
+        self.lay_out();
+        if had_focus
+            && !self.widget.root().and_then(|root| root.focus()).is_some_and(|focus| focus.is_mapped())
+        {
+            self.focus();
+        }
+    }
+
+    /// Puts the details away if they hide the messages. Returns whether they did.
+    pub(super) fn uncover(&self) -> bool {
+        let covers = self.shows_details() && !self.has_room_for_details();
+        covers.then(|| self.set_shows_details(false));
+        covers
     }
 
     pub(super) fn forget_layout(&self) {
         self.layout.wants_terminal.set(None);
         self.layout.is_collapsed.set(false);
+        self.layout.wants_details.set(self.layout.wants_details.get() && self.has_room_for_details());
     }
 
     pub(super) fn follow_topic(&self, before: &Topic, topic: &Topic) {
-        let (layout, showed) = (&self.layout, self.shows_terminal());
+        let layout = &self.layout;
         if *topic == Topic::default() {
             return;
         }
-        let is_first = layout.wants_terminal.get().is_none();
-        if is_first || (topic.chat.is_none() && topic.terminal.is_some()) {
+        if layout.wants_terminal.get().is_none() || (topic.chat.is_none() && topic.terminal.is_some()) {
             let could_open = topic.chat.is_some() && topic.route() != ChatRoute::Terminal;
             layout
                 .wants_terminal
@@ -72,61 +134,36 @@ impl Conversation {
         if (before.is_at_work() && !topic.is_at_work()) || !topic.is_in_terminal() {
             layout.is_collapsed.set(false);
         }
-        self.lay_out(is_first || showed != self.shows_terminal());
     }
 
-    fn lay_out(&self, goes_to_first_tab: bool) {
-        let Parts { tabs, split, side, paused, composer_slot, .. } = &self.parts;
+    pub(super) fn surroundings(&self) -> Surroundings {
+        let stand = self.layout.stand.get();
+        Surroundings {
+            has_way_back: self.trail.borrow().len() > 1
+                || !matches!(stand, Stand::BesideList | Stand::OwnWindow),
+            can_close: stand == Stand::BesideList,
+            has_own_window: stand == Stand::OwnWindow,
+            is_narrow: self.widget.is_narrower_than(ROOM_FOR_BUTTONS),
+            shows_terminal: self.has_terminal_in_front(),
+        }
+    }
+
+    pub(super) fn lay_out(&self) {
         let (topic, shows_terminal) = (self.topic().clone(), self.shows_terminal());
-        let is_beside = shows_terminal && self.layout.is_expanded.get();
-        let has_thread = topic.chat.is_some() || topic.run.is_some();
-        let offered = [
-            ("Terminal", shows_terminal && !is_beside),
-            ("Messages", has_thread && (!shows_terminal || is_beside)),
-            ("Project", !topic.folder().is_empty()),
-            ("Metrics", topic.specialist.is_none()),
-            ("Tools", has_thread),
-        ];
-        // Those that come first, so that the stack does not wander through pages that are about to go.
-        for wanted in [true, false] {
-            let pages = offered.iter().filter(|(_, is_offered)| *is_offered == wanted);
-            pages
-                .filter_map(|(name, _)| tabs.child_by_name(name))
-                .for_each(|page| tabs.page(&page).set_visible(wanted));
-        }
-        if goes_to_first_tab {
-            self.show_tab(match () {
-                () if topic.specialist.is_some() => "History",
-                () if is_beside => "Files",
-                () if shows_terminal => "Terminal",
-                () => "Messages",
-            });
-        }
-        split.set_orientation(if is_beside {
-            gtk::Orientation::Horizontal
-        } else {
-            gtk::Orientation::Vertical
-        });
-        split.reorder_child_after(side, is_beside.then(|| self.pane.widget()));
-        side.set_width_request(if is_beside { SIDE_WIDTH } else { -1 });
-        side.set_hexpand(!is_beside);
-        parts::set_class(side, "beside", is_beside);
-        composer_slot.set_visible(!shows_terminal && !topic.is_in_terminal());
-        paused.set_visible(!shows_terminal && topic.is_in_terminal());
-        self.heading.set_shows_terminal(shows_terminal);
-        self.place_terminal();
-    }
-
-    /// The tab of that name is empty. The terminal is beside the stack, so that it can stay in sight.
-    pub(super) fn place_terminal(&self) {
-        let Parts { tabs, side, .. } = &self.parts;
-        let is_in_front = tabs.visible_child_name().is_some_and(|name| name == "Terminal");
-        tabs.set_visible(!is_in_front);
-        side.set_vexpand(!is_in_front);
-        self.pane
-            .widget()
-            .set_visible(is_in_front || (self.shows_terminal() && self.layout.is_expanded.get()));
-        // The terminal has the same dialog.
-        self.parts.asking.set_visible(!self.pane.widget().get_visible() || !self.topic().is_in_terminal());
+        let is_specialist = topic.specialist.is_some();
+        let covers = is_specialist || (self.shows_details() && !self.has_room_for_details());
+        parts::move_into(if covers { &self.cover } else { &self.side }, &self.details.widget);
+        self.cover.set_visible(covers);
+        self.side.set_visible(self.shows_details() && !covers);
+        self.details_action.set_state(&self.shows_details().to_variant());
+        self.pane.widget().set_visible(shows_terminal && !covers);
+        self.talk.transcript.widget.set_visible(!shows_terminal && !covers);
+        // Whatever comes and goes round a terminal resizes it, and it shows its own prompts.
+        let is_live_terminal = self.pane.widget().get_visible() && topic.is_in_terminal();
+        self.talk.asking.set_visible(!is_live_terminal);
+        self.notices.trouble.set_visible(!shows_terminal);
+        self.talk.composer.set_is_away(shows_terminal || topic.is_in_terminal());
+        self.paused.set_visible(!shows_terminal && topic.is_in_terminal());
+        self.show_present();
     }
 }

@@ -7,13 +7,11 @@ use std::rc::Rc;
 use adw::prelude::*;
 use bullpen_dbus::Options;
 
-use super::composer::Composer;
-use super::messages::Messages;
+use super::talk::{Memory, Talk};
 use crate::link::{ChosenLink, LinkEvent};
 use crate::loader::Loader;
 use crate::subject::{Subject, Topic};
 use crate::team::HostPeople;
-use crate::widgets::cards::{Asked, Cards};
 use crate::widgets::parts::{self, weakly};
 
 /// The host, the project, and the agent or an empty name.
@@ -25,10 +23,9 @@ pub struct TestChat {
     title: gtk::Label,
     again: gtk::Button,
     invitation: adw::StatusPage,
-    talk: gtk::Box,
-    messages: Rc<Messages>,
-    cards: Cards,
-    composer: Rc<Composer>,
+    body: gtk::Box,
+    talk: Talk,
+    topic: RefCell<Topic>,
     loader: Loader,
     cast: RefCell<Casting>,
     sessions: RefCell<HashMap<Casting, String>>,
@@ -51,14 +48,12 @@ impl TestChat {
             .icon_name("chat-message-new-symbolic")
             .css_classes(["compact"])
             .vexpand(true);
-        let (invitation, talk) = (invitation.child(&start).build(), parts::column(0, &[]));
-        let widget = parts::column(0, &[bar.upcast_ref(), invitation.upcast_ref(), talk.upcast_ref()]);
-        let (messages, cards, composer) =
-            (Messages::new(link.clone()), Cards::new(false), Composer::new(link.clone(), &talk));
-        cards.widget.add_css_class("pinned");
-        composer.keep_away_from(&cards.widget);
-        [&messages.widget, &cards.widget, composer.widget()].into_iter().for_each(|part| talk.append(part));
-        let (loader, cast, sessions, team) = Default::default();
+        let (invitation, body) = (invitation.child(&start).build(), parts::column(0, &[]));
+        let widget = parts::column(0, &[bar.upcast_ref(), invitation.upcast_ref(), body.upcast_ref()]);
+        let talk = Talk::new(&link, Memory::default(), &body);
+        body.append(&talk.transcript.widget);
+        body.append(&talk.foot);
+        let (loader, cast, sessions, team, topic) = Default::default();
         let chat = Rc::new(Self {
             widget,
             link,
@@ -66,9 +61,8 @@ impl TestChat {
             again,
             invitation,
             talk,
-            messages,
-            cards,
-            composer,
+            body,
+            topic,
             loader,
             cast,
             sessions,
@@ -77,7 +71,6 @@ impl TestChat {
         for button in [&start, &chat.again] {
             button.connect_clicked(weakly(&chat, |chat| parts::attempt(&chat.widget, chat.clone().start())));
         }
-        // A connection follows one conversation, and the sidebar may have had its turn.
         chat.widget.connect_map(weakly(&chat, Self::reopen));
         chat.widget.connect_unmap(weakly(&chat, |chat| chat.loader.stop()));
         chat
@@ -106,9 +99,10 @@ impl TestChat {
             _ => "Claude Code runs as this agent, as it was last saved.",
         }));
         self.invitation.set_visible(!is_open);
-        self.talk.set_visible(is_open);
+        self.body.set_visible(is_open);
         self.again.set_sensitive(is_open);
-        self.messages.start_at(0);
+        self.talk.transcript.close(0);
+        self.topic.take();
         self.show_present();
         self.loader.start(self, async |chat| chat.load().await);
     }
@@ -137,8 +131,10 @@ impl TestChat {
         else {
             return;
         };
-        self.composer.show(Some(session), &Topic { agent: None, ..topic.clone() });
-        self.messages.load(&client, &topic).await;
+        self.talk.composer.show(Some(session), &Topic { agent: None, ..topic.clone() });
+        self.topic.replace(topic.clone());
+        self.show_present();
+        self.talk.transcript.load(&topic).await;
     }
 
     pub fn show_team(&self, team: Rc<HostPeople>) {
@@ -156,16 +152,7 @@ impl TestChat {
     }
 
     fn show_present(&self) {
-        let (team, session, link) = (self.team.borrow(), self.session().unwrap_or_default(), self.link.get());
-        let request =
-            team.snapshot.requests.iter().find(|request| request.session == session && !session.is_empty());
-        self.cards.show(
-            &Vec::from_iter(request.map(|request| Asked { request, team: &team, link })),
-            team.is_connected,
-        );
-        self.messages.show_deliveries(
-            team.snapshot.deliveries.iter().filter(|one| one.session == session).cloned().collect(),
-        );
+        self.talk.show_present(&self.topic.borrow(), &self.team.borrow());
     }
 
     pub fn hear(&self, event: &LinkEvent) {
@@ -175,11 +162,8 @@ impl TestChat {
             {
                 self.loader.refresh()
             }
-            LinkEvent::Delta(delta) => self.messages.add_delta(delta),
-            LinkEvent::Connected => {
-                self.messages.reconnect();
-                self.loader.refresh();
-            }
+            LinkEvent::Delta(delta) => self.talk.transcript.hear_delta(delta),
+            LinkEvent::Connected => self.loader.refresh(),
             _ => {}
         }
     }

@@ -4,6 +4,8 @@ mod drawing;
 mod input;
 mod light;
 mod people;
+mod placing;
+mod signs;
 mod tags;
 
 use std::cell::{Cell, RefCell};

@@ -1,5 +1,7 @@
 //! The people in the office, and who of them is picked, hovered or has the keyboard.
 
+use bullpen_scene::{Room, Seat};
+use std::collections::HashMap;
 use std::time::Duration;
 
 use glam::Vec2;
@@ -13,6 +15,18 @@ impl OfficeView {
     pub fn set_people(&self, people: &[&Person]) {
         self.imp().tags.borrow_mut().set_people(self, people);
         self.seat_people();
+    }
+
+    pub fn seats(&self) -> Vec<Seat> {
+        self.imp().scene.borrow().seats()
+    }
+
+    pub fn set_seats(&self, seats: Vec<Seat>) {
+        self.imp().scene.borrow_mut().remember(seats);
+    }
+
+    pub fn desk_rooms(&self) -> HashMap<String, Room> {
+        self.imp().scene.borrow().desk_rooms()
     }
 
     /// How many are open, being proposed, and in progress.
@@ -31,6 +45,7 @@ impl OfficeView {
         let imp = self.imp();
         imp.tags.borrow_mut().set_people(self, &[]);
         imp.scene.borrow_mut().clear();
+        imp.tags.borrow_mut().signs.show(self, &imp.scene.borrow());
         imp.has_team.set(false);
         self.redraw();
     }
@@ -50,6 +65,7 @@ impl OfficeView {
             });
         }
         imp.scene.borrow_mut().set_team(&team, &self.view(), self.now());
+        imp.tags.borrow_mut().signs.show(self, &imp.scene.borrow());
         let is_first_look = !imp.has_team.replace(true);
         self.catch_up();
         if let Some(head) = self.chosen_head().filter(|_| imp.rig.borrow().is_visiting()) {

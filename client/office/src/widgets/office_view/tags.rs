@@ -5,11 +5,13 @@ use bullpen_dbus::State;
 use bullpen_scene::camera::View;
 use bullpen_scene::labels::{self, Placement, Rank, Request};
 use bullpen_scene::{Color, Rect, Scene};
-use glam::{Vec2, vec2};
+use glam::Vec2;
 use gtk::prelude::*;
 use gtk::{gdk, glib, graphene, gsk};
 
 use super::OfficeView;
+use super::placing::{allocate, bounds, natural_size, show_form};
+use super::signs::Signs;
 use crate::team::Person;
 use crate::widgets::name_tag::{Form, NameTag};
 use crate::widgets::parts;
@@ -36,6 +38,7 @@ struct Tag {
 pub struct Tags {
     /// In the order of the team.
     all: Vec<Tag>,
+    pub signs: Signs,
     /// Who is hovered, and where their tag was before it grew. Growing may move it from under the
     /// pointer, and a click there still means them.
     hovered: Option<(String, Rect)>,
@@ -129,20 +132,19 @@ impl Tags {
             let was_at = tag.placed.filter(|_| is_in_motion).map(|placed| placed.area.min - before.center());
             Request { face, gestures: scene.gestures(key, view, now), sizes, rank: tag.rank, was_at }
         };
-        let requests = Vec::from_iter(self.all.iter_mut().map(request));
-        for (tag, placement) in self.all.iter_mut().zip(labels::place(&requests, view.open)) {
+        let requests =
+            Vec::from_iter(self.all.iter_mut().map(request).chain(self.signs.requests(scene, view)));
+        let mut placements = labels::place(&requests, view.open).into_iter();
+        for (tag, placement) in self.all.iter_mut().zip(&mut placements) {
             tag.placed = placement;
-            for (form, widget) in tag.widgets.iter().enumerate() {
-                let area =
-                    placement.filter(|placement| placement.form == form).map(|placement| placement.area);
-                widget.set_child_visible(area.is_some());
-                area.inspect(|area| allocate(widget, *area));
-            }
+            show_form(&tag.widgets, placement);
         }
+        self.signs.place(placements);
     }
 
     pub fn snapshot(&self, office: &gtk::Widget, snapshot: &gtk::Snapshot) {
         let placed = || self.all.iter().filter_map(|tag| Some((tag, tag.placed?)));
+        self.signs.snapshot(office, snapshot);
         for (tag, Placement { stem, .. }) in placed() {
             let color = tag.person.mood().signal().unwrap_or(Color::INK);
             // Amber alone is lost on oak.
@@ -233,21 +235,7 @@ fn draw_pointer(snapshot: &gtk::Snapshot, area: Rect, angle: f32) {
     snapshot.restore();
 }
 
-fn allocate(widget: &impl IsA<gtk::Widget>, area: Rect) {
-    let (corner, size) = (area.min.as_ivec2(), area.size().as_ivec2());
-    widget.size_allocate(&gtk::Allocation::new(corner.x, corner.y, size.x, size.y), -1);
-}
-
-fn bounds(area: Rect) -> graphene::Rect {
-    graphene::Rect::new(area.min.x, area.min.y, area.size().x, area.size().y)
-}
-
 fn rgba(color: Color, alpha: f32) -> gdk::RGBA {
     let [red, green, blue] = color.floats();
     gdk::RGBA::new(red, green, blue, alpha)
-}
-
-fn natural_size(widget: &impl IsA<gtk::Widget>) -> Vec2 {
-    let (_, natural) = widget.preferred_size();
-    vec2(natural.width() as f32, natural.height() as f32)
 }

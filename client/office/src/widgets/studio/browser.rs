@@ -1,5 +1,7 @@
 //! The list of definitions or of workflows, the chosen one's editor, and beside that its test chat or its runs.
 
+use crate::widgets::errands;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use adw::prelude::*;
@@ -15,7 +17,7 @@ use crate::widgets::parts::{self, Placeholder, weakly};
 use crate::widgets::studio::form::Editable;
 use crate::words;
 
-const SIDE_WIDTH: i32 = 380;
+const SIDE_WIDTH: i32 = 360;
 
 pub struct Browser {
     pub widget: gtk::Box,
@@ -31,6 +33,10 @@ pub struct Browser {
     own_buttons: gtk::Box,
     pub editor: Rc<Editor>,
     runs: Rc<Runs>,
+    flap: adw::Flap,
+    /// The user has put the definition away, to talk to the assistant.
+    is_drafting: Cell<bool>,
+    last_open: RefCell<Option<String>>,
 }
 
 impl Browser {
@@ -45,11 +51,25 @@ impl Browser {
                 ("document-edit-symbolic", "No Definitions", "Press +, or start from a template."),
             ),
         };
-        let add = parts::icon_button(
-            "list-add-symbolic",
-            if has_workflows { "New Workflow" } else { "New Definition" },
-            &["flat"],
-        );
+        let add: gtk::Widget = if has_workflows {
+            let button = parts::icon_button("list-add-symbolic", "New Workflow", &["flat"]);
+            button.set_action_name(Some("browser.create"));
+            button.upcast()
+        } else {
+            let menu = errands::menu(&[vec![
+                ("_New Definition…", "browser.create"),
+                ("From a _Template…", "studio.templates"),
+                ("_Import…", "studio.import"),
+                ("Draft with the _Assistant", "browser.draft"),
+            ]]);
+            let button = gtk::MenuButton::builder()
+                .icon_name("list-add-symbolic")
+                .menu_model(&menu)
+                .tooltip_text("Add");
+            let button = button.css_classes(["flat"]).build();
+            parts::set_spoken(&button, "Add a Definition");
+            button.upcast()
+        };
         list.bar.append(&add);
         let [rename, duplicate, delete] = [
             ("document-edit-symbolic", "Rename"),
@@ -60,8 +80,8 @@ impl Browser {
         let (title, summary) = (parts::line("", &["title-3"]), parts::line("", &["caption", "dim-label"]));
         let (warnings, own_buttons) =
             (parts::prose("", &["warnings"]), parts::row(0, &[rename.upcast_ref(), delete.upcast_ref()]));
-        let (chat, runs, editor) =
-            (TestChat::new(library.link.clone()), Runs::new(library), Editor::new(library));
+        let (chat, editor) = (TestChat::new(library.link.clone()), Editor::new(library));
+        let runs = Runs::new(library, &editor);
         let side = if has_workflows { &runs.widget } else { &chat.widget };
         side.set_width_request(SIDE_WIDTH);
         side.set_hexpand(false);
@@ -82,7 +102,7 @@ impl Browser {
         let middle = parts::row(0, &[detail.upcast_ref(), placeholder.widget.upcast_ref()]);
         // In a narrow window the side pane lies over the rest.
         let flap = adw::Flap::builder()
-            .content(&frames::panes(&[list.widget.upcast_ref(), middle.upcast_ref()]))
+            .content(&frames::panes(&list.widget, &middle))
             .separator(&gtk::Separator::new(gtk::Orientation::Vertical))
             .flap(side)
             .flap_position(gtk::PackType::End)
@@ -105,15 +125,26 @@ impl Browser {
             own_buttons,
             editor,
             runs,
+            flap,
+            is_drafting: Cell::default(),
+            last_open: RefCell::default(),
         });
         browser.list.connect_chosen(&browser, |browser, path| browser.open(Some(path)));
-        add.connect_clicked(weakly(&browser, |browser| {
+        let actions = gtk::gio::SimpleActionGroup::new();
+        parts::add_action(&actions, "create", &browser, |browser| {
             dialogs::create(&browser.widget, &browser.library, browser.has_workflows)
-        }));
+        });
+        parts::add_action(&actions, "draft", &browser, |browser| {
+            browser.list.choose(None);
+            browser.is_drafting.set(true);
+            browser.flap.set_reveal_flap(true);
+            browser.refresh();
+        });
+        browser.widget.insert_action_group("browser", Some(&actions));
         let for_chosen = |button: &gtk::Button, act: fn(&gtk::Box, &Rc<Library>, Definition)| {
             button.connect_clicked(weakly(&browser, move |browser| match browser.chosen() {
                 Some(_) if browser.editor.is_changed() => {
-                    frames::toast(&browser.widget, "Save or discard your changes first")
+                    parts::toast(&browser.widget, "Save or discard your changes first")
                 }
                 chosen => chosen.into_iter().for_each(|one| act(&browser.widget, &browser.library, one)),
             }));
@@ -124,11 +155,21 @@ impl Browser {
         browser
     }
 
+    /// With no room beside the editor, the side pane lies over it.
+    pub fn set_folds(&self, folds: bool) {
+        self.flap.set_fold_policy(if folds {
+            adw::FlapFoldPolicy::Always
+        } else {
+            adw::FlapFoldPolicy::Never
+        });
+    }
+
     fn chosen(&self) -> Option<Definition> {
         self.library.definition(&self.list.chosen()?)
     }
 
     pub fn open(&self, path: Option<String>) {
+        self.is_drafting.set(false);
         self.list.choose(path);
         self.refresh();
     }
@@ -151,21 +192,25 @@ impl Browser {
         self.list.show(
             all.iter().filter(|one| (one.kind == DefinitionKind::Workflow) == self.has_workflows).map(marked),
         );
+        // One that has just been made is chosen before the list has it.
+        let has_gone = self.list.chosen().is_none_or(|path| self.last_open.borrow().as_ref() == Some(&path));
+        if let Some(first) =
+            self.list.first().filter(|_| chosen.is_none() && has_gone && !self.is_drafting.get())
+        {
+            return self.open(Some(first));
+        }
+        chosen.iter().for_each(|one| drop(self.last_open.replace(Some(one.path.clone()))));
         self.chat.cast(
             self.library.project.borrow().clone(),
             chosen.as_ref().filter(|one| one.kind == DefinitionKind::Agent).map_or("", |one| &one.name),
         );
         self.runs.show(chosen.clone().filter(|_| self.has_workflows));
         self.editor.open(chosen.as_ref().map(|one| (FileKind::Definition(one.kind), one.path.clone())));
-        if self.list.is_empty() {
-            return self.placeholder.blank();
-        }
         let Some(one) = chosen else {
-            return self.placeholder.empty((
-                "document-open-symbolic",
-                "Nothing Is Open",
-                "Choose one from the list, or press +.",
-            ));
+            return self.placeholder.empty(match self.has_workflows {
+                true => ("view-list-ordered-symbolic", "Agents in a Row", "A workflow gives a task to one agent after another, each with the last one’s result."),
+                false => ("document-edit-symbolic", "Agents, Commands and Skills", "Write your own, start from a template or import some under +. The assistant in the side pane drafts one from a description."),
+            });
         };
         self.placeholder.hide();
         self.title.set_text(&row(&one).title);

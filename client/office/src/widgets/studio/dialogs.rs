@@ -50,14 +50,17 @@ pub fn create(from: &gtk::Box, library: &Rc<Library>, is_workflow: bool) {
         Form::titled(if is_workflow { "New Workflow" } else { "New Definition" }, "C_reate", NAME_RULE);
     let kind = choice("Kind", KINDS.map(words::capitalised));
     kind.set_visible(!is_workflow);
+    let description = adw::EntryRow::builder().title("When to Use It").activates_default(true).build();
+    description.set_visible(!is_workflow);
     form.fields.append(&kind);
+    form.fields.append(&description);
     let place = ask_where(&form, library);
     present(form, from, library, async move |client, name| {
         client
             .create_definition(
                 if is_workflow { "workflow" } else { KINDS[kind.selected() as usize] },
                 name,
-                place(),
+                place().with("description", description.text().to_string()),
             )
             .await
     });

@@ -1,8 +1,10 @@
-//! One file, as a form, as its body and as it is.
+//! One file: as its prompt with a form, as a preview, and as it is.
 //!
 //! Its text is the truth. What is changed in the form waits until the text is next needed, and then the
 //! daemon writes just that into it.
 
+use crate::highlight;
+use sourceview::prelude::*;
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -40,9 +42,10 @@ pub struct Editor {
     tabs: gtk::Stack,
     form: adw::Bin,
     skill_files: SkillFiles,
-    body: gtk::TextView,
+    body: sourceview::View,
+    body_group: gtk::Widget,
     preview: RefCell<MarkdownView>,
-    raw: gtk::TextView,
+    raw: sourceview::View,
     buttons: gtk::Box,
     notice: gtk::Label,
     conflict: gtk::Box,
@@ -58,30 +61,41 @@ pub struct Editor {
     loader: Loader,
 }
 
-fn text_view(name: &str) -> (gtk::TextView, gtk::ScrolledWindow) {
-    let view = gtk::TextView::builder().monospace(true).wrap_mode(gtk::WrapMode::WordChar).accepts_tab(false);
-    let view = view.left_margin(14).right_margin(14).top_margin(12).bottom_margin(12).build();
-    parts::set_spoken(&view, name);
-    (
-        view.clone(),
-        gtk::ScrolledWindow::builder().hscrollbar_policy(gtk::PolicyType::Never).child(&view).build(),
-    )
-}
+const BODY_HEIGHT: i32 = 260;
 
-fn text_of(view: &gtk::TextView) -> String {
-    let buffer = view.buffer();
-    buffer.text(&buffer.start_iter(), &buffer.end_iter(), true).into()
+fn source_view(name: &str) -> sourceview::View {
+    let buffer = sourceview::Buffer::builder().highlight_matching_brackets(false).build();
+    let paint = |buffer: &sourceview::Buffer| buffer.set_style_scheme(highlight::scheme().as_ref());
+    paint(&buffer);
+    highlight::on_style_change(&buffer, paint);
+    let view = sourceview::View::builder().buffer(&buffer).monospace(true).wrap_mode(gtk::WrapMode::WordChar);
+    let view = view.accepts_tab(false).indent_on_tab(false).build();
+    parts::set_spoken(&view, name);
+    view
 }
 
 impl Editor {
     pub fn new(library: &Rc<Library>) -> Rc<Self> {
-        let ((body, body_page), (raw, raw_page), preview) =
-            (text_view("Body"), text_view("Raw Text"), MarkdownView::new(""));
+        let (body, raw, preview) = (source_view("Prompt"), source_view("Raw Text"), MarkdownView::new(""));
+        let body_group = fields::group(
+            "",
+            &[parts::long_text_row("Prompt", "What it is told to do", &body, BODY_HEIGHT).upcast()],
+        );
+        let raw_page = gtk::ScrolledWindow::builder()
+            .hscrollbar_policy(gtk::PolicyType::Never)
+            .css_classes(["raw"])
+            .child(&raw)
+            .build();
         let (tabs, form) = (gtk::Stack::builder().vexpand(true).hexpand(true).build(), adw::Bin::new());
         let skill_files = SkillFiles::default();
         for (title, page) in [
-            ("Form", frames::page(&parts::column(18, &[form.upcast_ref(), skill_files.widget.upcast_ref()]))),
-            ("Body", body_page),
+            (
+                "Form",
+                frames::page(&parts::column(
+                    18,
+                    &[&body_group, form.upcast_ref(), skill_files.widget.upcast_ref()],
+                )),
+            ),
             ("Preview", frames::page(&preview.widget)),
             ("Raw", raw_page),
         ] {
@@ -105,6 +119,7 @@ impl Editor {
             ],
         );
         conflict.add_css_class("link-banner");
+        switcher.add_css_class("editor-tabs");
         let bar = frames::bar(&[switcher.upcast_ref(), buttons.upcast_ref()]);
         let widget = parts::column(
             0,
@@ -119,6 +134,7 @@ impl Editor {
             form,
             skill_files,
             body,
+            body_group,
             preview,
             raw,
             buttons,
@@ -235,8 +251,8 @@ impl Editor {
 
     fn take_typing(&self) {
         let mut draft = self.draft.borrow_mut();
-        draft.is_raw_typed.then(|| draft.now.text = text_of(&self.raw));
-        draft.is_body_typed.then(|| draft.now.body = text_of(&self.body));
+        draft.is_raw_typed.then(|| draft.now.text = parts::typed(&self.raw));
+        draft.is_body_typed.then(|| draft.now.body = parts::typed(&self.body));
     }
 
     /// Brings the text up to date with whatever has been changed. Returns whether anything had been.
@@ -270,7 +286,7 @@ impl Editor {
         Ok(())
     }
 
-    async fn save(self: Rc<Self>, overwrites: bool) -> Result<()> {
+    pub async fn save(self: Rc<Self>, overwrites: bool) -> Result<()> {
         let is_in_form = self.is_on("Form");
         if self.compose().await? {
             // A form that was made anew would lose the keyboard, and has nothing new to show.
@@ -343,10 +359,15 @@ impl Editor {
         let is_writable = saved.read_only.is_empty();
         self.is_filling.set(true);
         for (view, text) in [(&self.body, &now.body), (&self.raw, &now.text)] {
-            (text_of(view) != *text).then(|| view.buffer().set_text(text));
+            (parts::typed(view) != *text).then(|| view.buffer().set_text(text));
             view.set_editable(is_writable);
+            let language = highlight::language(words::file_name(&saved.path));
+            view.buffer()
+                .downcast_ref::<sourceview::Buffer>()
+                .inspect(|buffer| buffer.set_language(language.as_ref()));
         }
-        for tab in ["Body", "Preview"].into_iter().filter_map(|tab| self.tabs.child_by_name(tab)) {
+        self.body_group.set_visible(!is_json);
+        if let Some(tab) = self.tabs.child_by_name("Preview") {
             self.tabs.page(&tab).set_visible(!is_json);
             (is_json && self.tabs.visible_child() == Some(tab))
                 .then(|| self.tabs.set_visible_child_name("Form"));
@@ -356,7 +377,7 @@ impl Editor {
             &self.notice,
             &match (&*saved.read_only, &*now.fault) {
                 ("", "") if kind == FileKind::Other => {
-                    format!("This is {}. Form leads back.", words::file_name(&saved.path))
+                    format!("This is {}.", words::file_name(&saved.path))
                 }
                 ("", "") => String::new(),
                 ("", fault) => format!("{}. Mend it under Raw.", words::capitalised(fault)),
@@ -390,7 +411,7 @@ impl Editable for Editor {
     fn open_file(self: Rc<Self>, path: &str) {
         let own = self.asked.borrow().clone().filter(|(_, own)| own == path);
         parts::release_focus(&self.tabs);
-        self.tabs.set_visible_child_name(if own.is_some() { "Form" } else { "Body" });
+        self.tabs.set_visible_child_name("Form");
         self.subject.replace(own.or(Some((FileKind::Other, path.to_owned()))));
         self.reload();
     }

@@ -1,19 +1,17 @@
 //! The form for a definition's known fields, and the rows that all forms are made of.
 
-use std::rc::Rc;
-
 use adw::prelude::*;
 use bullpen_dbus::library::DefinitionKind;
 use gtk::glib::markup_escape_text;
 use serde_json::Value;
 
-use super::form::FormOwner;
+use super::form::{FormOwner, on_edit, or_unset};
+use super::{colour, tools};
 use crate::widgets::new_agent::choice;
 use crate::widgets::parts;
 use crate::words;
 
 const UNSET: &str = "Not Set";
-const COLORS: [&str; 8] = ["blue", "green", "purple", "pink", "cyan", "orange", "red", "yellow"];
 
 pub fn form(editor: &FormOwner, kind: DefinitionKind, fields: &Value) -> gtk::Box {
     let text = |key: &str, title: &str| entry(editor, key, title, &fields[key]).upcast::<gtk::Widget>();
@@ -23,23 +21,30 @@ pub fn form(editor: &FormOwner, kind: DefinitionKind, fields: &Value) -> gtk::Bo
     let words = |words: &[&str]| Vec::from_iter(words.iter().map(|word| (*word).to_owned()));
     let mut about = vec![
         text("name", "Name"),
-        long_text(editor, "description", "Description", &fields["description"]).upcast(),
+        long_text(editor, "description", "Description", "When to use it", &fields["description"]).upcast(),
     ];
     about.drain(..usize::from(kind == DefinitionKind::Command));
     let mut running =
         vec![pick("model", "Model", [words(&["inherit"]), editor.library().model_names()].concat())];
     running.extend(match kind {
         DefinitionKind::Agent => [
-            pick("color", "Colour", words(&COLORS)),
+            colour::row(editor, &shown(&fields["color"])).upcast(),
             pick("memory", "Memory", words(&["user", "project", "local"])),
-            text("tools", "Tools (All If Not Set)"),
+            tools::row(editor, "tools", "Tools", "All", &shown(&fields["tools"])).upcast(),
             text("skills", "Skills"),
         ],
         _ => [
             pick("context", "Context", words(&["fork"])),
             pick("agent", "Linked Agent", editor.library().agents()),
             text("argument-hint", "Argument Hint"),
-            text("allowed-tools", "Tools Allowed Without Asking"),
+            tools::row(
+                editor,
+                "allowed-tools",
+                "Tools Allowed Without Asking",
+                "None",
+                &shown(&fields["allowed-tools"]),
+            )
+            .upcast(),
         ],
     });
     parts::column(18, &[&group("", &about), &group("", &running)])
@@ -53,23 +58,10 @@ pub fn group(title: &str, rows: &[gtk::Widget]) -> gtk::Widget {
     group.upcast()
 }
 
-/// As [`weakly`], for a handler that reads its source.
-pub fn on_edit<View: ?Sized + 'static, Source>(
-    view: &Rc<View>,
-    change: impl Fn(&Rc<View>, &Source) + 'static,
-) -> impl Fn(&Source) + 'static {
-    let view = Rc::downgrade(view);
-    move |source| view.upgrade().iter().for_each(|view| change(view, source))
-}
-
 pub fn shown(value: &Value) -> String {
     value
         .as_str()
         .map_or_else(|| if value.is_null() { String::new() } else { value.to_string() }, str::to_owned)
-}
-
-fn or_unset(text: &str) -> Option<Value> {
-    (!text.trim().is_empty()).then(|| text.into())
 }
 
 pub fn entry(editor: &FormOwner, key: &str, title: &str, value: &Value) -> adw::EntryRow {
@@ -83,33 +75,18 @@ pub fn entry(editor: &FormOwner, key: &str, title: &str, value: &Value) -> adw::
     row
 }
 
-pub fn long_text(editor: &FormOwner, key: &str, title: &str, value: &Value) -> adw::PreferencesRow {
-    let view = gtk::TextView::builder()
-        .wrap_mode(gtk::WrapMode::WordChar)
-        .accepts_tab(false)
-        .css_classes(["inline"])
-        .build();
-    parts::set_spoken(&view, title);
-    view.buffer().set_text(&shown(value));
-    let key = key.to_owned();
+pub fn long_text(
+    editor: &FormOwner,
+    key: &str,
+    title: &str,
+    hint: &str,
+    value: &Value,
+) -> adw::PreferencesRow {
+    let (view, key) = (parts::prose_field(title, &shown(value)), key.to_owned());
     view.buffer().connect_changed(on_edit(editor, move |editor, buffer: &gtk::TextBuffer| {
         editor.change(&key, or_unset(&buffer.text(&buffer.start_iter(), &buffer.end_iter(), true)));
     }));
-    let scroller = gtk::ScrolledWindow::builder()
-        .hscrollbar_policy(gtk::PolicyType::Never)
-        .min_content_height(64)
-        .child(&view)
-        .build();
-    let content = parts::column(
-        2,
-        &[parts::line(title, &["caption", "dim-label"]).upcast_ref(), scroller.upcast_ref()],
-    );
-    adw::PreferencesRow::builder()
-        .activatable(false)
-        .focusable(false)
-        .css_classes(["long-text"])
-        .child(&content)
-        .build()
+    parts::long_text_row(title, hint, &view, 64)
 }
 
 /// A value that is none of the options is one more, so that it is not changed by being looked at.

@@ -25,3 +25,16 @@ pub trait Editable {
     /// The paths of this file and of those that were open earlier, if they have changes.
     fn unsaved(&self) -> Vec<String>;
 }
+
+/// As `weakly`, for a handler that reads its source.
+pub fn on_edit<View: ?Sized + 'static, Source>(
+    view: &Rc<View>,
+    change: impl Fn(&Rc<View>, &Source) + 'static,
+) -> impl Fn(&Source) + 'static {
+    let view = Rc::downgrade(view);
+    move |source| view.upgrade().iter().for_each(|view| change(view, source))
+}
+
+pub fn or_unset(text: &str) -> Option<Value> {
+    (!text.trim().is_empty()).then(|| text.into())
+}

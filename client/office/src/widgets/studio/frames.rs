@@ -3,6 +3,9 @@
 use adw::prelude::*;
 
 use crate::widgets::parts;
+use crate::widgets::responsive::Responsive;
+
+const ROOM_FOR_BOTH: i32 = 660;
 
 /// A column that scrolls, and is not too wide to read.
 pub fn page(content: &impl IsA<gtk::Widget>) -> gtk::ScrolledWindow {
@@ -26,16 +29,16 @@ pub fn bar(children: &[&gtk::Widget]) -> gtk::Box {
     bar
 }
 
-/// With a line between each and the next.
-pub fn panes(children: &[&gtk::Widget]) -> gtk::Box {
-    let row = parts::row(0, &children[..1]);
-    for child in &children[1..] {
-        row.append(&gtk::Separator::new(gtk::Orientation::Vertical));
-        row.append(*child);
-    }
-    row
-}
-
-pub fn toast(from: &impl IsA<gtk::Widget>, text: &str) {
-    let _ = from.activate_action("win.toast", Some(&text.to_variant()));
+/// A list, and beside it what is chosen there. With little room, the list is above.
+pub fn panes(list: &gtk::Box, chosen: &gtk::Box) -> gtk::Box {
+    let line = gtk::Separator::new(gtk::Orientation::Vertical);
+    let row = parts::row(0, &[list.upcast_ref(), line.upcast_ref(), chosen.upcast_ref()]);
+    let (frame, list) = (Responsive::new(&row), list.clone());
+    frame.connect_width(move |width| {
+        let is_narrow = *width < ROOM_FOR_BOTH;
+        parts::set_stacked(&row, is_narrow);
+        list.set_vexpand(!is_narrow);
+        list.set_height_request(if is_narrow { 170 } else { -1 });
+    });
+    parts::row(0, &[frame.upcast_ref()])
 }

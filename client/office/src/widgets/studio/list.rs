@@ -111,8 +111,8 @@ impl List {
             .get_or_init(|| Box::new(move |key| drop(view.upgrade().inspect(|view| choose(view, key)))));
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.rows.borrow().is_empty()
+    pub fn first(&self) -> Option<String> {
+        self.shown.borrow().first().map(|row| row.key.clone())
     }
 
     pub fn chosen(&self) -> Option<String> {

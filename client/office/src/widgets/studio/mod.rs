@@ -1,6 +1,7 @@
 //! The Studio: one host's definitions and settings, as a session in one project has them.
 
 mod browser;
+mod colour;
 mod dialogs;
 mod draft;
 mod editor;
@@ -17,6 +18,7 @@ mod settings;
 mod settings_form;
 mod skill_files;
 mod steps;
+mod tools;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -40,11 +42,14 @@ use crate::loader::Loader;
 use crate::widgets::studio::form::Editable;
 
 const NO_PROJECT: &str = "No Project";
+const ROOM_FOR_BAR: i32 = 680;
+const ROOM_FOR_SIDE_PANE: i32 = 1100;
 
 pub struct Studio {
     pub widget: gtk::Box,
     placeholder: Placeholder,
     library: Rc<Library>,
+    bar: gtk::Box,
     tabs: gtk::Stack,
     project: gtk::DropDown,
     projects: RefCell<Vec<String>>,
@@ -73,13 +78,8 @@ impl Studio {
         bar.add_css_class("bar");
         let line = gtk::Separator::new(gtk::Orientation::Horizontal);
         let content = parts::column(0, &[bar.upcast_ref(), line.upcast_ref(), tabs.upcast_ref()]);
-        let scroller = gtk::ScrolledWindow::builder()
-            .vscrollbar_policy(gtk::PolicyType::Never)
-            .hexpand(true)
-            .child(&content)
-            .build();
-        let placeholder = Placeholder::instead_of(&scroller);
-        let widget = parts::row(0, &[scroller.upcast_ref(), placeholder.widget.upcast_ref()]);
+        let placeholder = Placeholder::instead_of(&content);
+        let widget = parts::row(0, &[content.upcast_ref(), placeholder.widget.upcast_ref()]);
         widget.add_css_class("studio");
         let studio = Rc::new(Self {
             definitions: Browser::new(&library, false),
@@ -94,6 +94,7 @@ impl Studio {
             widget,
             placeholder,
             library,
+            bar,
             tabs,
             project,
         });
@@ -108,8 +109,17 @@ impl Studio {
         ] {
             let page = adw::Bin::builder().child(view).build();
             parts::hide_unless_mapped(&page);
-            studio.tabs.add_titled(&page, Some(title), title);
+            let tab = studio.tabs.add_named(&page, Some(title));
+            // The menu under + leads to these two, and a page with no title has no tab.
+            (!["Templates", "Import"].contains(&title)).then(|| tab.set_title(title));
         }
+        let actions = gtk::gio::SimpleActionGroup::new();
+        for page in ["Definitions", "Templates", "Import"] {
+            parts::add_action(&actions, &page.to_lowercase(), &studio, move |studio| {
+                studio.tabs.set_visible_child_name(page)
+            });
+        }
+        studio.widget.insert_action_group("studio", Some(&actions));
         let opener = Rc::downgrade(&studio);
         studio.library.connect_open(move |path| drop(opener.upgrade().inspect(|studio| studio.open(path))));
         studio.project.connect_selected_notify(weakly(&studio, Self::choose_project));
@@ -124,6 +134,13 @@ impl Studio {
         studio.watcher.run_while_mapped(&studio.widget, &studio, Self::watch);
         studio.recaller.run_while_mapped(&studio.widget, &studio, Self::recall);
         studio
+    }
+
+    pub fn set_width(&self, width: i32) {
+        parts::set_stacked(&self.bar, width < ROOM_FOR_BAR);
+        [&self.definitions, &self.workflows]
+            .into_iter()
+            .for_each(|browser| browser.set_folds(width < ROOM_FOR_SIDE_PANE));
     }
 
     /// Has the window ask before it closes over changes that are not saved.

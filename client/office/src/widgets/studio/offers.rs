@@ -14,8 +14,7 @@ use super::library::Library;
 use super::list::{List, Row};
 use crate::loader::Loader;
 use crate::widgets::agent_dialogs::confirm;
-use crate::widgets::cards::detail;
-use crate::widgets::markdown_view::code;
+use crate::widgets::code;
 use crate::widgets::parts::{self, Placeholder, weakly};
 use crate::words::{self, Home};
 
@@ -41,8 +40,7 @@ impl Offers {
         let page = frames::page(&detail);
         let placeholder = Placeholder::instead_of(&page);
         let right = parts::row(0, &[page.upcast_ref(), placeholder.widget.upcast_ref()]);
-        let widget =
-            parts::column(0, &[frames::panes(&[list.widget.upcast_ref(), right.upcast_ref()]).upcast_ref()]);
+        let widget = parts::column(0, &[frames::panes(&list.widget, &right).upcast_ref()]);
         let view = Rc::new(Self {
             widget,
             library: library.clone(),
@@ -60,6 +58,9 @@ impl Offers {
         } else {
             view.widget.connect_map(weakly(&view, |view| view.load(async |client| client.templates().await)));
         }
+        let back = parts::icon_button("go-previous-symbolic", "Back to Definitions", &["flat"]);
+        back.set_action_name(Some("studio.definitions"));
+        view.list.bar.prepend(&back);
         view
     }
 
@@ -69,6 +70,7 @@ impl Offers {
             .placeholder_text("A git URL, owner/name, or a link to a folder on GitHub")
             .build();
         let (fetch, check) = (parts::button("Fetch", &[]), parts::button("Check for Updates", &[]));
+        parts::let_shrink(&check);
         parts::set_spoken(&url, "Repository");
         self.widget.prepend(&gtk::Separator::new(gtk::Orientation::Horizontal));
         self.widget.prepend(&frames::bar(&[url.upcast_ref(), fetch.upcast_ref(), check.upcast_ref()]));
@@ -96,20 +98,19 @@ impl Offers {
                 );
                 offers.is_empty().then(|| view.list.placeholder.empty(nothing));
                 view.offers.replace(offers);
+                view.list.choose(view.list.first());
+                view.show_offer(view.list.first().and_then(|place| place.parse().ok()));
             }
             Err(error) => view.list.placeholder.failed(&error.into()),
         });
     }
 
     fn show_offer(self: &Rc<Self>, place: Option<usize>) {
-        if self.offers.borrow().is_empty() {
-            return self.placeholder.blank();
-        }
         let Some(offer) = place.and_then(|place| self.offers.borrow().get(place).cloned()) else {
             return self.placeholder.empty((
                 "document-open-symbolic",
-                "Nothing Is Open",
-                "Choose one to read it before you take it.",
+                "Read Before You Take",
+                "What you choose in the list is shown here whole, and nothing is copied until you say so.",
             ));
         };
         self.placeholder.hide();
@@ -165,8 +166,8 @@ impl Offers {
             )
         };
         match offer.path.is_empty() {
-            true => self.detail.append(&code(&cut(&offer.text))),
-            false => self.detail.append(&detail::diff(&cut(&offer.diff))),
+            true => self.detail.append(&code::plain(&cut(&offer.text))),
+            false => self.detail.append(&code::diff(&cut(&offer.diff), "")),
         }
         (!offer.files.is_empty()).then(|| {
             self.detail
@@ -213,7 +214,7 @@ impl Offers {
             }
             outcome => outcome?,
         };
-        frames::toast(&self.widget, &format!("Wrote {}", self.library.link.home().shorten(&written)));
+        parts::toast(&self.widget, &format!("Wrote {}", self.library.link.home().shorten(&written)));
         (!path.is_empty()).then(|| self.load(async |client| client.updates().await));
         Ok(())
     }

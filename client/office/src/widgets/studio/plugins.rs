@@ -10,7 +10,8 @@ use bullpen_dbus::library::{Marketplace, Plugin, PluginState};
 use bullpen_dbus::{Client, counted};
 use gtk::glib::markup_escape_text;
 
-use super::fields::{group, on_edit};
+use super::fields::group;
+use super::form::on_edit;
 use super::library::Library;
 use super::list::{List, Row};
 use crate::loader::Loader;
@@ -51,7 +52,7 @@ impl Plugins {
         [progress.upcast_ref::<gtk::Widget>(), failure.upcast_ref()]
             .into_iter()
             .for_each(|part| part.set_visible(false));
-        let widget = frames::panes(&[list.widget.upcast_ref(), right.upcast_ref()]);
+        let widget = frames::panes(&list.widget, &right);
         let (library, (plugins, loader, describer)) = (library.clone(), Default::default());
         let view = Rc::new(Self {
             widget,
@@ -99,6 +100,7 @@ impl Plugins {
             tone: if plugin.errors.is_empty() { "" } else { "error" },
         }));
         self.plugins.replace(plugins);
+        self.list.choose(self.list.chosen().or(self.list.first()));
         let add = adw::EntryRow::builder()
             .title("Add a Folder, a Git URL or owner/name")
             .show_apply_button(true)
@@ -234,7 +236,7 @@ impl Plugins {
                 &outcome.as_ref().err().map(bullpen_dbus::Error::message).unwrap_or_default(),
             );
             if let Ok(message) = outcome {
-                frames::toast(&view.widget, message.lines().next_back().unwrap_or_default());
+                parts::toast(&view.widget, message.lines().next_back().unwrap_or_default());
                 view.reload();
             }
         });

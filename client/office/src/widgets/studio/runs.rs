@@ -1,12 +1,13 @@
 //! A workflow's runs: the field that starts one, and the progress and output of each.
 
-use super::frames;
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
 use bullpen_dbus::library::{Definition, RunStep, StepState, WorkflowRun};
 
+use super::editor::Editor;
+use super::frames;
 use super::library::Library;
 use crate::loader::Loader;
 use crate::subject::{Place, Subject};
@@ -30,11 +31,11 @@ pub struct Runs {
 }
 
 impl Runs {
-    pub fn new(library: &Rc<Library>) -> Rc<Self> {
+    pub fn new(library: &Rc<Library>, editor: &Rc<Editor>) -> Rc<Self> {
         let [folder, input] =
             ["Folder", "The Task"].map(|title| adw::EntryRow::builder().title(title).build());
         let (run, cards) = (parts::button("Run", &["suggested-action"]), parts::column(12, &[]));
-        run.set_tooltip_text(Some("Runs the workflow as it was last saved"));
+        run.set_tooltip_text(Some("Save the Workflow and Run It"));
         let content = parts::column(
             12,
             &[
@@ -46,11 +47,16 @@ impl Runs {
         let widget = parts::column(0, &[bar.upcast_ref(), frames::page(&content).upcast_ref()]);
         let (library, (workflow, shown, loader)) = (library.clone(), Default::default());
         let runs = Rc::new(Self { widget, library, folder, input, cards, workflow, shown, loader });
-        run.connect_clicked(weakly(&runs, |runs| {
+        let editor = editor.clone();
+        run.connect_clicked(weakly(&runs, move |runs| {
             let (client, path) =
                 (runs.library.link.client(), runs.workflow.borrow().clone().unwrap_or_default().path);
             let (folder, input) = (words::typed_folder(&runs.folder.text()), runs.input.text());
+            let editor = editor.clone();
             parts::attempt(&runs.widget, async move {
+                if editor.is_changed() {
+                    editor.save(false).await?;
+                }
                 Ok(client?.start_workflow(&path, &folder, &input).await.map(drop)?)
             });
         }));

@@ -4,8 +4,9 @@ use adw::prelude::*;
 use gtk::glib::markup_escape_text;
 use serde_json::{Value, json};
 
-use super::fields::{group, on_edit, picker, shown};
+use super::fields::{group, picker, shown};
 use super::form::FormOwner;
+use super::form::on_edit;
 use crate::widgets::new_agent::choice;
 use crate::widgets::parts::{self, weakly};
 use crate::words;

@@ -8,9 +8,9 @@ use anyhow::ensure;
 use bullpen_dbus::library::Document;
 use gtk::glib::markup_escape_text;
 
+use super::dialogs;
 use super::fields::group;
 use super::form::FormOwner;
-use super::{dialogs, frames};
 use crate::widgets::agent_dialogs::Form;
 use crate::widgets::parts::{self, weakly};
 
@@ -77,7 +77,7 @@ fn delete_button(editor: &FormOwner, name: &str, path: &str) -> gtk::Button {
     let button = parts::icon_button("user-trash-symbolic", &format!("Delete {name}"), &["flat"]);
     let (name, path) = (name.to_owned(), path.to_owned());
     button.connect_clicked(weakly(editor, move |editor| match editor.unsaved().contains(&path) {
-        true => frames::toast(editor.widget(), "Save or discard its changes first"),
+        true => parts::toast(editor.widget(), "Save or discard its changes first"),
         false => dialogs::delete_path(editor.widget(), editor.library(), name.clone(), path.clone()),
     }));
     button

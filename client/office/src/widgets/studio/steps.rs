@@ -6,8 +6,9 @@ use std::rc::Rc;
 use adw::prelude::*;
 use serde_json::{Value, json};
 
-use super::fields::{self, group, on_edit, options_row, shown};
+use super::fields::{self, group, options_row, shown};
 use super::form::FormOwner;
+use super::form::on_edit;
 use crate::widgets::parts::{self, weakly};
 
 /// Each is the object that the file has, with any keys that are not ours.

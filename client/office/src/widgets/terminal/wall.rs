@@ -19,7 +19,7 @@ use crate::widgets::line_list::{Line, LineList, Mark};
 use crate::widgets::parts::{self, Emptiness, Placeholder, ui, weakly};
 use crate::words;
 
-const LEAST_SCREEN: (i32, i32) = (340, 200);
+const LEAST_SCREEN: (i32, i32) = (290, 180);
 /// What a tile and the gap below it need beside its screen.
 const TILE_FRAME: i32 = 66;
 const NONE_OPEN: Emptiness<'_> = (
@@ -99,6 +99,12 @@ impl Wall {
 
     pub fn widget(&self) -> &gtk::Box {
         &self.parts.root
+    }
+
+    pub fn set_is_narrow(&self, is_narrow: bool) {
+        parts::set_stacked(&self.parts.root, is_narrow);
+        self.parts.side.set_height_request(if is_narrow { 190 } else { -1 });
+        self.parts.side.set_vexpand(!is_narrow);
     }
 
     pub fn show_everyone(&self, everyone: &Rc<AllPeople>) {
@@ -192,7 +198,10 @@ impl Tile {
         );
         let content = parts::column(6, &[heading.upcast_ref(), screen.fit.upcast_ref()]);
         let button = gtk::Button::builder().child(&content).css_classes(["terminal-tile"]).build();
-        parts::set_opens(&button, Place::on(host, Subject::Terminal(terminal.id.clone())));
+        button.set_action_target_value(Some(
+            &Place::on(host, Subject::Terminal(terminal.id.clone())).to_variant(),
+        ));
+        button.set_action_name(Some("win.open-large"));
         Self { id: terminal.id.clone(), button, mark, title, note, screen }
     }
 

@@ -1,9 +1,11 @@
-//! The Usage page: what was used, by day, by model and by project.
+//! The Usage page: what was used, by day, by model, by project and by session.
 
 mod chart;
 mod figures;
 mod limits;
 
+use crate::subject::{Place, Subject};
+use crate::words;
 use std::cell::RefCell;
 use std::pin::pin;
 use std::rc::Rc;
@@ -28,6 +30,7 @@ const PERIODS: [(&str, Option<i32>); 4] =
     [("Last 7 Days", Some(7)), ("Last 30 Days", Some(30)), ("Last 90 Days", Some(90)), ("All Time", None)];
 /// The rest share one more.
 const MOST_BARS: usize = 8;
+const MOST_SESSIONS: usize = 25;
 const PROGRESS_POLL: Duration = Duration::from_millis(150);
 /// A busy team's sums change all the time, and nobody reads them that fast.
 const REST: Duration = Duration::from_secs(2);
@@ -47,6 +50,9 @@ ui! {
         day_title: gtk::Label,
         models: gtk::Box,
         projects: gtk::Box,
+        sessions: gtk::Box,
+        controls: gtk::Box,
+        shares: gtk::Box,
     }
 }
 
@@ -57,6 +63,7 @@ pub struct UsagePage {
     link: ChosenLink,
     loader: Loader,
     everyone: RefCell<Rc<AllPeople>>,
+    sessions: RefCell<(Vec<Usage>, Measure)>,
 }
 
 impl UsagePage {
@@ -70,6 +77,7 @@ impl UsagePage {
             link,
             loader: Loader::default(),
             everyone: RefCell::default(),
+            sessions: RefCell::default(),
         });
         let parts = &usage.parts;
         parts.page.append(&usage.placeholder.widget);
@@ -94,6 +102,13 @@ impl UsagePage {
 
     pub fn widget(&self) -> &gtk::ScrolledWindow {
         &self.parts.root
+    }
+
+    pub fn set_is_narrow(&self, is_narrow: bool) {
+        let Parts { controls, totals, shares, limits, .. } = &self.parts;
+        [controls, totals, shares].into_iter().for_each(|row| parts::set_stacked(row, is_narrow));
+        shares.set_homogeneous(!is_narrow);
+        limits.set_min_children_per_line(if is_narrow { 1 } else { 2 });
     }
 
     pub fn show_everyone(&self, everyone: &Rc<AllPeople>) {
@@ -153,7 +168,38 @@ impl UsagePage {
         let project =
             |row: &Usage| Share { name: self.link.home().shorten(&row.project), ..Share::of_model(row) };
         show_bars(&self.parts.projects, "By Project", projects.iter().map(project).collect(), measure);
+        self.show_sessions(sums(&["session", "project"]).await?.1, measure);
         Ok(())
+    }
+
+    /// Each opens its conversation. Rows that are as they were stay, with the keyboard if one has that.
+    fn show_sessions(&self, mut rows: Vec<Usage>, measure: Measure) {
+        rows.sort_by(|a, b| measure.of(b.cost()).total_cmp(&measure.of(a.cost())));
+        let (card, link, total) = (&self.parts.sessions, self.link.get(), rows.len());
+        rows.truncate(MOST_SESSIONS);
+        if self.sessions.replace((rows.clone(), measure)) == (rows.clone(), measure) {
+            return;
+        }
+        parts::clear(card);
+        let title = if total > rows.len() {
+            format!("By Session: the Top {} of {total}", rows.len())
+        } else {
+            "By Session".to_owned()
+        };
+        card.append(&parts::line(&title, &["heading"]));
+        let longest = rows.iter().map(|row| measure.of(row.cost())).fold(f64::MIN_POSITIVE, f64::max);
+        for row in rows {
+            let title = words::or(&row.label, row.session.get(..8).unwrap_or(&row.session));
+            let share = Share {
+                name: words::joined([title, words::file_name(&row.project)]),
+                ..Share::of_model(&row)
+            };
+            let content = share_row(&share, measure, longest, gtk::pango::EllipsizeMode::Middle);
+            let button = gtk::Button::builder().child(&content).css_classes(["flat", "share"]).build();
+            parts::set_spoken(&button, &format!("Open {}, {}", share.name, measure.text(share.cost)));
+            parts::set_opens(&button, Place::on(link.host(), Subject::Session(row.session)));
+            card.append(&button);
+        }
     }
 
     async fn with_progress<T>(&self, client: &Client, sums: impl Future<Output = T>) -> T {
@@ -211,16 +257,17 @@ fn show_bars(card: &gtk::Box, title: &str, mut shares: Vec<Share>, measure: Meas
     let longest = shares.iter().map(|share| measure.of(share.cost)).fold(f64::MIN_POSITIVE, f64::max);
     parts::clear(card);
     card.append(&parts::line(title, &["heading"]));
-    for share in shares {
-        let name = parts::line(&share.name, &[]);
-        name.set_ellipsize(gtk::pango::EllipsizeMode::Start);
-        let figure = gtk::Label::builder().label(measure.text(share.cost)).css_classes(["numeric"]).build();
-        let labels = parts::row(8, &[name.upcast_ref(), figure.upcast_ref()]);
-        card.append(&parts::column(
-            3,
-            &[labels.upcast_ref(), bar(measure.of(share.cost) / longest, &share.color).upcast_ref()],
-        ));
-    }
+    shares
+        .iter()
+        .for_each(|share| card.append(&share_row(share, measure, longest, gtk::pango::EllipsizeMode::Start)));
+}
+
+fn share_row(share: &Share, measure: Measure, longest: f64, cut: gtk::pango::EllipsizeMode) -> gtk::Box {
+    let name = parts::line(&share.name, &[]);
+    name.set_ellipsize(cut);
+    let figure = gtk::Label::builder().label(measure.text(share.cost)).css_classes(["numeric"]).build();
+    let labels = parts::row(8, &[name.upcast_ref(), figure.upcast_ref()]);
+    parts::column(3, &[labels.upcast_ref(), bar(measure.of(share.cost) / longest, &share.color).upcast_ref()])
 }
 
 fn bar(fraction: f64, color: &str) -> gtk::DrawingArea {

@@ -3,6 +3,7 @@
 use adw::prelude::*;
 use adw::subclass::prelude::*;
 use bullpen_dbus::{Options, Snapshot, Ssh, Start};
+use futures_util::future::join_all;
 use gtk::glib;
 use tokio::sync::broadcast::{Receiver, error::RecvError};
 
@@ -45,8 +46,8 @@ impl Window {
     pub(super) fn remove_host(&self, host: &str) {
         let views = self.views();
         self.imp().listeners.borrow_mut().remove(host).inspect(|listener| listener.abort());
-        self.imp().specialists.borrow_mut().remove(host).inspect(Loader::stop);
-        views.sidebar.forget(host);
+        self.imp().backgrounds.borrow_mut().remove(host).inspect(Loader::stop);
+        self.forget(|place| place.host() == host);
         views.hosts.remove(host);
         views.banners.remove(host);
         self.show_everyone(self.everyone().without(host));
@@ -78,12 +79,16 @@ impl Window {
     }
 
     fn hear(&self, link: &Link, event: &LinkEvent) {
+        if let LinkEvent::Delta(delta) = event {
+            link.replies.add(delta);
+        }
         if matches!(event, LinkEvent::Connected) {
+            link.replies.start_anew();
             let own = link.clone();
-            self.specialists_of(link).start(self, async move |window| window.load_specialists(&own).await);
+            self.background_of(link).start(self, async move |window| window.load_background(&own).await);
             self.imp().attention.start(self, Self::attend);
         }
-        self.views().sidebar.hear(link.host(), event);
+        self.views().workspace.hear(link.host(), event);
         self.views().usage.hear(link.host(), event);
         self.views().board.hear(link.host(), event);
         self.views().studio.hear(link.host(), event);
@@ -96,8 +101,8 @@ impl Window {
         }
     }
 
-    fn specialists_of(&self, link: &Link) -> Loader {
-        self.imp().specialists.borrow_mut().entry(link.host().to_owned()).or_default().clone()
+    fn background_of(&self, link: &Link) -> Loader {
+        self.imp().backgrounds.borrow_mut().entry(link.host().to_owned()).or_default().clone()
     }
 
     fn show_status(&self, link: &Link, status: Status) {
@@ -107,35 +112,48 @@ impl Window {
             Status::Connecting => {}
             Status::Up(_, snapshot) => {
                 if cast(&before.snapshot) != cast(&snapshot) {
-                    self.specialists_of(link).refresh();
+                    self.background_of(link).refresh();
                 }
                 self.show_team(HostPeople::new(
                     link.host(),
                     link.home(),
                     snapshot,
                     before.specialists.clone(),
+                    // An agent whose process has just closed keeps its task in the list.
+                    [&*before.snapshot.sessions, &before.resting].concat(),
                 ));
             }
             Status::Stopped | Status::Lost(_) => {
-                self.specialists_of(link).stop();
+                self.background_of(link).stop();
                 self.show_everyone(self.everyone().with(before.disconnected()));
             }
             Status::Repeats(_) => {
-                self.specialists_of(link).stop();
+                self.background_of(link).stop();
                 self.show_everyone(self.everyone().without(link.host()));
             }
         }
     }
 
-    async fn load_specialists(&self, link: &Link) {
-        let Ok(client) = link.client() else { return };
+    /// What the list needs beyond a snapshot.
+    async fn load_background(&self, link: &Link) {
+        let (Ok(client), before) = (link.client(), self.everyone().team(link.host())) else { return };
+        let is_unknown = |id: &&String| !id.is_empty() && before.resting.iter().all(|known| known.id != **id);
+        let at_rest = before.snapshot.agents.iter().filter(|agent| agent.session.is_empty());
+        let conversations = at_rest.map(|agent| &agent.conversation).filter(is_unknown);
+        // One that has had no message is not found.
+        let found = join_all(conversations.map(|id| client.find_session(id))).await.into_iter().flatten();
         match client.specialists(Options::default()).await {
-            Ok(specialists) => self.show_team(HostPeople::new(
-                link.host(),
-                link.home(),
-                self.everyone().team(link.host()).snapshot.clone(),
-                specialists,
-            )),
+            Ok(specialists) => {
+                let now = self.everyone().team(link.host());
+                let resting = now.resting.iter().cloned().chain(found).collect();
+                self.show_team(HostPeople::new(
+                    link.host(),
+                    link.home(),
+                    now.snapshot.clone(),
+                    specialists,
+                    resting,
+                ));
+            }
             Err(error) if link.client().is_ok() && !error.is_disconnection() => {
                 self.toast(&format!("Cannot list the specialists: {}", error.message()))
             }

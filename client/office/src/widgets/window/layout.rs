@@ -1,47 +1,37 @@
-//! Where the sidebar is, and what the window remembers of its shape.
+//! Which page is shown, how the window adapts to its width, and what it remembers of its shape.
 
 use adw::prelude::*;
 use adw::subclass::prelude::*;
-use gtk::glib::{self, clone};
+use gtk::{gio, glib};
 
 use super::Window;
 use crate::settings::Layout;
 use crate::widgets::parts;
+use crate::widgets::responsive::Responsive;
+use crate::widgets::workspace::Stage;
+
+/// In a narrower window the tabs have their words under their icons, and in one narrower still they are at the bottom.
+const ROOM_FOR_WIDE_TABS: i32 = 1240;
+const ROOM_FOR_TABS: i32 = 780;
 
 impl Window {
     pub(super) fn set_up_layout(&self) {
         let (imp, views) = (self.imp(), self.views());
-        if let Some(Layout { size, is_maximized, shows_sidebar, camera, studio_project }) =
-            views.settings.layout()
-        {
-            self.set_default_size(size.0, size.1);
-            self.set_maximized(is_maximized);
-            views.sidebar.widget().set_visible(shows_sidebar);
-            camera.inspect(|camera| imp.office.set_camera(*camera));
-            views.studio.return_to(studio_project);
-        }
+        let (whole, window) = (Responsive::new(&*imp.content), self.downgrade());
+        whole.connect_width(move |width| drop(window.upgrade().inspect(|window| window.adapt(*width))));
+        self.set_content(Some(&whole));
+        let (toggle, window) =
+            (gio::SimpleAction::new_stateful("show-sidebar", None, &true.to_variant()), self.downgrade());
+        toggle.connect_activate(move |_, _| drop(window.upgrade().inspect(Self::toggle_sidebar)));
+        self.add_action(&toggle);
+        let window = self.downgrade();
+        imp.pages.connect_visible_child_notify(move |_| drop(window.upgrade().inspect(Self::follow_page)));
+        views.settings.layout().into_iter().for_each(|layout| self.restore(layout));
         self.connect_close_request(|window| {
-            window.views().settings.set_layout(&Layout {
-                size: window.default_size(),
-                is_maximized: window.is_maximized(),
-                shows_sidebar: window.views().sidebar.widget().get_visible(),
-                camera: window.imp().office.camera(),
-                studio_project: window.views().studio.project_here(),
-            });
+            window.remember();
+            window.forget(|_| true);
             glib::Propagation::Proceed
         });
-        // This is asked at each layout, and is the only news of a floating sidebar's width.
-        let window = self.downgrade();
-        imp.office_pane.connect_get_child_position(move |_, _| {
-            let window = window.clone();
-            glib::idle_add_local_once(move || drop(window.upgrade().inspect(Self::keep_office_clear)));
-            None
-        });
-        views.sidebar.widget().connect_visible_notify(clone!(
-            #[weak(rename_to = window)]
-            self,
-            move |_| window.keep_office_clear()
-        ));
         if let Some(problem) = views.settings.problem() {
             // It stays until it is dismissed, since nobody may be looking yet.
             imp.toasts.add_toast(
@@ -51,48 +41,134 @@ impl Window {
         self.apply_preferences();
     }
 
-    pub(super) fn apply_preferences(&self) {
-        self.imp().office.set_daylight(self.views().settings.daylight());
-        self.place_sidebar();
-    }
-
-    /// Over the office, beside it, or alone if the office is away.
-    pub(super) fn place_sidebar(&self) {
-        let (imp, sidebar) = (self.imp(), self.views().sidebar.widget());
-        let is_alone = imp.is_expanded.get() || imp.no_gl.get_visible();
-        let floats = !is_alone && self.views().settings.sidebar_floats();
-        if sidebar.parent().is_none() || floats != self.is_sidebar_floating() {
-            match sidebar.parent() {
-                Some(_) if floats => imp.panes.remove(sidebar),
-                Some(_) => imp.office_pane.remove_overlay(sidebar),
-                None => {}
-            }
-            if floats {
-                imp.office_pane.add_overlay(sidebar);
-                imp.office_pane.set_measure_overlay(sidebar, true);
-            } else {
-                imp.panes.append(sidebar);
-            }
+    fn restore(&self, Layout { size, is_maximized, shows_sidebar, camera, studio_project, on_desk }: Layout) {
+        let views = self.views();
+        self.set_default_size(size.0, size.1);
+        self.set_maximized(is_maximized);
+        views.workspace.shows_sidebar.set(shows_sidebar);
+        camera.inspect(|camera| self.imp().office.set_camera(*camera));
+        views.studio.return_to(studio_project);
+        if let Some(places) = on_desk {
+            self.go_to_stage("desk", Stage::Desk);
+            places
+                .into_iter()
+                .filter(|place| views.hosts.get(place.host()).is_some())
+                .for_each(|place| self.open(place, true));
         }
-        parts::set_class(sidebar, "floating-sidebar", floats);
-        sidebar.set_overflow(gtk::Overflow::Hidden);
-        sidebar.set_halign(if floats { gtk::Align::End } else { gtk::Align::Fill });
-        sidebar.set_hexpand(is_alone);
-        imp.office_pane.set_visible(!is_alone);
-        self.show_sidebar_toggle();
-        self.keep_office_clear();
     }
 
-    fn is_sidebar_floating(&self) -> bool {
-        self.views().sidebar.widget().parent().is_some_and(|parent| parent == *self.imp().office_pane)
+    fn remember(&self) {
+        let workspace = &self.views().workspace;
+        let places = workspace.columns().into_iter().filter_map(|view| view.place());
+        self.views().settings.set_layout(&Layout {
+            size: self.default_size(),
+            is_maximized: self.is_maximized(),
+            shows_sidebar: workspace.shows_sidebar.get(),
+            camera: self.imp().office.camera(),
+            studio_project: self.views().studio.project_here(),
+            on_desk: (workspace.stage() != Stage::Office)
+                .then(|| places.map(|place| place.at_any_page()).collect()),
+        });
     }
 
-    fn keep_office_clear(&self) {
-        let (imp, sidebar) = (self.imp(), self.views().sidebar.widget());
-        let (_, width, ..) = sidebar.measure(gtk::Orientation::Horizontal, -1);
-        let covered = if self.is_sidebar_floating() { width } else { 0 };
+    pub(super) fn apply_preferences(&self) {
+        let views = self.views();
+        self.imp().office.set_daylight(views.settings.daylight());
+        views.workspace.sidebar.set_floats(views.settings.sidebar_floats());
+        views.workspace.arrange();
+    }
+
+    fn adapt(&self, width: i32) {
+        let (imp, views, has_tabs) = (self.imp(), self.views(), width >= ROOM_FOR_TABS);
+        imp.switcher.set_visible(has_tabs);
+        imp.switcher.set_policy(if width >= ROOM_FOR_WIDE_TABS {
+            adw::ViewSwitcherPolicy::Wide
+        } else {
+            adw::ViewSwitcherPolicy::Narrow
+        });
+        imp.bottom_tabs.set_reveal(!has_tabs);
+        imp.bottom_tabs.set_visible(!has_tabs);
+        views.workspace.set_width(width);
+        views.wall.set_is_narrow(views.workspace.is_narrow());
+        views.studio.set_width(width);
+        views.board.set_width(width);
+        views.usage.set_is_narrow(views.workspace.is_narrow());
+        parts::set_class(self, "narrow", views.workspace.is_narrow());
+    }
+
+    pub(super) fn go_to_stage(&self, page: &str, stage: Stage) {
+        let imp = self.imp();
+        imp.is_staging.set(true);
+        imp.pages.set_visible_child_name(page);
+        imp.is_staging.set(false);
+        self.views().workspace.set_stage(stage);
+    }
+
+    /// For a page that the user has chosen.
+    fn follow_page(&self) {
+        let (imp, workspace) = (self.imp(), &self.views().workspace);
+        if imp.is_staging.get() {
+            return;
+        }
+        let (before, was_full) = (
+            imp.way_back.take().first().map_or(workspace.stage(), |(_, stage)| *stage),
+            workspace.stage() == Stage::FullScreen,
+        );
+        workspace.set_stage(match imp.pages.visible_child_name().as_deref() {
+            Some("office") => Stage::Office,
+            Some("desk") => Stage::Desk,
+            _ => before,
+        });
+        was_full.then(|| self.unfullscreen());
+    }
+
+    fn toggle_sidebar(&self) {
+        let workspace = &self.views().workspace;
+        let shows =
+            if workspace.stage() == Stage::Office { &workspace.shows_sidebar } else { &workspace.shows_list };
+        shows.set(!shows.get());
+        workspace.arrange();
+    }
+
+    /// What depends on which conversations are open, and where. It waits for a change to be whole.
+    pub(super) fn note_place_soon(&self) {
+        if !self.imp().is_note_due.replace(true) {
+            let window = self.clone();
+            glib::idle_add_local_full(glib::Priority::HIGH_IDLE, move || {
+                window.imp().is_note_due.set(false);
+                window.note_place();
+                glib::ControlFlow::Break
+            });
+        }
+        let current = self.views().workspace.in_front();
+        self.insert_action_group("chat", current.as_ref().map(|view| &view.actions));
+    }
+
+    fn note_place(&self) {
+        let (imp, workspace) = (self.imp(), &self.views().workspace);
+        if !workspace.current().is_some_and(|view| view.has_terminal_in_front())
+            && workspace.stage() == Stage::FullScreen
+        {
+            self.leave_large();
+        }
+        let (is_on_desk, covered) = (workspace.stage() == Stage::Desk, workspace.sidebar.covered());
+        let is_at_work = imp
+            .pages
+            .visible_child_name()
+            .is_some_and(|page| page == "office" || (page == "desk" && is_on_desk));
+        imp.sidebar_toggle.set_visible(is_at_work && !workspace.is_narrow());
+        imp.sidebar_toggle.set_icon_name(if is_on_desk {
+            "sidebar-show-symbolic"
+        } else {
+            "sidebar-show-right-symbolic"
+        });
+        let shows = if is_on_desk { workspace.shows_list.get() } else { workspace.shows_sidebar.get() };
+        let toggle = self.lookup_action("show-sidebar").and_downcast::<gio::SimpleAction>();
+        toggle.inspect(|toggle| toggle.set_state(&shows.to_variant()));
         imp.office.set_covered(covered);
         imp.office_hint.set_margin_end(covered);
-        imp.divider.set_visible(imp.office_pane.get_visible() && sidebar.get_visible() && covered == 0);
+        imp.office.set_selected(self.key_of_current());
+        imp.attention.refresh();
+        self.show_ages();
     }
 }

@@ -1,11 +1,12 @@
 //! The main window: it passes what the daemons say on to its pages.
 
 mod actions;
-mod first_run;
+mod answer_keys;
 mod header;
 mod hosts;
 mod layout;
 mod navigation;
+mod own_window;
 mod presence;
 mod tab_order;
 mod terminals;
@@ -28,14 +29,14 @@ use super::banners::Banners;
 use super::board::Board;
 use super::office_view::OfficeView;
 use super::parts;
-use super::sidebar::Sidebar;
+use super::setup::Setup;
 use super::studio::Studio;
 use super::terminal::Wall;
 use super::usage::UsagePage;
-use super::welcome::Welcome;
+use super::workspace::{Stage, Workspace};
 use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
-use crate::link::{Link, LinkEvent};
+use crate::link::Link;
 use crate::loader::Loader;
 use crate::settings::Settings;
 use crate::subject::Place;
@@ -46,8 +47,8 @@ use crate::words;
 pub struct Views {
     hosts: Hosts,
     banners: Banners,
-    welcome: Rc<Welcome>,
-    sidebar: Sidebar,
+    setup: Rc<Setup>,
+    workspace: Rc<Workspace>,
     board: Rc<Board>,
     studio: Rc<Studio>,
     usage: Rc<UsagePage>,
@@ -76,11 +77,15 @@ mod imp {
         #[template_child]
         pub sidebar_toggle: TemplateChild<gtk::ToggleButton>,
         #[template_child]
-        pub banners: TemplateChild<adw::Bin>,
+        pub banners: TemplateChild<gtk::Box>,
         #[template_child]
-        pub welcome_tab: TemplateChild<adw::ViewStackPage>,
+        pub content: TemplateChild<gtk::Box>,
         #[template_child]
-        pub welcome_page: TemplateChild<adw::Bin>,
+        pub bottom_tabs: TemplateChild<adw::ViewSwitcherBar>,
+        #[template_child]
+        pub office_tab: TemplateChild<adw::ViewStackPage>,
+        #[template_child]
+        pub desk_page: TemplateChild<adw::Bin>,
         #[template_child]
         pub no_gl: TemplateChild<gtk::Label>,
         #[template_child]
@@ -104,33 +109,30 @@ mod imp {
         #[template_child]
         pub wall_page: TemplateChild<adw::Bin>,
         #[template_child]
-        pub panes: TemplateChild<gtk::Box>,
-        #[template_child]
-        pub divider: TemplateChild<gtk::Separator>,
-        #[template_child]
         pub office_pane: TemplateChild<gtk::Overlay>,
         #[template_child]
         pub office: TemplateChild<OfficeView>,
         #[template_child]
-        pub office_hint: TemplateChild<gtk::Label>,
+        pub office_hint: TemplateChild<gtk::Box>,
 
         pub views: OnceCell<Views>,
         pub everyone: RefCell<Rc<AllPeople>>,
         /// Both are by host.
         pub listeners: RefCell<HashMap<String, glib::JoinHandle<()>>>,
-        pub specialists: RefCell<HashMap<String, Loader>>,
+        pub backgrounds: RefCell<HashMap<String, Loader>>,
         pub attention: Loader,
-        /// The session that the user is looking at.
-        pub looked_at: watch::Sender<Option<String>>,
-        /// The open conversation as it last was live, until its process goes on in another.
-        pub just_ended: RefCell<Option<bullpen_dbus::Session>>,
+        /// The sessions that the user is looking at.
+        pub looked_at: watch::Sender<Vec<String>>,
         /// When the user last did anything here, and when the daemons were last told of that.
         pub last_input: Cell<Option<Instant>>,
         pub last_told: Cell<Option<Instant>>,
         /// Where in the queue the last one was who was gone to. They may have left it since, by being seen.
         pub queue_cursor: RefCell<Option<(Place, QueuePlace)>>,
-        pub is_welcome_unasked: Cell<bool>,
-        pub is_expanded: Cell<bool>,
+        /// The pages and the stages from which a terminal was made large.
+        pub way_back: RefCell<Vec<(glib::GString, Stage)>>,
+        /// The page is being changed by the window itself.
+        pub is_staging: Cell<bool>,
+        pub is_note_due: Cell<bool>,
         pub clock: RefCell<Option<glib::JoinHandle<()>>>,
     }
 
@@ -144,7 +146,6 @@ mod imp {
             OfficeView::ensure_type();
             class.bind_template();
             actions::install(class);
-            terminals::install(class);
         }
 
         fn instance_init(object: &glib::subclass::InitializingObject<Self>) {
@@ -172,45 +173,47 @@ impl Window {
         let settings = Settings::load(&paths);
         let (imp, (link, event)) = (window.imp(), Link::here(paths));
         let hosts = Hosts::new(link);
-        let Views { sidebar, board, studio, usage, wall, banners, welcome, .. } =
+        let Views { workspace, board, studio, usage, wall, banners, setup, settings, hosts } =
             imp.views.get_or_init(|| Views {
-                sidebar: Sidebar::new(&hosts, settings.clone()),
+                workspace: Workspace::new(&hosts, &settings, &imp.office_pane),
                 wall: Wall::new(hosts.clone()),
-                settings,
                 board: Board::new(&hosts, &imp.board_tab),
                 studio: Studio::new(&hosts),
                 usage: UsagePage::new(&hosts),
                 banners: Banners::new(),
-                welcome: Welcome::new(),
+                setup: Setup::new(settings.clone()),
+                settings,
                 hosts,
             });
-        imp.banners.set_child(Some(&banners.widget));
-        imp.welcome_page.set_child(Some(&welcome.root));
+        imp.banners.append(&banners.widget);
+        imp.banners.append(&setup.widget);
+        imp.office.set_seats(settings.seats());
+        imp.office_page.set_child(Some(workspace.sidebar.page()));
+        imp.desk_page.set_child(Some(&workspace.desk.widget));
         imp.board_page.set_child(Some(board.widget()));
         imp.studio_page.set_child(Some(&studio.widget));
         imp.usage_page.set_child(Some(usage.widget()));
         imp.wall_page.set_child(Some(wall.widget()));
-        [&*imp.board_page, &*imp.studio_page, &*imp.usage_page, &*imp.wall_page, &*imp.welcome_page]
+        [&*imp.board_page, &*imp.studio_page, &*imp.usage_page, &*imp.wall_page, &*imp.desk_page]
             .into_iter()
             .for_each(parts::hide_unless_mapped);
-        window.add_action(&gio::PropertyAction::new("show-sidebar", sidebar.widget(), "visible"));
         window.add_action(&gio::PropertyAction::new("page", &*imp.pages, "visible-child-name"));
         // First, since the other handlers of a close take it as certain.
         studio.guard(window.upcast_ref());
-        // Tabs of one width would not fit the smallest window.
+        // Tabs of one width would not fit beside the counts.
         imp.switcher
             .layout_manager()
             .and_downcast::<gtk::BoxLayout>()
             .inspect(|tabs| tabs.set_homogeneous(false));
-        window.set_up_layout();
-        window.retire_welcome_when_left();
         tab_order::keep_whole(window.upcast_ref());
         typing::handle_ctrl_w(window.upcast_ref());
+        answer_keys::install(&window, Self::answer);
+        GtkWindowExt::set_focus(&window, Some(&*imp.office));
         window.connect_widgets();
         window.connect_terminals();
         window.connect_hosts(event);
-        glib::spawn_future_local(window.clone().offer_welcome());
-        GtkWindowExt::set_focus(&window, Some(&*imp.office));
+        window.set_up_layout();
+        glib::spawn_future_local(setup.clone().offer_if_needed(hosts.here()));
         window
     }
 
@@ -232,44 +235,28 @@ impl Window {
         imp.office.connect_failure_notify(clone!(
             #[weak(rename_to = window)]
             self,
-            move |office| window.show_sidebar_alone(&office.failure().unwrap_or_default())
-        ));
-        imp.pages.connect_visible_child_notify(clone!(
-            #[weak(rename_to = window)]
-            self,
-            move |_| window.show_sidebar_toggle()
+            move |office| window.do_without_office(&office.failure().unwrap_or_default())
         ));
         // A definition is edited in another window, and the daemon has no signal for that.
         self.connect_is_active_notify(|window| {
-            window.imp().specialists.borrow().values().for_each(Loader::refresh)
+            window.imp().backgrounds.borrow().values().for_each(Loader::refresh)
         });
-        self.watch_for_input();
-        let sidebar = &self.views().sidebar;
-        // A connection follows one conversation, and the test chat may have had its turn.
-        imp.studio_page.connect_unmap(parts::weakly(&sidebar.conversation, |conversation| {
-            conversation.hear(&LinkEvent::Connected)
-        }));
-        for view in [sidebar.conversation.widget(), &sidebar.inbox.widget] {
-            let (shown, hidden) = (imp.attention.clone(), imp.attention.clone());
-            view.connect_map(move |_| shown.refresh());
-            view.connect_unmap(move |_| hidden.refresh());
-        }
+        self.watch_for_input(self.upcast_ref());
     }
 
     fn show_everyone(&self, everyone: AllPeople) {
         let (imp, everyone) = (self.imp(), Rc::new(everyone));
-        let before = imp.everyone.replace(everyone.clone());
+        imp.everyone.replace(everyone.clone());
         let people: Vec<_> = everyone.in_office().map(|person| everyone.as_shown(person)).collect();
         let is_connected = everyone.teams().any(|team| team.is_connected);
         if people.is_empty() && !is_connected {
             imp.office.clear()
         } else {
-            imp.office.set_people(&Vec::from_iter(&people))
+            imp.office.set_people(&Vec::from_iter(&people));
+            self.views().settings.set_seats(&imp.office.seats());
+            self.views().workspace.lists.team.rooms.replace(imp.office.desk_rooms());
         }
         imp.office_hint.set_visible(people.is_empty() && is_connected);
-        if !people.is_empty() {
-            self.make_way_for_arrivals();
-        }
         self.show_counts(&everyone);
         self.show_limit(&everyone);
         self.views().usage.show_everyone(&everyone);
@@ -288,50 +275,38 @@ impl Window {
         self.views().board.show_everyone(everyone.clone());
         self.views().studio.show_everyone(&everyone);
         self.views().wall.show_everyone(&everyone);
-        self.follow_person(&before);
         self.show_ages();
+        imp.office.set_selected(self.key_of_current());
     }
 
     /// Updates whatever shows how long a state has held, and ticks on for as long as something does.
     fn show_ages(&self) {
         let (imp, everyone) = (self.imp(), self.everyone());
-        self.views().sidebar.show_everyone(&everyone);
+        let workspace = &self.views().workspace;
+        workspace.show_everyone(&everyone);
         imp.office.refresh_tags();
-        let window = self.downgrade();
-        let tick =
-            (self.views().sidebar.place().is_some() || everyone.people().any(Person::waits)).then(|| {
-                glib::spawn_future_local(async move {
-                    glib::timeout_future(Duration::from_secs(1)).await;
-                    window.upgrade().inspect(Self::show_ages);
-                })
-            });
+        let has_seconds = !workspace.all().is_empty() || everyone.people().any(Person::waits);
+        let (window, pause) = (self.downgrade(), Duration::from_secs(if has_seconds { 1 } else { 60 }));
+        let tick = (has_seconds || everyone.people().any(|person| person.since_usec > 0)).then(|| {
+            glib::spawn_future_local(async move {
+                glib::timeout_future(pause).await;
+                window.upgrade().inspect(Self::show_ages);
+            })
+        });
         if let Some(earlier) = imp.clock.replace(tick) {
             earlier.abort();
         }
     }
 
-    fn show_sidebar_alone(&self, reason: &str) {
-        let (imp, sidebar) = (self.imp(), self.views().sidebar.widget());
-        parts::show_text(
-            &imp.no_gl,
-            &format!("The 3D office needs OpenGL, so here is the Team list. ({reason})"),
-        );
-        sidebar.set_visible(true);
-        self.place_sidebar();
-        self.remove_action("show-sidebar");
+    fn do_without_office(&self, reason: &str) {
+        let imp = self.imp();
+        parts::show_text(&imp.no_gl, &format!("The 3D office needs OpenGL, so here is the Desk. ({reason})"));
+        self.go_to_stage("desk", Stage::Desk);
+        imp.office_tab.set_visible(false);
         self.action_set_enabled("win.reset-view", false);
     }
 
-    fn show_sidebar_toggle(&self) {
-        let imp = self.imp();
-        let on_office_page = imp.pages.visible_child().as_ref() == Some(imp.office_page.upcast_ref());
-        imp.sidebar_toggle.set_visible(on_office_page && imp.office_pane.get_visible());
-    }
-
     fn toast(&self, message: &str) {
-        // It answers what the user just did, so it does not queue behind an earlier one.
-        let toast =
-            adw::Toast::builder().title(glib::markup_escape_text(message)).priority(adw::ToastPriority::High);
-        self.imp().toasts.add_toast(toast.build());
+        parts::show_toast(&self.imp().toasts, message);
     }
 }

@@ -14,8 +14,11 @@ use crate::link::Link;
 const REMINDER: Duration = Duration::from_secs(30);
 
 impl Window {
-    pub(super) fn watch_for_input(&self) {
-        self.connect_is_active_notify(|window| {
+    /// `own` is this window, or that of one of its conversations.
+    pub(super) fn watch_for_input(&self, own: &gtk::Window) {
+        let window = self.downgrade();
+        own.connect_is_active_notify(move |_| {
+            let Some(window) = window.upgrade() else { return };
             window.imp().last_input.set(Some(Instant::now()));
             window.imp().attention.refresh();
         });
@@ -31,7 +34,7 @@ impl Window {
             }
             Propagation::Proceed
         });
-        self.add_controller(events);
+        own.add_controller(events);
     }
 
     fn note_input(&self) {
@@ -44,20 +47,23 @@ impl Window {
 
     /// What the user looks at needs no notification, and its replies are seen.
     pub(super) async fn attend(&self) {
-        let (imp, sidebar) = (self.imp(), &self.views().sidebar);
-        let is_seen = |view: &gtk::Box| self.is_active() && view.is_mapped();
-        let thread = sidebar
-            .conversation
-            .topic()
-            .thread()
-            .filter(|thread| thread.run.is_none() && is_seen(sidebar.conversation.widget()));
-        let (session, sees_inbox) = (thread.map(|thread| thread.session), is_seen(&sidebar.inbox.widget));
-        let is_present =
-            self.is_active() && imp.last_input.get().is_some_and(|input| input.elapsed() < REMINDER);
+        let (imp, workspace) = (self.imp(), &self.views().workspace);
+        let is_active = |widget: &gtk::Widget| {
+            widget.root().and_downcast::<gtk::Window>().is_some_and(|own| own.is_active())
+        };
+        let is_seen = |widget: &gtk::Widget| widget.is_mapped() && is_active(widget);
+        let seen =
+            Vec::from_iter(workspace.all().into_iter().filter(|view| is_seen(view.widget.upcast_ref())));
+        let threads =
+            seen.iter().filter_map(|view| view.topic().thread()).filter(|thread| thread.run.is_none());
+        let sessions = Vec::from_iter(threads.map(|thread| thread.session));
+        let sees_inbox = is_seen(workspace.lists.inbox.widget.upcast_ref());
+        let is_present = (self.is_active() || !seen.is_empty())
+            && imp.last_input.get().is_some_and(|input| input.elapsed() < REMINDER);
         imp.last_told.set(is_present.then(Instant::now));
-        imp.looked_at.send_replace(session.clone());
+        imp.looked_at.send_replace(sessions.clone());
         for client in self.views().hosts.all().iter().flat_map(Link::client) {
-            let options = Options::default().with_some("session", session.clone()).with("inbox", sees_inbox);
+            let options = Options::default().with("sessions", sessions.clone()).with("inbox", sees_inbox);
             // No host waits for a slow one, and one that has gone is told again when it is back.
             tokio::spawn(async move { client.attend(options.with("present", is_present)).await });
         }

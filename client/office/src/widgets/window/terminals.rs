@@ -1,97 +1,82 @@
-//! The window's part in terminals: its actions for them, full screen, and who gets the keys.
+//! The window's part in terminals: one that is large or has the whole screen, and who gets the keys.
 
 use adw::prelude::*;
 use adw::subclass::prelude::*;
-use anyhow::Result;
-use bullpen_dbus::TerminalKind;
-use gtk::glib;
 
-use super::{Window, imp};
-use crate::link::ChosenLink;
+use super::Window;
 use crate::shortcuts;
-use crate::widgets::{agent_dialogs, terminal};
+use crate::subject::Place;
+use crate::widgets::workspace::Stage;
 
-pub fn install(class: &mut <imp::Window as ObjectSubclass>::Class) {
-    class.install_action("win.new-terminal", None, |window, _, _| {
-        let views = window.views();
-        terminal::present_new_terminal(
-            window.upcast_ref(),
-            &views.hosts,
-            ChosenLink::new(window.open_link()),
-            views.sidebar.conversation.topic().folder(),
-        );
-    });
-    class.install_action("win.toggle-terminal", None, |window, _, _| {
-        let conversation = &window.views().sidebar.conversation;
-        conversation.set_shows_terminal(!conversation.shows_terminal());
-    });
-    class.install_action("win.collapse-terminal", None, |window, _, _| {
-        window.views().sidebar.conversation.collapse_terminal();
-    });
-    class.install_action("win.expand", None, |window, _, _| {
-        let was_full = window.imp().is_expanded.get() || window.is_fullscreen();
-        window.set_expanded(!was_full);
-        window.set_fullscreened(!was_full);
-    });
-    class.install_action_async("win.close-terminal", None, |window, _, _| async move {
-        window.report(window.close_terminal().await);
-    });
+thread_local! {
+    /// What the application's keys were last set for.
+    static IS_IN_TERMINAL: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// While a terminal has the keyboard, the keys that its program needs are not the window's.
+pub fn share_keys(window: &gtk::Window) {
+    let share = |window: &gtk::Window| {
+        let is_in_terminal = GtkWindowExt::focus(window).is_some_and(|focus| focus.is::<vte::Terminal>());
+        let application = window.application().filter(|_| window.is_active());
+        application
+            .filter(|_| IS_IN_TERMINAL.replace(is_in_terminal) != is_in_terminal)
+            .inspect(|application| shortcuts::set(application, is_in_terminal));
+        window.set_handle_menubar_accel(!is_in_terminal);
+    };
+    window.connect_focus_widget_notify(share);
+    window.connect_is_active_notify(share);
 }
 
 impl Window {
     pub(super) fn connect_terminals(&self) {
-        self.connect_focus_widget_notify(Self::share_keys);
-        self.connect_is_active_notify(Self::share_keys);
+        share_keys(self.upcast_ref());
         self.connect_fullscreened_notify(|window| {
-            if !window.is_fullscreen() {
-                window.set_expanded(false);
+            if !window.is_fullscreen() && window.views().workspace.stage() == Stage::FullScreen {
+                window.leave_large();
             }
         });
-        let conversation = &self.views().sidebar.conversation;
-        // After the change is whole, since it may come in the middle of a layout.
-        let window = self.downgrade();
-        let leave = move || {
-            let Some(window) = window.upgrade() else { return };
-            glib::idle_add_local_once(move || window.set_expanded(window.imp().is_expanded.get()));
-        };
-        let leave_too = leave.clone();
-        conversation.connect_shows_terminal(move |_| leave());
-        conversation.widget().connect_unmap(move |_| leave_too());
     }
 
-    fn share_keys(&self) {
-        let is_in_terminal = GtkWindowExt::focus(self).is_some_and(|focus| focus.is::<vte::Terminal>());
-        self.application().inspect(|application| shortcuts::set(application, is_in_terminal));
-        self.set_handle_menubar_accel(!is_in_terminal);
+    pub(super) fn open_large(&self, place: Place) {
+        let workspace = &self.views().workspace;
+        if workspace.view_of(&place).is_some_and(|view| workspace.is_apart(&view)) {
+            return self.visit(place);
+        }
+        workspace.open(place, false);
+        self.enlarge(Stage::Large);
     }
 
-    /// Only a terminal that is in sight expands.
-    pub(super) fn set_expanded(&self, is_wanted: bool) {
-        let (imp, sidebar) = (self.imp(), &self.views().sidebar);
-        let is_expanded =
-            is_wanted && sidebar.conversation.shows_terminal() && sidebar.conversation.widget().is_mapped();
-        if imp.is_expanded.replace(is_expanded) == is_expanded {
+    /// A terminal that is in sight gets the screen to itself.
+    pub(super) fn toggle_full_screen(&self) {
+        let (workspace, was_full) = (&self.views().workspace, self.is_fullscreen());
+        if workspace.stage() == Stage::FullScreen {
+            self.leave_large();
             return;
         }
-        self.place_sidebar();
-        sidebar.conversation.set_expanded(is_expanded);
-        self.set_fullscreened(is_expanded);
-        if sidebar.conversation.widget().is_mapped() {
-            sidebar.conversation.focus();
+        if !was_full
+            && workspace.current().is_some_and(|view| view.widget.is_mapped() && view.shows_terminal())
+        {
+            self.enlarge(Stage::FullScreen);
         }
+        self.set_fullscreened(!was_full);
     }
 
-    async fn close_terminal(&self) -> Result<()> {
-        let (link, topic) = (self.open_link(), self.views().sidebar.conversation.topic().clone());
-        let Some(terminal) = &topic.terminal else { return Ok(()) };
-        let is_at_rest = terminal.kind == TerminalKind::Agent
-            && topic.session.as_ref().is_none_or(|session| !session.state.is_busy());
-        if is_at_rest
-            || !terminal.is_running()
-            || agent_dialogs::confirm_closing(self.upcast_ref(), &terminal.name).await
-        {
-            link.client()?.close_terminal(&terminal.id).await?;
-        }
-        Ok(())
+    fn enlarge(&self, stage: Stage) {
+        let (imp, workspace) = (self.imp(), &self.views().workspace);
+        imp.way_back
+            .borrow_mut()
+            .push((imp.pages.visible_child_name().unwrap_or_default(), workspace.stage()));
+        self.go_to_stage("desk", stage);
+        workspace.current().inspect(|view| view.focus());
+    }
+
+    /// Returns whether a terminal was large.
+    pub(super) fn leave_large(&self) -> bool {
+        let Some((page, stage)) = self.imp().way_back.borrow_mut().pop() else { return false };
+        let was_full = self.views().workspace.stage() == Stage::FullScreen;
+        self.go_to_stage(&page, stage);
+        was_full.then(|| self.unfullscreen());
+        self.views().workspace.current().filter(|view| view.widget.is_mapped()).inspect(|view| view.focus());
+        true
     }
 }

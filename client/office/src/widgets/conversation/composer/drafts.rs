@@ -25,11 +25,13 @@ pub struct Drafts {
     known: RefCell<HashMap<String, Draft>>,
 }
 
-impl Drafts {
-    pub fn new() -> Self {
+impl Default for Drafts {
+    fn default() -> Self {
         Self { folder: Paths::from_env().ok().map(|paths| paths.drafts()), known: RefCell::default() }
     }
+}
 
+impl Drafts {
     pub fn get(&self, key: &str) -> Draft {
         self.known
             .borrow_mut()

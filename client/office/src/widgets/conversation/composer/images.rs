@@ -1,4 +1,4 @@
-//! The images of a draft, pasted or dropped.
+//! The images of a draft: pasted, dropped or chosen.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -30,6 +30,9 @@ pub struct Images {
     pub widget: gtk::FlowBox,
     text: gtk::TextView,
     all: RefCell<Vec<Image>>,
+    tiles: gio::ListModel,
+    /// GTK keeps no reference to a native dialog.
+    chooser: RefCell<Option<gtk::FileChooserNative>>,
 }
 
 impl Images {
@@ -37,7 +40,13 @@ impl Images {
         let widget =
             gtk::FlowBox::builder().selection_mode(gtk::SelectionMode::None).halign(gtk::Align::Start);
         let widget = widget.css_classes(["images"]).visible(false).build();
-        let images = Rc::new(Self { widget, text: text.clone(), all: RefCell::default() });
+        let images = Rc::new(Self {
+            tiles: widget.observe_children(),
+            widget,
+            text: text.clone(),
+            all: RefCell::default(),
+            chooser: RefCell::default(),
+        });
         text.connect_paste_clipboard(weakly(&images, Self::paste));
 
         let target = gtk::DropTarget::new(glib::Type::INVALID, gdk::DragAction::COPY);
@@ -54,12 +63,38 @@ impl Images {
         images
     }
 
+    pub fn connect_changed(&self, changed: impl Fn(&gio::ListModel) + 'static) {
+        self.tiles.connect_items_changed(move |tiles, _, _, _| changed(tiles));
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.all.borrow().iter().map(|image| image.bytes.len()).sum()
+    }
+
+    /// Asks for files, and takes them as if they had been dropped.
+    pub fn choose(self: &Rc<Self>) {
+        let chooser =
+            gtk::FileChooserNative::builder().title("Attach").select_multiple(true).modal(true).build();
+        chooser.set_transient_for(self.text.root().and_downcast_ref::<gtk::Window>());
+        let images = Rc::downgrade(self);
+        chooser.connect_response(move |chooser, response| {
+            let Some(images) = images.upgrade().filter(|_| response == gtk::ResponseType::Accept) else {
+                return;
+            };
+            let files = chooser.files().iter().flatten().collect();
+            parts::attempt(&images.text.clone(), async move { images.take_files(files).await });
+        });
+        chooser.show();
+        self.chooser.replace(Some(chooser));
+    }
+
     pub fn all(&self) -> Vec<Image> {
         self.all.borrow().clone()
     }
 
     pub fn replace(self: &Rc<Self>, images: Vec<Image>) {
         self.all.replace(images.clone());
+        self.widget.set_visible(!images.is_empty());
         while let Some(child) = self.widget.first_child() {
             self.widget.remove(&child);
         }
@@ -76,7 +111,6 @@ impl Images {
             tile.add_overlay(&remove);
             self.widget.append(&tile);
         }
-        self.widget.set_visible(!images.is_empty());
     }
 
     fn change(self: &Rc<Self>, change: impl FnOnce(&mut Vec<Image>)) {
@@ -111,7 +145,11 @@ impl Images {
         if let Ok(picture) = value.get::<gdk::Texture>() {
             self.change(|all| all.push(Image { bytes: picture.save_to_png_bytes(), picture: Some(picture) }));
         }
-        for file in value.get::<gdk::FileList>().iter().flat_map(gdk::FileList::files) {
+        self.take_files(value.get::<gdk::FileList>().iter().flat_map(gdk::FileList::files).collect()).await
+    }
+
+    async fn take_files(self: &Rc<Self>, files: Vec<gio::File>) -> Result<()> {
+        for file in files {
             match read(&file).await? {
                 Some(image) => self.change(|all| all.push(image)),
                 None => self.text.buffer().insert_at_cursor(&format!("{} ", file.parse_name())),

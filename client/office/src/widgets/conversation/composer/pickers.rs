@@ -5,103 +5,85 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::{ALLOW_ALL, Agent, Mode, Model, Options};
-use gtk::{gio, glib};
+use bullpen_dbus::{ALLOW_ALL, Agent, Model, Options};
 
 use crate::link::ChosenLink;
 use crate::loader::Loader;
 use crate::widgets::agent_dialogs::{confirm_allow_all, offered_modes};
+use crate::widgets::choice_button::{Choice, ChoiceButton};
 use crate::widgets::parts;
 use crate::words;
-
-struct Picker {
-    button: gtk::MenuButton,
-    menu: gio::Menu,
-    action: gio::SimpleAction,
-}
 
 pub struct Pickers {
     pub widget: gtk::Box,
     link: ChosenLink,
-    mode: Picker,
-    model: Picker,
+    mode: Rc<ChoiceButton>,
+    model: Rc<ChoiceButton>,
     agent: RefCell<Option<Agent>>,
-    modes: RefCell<Vec<Mode>>,
-    /// Those that have an alias, and so are the latest of their kind.
     models: RefCell<Vec<Model>>,
     loader: Loader,
-}
-
-impl Picker {
-    fn new(name: &str, tooltip: &str) -> Self {
-        let menu = gio::Menu::new();
-        let button =
-            gtk::MenuButton::builder().menu_model(&menu).direction(gtk::ArrowType::Up).tooltip_text(tooltip);
-        let action = gio::SimpleAction::new_stateful(name, Some(glib::VariantTy::STRING), &"".to_variant());
-        Self { button: button.css_classes(["flat"]).build(), menu, action }
-    }
-
-    fn offer(&self, label: &str, value: &str) {
-        let item = gio::MenuItem::new(Some(&label.replace('_', "__")), None);
-        item.set_action_and_target_value(
-            Some(&format!("picker.{}", self.action.name())),
-            Some(&value.to_variant()),
-        );
-        self.menu.append_item(&item);
-    }
-
-    fn show(&self, label: &str, value: &str) {
-        self.action.set_state(&value.to_variant());
-        if self.button.label().as_deref() != Some(label) {
-            self.button.set_label(label);
-        }
-    }
+    cycling: tokio::sync::Mutex<()>,
 }
 
 impl Pickers {
     pub fn new(link: ChosenLink) -> Rc<Self> {
-        let (mode, model) =
-            (Picker::new("mode", "What It May Do Without Asking"), Picker::new("model", "Model"));
-        let widget = parts::row(2, &[mode.button.upcast_ref(), model.button.upcast_ref()]);
-        let (agent, modes, models, loader) = Default::default();
-        let pickers = Rc::new(Self { widget, link, mode, model, agent, modes, models, loader });
-        let actions = gio::SimpleActionGroup::new();
-        for picker in [&pickers.mode, &pickers.model] {
+        let [mode, model] = ["What It May Do Without Asking (Shift+Tab)", "Model"].map(ChoiceButton::new);
+        let widget = parts::row(2, &[mode.widget.upcast_ref(), model.widget.upcast_ref()]);
+        let (agent, models, loader, cycling) = Default::default();
+        let pickers = Rc::new(Self { widget, link, mode, model, agent, models, loader, cycling });
+        for (button, is_mode) in [(&pickers.mode, true), (&pickers.model, false)] {
+            button.widget.add_css_class("flat");
+            button.widget.set_direction(gtk::ArrowType::Up);
             let weak = Rc::downgrade(&pickers);
-            picker.action.connect_activate(move |action, value| {
-                let (Some(pickers), Some(value)) = (weak.upgrade(), value.and_then(String::from_variant))
-                else {
-                    return;
-                };
-                let is_mode = *action == pickers.mode.action;
-                parts::attempt(&pickers.widget.clone(), async move { pickers.choose(is_mode, &value).await });
+            button.connect_picked(move |button, id| {
+                let (Some(pickers), id) = (weak.upgrade(), id.to_owned()) else { return };
+                let _ = button.widget.activate_action("win.focus-message", None);
+                parts::attempt(&button.widget, async move { pickers.choose(is_mode, &id).await });
             });
-            actions.add_action(&picker.action);
         }
-        pickers.widget.insert_action_group("picker", Some(&actions));
         pickers.loader.run_while_mapped(&pickers.widget, &pickers, Self::load_models);
         pickers
     }
 
     pub fn show(&self, agent: Option<&Agent>) {
         self.agent.replace(agent.cloned());
-        self.widget.set_visible(agent.is_some());
-        let Some(Agent { program, permission_mode: mode, mode_name, model, .. }) = agent else { return };
-        let modes = offered_modes(&self.link.get(), program);
-        if self.modes.replace(modes.clone()) != modes {
-            self.mode.menu.remove_all();
-            for Mode { id, name, effect, .. } in &modes {
-                self.mode.offer(&words::joined([&**name, effect]), id);
-            }
-        }
-        self.mode.show(mode_name, mode);
-        parts::set_class(&self.mode.button, "error", mode == ALLOW_ALL);
-        let (models, model) = (self.models.borrow(), words::or(model, "default"));
-        let known =
-            models.iter().find(|known| known.id == model || known.aliases.iter().any(|alias| alias == model));
-        let label =
-            if model == "default" { "Default model" } else { known.map_or(model, |known| &known.name) };
-        self.model.show(&label.chars().take(24).collect::<String>(), model);
+        let Some(Agent { program, permission_mode: mode, model, .. }) = agent else { return };
+        let mut modes = self.link.get().modes(program);
+        modes.retain(|one| !one.is_unlisted || one.id == *mode);
+        self.mode.offer(modes.into_iter().map(Choice::of_mode).collect());
+        self.mode.show(mode);
+        parts::set_class(&self.mode.widget, "error", mode == ALLOW_ALL);
+        let models = self.models.borrow();
+        let alias = models
+            .iter()
+            .find(|known| known.id == *model)
+            .and_then(|known| known.aliases.iter().find(|alias| *alias != "default"));
+        self.model.offer(Choice::of_models(models.clone()));
+        self.model.show(words::or(alias.unwrap_or(model), "default"));
+    }
+
+    pub fn has_agent(&self) -> bool {
+        self.agent.borrow().is_some()
+    }
+
+    /// Goes on to the next mode, but never to Allow all. Returns whether there is a mode to change.
+    pub fn cycle_mode(self: &Rc<Self>) -> bool {
+        let (has_agent, pickers) = (self.has_agent(), self.clone());
+        has_agent.then(|| parts::attempt(&self.widget, async move { pickers.choose_next_mode().await }));
+        has_agent
+    }
+
+    async fn choose_next_mode(&self) -> Result<()> {
+        let Some(agent) = self.agent.borrow().clone() else { return Ok(()) };
+        let link = self.link.get();
+        // Of two quick presses, the second starts from where the first has led.
+        let (_turn, client) = (self.cycling.lock().await, link.client()?);
+        let present = client.find_agent(&agent.id).await?.permission_mode;
+        let mut modes = offered_modes(&link, &agent.program);
+        modes.retain(|mode| mode.id != ALLOW_ALL);
+        let next = modes.iter().skip_while(|mode| mode.id != present).nth(1).or(modes.first());
+        client.set_mode(&agent.id, next.map_or(&present, |mode| &mode.id), Options::default()).await?;
+        Ok(())
     }
 
     async fn choose(&self, is_mode: bool, value: &str) -> Result<()> {
@@ -119,13 +101,7 @@ impl Pickers {
     }
 
     async fn load_models(&self) {
-        let Ok(mut models) = async { anyhow::Ok(self.link.client()?.models().await?) }.await else { return };
-        models.iter_mut().for_each(|model| model.aliases.retain(|alias| alias != "default"));
-        models.retain(|model| !model.aliases.is_empty());
-        models.sort_by(|a, b| b.output.total_cmp(&a.output));
-        self.model.menu.remove_all();
-        self.model.offer("Default model", "default");
-        models.iter().for_each(|model| self.model.offer(&model.name, &model.aliases[0]));
+        let Ok(models) = async { anyhow::Ok(self.link.client()?.models().await?) }.await else { return };
         self.models.replace(models);
         let agent = self.agent.borrow().clone();
         self.show(agent.as_ref());

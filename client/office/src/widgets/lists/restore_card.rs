@@ -7,9 +7,9 @@ use adw::prelude::*;
 use anyhow::{Result, ensure};
 use bullpen_dbus::Options;
 
-use super::parts::{self, weakly};
 use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
+use crate::widgets::parts::{self, weakly};
 use crate::words::{self, counted};
 
 const MOST_NAMED: usize = 6;

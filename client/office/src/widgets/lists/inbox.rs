@@ -5,13 +5,13 @@ use std::cell::RefCell;
 use adw::prelude::*;
 use bullpen_dbus::{Attention, Need, spoken_lines};
 
-use super::cards::{Asked, Cards, person_button};
-use super::parts::{self, Placeholder};
-use super::remedies::Remedies;
 use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
 use crate::link::Link;
 use crate::team::{HostPeople, Person};
+use crate::widgets::cards::{Asked, Cards, Verdict, person_button};
+use crate::widgets::parts::{self, Placeholder};
+use crate::widgets::remedies::Remedies;
 use crate::words;
 
 /// Of a reply's end. The conversation has the rest.
@@ -30,21 +30,37 @@ pub struct Inbox {
     pub widget: gtk::Box,
     placeholder: Placeholder,
     hosts: Hosts,
-    cards: Cards,
+    pub cards: Cards,
     others: gtk::Box,
+    position: gtk::Adjustment,
     shown: RefCell<Vec<(Note, gtk::Box)>>,
 }
 
 impl Inbox {
     pub fn new(hosts: Hosts) -> Self {
-        let (cards, others) = (Cards::new(true), parts::column(10, &[]));
+        let (cards, others) = (Cards::new(), parts::column(10, &[]));
         let content = parts::column(10, &[cards.widget.upcast_ref(), others.upcast_ref()]);
         content.add_css_class("inbox");
         let scroller = gtk::ScrolledWindow::builder().hscrollbar_policy(gtk::PolicyType::Never).vexpand(true);
         let scroller = scroller.child(&parts::viewport(&content)).build();
         let placeholder = Placeholder::instead_of(&scroller);
         let widget = parts::column(0, &[placeholder.widget.upcast_ref(), scroller.upcast_ref()]);
-        Self { widget, placeholder, hosts, cards, others, shown: RefCell::default() }
+        Self {
+            widget,
+            placeholder,
+            hosts,
+            cards,
+            others,
+            position: scroller.vadjustment(),
+            shown: RefCell::default(),
+        }
+    }
+
+    /// A first card that has been scrolled away is only shown.
+    pub fn answer_first(&self, verdict: Verdict) -> bool {
+        let was_in_sight = self.position.value() == 0.0;
+        self.position.set_value(0.0);
+        was_in_sight && self.cards.answer(verdict)
     }
 
     /// Returns how many wait.

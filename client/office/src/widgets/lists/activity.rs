@@ -8,11 +8,11 @@ use std::rc::Rc;
 use anyhow::Result;
 use bullpen_dbus::{CallStatus, Options, State, Turn, TurnOutcome, short_duration};
 
-use super::line_list::{Line, LineList, Mark};
 use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
 use crate::loader::Loader;
 use crate::subject::Subject;
+use crate::widgets::line_list::{Line, LineList, Mark};
 use crate::words;
 
 pub struct Activity {

@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::{Client, Delivery, DeliveryState, Delta, DeltaKind, Message};
+use bullpen_dbus::{Delivery, DeliveryState, Delta, DeltaKind, Message, MessageKind};
 use gtk::glib;
 
-use super::message::bubble;
+use super::row::{self, bubble};
 use crate::link::ChosenLink;
-use crate::subject::Topic;
+use crate::replies::{Stream, is_same_block};
+use crate::subject::Thread;
 use crate::widgets::markdown_view::MarkdownView;
 use crate::widgets::parts;
 use crate::words;
@@ -22,9 +23,10 @@ use crate::words;
 const REDRAW: Duration = Duration::from_millis(40);
 
 struct Block {
-    /// With all of its text so far.
+    /// With the text that is shown.
     delta: Delta,
     view: MarkdownView,
+    row: gtk::Box,
 }
 
 pub struct Tail {
@@ -34,7 +36,7 @@ pub struct Tail {
     taken: gtk::Box,
     reply: gtk::Box,
     waiting: gtk::Box,
-    followed: RefCell<Option<String>>,
+    stream: RefCell<Stream>,
     blocks: RefCell<Vec<Block>>,
     is_stale: Cell<bool>,
     deliveries: RefCell<Vec<Delivery>>,
@@ -50,7 +52,7 @@ impl Tail {
             taken,
             reply,
             waiting,
-            followed: RefCell::default(),
+            stream: RefCell::default(),
             blocks: RefCell::default(),
             is_stale: Cell::default(),
             deliveries: RefCell::default(),
@@ -59,66 +61,84 @@ impl Tail {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.blocks.borrow().is_empty() && self.shown.borrow().is_empty()
+        self.stream.borrow().borrow().is_empty() && self.shown.borrow().is_empty()
     }
 
-    pub fn clear(&self) {
-        self.followed.take();
-        self.keep_blocks(|_, _| false);
+    pub fn close(&self) {
+        self.stream.take();
+        self.deliveries.take();
+        self.drop_gone();
+        // Or else the daemon would go on streaming what nobody reads.
+        let link = self.link.get();
+        glib::spawn_future_local(async move { anyhow::Ok(link.replies.follow(&link.client()?).await?) });
     }
 
-    pub async fn follow(&self, client: &Client, topic: &Topic) -> Result<()> {
-        let wanted = topic.thread().filter(|thread| thread.run.is_none()).map(|thread| thread.session);
-        if *self.followed.borrow() != wanted {
-            // Only a session that was not followed is sent from the start of its turn.
-            client.follow(&[""; 0]).await?;
-            self.clear();
-            self.followed.replace(wanted.clone());
-            client.follow(wanted.as_deref().as_slice()).await?;
-        }
+    pub async fn follow(self: &Rc<Self>, thread: Option<&Thread>) -> Result<()> {
+        let (link, session) = (self.link.get(), thread.filter(|thread| thread.run.is_none()));
+        self.stream.replace(session.map(|thread| link.replies.of(&thread.session)).unwrap_or_default());
+        link.replies.follow(&link.client()?).await?;
+        self.redraw_soon();
         Ok(())
     }
 
-    pub fn add(self: &Rc<Self>, delta: &Delta) {
-        let is_same = |known: &Delta| (&known.reply, known.block) == (&delta.reply, delta.block);
-        if self.followed.borrow().as_ref() != Some(&delta.session) {
-            return;
-        }
-        if delta.kind == DeltaKind::Dropped {
-            return self.keep_blocks(|_, known| !is_same(known));
-        }
-        let mut blocks = self.blocks.borrow_mut();
-        match blocks.iter_mut().find(|block| is_same(&block.delta)) {
-            Some(block) => block.delta.text.push_str(&delta.text),
-            None => {
-                let view = MarkdownView::new("");
-                ["dim-label", "thought"].into_iter().for_each(|class| {
-                    parts::set_class(&view.widget, class, delta.kind == DeltaKind::Thinking)
-                });
-                self.reply.append(&view.widget);
-                blocks.push(Block { delta: delta.clone(), view });
-            }
-        }
+    pub fn redraw_soon(self: &Rc<Self>) {
         if !self.is_stale.replace(true) {
             let tail = self.clone();
-            glib::timeout_add_local_once(REDRAW, move || {
-                tail.is_stale.set(false);
-                tail.blocks.borrow_mut().iter_mut().for_each(|block| block.view.set(&block.delta.text));
-            });
+            glib::timeout_add_local_once(REDRAW, move || tail.redraw());
         }
+    }
+
+    fn redraw(&self) {
+        self.is_stale.set(false);
+        self.drop_gone();
+        let mut blocks = self.blocks.borrow_mut();
+        for delta in self.stream.borrow().borrow().iter() {
+            let place =
+                blocks.iter().position(|block| is_same_block(&block.delta, delta)).unwrap_or_else(|| {
+                    let view = MarkdownView::new("");
+                    let row = row::reply(&view, None);
+                    ["dim-label", "thought"]
+                        .into_iter()
+                        .for_each(|class| parts::set_class(&row, class, delta.kind == DeltaKind::Thinking));
+                    self.reply.append(&row);
+                    blocks.push(Block { delta: Delta { text: String::new(), ..delta.clone() }, view, row });
+                    blocks.len() - 1
+                });
+            let block = &mut blocks[place];
+            if block.delta.text != delta.text {
+                block.delta.text.clone_from(&delta.text);
+                block.view.grow(&delta.text);
+            }
+        }
+    }
+
+    /// The view that has shown this reply so far, so that a long one need not be laid out again.
+    pub fn take_view_of(&self, message: &Message) -> Option<MarkdownView> {
+        let is_it = |block: &mut Block| {
+            (message.kind, block.delta.kind) == (MessageKind::Text, DeltaKind::Text)
+                && block.delta.reply == message.id
+                && message.text.starts_with(&block.delta.text)
+        };
+        let Block { view, row, .. } = self.blocks.borrow_mut().extract_if(.., is_it).next()?;
+        parts::release_focus(&row);
+        row.remove(&view.widget);
+        self.reply.remove(&row);
+        Some(view)
     }
 
     pub fn set_deliveries(&self, deliveries: Vec<Delivery>) {
         self.deliveries.replace(deliveries);
     }
 
-    pub fn leave_out<'a>(&self, transcript: impl Iterator<Item = &'a Message> + Clone) {
-        let ids: HashSet<&str> = transcript.clone().map(|message| &*message.id).collect();
+    pub fn leave_out(&self, transcript: &[Message]) {
+        let ids: HashSet<&str> = transcript.iter().map(|message| &*message.id).collect();
         // A transcript that has a reply has those before it too, on this page or an earlier one.
-        let written = self.blocks.borrow().iter().rposition(|block| ids.contains(&*block.delta.reply));
-        self.keep_blocks(|place, _| Some(place) > written);
+        let stream = self.stream.borrow().clone();
+        let written = stream.borrow().iter().rposition(|block| ids.contains(&*block.reply));
+        stream.borrow_mut().drain(..written.map_or(0, |last| last + 1));
+        self.drop_gone();
 
-        let latest = transcript.map(|message| message.time_usec).max().unwrap_or(0);
+        let latest = transcript.iter().map(|message| message.time_usec).max().unwrap_or(0);
         let mut deliveries = self.deliveries.borrow().clone();
         deliveries.retain(|one| {
             !ids.contains(&*one.id) && (one.state != DeliveryState::Delivered || one.time_usec > latest)
@@ -133,11 +153,11 @@ impl Tail {
         }
     }
 
-    fn keep_blocks(&self, is_kept: impl Fn(usize, &Delta) -> bool) {
-        let blocks = self.blocks.take().into_iter().enumerate();
-        let (kept, gone): (Vec<_>, Vec<_>) = blocks.partition(|(place, block)| is_kept(*place, &block.delta));
-        gone.iter().for_each(|(_, block)| self.reply.remove(&block.view.widget));
-        self.blocks.replace(kept.into_iter().map(|(_, block)| block).collect());
+    fn drop_gone(&self) {
+        let stream = self.stream.borrow();
+        let is_gone =
+            |block: &mut Block| !stream.borrow().iter().any(|delta| is_same_block(delta, &block.delta));
+        self.blocks.borrow_mut().extract_if(.., is_gone).for_each(|block| self.reply.remove(&block.row));
     }
 
     fn view_of(&self, delivery: &Delivery) -> gtk::Box {
