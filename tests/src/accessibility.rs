@@ -17,8 +17,23 @@ pub(crate) fn names(session_bus: &str) -> zbus::Result<Vec<String>> {
         .block_on(async { Ok(widgets(session_bus).await?.1.into_iter().map(|(name, _)| name).collect()) })
 }
 
-/// The middle of the last widget on screen whose `role: name` starts so, within its window.
-pub(crate) fn middle(session_bus: &str, start: &str) -> zbus::Result<Option<(i32, i32)>> {
+/// Where a widget is within its window.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Area {
+    pub x: i32,
+    pub y: i32,
+    pub width: i32,
+    pub height: i32,
+}
+
+impl Area {
+    pub fn middle(self) -> (i32, i32) {
+        (self.x + self.width / 2, self.y + self.height / 2)
+    }
+}
+
+/// That of the last widget on screen whose `role: name` starts so.
+pub(crate) fn area(session_bus: &str, start: &str) -> zbus::Result<Option<Area>> {
     crate::runtime().block_on(async {
         let (bus, widgets) = widgets(session_bus).await?;
         for (_, (owner, path)) in widgets.into_iter().rev().filter(|(name, _)| name.starts_with(start)) {
@@ -31,7 +46,7 @@ pub(crate) fn middle(session_bus: &str, start: &str) -> zbus::Result<Option<(i32
             );
             let (x, y, width, height): (i32, i32, i32, i32) = extents.await?.body().deserialize()?;
             if width > 0 {
-                return Ok(Some((x + width / 2, y + height / 2)));
+                return Ok(Some(Area { x, y, width, height }));
             }
         }
         Ok(None)

@@ -7,6 +7,7 @@ use std::time::Instant;
 
 use serde_json::Value;
 
+use crate::accessibility::Area;
 use crate::programs::{self, INSTALL_HINT};
 use crate::{DEADLINE, Recording, World, accessibility, eventually, until};
 
@@ -152,14 +153,60 @@ impl Desktop {
         }
     }
 
-    /// Clicks the last such widget of the active window with the mouse, once it has come to rest.
+    /// Where the last such widget is, once it has come to rest.
+    #[track_caller]
+    pub fn area_of(&self, start: &str) -> Area {
+        self.expect_widget(start);
+        let area = || accessibility::area(self.bus(), start).ok().flatten();
+        let at_rest = |[first, second]: &[Option<Area>; 2]| first.is_some() && first == second;
+        until(&format!("{start:?} to hold still"), || [area(), area()], at_rest)[0].unwrap()
+    }
+
+    /// Waits until all of such a widget is within the active window, and so is not scrolled away or cut off.
+    #[track_caller]
+    pub fn expect_in_sight(&self, start: &str) -> Area {
+        let is_within = |(Area { x, y, width, height }, size): &(Area, (i32, i32))| {
+            *x >= 0 && *y >= 0 && x + width <= size.0 && y + height <= size.1
+        };
+        until(&format!("{start:?} to be in sight"), || (self.area_of(start), self.window_size()), is_within).0
+    }
+
+    pub fn window_size(&self) -> (i32, i32) {
+        let geometry = self.world.run(&["xdotool", "getactivewindow", "getwindowgeometry"]);
+        let (width, height) = geometry.split_whitespace().last().unwrap().split_once('x').unwrap();
+        (width.parse().unwrap(), height.parse().unwrap())
+    }
+
+    /// Fails if the window cannot be so small.
+    #[track_caller]
+    pub fn resize(&self, width: i32, height: i32) {
+        self.xdotool(&format!("getactivewindow windowsize {width} {height}"));
+        until("the new size", || self.window_size(), |size| *size == (width, height));
+    }
+
+    /// Clicks the last such widget of the active window with the mouse.
     #[track_caller]
     pub fn click(&self, start: &str) {
-        self.expect_widget(start);
-        let middle = || accessibility::middle(self.bus(), start).ok().flatten();
-        let at_rest = |[first, second]: &[Option<(i32, i32)>; 2]| first.is_some() && first == second;
-        let (x, y) = until(&format!("{start:?} to hold still"), || [middle(), middle()], at_rest)[0].unwrap();
-        self.xdotool(&format!("getactivewindow mousemove --window %1 {x} {y} click 1"));
+        self.click_with(start, 1);
+    }
+
+    #[track_caller]
+    pub fn click_with(&self, start: &str, button: u8) {
+        let (x, y) = self.area_of(start).middle();
+        self.xdotool(&format!("getactivewindow mousemove --window %1 {x} {y} click {button}"));
+    }
+
+    /// Within the active window. The window manager holds the pointer for a moment at each press.
+    pub fn drag(&self, (x, y): (i32, i32), (to_x, to_y): (i32, i32)) {
+        let [from, by, to] = [(x, y), ((x + to_x) / 2, (y + to_y) / 2), (to_x, to_y)]
+            .map(|(x, y)| format!("mousemove --window %1 {x} {y} sleep 0.3"));
+        self.xdotool(&format!("getactivewindow {from} mousedown 1 sleep 0.3 {by} {to} mouseup 1"));
+    }
+
+    #[track_caller]
+    pub fn expect_clipboard(&self, wanted: &str) {
+        let copied = || self.world.output(&["xclip", "-o", "-selection", "clipboard"], b"").stdout;
+        until("the clipboard", || String::from_utf8_lossy(&copied()).into_owned(), |text| text == wanted);
     }
 
     /// Types into the window with this title, once it has the keyboard.

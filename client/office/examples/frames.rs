@@ -1,6 +1,7 @@
 //! Measures the real office with a made-up team. The benchmark's `office` part runs it and judges the figures.
 
 mod cast;
+mod memory;
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -128,9 +129,7 @@ fn memory(thousands: usize) -> Result<Vec<f64>> {
         }
         cast::paint(&window)?;
         if frame % 1000 == 999 {
-            let status = std::fs::read_to_string("/proc/self/status")?;
-            let kilobytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.strip_suffix("kB"));
-            figures.push(kilobytes.context("no RssAnon")?.trim().parse::<f64>()? / 1e3);
+            figures.push(memory::private_megabytes()?);
         }
     }
     Ok(figures)

@@ -22,6 +22,6 @@ mod words;
 
 pub use self::application::{Opening, check_gl, load_style, run};
 pub use self::settings::Daylight;
-pub use self::subject::Subject;
+pub use self::subject::{Place, Subject};
 pub use self::team::{Group, Person};
 pub use self::widgets::OfficeView;

@@ -296,3 +296,29 @@ fn what_holds_still_settles_and_each_change_to_that_layer_is_mended() {
     }
     assert!(stirred > 0 && most_settled > 40, "{stirred} {most_settled}");
 }
+
+fn of_repository(number: usize, repository: &str) -> Member {
+    Member { repository: repository.to_owned(), ..member(number, Mood::Working) }
+}
+
+#[test]
+fn people_of_one_repository_share_a_pod_under_its_sign() {
+    let names = ["shop", "billing"].into_iter().cycle();
+    let team = Vec::from_iter(names.take(6).enumerate().map(|(number, name)| of_repository(number, name)));
+    let mut scene = Scene::default();
+    (1..=team.len()).for_each(|count| seat(&mut scene, &team[..count], count as f64));
+    let signs = BTreeSet::from_iter(scene.signs().into_iter().map(|(_, names)| names));
+    assert_eq!((scene.signs().len(), signs), (2, BTreeSet::from([vec!["billing"], vec!["shop"]])));
+}
+
+#[test]
+fn everybody_has_their_desk_again_in_whatever_order_they_come() {
+    let mut team = Vec::from_iter((0..14).map(|number| of_repository(number, ["a", "b", "c"][number % 3])));
+    let before = scene_with(team.clone());
+    team.reverse();
+    let mut again = Scene::default();
+    again.remember(before.seats());
+    seat(&mut again, &team, 0.0);
+    assert_eq!(again.seats(), before.seats());
+    assert_ne!(scene_with(team).seats(), before.seats());
+}

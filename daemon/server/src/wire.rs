@@ -232,7 +232,8 @@ pub fn message(message: page::Message) -> Message {
         Body::Thinking(text) => said(MessageKind::Thinking, text),
         Body::Error(text) => said(MessageKind::Error, text),
         Body::Notice(text) => said(MessageKind::Notice, text),
-        Body::Tool(page::Call { id, tool, summary, input, kind, detail, file, began, end }) => {
+        Body::Tool(call) => {
+            let page::Call { id, tool, summary, input, kind, detail, file, began, end } = *call;
             let span = began.or(message.time).zip(end.as_ref().and_then(|end| end.time));
             let (status, result, answer) =
                 end.map(|end| (end.status, end.result, end.answer)).unwrap_or_default();

@@ -3,6 +3,7 @@
 
 mod attention;
 mod chat;
+mod desk;
 mod history;
 mod hive;
 mod hooks;
@@ -19,7 +20,7 @@ fn main() {
         return chat::run_stamped_claude();
     }
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn()); 11] = [
+    let parts: [(&str, fn()); 12] = [
         ("history", history::beside_ccusage),
         ("scale", history::scale),
         ("attention", attention::all),
@@ -30,6 +31,7 @@ fn main() {
         ("library", library::all),
         ("service", service::all),
         ("statusline", status_line::all),
+        ("desk", desk::all),
         ("office", office::all),
     ];
     table::print_head();

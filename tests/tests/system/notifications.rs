@@ -84,7 +84,7 @@ fn clicking_one_opens_the_window_on_that_session() {
     desktop.world.daemon_pid();
     desktop.expect_displayed(1);
     desktop.world.run(&["dunstctl", "action", "0"]);
-    desktop.expect_widget("label: /code/api");
+    desktop.expect_widget("label: Message api");
 }
 
 #[test]

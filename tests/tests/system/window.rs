@@ -59,7 +59,7 @@ fn the_mouse_and_the_keys_select_and_move_the_camera() {
     desktop.expect_picture("zoomed-by-key", |picture| picture.difference(&home) > 100_000);
     xdotool("key Home");
     desktop.expect_picture("home-again", |picture| picture.is_like(&home));
-    let selected = "label: /code/<b>api&amp;";
+    let selected = "label: Message <b>api&amp;";
     let expect_no_selection = || desktop.expect_no_widget(selected);
 
     // The lowest amber is the front of the ring that they sit in.
@@ -137,7 +137,7 @@ fn the_demo_shows_every_state_and_leaves_nothing_behind() {
     let files =
         || world.run(&["sh", "-c", "cd; find .claude .config .local tmp/bullpen* run/bullpen 2>&1 | sort"]);
     let before = files();
-    let demo = world.record(&mut world.command("bullpen-demo"));
+    let demo = world.record(world.command("bullpen-demo").args(["--people", "14"]));
     for state in ["error", "waiting", "idle", "thinking", "working"] {
         let shows_state =
             |name: &String| name.starts_with("list item") && name.contains(&format!(", {state}"));
@@ -145,6 +145,9 @@ fn the_demo_shows_every_state_and_leaves_nothing_behind() {
             names.iter().any(shows_state) && !names.iter().any(|name| name.contains("private"))
         });
     }
+    desktop.expect_widgets("fourteen people", |names| {
+        names.iter().filter(|name| name.starts_with("list item")).count() >= 14
+    });
     let first = desktop.expect_picture("demo", Picture::is_furnished);
     desktop.expect_picture("demo", |picture| picture.difference(&first) > 500);
     assert!(!world.run(&["busctl", "--user", "list"]).contains(bullpen_dbus::BUS_NAME));

@@ -136,3 +136,22 @@ fn in_a_narrow_window_the_rooms_fold_away_and_their_mail_stays_unread() {
     desktop.expect_focus("button: Rooms");
     assert_eq!(window.text(), "");
 }
+
+#[test]
+fn a_tasks_details_have_several_lines_and_are_edited() {
+    let desktop = Desktop::still();
+    let world = &desktop.world;
+    let window = desktop.open_office();
+    let [mut bob] = clients(world, ["bob"]);
+    world.run(&["bullpen", "hive", "task", "Tidy up", "--to=bob"]);
+    desktop.click("tab: Board");
+    desktop.click("button: Tidy up");
+    desktop.click("button: Edit Details");
+    desktop.expect_active("Edit Details");
+    desktop.click("text box: Details");
+    desktop.type_into("Edit Details", "Sweep\nThen mop");
+    desktop.xdotool("key alt+s");
+    world.expect(&["hive", "tasks"], json!([{"input": "Sweep\nThen mop"}]));
+    assert_fits(&bob.mail(2), json!([{}, {"kind": "edited", "from": "user"}]));
+    assert_eq!(window.text(), "");
+}

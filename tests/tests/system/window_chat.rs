@@ -16,12 +16,19 @@ pub fn open_ada() -> (Desktop, Model, Recording) {
     (desktop, model, window)
 }
 
-fn type_script(desktop: &Desktop, words: &str, steps: Value) {
+pub fn type_script(desktop: &Desktop, words: &str, steps: Value) {
     desktop.world.write("s", steps.to_string());
     desktop.type_into("Bullpen", words);
     desktop.xdotool("key shift+Return");
     desktop.type_into("Bullpen", &Claude::script(&json!(desktop.world.path("s"))));
     desktop.xdotool("key Return");
+}
+
+/// Opens the form from the main menu.
+pub fn add_agent(desktop: &Desktop) {
+    desktop.click("button: Main Menu");
+    desktop.expect_widget("label: Add Agent");
+    desktop.xdotool("key a");
 }
 
 /// A card takes no click in its first moment, so this clicks until it has gone.
@@ -104,6 +111,7 @@ fn each_kind_of_card_is_answered_here_or_in_the_inbox() {
     world.kill_daemon();
     world.daemon_pid();
     answer(&desktop, &desktop.world, "button: Answer");
+    desktop.expect_widget("button: Approve");
     desktop.expect_widget("label: Add a test");
     assert!(results(&model).contains("Blue, Mauve"), "{}", results(&model));
     desktop.expect_picture("card-plan", |_| true);
@@ -111,13 +119,10 @@ fn each_kind_of_card_is_answered_here_or_in_the_inbox() {
 
     desktop.expect_widget("label: +  return Math.round(sum);");
     desktop.expect_picture("card-diff", |_| true);
-    desktop.xdotool("getactivewindow windowsize 800 600");
-    desktop.click("text box: Message");
-    desktop.type_into("Bullpen", "/co");
-    desktop.expect_widget("label: /compact");
+    desktop.resize(800, 600);
     desktop.expect_picture("card-small", |_| true);
-    assert!(world.run(&["xdotool", "getactivewindow", "getwindowgeometry"]).contains("800x600"));
-    desktop.xdotool("getactivewindow windowsize 1440 900");
+    desktop.expect_in_sight("button: Allow");
+    desktop.resize(1440, 900);
     let mut other = world.actor("/code/web");
     other.ask("Bash", json!({"command": "npm test"})).unwrap();
     desktop.xdotool("key ctrl+i");
@@ -160,7 +165,7 @@ fn drafts_commands_images_pickers_and_the_menu() {
     let go_to = |name: &str| {
         desktop.click("button: Back");
         desktop.click(&format!("list item: {name}"));
-        desktop.expect_widget(&format!("label: ~/{}", if name == "Ada" { "project" } else { "elsewhere" }));
+        desktop.expect_widget(if name == "Ada" { "label: project" } else { "label: elsewhere" });
         desktop.expect_focus("text box: Message");
     };
     go_to("Cy");
@@ -209,11 +214,7 @@ fn drafts_commands_images_pickers_and_the_menu() {
     world.expect(&["agent", "model", "Cy"], json!({"model": "haiku"}));
     let session = world.json(&["agent", "status", "Cy"])["session"].clone();
     choose("button: Agent Menu", "Copy Session ID", "c");
-    until(
-        "the id",
-        || world.output(&["xclip", "-o", "-selection", "clipboard"], b"").stdout,
-        |id| session == *String::from_utf8_lossy(id),
-    );
+    desktop.expect_clipboard(session.as_str().unwrap());
     choose("button: Agent Menu", "Stop", "t");
     world.expect(&["agent", "status", "Cy"], json!({"route": "resume"}));
     choose("button: Agent Menu", "New Conversation", "n");
@@ -297,7 +298,7 @@ fn a_role_chooses_its_room() {
     let desktop = Desktop::still();
     let world = &desktop.world;
     let window = desktop.open_office();
-    desktop.click("button: Add Agent");
+    add_agent(&desktop);
     desktop.type_into("Add Agent", "Opsy");
     desktop.click("label: Folder");
     desktop.type_into("Add Agent", "project");

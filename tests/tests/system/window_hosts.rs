@@ -1,4 +1,4 @@
-//! One window for several machines, and its first-run page.
+//! One window for several machines, and its first run.
 
 use bullpen_tests::{Desktop, Model, until};
 use serde_json::json;
@@ -7,6 +7,7 @@ use crate::own::{bash, begin, request};
 use crate::remote::Vm;
 use crate::sess::Sess;
 use crate::window_chat::answer;
+use crate::window_studio::add_definition;
 
 #[test]
 #[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
@@ -71,13 +72,13 @@ fn a_host_is_added_notifies_is_answered_goes_grey_and_catches_up() {
     desktop.type_into("Find", "vera vm");
     desktop.xdotool("key Return");
     desktop.expect_widget("label: Both are made");
-    desktop.expect_widget("label: ~/project");
+    desktop.expect_widget("label: Message Vera");
     desktop.type_into("Bullpen", "From the laptop");
     desktop.xdotool("key Return");
     dev.expect_among(&["search", "laptop"], json!({"role": "user"}));
     desktop.expect_picture("hosts-chat", |_| true);
 
-    desktop.xdotool("key alt+5");
+    desktop.xdotool("key alt+6");
     desktop.click("button: Terminal keys,");
     desktop.expect_widget("button: Find in Terminal");
     desktop.type_into("Bullpen", "typed here");
@@ -119,7 +120,7 @@ fn the_board_and_the_studio_show_another_host_and_lead_back_when_it_is_down() {
     }
     let window = desktop.open_office();
     desktop.expect_widget("list item: Vera on vm");
-    let pages = [("alt+2", "button: Sweep "), ("alt+3", "list item: scout-")];
+    let pages = [("alt+3", "button: Sweep "), ("alt+4", "list item: scout-")];
     for (keys, row) in pages {
         desktop.xdotool(&format!("key {keys}"));
         desktop.expect_widget(&format!("{row}here"));
@@ -128,7 +129,7 @@ fn the_board_and_the_studio_show_another_host_and_lead_back_when_it_is_down() {
         desktop.xdotool("key Down Return");
         desktop.expect_widget(&format!("{row}there"));
     }
-    desktop.click("button: New Definition");
+    add_definition(&desktop, 'n');
     desktop.expect_active("New Definition on vm");
     desktop.xdotool("key Escape");
     desktop.expect_active("Bullpen");
@@ -182,24 +183,27 @@ fn closing_the_window_withdraws_another_hosts_notification() {
 }
 
 #[test]
-fn the_first_run_page_sets_up_and_gives_way_to_whoever_comes_in() {
+fn the_first_run_opens_on_the_office_and_sets_up_from_a_banner() {
     let mut desktop = Desktop::still();
     let _model = Model::for_agents(&mut desktop.world);
     let world = &desktop.world;
     world.write(".config/bullpen/window.ini", "");
+    world.write(".claude/settings.json", "{");
     let window = desktop.open_office();
-    desktop.expect_widget("label: Welcome to Bullpen");
-    desktop.expect_picture("welcome", |_| true);
-    let _actor = world.actor("/code/api");
-    desktop.expect_no_widget("label: Welcome to Bullpen");
+    desktop.expect_widget("button: Start a Session");
+    desktop.expect_widget("label: Set up Bullpen");
+    desktop.expect_picture("first-run", |picture| picture.is_furnished());
 
-    desktop.click("tab: Set Up");
-    desktop.click("button: Set Up Bullpen");
-    desktop.expect_widget("label: Bullpen Is Set Up");
-    desktop.expect_picture("welcome-done", |_| true);
+    desktop.click("button: Set Up");
+    desktop.expect_widget("image: Hooks and skills: Failed");
+    desktop.expect_widget("image: Application icon: Done");
+    desktop.expect_picture("first-run-failed", |_| true);
+    world.write(".claude/settings.json", "{}");
+    desktop.click("button: Try Again");
+    desktop.expect_widget("image: Hooks and skills: Done");
     world.run(&["bullpen", "doctor"]);
-    desktop.click("button: Go to the Office");
-    desktop.expect_widget("list item: api, idle");
+    desktop.click("button: Done");
+    desktop.expect_no_widget("label: Bullpen is set up");
     assert_eq!(window.text(), "");
 }
 
@@ -216,7 +220,7 @@ fn another_hosts_agents_are_edited_in_a_terminal_there() {
     desktop.click("list item: Bo on vm");
     desktop.click("button: Agent Menu");
     desktop.expect_widget("label: Edit agents.yaml");
-    desktop.xdotool("key e");
+    desktop.xdotool("key d");
     desktop.expect_widget("button: Find in Terminal");
     desktop.type_into("Bullpen", "  - {id: Cy, cwd: /opt}");
     desktop.expect_picture("hosts-edit-agents", |_| true);

@@ -20,12 +20,12 @@ fn tab_reaches_each_page_of_a_conversation_and_an_answer_keeps_the_keyboard() {
     desktop.xdotool("key ctrl+j");
     desktop.expect_focus("text box: Message");
     desktop.expect_widget("label: Look around");
-    desktop.move_focus_to("label: Look around", "shift+Tab");
+    desktop.move_focus_to("label: Look around", "ctrl+shift+Tab");
     desktop.xdotool("key Escape");
-    desktop.expect_no_widget("tab: Project");
+    desktop.expect_no_widget("text box: Message");
     desktop.xdotool("key ctrl+j");
     desktop.expect_focus("text box: Message");
-    desktop.xdotool("key ctrl+Next");
+    desktop.xdotool("key ctrl+e ctrl+Next");
     desktop.expect_widget("button: Refresh");
     desktop.move_focus_to("button: Refresh", "Tab");
 
@@ -63,7 +63,7 @@ fn a_terminal_gets_f10_and_lets_go_of_ctrl_tab() {
     let sess = Sess::recorder(&desktop.world, "keys", "");
     desktop.open_office();
     desktop.expect_widget("button: Find");
-    desktop.xdotool("key alt+5");
+    desktop.xdotool("key alt+6");
     desktop.move_focus_to("button: Terminal keys,", "Tab");
     desktop.xdotool("key Return");
     desktop.expect_widget("button: Find in Terminal");
@@ -82,7 +82,7 @@ fn enter_opens_a_forms_list_and_ctrl_s_saves_from_anywhere() {
     desktop.open_office();
     let _bob = Mcp::named(world, "bob");
     desktop.expect_widget("button: Find");
-    desktop.xdotool("key alt+2");
+    desktop.xdotool("key alt+3");
     desktop.move_focus_to("button: New Task", "Tab");
     desktop.xdotool("key Return");
     desktop.type_into("New Task", "Tidy up");
@@ -94,7 +94,7 @@ fn enter_opens_a_forms_list_and_ctrl_s_saves_from_anywhere() {
     world.expect(&["hive", "tasks"], json!([{"title": "Tidy up", "assignee": "bob"}]));
 
     desktop.expect_active("Bullpen");
-    desktop.xdotool("key alt+3");
+    desktop.xdotool("key alt+4");
     desktop.click("list item: one");
     desktop.click("text box: Description");
     desktop.xdotool("key ctrl+a");
@@ -119,7 +119,7 @@ fn enter_opens_a_forms_list_and_ctrl_s_saves_from_anywhere() {
 fn in_the_smallest_window_a_question_leaves_the_way_back_in_sight() {
     let (desktop, _model, _window) = open_ada();
     let world = &desktop.world;
-    desktop.xdotool("getactivewindow windowsize 800 600");
+    desktop.resize(360, 600);
     let questions = [question("Which?", false), question("And which?", true)];
     begin(world, "ada", json!([{"tool": "AskUserQuestion", "input": {"questions": questions}}]));
     request(world, json!({"kind": "question"}));

@@ -7,8 +7,8 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 const PREFERENCES: &str = ".config/bullpen/window.ini";
-/// Ctrl+J opens this person, and their folder heads the conversation.
-const OPENED: &str = "label: /code/api";
+/// Ctrl+J opens this person's conversation.
+const OPENED: &str = "label: Message api";
 
 fn with_someone_waiting() -> (Desktop, bullpen_demo::Actor) {
     let desktop = Desktop::still();
@@ -17,12 +17,7 @@ fn with_someone_waiting() -> (Desktop, bullpen_demo::Actor) {
     (desktop, actor)
 }
 
-fn window_size(desktop: &Desktop) -> String {
-    let geometry = desktop.world.run(&["xdotool", "getactivewindow", "getwindowgeometry"]);
-    geometry.split_whitespace().last().unwrap().to_owned()
-}
-
-fn close(desktop: &Desktop) {
+pub fn close(desktop: &Desktop) {
     desktop.xdotool("key ctrl+q");
     until("the window to close", || desktop.world.named("bullpen-office"), Vec::is_empty);
 }
@@ -68,8 +63,7 @@ fn size_camera_and_sidebar_are_as_they_were_left() {
     let (desktop, _actor) = with_someone_waiting();
     let window = desktop.open_office();
     desktop.expect_widget("list item: api, waiting");
-    desktop.xdotool("getactivewindow windowsize 800 600");
-    until("the smallest size", || window_size(&desktop), |size| size == "800x600");
+    desktop.resize(800, 600);
     let home = desktop.expect_settled("small", |picture| !picture.amber().is_empty());
     desktop.xdotool("key plus Left Left Escape");
     desktop.expect_no_widget("list item: api");
@@ -80,7 +74,7 @@ fn size_camera_and_sidebar_are_as_they_were_left() {
     let again = desktop.open_office();
     desktop.expect_widget("button: api · waiting");
     desktop.expect_active("Bullpen");
-    assert_eq!(window_size(&desktop), "800x600");
+    assert_eq!(desktop.window_size(), (800, 600));
     desktop.xdotool("getactivewindow windowmove 0 0");
     desktop.expect_picture("small-again", |picture| picture.is_like(&left));
     assert_eq!(window.text() + &again.text(), "");
@@ -93,21 +87,20 @@ fn escape_closes_the_switcher_then_full_screen_then_the_floating_sidebar() {
     let window = desktop.open_office();
     desktop.expect_widget("list item: api, waiting");
     desktop.expect_active("Bullpen");
-    desktop.xdotool("getactivewindow windowsize 1300 800");
-    until("a size of its own", || window_size(&desktop), |size| size == "1300x800");
+    desktop.resize(1300, 800);
     desktop.xdotool("key ctrl+j");
     desktop.expect_widget(OPENED);
     desktop.expect_settled("floating", |picture| !picture.amber().is_empty());
     desktop.xdotool("key F11");
-    until("full screen", || window_size(&desktop), |size| size == "1440x900");
+    until("full screen", || desktop.window_size(), |size| *size == (1440, 900));
     desktop.xdotool("key ctrl+k");
     desktop.expect_active("Find");
 
     desktop.xdotool("key Escape");
     desktop.expect_active("Bullpen");
-    assert_eq!(window_size(&desktop), "1440x900");
+    assert_eq!(desktop.window_size(), (1440, 900));
     desktop.xdotool("key Escape");
-    until("its own size again", || window_size(&desktop), |size| size == "1300x800");
+    until("its own size again", || desktop.window_size(), |size| *size == (1300, 800));
     desktop.expect_widget(OPENED);
     desktop.xdotool("key Escape");
     desktop.expect_widget("list item: api, waiting");
@@ -130,10 +123,10 @@ fn the_keyboard_reaches_each_person_and_a_screen_reader_hears_their_state() {
     desktop.xdotool("key Tab Right");
     desktop.expect_settled("focus-ring", |picture| picture.find(0x3584E4).len() > 200);
     desktop.xdotool("key Return");
-    desktop.expect_widget("label: /code/web");
+    desktop.expect_widget("label: Message web");
 
     desktop.xdotool("key ctrl+question");
-    desktop.expect_widget("label: Chat or Terminal");
+    desktop.expect_widget("label: Office or Desk");
     desktop.expect_picture("shortcuts", |_| true);
     desktop.dismiss("Shortcuts");
     desktop.xdotool("key F10");

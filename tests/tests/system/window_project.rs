@@ -23,9 +23,9 @@ fn the_project_tab_follows_the_files_and_makes_every_transition() {
     actor.prompt("Begin").unwrap();
     actor.finish_turn().unwrap();
     let window = desktop.open_office();
-    desktop.click("list item: project, idle, Freelancers · 1/2 › 2/4 · 2 errors");
-    desktop.expect_widget("label: 1/2 › 2/4");
-    desktop.expect_widget("label: ~/project");
+    desktop.click("list item: project, idle, project · 1/2 › 2/4 · 2 errors");
+    desktop.expect_widget("label: project · trunk");
+    desktop.click("button: Details");
     desktop.click("tab: Project");
     desktop.expect_widget("label: 1 of 2 plans, 2 of 4 tasks");
 
@@ -59,6 +59,7 @@ fn the_project_tab_follows_the_files_and_makes_every_transition() {
     desktop.expect_widget("label: 2/3 ▶ 1.1 Create");
     desktop.expect_picture("project-team", |_| true);
     desktop.click("list item: project");
+    desktop.click("button: Details");
     desktop.click("tab: Project");
     desktop.click("button: Clear Focus");
     world.expect_session(json!({"focus_task": null}));
@@ -76,7 +77,7 @@ fn work_that_awaits_validation_still_shows_when_the_agents_process_has_closed() 
     world.run(&["bullpen", "restart"]);
     world.expect(&["agent", "list"], json!([{"session": null, "aim": "Validate › Tidy up"}]));
     desktop.click("button: Back");
-    desktop.expect_widget("label: Ready");
+    desktop.expect_widget("list item: Ada, idle");
     desktop.expect_widget("label: Validate › Tidy up");
     desktop.expect_picture("aim-at-rest", |_| true);
     world.run(&["bullpen", "work", "clear", "--session", "ada"]);

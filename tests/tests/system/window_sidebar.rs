@@ -7,9 +7,11 @@ use bullpen_tests::{Claude, Desktop, until};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
+use crate::window_chat::add_agent;
+
 /// The Team list's names and headings, in their order.
 #[track_caller]
-fn expect_team(desktop: &Desktop, wanted: &[&str]) {
+pub fn expect_team(desktop: &Desktop, wanted: &[&str]) {
     desktop.expect_widgets(&format!("the team {wanted:?}"), |names| {
         let (mut shown, mut last_group) = (Vec::new(), "");
         for row in names.iter().filter_map(|name| name.strip_prefix("list item: ")) {
@@ -21,7 +23,7 @@ fn expect_team(desktop: &Desktop, wanted: &[&str]) {
     });
 }
 
-fn past(desktop: &Desktop, cwd: &str, days_ago: i64, title: &str) -> Thread {
+pub fn past(desktop: &Desktop, cwd: &str, days_ago: i64, title: &str) -> Thread {
     let mut thread = Thread::new(&desktop.world.path(".claude"), cwd).unwrap();
     thread.clock = Some(Timestamp::now() - SignedDuration::from_hours(24 * days_ago));
     thread.title(title).unwrap();
@@ -40,13 +42,19 @@ fn the_team_is_grouped_and_filtered_and_its_doings_are_a_feed() {
     api.ask("Bash", json!({"command": "make <all>"})).unwrap();
     web.prompt("Look around").unwrap();
     let window = desktop.open_office();
-    expect_team(&desktop, &["Needs You", "api", "Library", "Dora", "Freelancers", "web"]);
+    expect_team(&desktop, &["Needs You", "api", "docs", "Dora", "web", "web"]);
+    desktop.expect_no_widget("list item: Explore");
+    desktop.click("label: Show 5 Specialists");
     desktop.expect_widget("list item: Explore, idle, On Call");
+    desktop.click("button: Grouping and Filter");
+    desktop.expect_widget("label: Group by Room");
+    desktop.xdotool("key o");
+    expect_team(&desktop, &["Needs You", "api", "Library", "Dora", "Freelancers", "web"]);
 
     let mut run = web.delegate("Explore", "Find uses", "Find them").unwrap();
     run.call("Read", json!({"file_path": "/code/web/a.ts"})).unwrap();
     desktop.expect_widget("list item: Explore, working For web · Read: a.ts");
-    desktop.click("label: On a break");
+    desktop.click("label: Idle");
     expect_team(&desktop, &["Library", "Dora"]);
     desktop.click("label: Waiting");
     expect_team(&desktop, &["Needs You", "api"]);
@@ -54,7 +62,7 @@ fn the_team_is_grouped_and_filtered_and_its_doings_are_a_feed() {
     expect_team(&desktop, &["Freelancers", "web", "Specialists", "Explore"]);
     web.collect(run, "In a.ts").unwrap();
     expect_team(&desktop, &["Freelancers", "web"]);
-    desktop.click("label: On a break");
+    desktop.click("label: Idle");
     expect_team(&desktop, &["Library", "Dora", "Specialists", "Explore"]);
 
     fs::write(&agents, "agents:\n  - {id: docs, cwd: /code/docs, room: <attic>}").unwrap();
@@ -88,6 +96,7 @@ fn a_real_conversation_shows_its_helpers_its_tools_and_its_files() {
     desktop.expect_widget("label: It is made.");
     desktop.expect_widget("label: Completed after");
     desktop.expect_picture("run", |_| true);
+    desktop.click("button: Details");
     desktop.click("tab: History");
     desktop.expect_widget("list item: Make it, It is **made**.");
     desktop.click("button: Back");
@@ -99,10 +108,9 @@ fn a_real_conversation_shows_its_helpers_its_tools_and_its_files() {
     claude.play(json!([{"tool": "Write", "input": write}, {"text": "# Saved\n<b>plain</b> & `code`"}]));
     claude.allow();
     desktop.expect_widget("label: <b>plain</b> & code");
-    desktop.expect_no_widget("label: one\ntwo");
-    desktop.click("label: Write: notes.txt");
-    desktop.expect_widget("label: one\ntwo");
+    desktop.expect_widget("label: +one\n+two");
     desktop.expect_picture("conversation", |_| true);
+    desktop.click("button: Details");
     desktop.click("tab: Files");
     desktop.expect_widget("label: +2 −0");
     desktop.click("tab: Tools");
@@ -134,22 +142,15 @@ fn the_switcher_finds_people_titles_and_words() {
         });
         desktop.xdotool("key Return");
     };
-    let expect_replies = |first: u32, last: u32| {
-        desktop.expect_widgets(&format!("replies {first} to {last}"), |names| {
-            let number =
-                |name: &String| name.strip_prefix("label: Reply ")?.split('.').next()?.parse::<u32>().ok();
-            names.iter().filter_map(number).eq(first..=last)
-        });
-    };
-
     find("api", "api, Idle");
-    desktop.expect_widget("label: /code/api");
+    desktop.expect_widget("label: Message api");
     find("BASKET tidy", "Tidy the basket");
-    expect_replies(80, 129);
+    desktop.expect_in_sight("label: Reply 129.");
     find("zebr", "A zebra.");
-    expect_replies(21, 70);
+    desktop.expect_in_sight("label: Reply 70. A zebra.");
+    desktop.expect_in_sight("label: Reply 71.");
     desktop.click("button: Show latest messages");
-    expect_replies(80, 129);
+    desktop.expect_in_sight("label: Reply 129.");
     assert_eq!(window.text(), "", "no warning from GTK");
 }
 
@@ -175,7 +176,7 @@ fn agents_are_added_renamed_starred_and_removed() {
         desktop.xdotool(&format!("key {key}"));
     };
 
-    desktop.click("button: Add Agent");
+    add_agent(&desktop);
     desktop.type_into("Add Agent", "Ada <i>");
     desktop.click("label: Folder");
     desktop.type_into("Add Agent", "projec");
@@ -189,7 +190,7 @@ fn agents_are_added_renamed_starred_and_removed() {
     choose("Star", "s");
     expect_agents(&[("Ada <i>", true)]);
     desktop.click("button: Back");
-    expect_team(&desktop, &["Starred", "Ada <i>", "Freelancers", "tmp"]);
+    expect_team(&desktop, &["Starred", "Ada <i>", "tmp", "tmp"]);
 
     desktop.click("list item: tmp");
     choose("Rename", "r");
@@ -200,7 +201,7 @@ fn agents_are_added_renamed_starred_and_removed() {
     desktop.expect_active("Remove Bea?");
     desktop.click("button: _Remove");
     expect_agents(&[("Ada <i>", true)]);
-    expect_team(&desktop, &["Starred", "Ada <i>", "Freelancers", "tmp"]);
+    expect_team(&desktop, &["Starred", "Ada <i>", "tmp", "tmp"]);
     assert_eq!(window.text(), "", "no warning from GTK");
 }
 
@@ -227,6 +228,8 @@ fn the_usage_page_has_the_command_lines_sums() {
     let (projects, days) = (rows("project"), rows("day"));
     let cost_of = |project: &str| dollars(projects.iter().find(|row| row["project"] == project).unwrap());
     expect_bar("/w/api", &cost_of("/w/api"));
+    desktop.expect_widget("label: By Session");
+    expect_bar("Work · web", &cost_of("/w/web"));
     expect_bar("Sonnet 5.6", &cost_of("/w/web"));
     desktop.expect_widgets("the latest day's column", |names| {
         names.iter().any(|name| name.starts_with("image: ") && name.ends_with(&dollars(days.last().unwrap())))

@@ -13,6 +13,13 @@ fn studio() -> (Desktop, Model) {
     (desktop, model)
 }
 
+/// Chooses from the menu under +, by an item's letter.
+pub fn add_definition(desktop: &Desktop, letter: char) {
+    desktop.click("button: Add a Definition");
+    desktop.expect_widget("label: From a Template");
+    desktop.xdotool(&format!("key {letter}"));
+}
+
 fn enter(desktop: &Desktop, field: &str, text: &str) {
     desktop.click(&format!("text box: {field}"));
     desktop.xdotool("key ctrl+a");
@@ -33,7 +40,7 @@ fn the_user_creates_edits_tries_and_deletes_an_agent() {
     desktop.click("tab: Studio");
     desktop.expect_widget("label: No Definitions");
     desktop.expect_picture("studio-empty", |_| true);
-    desktop.click("button: New Definition");
+    add_definition(&desktop, 'n');
     desktop.type_into("New Definition", "scout");
     desktop.xdotool("key Return");
     desktop.expect_active("Bullpen");
@@ -44,14 +51,14 @@ fn the_user_creates_edits_tries_and_deletes_an_agent() {
         json!([{"description": "Use for: <b>looking</b> around", "loads": true}]),
     );
 
+    assert!(!text(world, file).contains("When to use"));
     desktop.click("button: Start Chat");
     enter(&desktop, "Message", &Claude::script(&json!([{"text": "Nothing in sight"}])));
     desktop.xdotool("key Return");
     desktop.expect_widget("label: Nothing in sight");
     desktop.expect_picture("studio-agent", |_| true);
 
-    desktop.click("tab: Body");
-    enter(&desktop, "Body", "Report **briefly**.");
+    enter(&desktop, "Prompt", "Report **briefly**.");
     library(world, &["set", "agent", "scout", "model", "haiku"]);
     desktop.expect_widget("label: The file has changed meanwhile");
     desktop.click("tab: Preview");
@@ -81,7 +88,7 @@ fn the_user_creates_edits_tries_and_deletes_an_agent() {
     desktop.click("tab: Form");
     desktop.click("label: legend.md");
     desktop.expect_widget("label: This is legend.md");
-    enter(&desktop, "Body", "South is up");
+    enter(&desktop, "Prompt", "South is up");
     desktop.xdotool("key ctrl+s");
     expect_in(&desktop, ".claude/skills/maps/legend.md", "South is up");
     for tab_or_row in ["tab: Form", "label: Back to SKILL.md", "button: Delete legend.md"] {
@@ -107,9 +114,7 @@ fn the_user_creates_edits_tries_and_deletes_an_agent() {
     }
     desktop.expect_no_widget("label: notes/SKILL.md");
     expect_in(&desktop, ".claude/skills/maps/notes/scale.md", "One to one");
-    desktop.xdotool("getactivewindow windowsize 800 600");
-    let geometry = || world.run(&["xdotool", "getactivewindow", "getwindowgeometry"]);
-    until("the smallest size", geometry, |size| size.contains("800x600"));
+    desktop.resize(800, 600);
     desktop.expect_picture("studio-small", |_| true);
     assert_eq!(window.text(), "");
 }
@@ -128,10 +133,9 @@ fn the_user_builds_and_runs_a_workflow_and_finds_it_in_the_graph() {
     write_pair(world, [json!([{"text": "Seven pages"}]), json!([{"text": "Approved"}])]);
     desktop.click("list item: pair");
     desktop.click("button: Add Step");
-    desktop.click("button: Save");
-    world.expect(&["library", "show", "workflow", "pair"], json!({"fields": {"steps": [{}, {}, {}]}}));
     enter(&desktop, "Folder", "~/project");
     desktop.click("button: Run");
+    world.expect(&["library", "show", "workflow", "pair"], json!({"fields": {"steps": [{}, {}, {}]}}));
     world.expect(&["library", "runs"], json!([{"state": "completed"}]));
     desktop.expect_widget("button: Retry from Step 3");
     desktop.expect_picture("studio-workflow", |_| true);
@@ -166,7 +170,7 @@ fn the_user_takes_a_template_an_import_and_a_plugin_and_changes_a_setting() {
     let world = &desktop.world;
     let window = desktop.open_office();
     desktop.click("tab: Studio");
-    desktop.click("tab: Templates");
+    add_definition(&desktop, 't');
     let template = world.json(&["library", "templates"])[0]["name"].take();
     desktop.click(&format!("list item: {}", template.as_str().unwrap()));
     desktop.expect_widget("button: Use Template…");
@@ -177,7 +181,7 @@ fn the_user_takes_a_template_an_import_and_a_plugin_and_changes_a_setting() {
     world.expect(&["library", "list"], json!([{"name": template}]));
     desktop.expect_active("Bullpen");
 
-    desktop.click("tab: Import");
+    add_definition(&desktop, 'i');
     desktop.expect_picture("studio-import-empty", |_| true);
     enter(&desktop, "Repository", &kit(world));
     desktop.xdotool("key Return");
@@ -269,7 +273,7 @@ fn a_draft_stays_with_its_file_whichever_tab_it_was_typed_in() {
     world.write(".claude/agents/other.md", definition("other", "Another") + "Not theirs");
     let window = desktop.open_office();
     desktop.click("tab: Studio");
-    for (name, tab, field) in [("one", "Body", "Body"), ("two", "Raw", "Raw Text")] {
+    for (name, tab, field) in [("one", "Form", "Prompt"), ("two", "Raw", "Raw Text")] {
         let (file, before) = (format!(".claude/skills/{name}/SKILL.md"), definition(name, "A skill"));
         world.write(&file, &before);
         let open = |name: &str| {
@@ -296,5 +300,27 @@ fn a_draft_stays_with_its_file_whichever_tab_it_was_typed_in() {
         open("other");
         desktop.expect_widget("label: Colour");
     }
+    assert_eq!(window.text(), "");
+}
+
+#[test]
+fn the_first_definition_opens_by_itself_with_tools_to_tick_and_any_colour() {
+    let desktop = Desktop::still();
+    let file = ".claude/agents/scout.md";
+    desktop.world.write(file, definition("scout", "Looks\ntools: Read, mcp__maps"));
+    let window = desktop.open_office();
+    desktop.click("tab: Studio");
+    desktop.expect_in_sight("text box: Prompt");
+    desktop.click("text box: Description");
+    desktop.move_focus_to("list item: Tools", "Tab");
+    desktop.xdotool("key Return");
+    desktop.move_focus_to("checkbox: Grep", "Tab");
+    desktop.xdotool("key space");
+    desktop.expect_picture("studio-tools", |_| true);
+    desktop.move_focus_to("text box: Colour", "Tab");
+    desktop.type_into("Bullpen", "#12abcd");
+    desktop.xdotool("key ctrl+s");
+    expect_in(&desktop, file, "#12abcd");
+    expect_in(&desktop, file, "Read, Grep, mcp__maps");
     assert_eq!(window.text(), "");
 }

@@ -102,12 +102,13 @@ fn a_shell_opens_in_a_folder_shows_its_changes_and_stays_in_history() {
 
     shell.enter("exit 3");
     desktop.expect_widget("label: shell · Exited with code 3");
-    desktop.xdotool("key alt+5");
+    desktop.xdotool("key alt+6");
     desktop.expect_widget("label: No Terminals Are Open");
     world.run(&["bullpen", "restart"]);
     desktop.expect_picture("terminal-wall-empty", |picture| picture.find(MARKER).is_empty());
     desktop.click("list item: shell, project");
     desktop.expect_picture("terminal-finished", |picture| !picture.find(MARKER).is_empty());
+    desktop.click("button: Details");
     desktop.click("tab: History");
     desktop.expect_widget("list item: shell, project");
     assert_eq!(window.text(), "");
@@ -182,10 +183,10 @@ fn workers_are_marked_and_linked_to_their_orchestrator() {
     desktop.expect_picture("terminal-worker", |_| true);
     desktop.click("button: Ada");
     desktop.click("button: Back");
-    desktop.expect_widget("list item: coder, idle For Ada, Workers");
-    desktop.expect_widget("list item: reviewer, running For Ada, Workers");
+    desktop.expect_widget("list item: coder, idle For Ada, project");
+    desktop.expect_widget("list item: reviewer, running For Ada, project");
     desktop.expect_picture("terminal-workers", |_| true);
-    desktop.xdotool("key alt+5");
+    desktop.xdotool("key alt+6");
     desktop.expect_widget("button: Terminal coder, Worker for Ada");
     desktop.expect_widget("button: Terminal build, Exited with code");
     desktop.expect_picture("terminal-wall", |_| true);

@@ -19,7 +19,7 @@ fn no_key_that_is_pressed_while_typing_answers_a_request() {
     desktop.type_into("Bullpen", "oh ");
     desktop.xdotool("key shift+Tab");
     desktop.type_into("Bullpen", "no wait");
-    desktop.xdotool("key shift+Tab Return");
+    desktop.xdotool("key shift+Tab alt+Return");
     world.expect(&["outbox"], json!([{"text": "oh no wait"}]));
 
     desktop.move_focus_to("button: Allow", "ctrl+shift+Tab");

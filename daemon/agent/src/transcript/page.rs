@@ -37,7 +37,7 @@ pub enum Body {
     Thinking(String),
     Error(String),
     Notice(String),
-    Tool(Call),
+    Tool(Box<Call>),
 }
 
 /// The fields are those of [`bullpen_dbus::Message`].

@@ -225,7 +225,7 @@ impl Page {
                         call.began = ending.end.time.filter(|_| ending.was_asked);
                         (call.end, run, clipped) = (Some(ending.end), ending.run, clipped || ending.clipped);
                     }
-                    (Role::Assistant, Body::Tool(call))
+                    (Role::Assistant, Body::Tool(Box::new(call)))
                 }
                 Item::Result(result) => {
                     let [text, answer, detail] =

@@ -15,7 +15,8 @@ const LONG_LINES: usize = 500;
 const LONG_BYTES: usize = 32 << 10;
 
 pub fn new(Request { format, detail, notes, route, .. }: &Request) -> gtk::Box {
-    let lines = detail.lines().count();
+    let is_header = |line: &&str| *format == DetailFormat::Diff && line.starts_with('@');
+    let lines = detail.lines().filter(|line| !is_header(line)).count();
     let is_huge = lines > LONG_LINES || detail.len() > LONG_BYTES;
     // A diff's title has the file, and its tooltip the whole path.
     let (file, notes): (Vec<&str>, Vec<&str>) =

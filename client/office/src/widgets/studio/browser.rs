@@ -17,7 +17,7 @@ use crate::widgets::parts::{self, Placeholder, weakly};
 use crate::widgets::studio::form::Editable;
 use crate::words;
 
-const SIDE_WIDTH: i32 = 360;
+const SIDE_WIDTH: i32 = 340;
 
 pub struct Browser {
     pub widget: gtk::Box,

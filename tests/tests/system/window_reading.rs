@@ -1,0 +1,90 @@
+//! Reading a conversation: its calls, copying, finding, and the place where it was left.
+
+use bullpen_tests::{Desktop, until};
+use serde_json::json;
+
+use crate::own::{ask, bash};
+use crate::real::allow_without_asking;
+use crate::window_chat::open_ada;
+
+/// A keyword's colour in Adwaita's light scheme.
+const KEYWORD: u32 = 0xC6_46_00;
+
+#[test]
+fn each_call_is_shown_as_what_it_is_and_small_ones_fold() {
+    let (desktop, _model, window) = open_ada();
+    let (world, file) = (&desktop.world, desktop.world.path("project/price.py"));
+    allow_without_asking(world, &["Bash", "Edit"]);
+    world.write("project/price.py", "def total(items):\n    return sum(items)\n");
+    world.write("project/notes", "A note");
+    desktop.xdotool("key ctrl+d");
+    let read = |file| json!({"tool": "Read", "input": {"file_path": file}});
+    let edit = json!({"file_path": file, "old_string": "sum(items)", "new_string": "round(sum(items))"});
+    let steps = json!([
+        read(&file),
+        read(&world.path("project/notes")),
+        {"tool": "Edit", "input": edit},
+        bash(r"printf '\033[32mPASS\033[0m all'"),
+        {"text": "Rounded"},
+    ]);
+    ask(world, "ada", steps);
+    for shown in ["Read 2 files", "-    return sum(items)", "+    return round(sum(items))", "PASS all"] {
+        desktop.expect_in_sight(&format!("label: {shown}"));
+    }
+    desktop.expect_no_widget("label: Read: notes");
+    desktop.expect_picture("calls", |picture| !picture.find(KEYWORD).is_empty());
+    desktop.click("label: Read 2 files");
+    desktop.expect_widget("label: Read: notes");
+    assert_eq!(window.text(), "");
+}
+
+#[test]
+fn a_reply_and_its_code_are_copied_and_a_selection_crosses_paragraphs() {
+    let desktop = Desktop::still();
+    let mut actor = desktop.world.actor("/code/api");
+    let reply = "First **part**.\n\n```sh\nmake all\n```\n\nLast part.";
+    actor.prompt("Begin").and(actor.say(reply)).unwrap();
+    let window = desktop.open_office();
+    desktop.click("list item: api");
+    for (button, copied) in [("Copy Reply", reply), ("Copy Code", "make all")] {
+        desktop.click(&format!("button: {button}"));
+        desktop.expect_clipboard(copied);
+    }
+    let (first, last) = (desktop.area_of("label: First part."), desktop.area_of("label: Last part."));
+    desktop.drag(last.middle(), (first.x - 4, first.middle().1));
+    desktop.expect_picture("selection", |_| true);
+    desktop.xdotool("key ctrl+c");
+    desktop.expect_clipboard("First part.\nmake all\nLast part.");
+    assert_eq!(window.text(), "");
+}
+
+#[test]
+fn ctrl_f_finds_far_back_and_the_place_is_kept_across_a_switch() {
+    let desktop = Desktop::still();
+    let (mut api, _web) = (desktop.world.actor("/code/api"), desktop.world.actor("/code/web"));
+    api.prompt("Begin").unwrap();
+    for number in 0..1500 {
+        api.say(&format!("Reply {number}.{}", if number % 600 == 7 { " A Zebra." } else { "" })).unwrap();
+    }
+    let window = desktop.open_office();
+    desktop.click("tab: Desk");
+    desktop.click("list item: api");
+    desktop.expect_in_sight("label: Reply 1499.");
+    desktop.xdotool("key ctrl+f");
+    desktop.type_into("Bullpen", "zebra");
+    desktop.expect_widget("label: 3 of 3");
+    desktop.expect_in_sight("label: Reply 1207.");
+    desktop.xdotool("key Return");
+    desktop.expect_in_sight("label: Reply 607.");
+    desktop.expect_picture("find", |_| true);
+    desktop.xdotool("key Escape");
+    desktop.expect_no_widget("label: 2 of 3");
+
+    let left = desktop.area_of("label: Reply 607.");
+    desktop.click("list item: web");
+    desktop.expect_no_widget("label: Reply");
+    api.say("Reply 1500. It came meanwhile.").unwrap();
+    desktop.click("list item: api");
+    until("the same place", || desktop.area_of("label: Reply 607."), |area| *area == left);
+    assert_eq!(window.text(), "");
+}
