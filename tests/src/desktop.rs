@@ -1,7 +1,7 @@
 //! A desktop in a world: Xvfb, a window manager, the accessibility bus and dunst.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Instant;
 
@@ -63,6 +63,23 @@ impl Default for Desktop {
         desktop.set_animations(true);
         desktop
     }
+}
+
+/// A test that fails leaves its screen as `failed-NAME.png`.
+impl Drop for Desktop {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let name = std::thread::current().name().unwrap_or_default().replace("::", "-");
+            let file = screenshots().join(format!("failed-{name}.png"));
+            let _ = self.world.command("import").args(["-window", "root"]).arg(file).output();
+        }
+    }
+}
+
+fn screenshots() -> PathBuf {
+    let folder = programs::built().with_file_name("screenshots");
+    fs::create_dir_all(&folder).unwrap();
+    folder
 }
 
 impl Desktop {
@@ -169,6 +186,17 @@ impl Desktop {
             *x >= 0 && *y >= 0 && x + width <= size.0 && y + height <= size.1
         };
         until(&format!("{start:?} to be in sight"), || (self.area_of(start), self.window_size()), is_within).0
+    }
+
+    /// Turns the wheel over the place where such a widget is to come into sight.
+    #[track_caller]
+    pub fn scroll_down_to(&self, start: &str) {
+        let (height, (x, _)) = (self.window_size().1, self.area_of(start).middle());
+        let turn = || {
+            self.xdotool(&format!("getactivewindow mousemove --window %1 {x} {} click 5", height - 40));
+            self.area_of(start)
+        };
+        until(&format!("{start:?} to come into sight"), turn, |area| area.y + area.height < height - 20);
     }
 
     pub fn window_size(&self) -> (i32, i32) {
@@ -296,9 +324,7 @@ impl Desktop {
     /// Waits for a screenshot that is `accepted`, and keeps it in `target/screenshots`.
     #[track_caller]
     pub fn expect_picture(&self, name: &str, accepted: impl Fn(&Picture) -> bool) -> Picture {
-        let folder = programs::built().with_file_name("screenshots");
-        fs::create_dir_all(&folder).unwrap();
-        let file = folder.join(name).with_extension("png");
+        let file = screenshots().join(name).with_extension("png");
         let began = Instant::now();
         let keep = |picture: &Picture| {
             let size = format!("{WIDTH}x{HEIGHT}");

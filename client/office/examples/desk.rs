@@ -99,13 +99,15 @@ async fn until_shown(window: &gtk::Window, words: &str) -> Result<Instant> {
 fn shows(widget: &gtk::Widget, words: &str) -> bool {
     let mut children = std::iter::successors(widget.first_child(), WidgetExt::next_sibling);
     let is_it = |label: &gtk::Label| label.width() > 0 && label.text().starts_with(words);
-    widget.is_mapped() && (widget.downcast_ref().is_some_and(is_it) || children.any(|child| shows(&child, words)))
+    widget.is_mapped()
+        && (widget.downcast_ref().is_some_and(is_it) || children.any(|child| shows(&child, words)))
 }
 
 /// A timer that is due every millisecond runs between any two things that the main thread does.
 async fn stream(window: &gtk::Window, agents: Vec<String>) -> Result<Vec<f64>> {
     for agent in agents {
-        window.activate_action("win.open-beside", Some(&Place::on("", Subject::Agent(agent)).to_variant()))?;
+        window
+            .activate_action("win.open-beside", Some(&Place::on("", Subject::Agent(agent)).to_variant()))?;
     }
     println!("open");
     until_shown(window, "Streaming").await?;
@@ -114,7 +116,9 @@ async fn stream(window: &gtk::Window, agents: Vec<String>) -> Result<Vec<f64>> {
     while began.elapsed() < Duration::from_secs(8) {
         let asked = Instant::now();
         glib::timeout_future_with_priority(glib::Priority::HIGH, Duration::from_millis(1)).await;
-        holds.extend(asked.elapsed().checked_sub(Duration::from_millis(1)).filter(|hold| hold.as_millis() > 0));
+        holds.extend(
+            asked.elapsed().checked_sub(Duration::from_millis(1)).filter(|hold| hold.as_millis() > 0),
+        );
     }
     ensure!(holds.len() > 50, "nothing has streamed");
     Ok([50, 99, 100].map(|share| percentile(holds.clone(), share)).to_vec())

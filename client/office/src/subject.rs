@@ -4,7 +4,7 @@ use anyhow::Result;
 use bullpen_dbus::{
     Agent, Chat, ChatRoute, Client, Options, Report, Run, Session, Specialist, State, Terminal, TerminalKind,
 };
-use gtk::glib;
+use gtk::glib::{self, variant::FromVariant, variant::StaticVariantType, variant::ToVariant};
 
 use crate::words::{self, Home};
 
@@ -20,13 +20,36 @@ pub enum Subject {
 }
 
 /// The target of the action `win.open`.
-#[derive(Debug, Clone, PartialEq, Eq, glib::Variant)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Place {
     /// `None`, for a link inside a conversation, is the host of that conversation.
     pub host: Option<String>,
     pub subject: Subject,
     /// It opens at the last message before this cursor. With zero it opens where the reader left it.
     pub before: u64,
+}
+
+/// GTK serves a window's actions on D-Bus, which has no type for an `Option`, and aborts when a desktop asks
+/// about one that takes such a type. So the host is a list of one or none.
+type PlaceParts = (Vec<String>, Subject, u64);
+
+impl StaticVariantType for Place {
+    fn static_variant_type() -> std::borrow::Cow<'static, glib::VariantTy> {
+        PlaceParts::static_variant_type()
+    }
+}
+
+impl ToVariant for Place {
+    fn to_variant(&self) -> glib::Variant {
+        (self.host.as_slice(), &self.subject, self.before).to_variant()
+    }
+}
+
+impl FromVariant for Place {
+    fn from_variant(variant: &glib::Variant) -> Option<Self> {
+        let (mut hosts, subject, before) = PlaceParts::from_variant(variant)?;
+        Some(Self { host: hosts.pop(), subject, before })
+    }
 }
 
 impl From<Subject> for Place {

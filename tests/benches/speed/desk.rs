@@ -17,25 +17,31 @@ pub fn all() {
 }
 
 fn measure(desktop: &Desktop, words: &[&str], meanwhile: impl FnOnce(&bullpen_tests::Recording)) -> Vec<f64> {
-    let printed = desktop.world.record(desktop.world.command(example("desk")).args(words).env("GTK_A11Y", "none"));
+    let printed =
+        desktop.world.record(desktop.world.command(example("desk")).args(words).env("GTK_A11Y", "none"));
     meanwhile(&printed);
     while desktop.world.processes().contains(&printed.pid) {
         std::thread::sleep(std::time::Duration::from_secs(2));
     }
     let text = printed.text();
-    let figures = text.lines().last().and_then(|line| line.split(' ').map(|word| word.parse().ok()).collect());
+    let figures =
+        text.lines().last().and_then(|line| line.split(' ').map(|word| word.parse().ok()).collect());
     figures.unwrap_or_else(|| panic!("{text}"))
 }
 
 fn switching() {
     let desktop = Desktop::still();
-    let [empty, mut first, mut second] = ["empty", "api", "web"].map(|name| desktop.world.actor(&format!("/code/{name}")));
+    let [empty, mut first, mut second] =
+        ["empty", "api", "web"].map(|name| desktop.world.actor(&format!("/code/{name}")));
     for actor in [&mut first, &mut second] {
         for _ in 0..MESSAGES / 5 {
             actor.prompt("Make the totals agree").unwrap();
             for (tool, input) in [
                 ("Read", json!({"file_path": "/code/basket.ts"})),
-                ("Edit", json!({"file_path": "/code/basket.ts", "old_string": "load()", "new_string": "store()"})),
+                (
+                    "Edit",
+                    json!({"file_path": "/code/basket.ts", "old_string": "load()", "new_string": "store()"}),
+                ),
                 ("Bash", json!({"command": "npm test"})),
             ] {
                 actor.call(tool, input).and_then(|()| actor.finish_call()).unwrap();
@@ -46,13 +52,27 @@ fn switching() {
         actor.say(&id).and_then(|()| actor.finish_turn()).unwrap();
     }
     desktop.world.json(&["search", "totals"]);
-    let [blank, long, other, before, after] = measure(&desktop, &["switch", &empty.id, &first.id, &second.id], |_| ())[..] else {
+    let [blank, long, other, before, after] =
+        measure(&desktop, &["switch", &empty.id, &first.id, &second.id], |_| ())[..]
+    else {
         panic!("five figures")
     };
-    for (what, time) in [("Opening a conversation of 10,000 messages", long), ("Switching between two", other)] {
-        row(what, millis(time), ("An empty one", millis(blank)), Target::AtMost((blank + 3.0 * FRAME_MS).round()));
+    for (what, time) in
+        [("Opening a conversation of 10,000 messages", long), ("Switching between two", other)]
+    {
+        row(
+            what,
+            millis(time),
+            ("An empty one", millis(blank)),
+            Target::AtMost((blank + 3.0 * FRAME_MS).round()),
+        );
     }
-    row("Private memory after 200 switches", megabytes(after), ("Before", megabytes(before)), Target::Times(1.05));
+    row(
+        "Private memory after 200 switches",
+        megabytes(after),
+        ("Before", megabytes(before)),
+        Target::Times(1.05),
+    );
 }
 
 fn streaming() {
@@ -63,7 +83,10 @@ fn streaming() {
         world.run(&["bullpen", "new", "Hello"]);
     }
     until("the first turns", || world.json(&["attention"]), |queue| queue.as_array().unwrap().len() == 3);
-    world.write("script", json!([{"text": format!("Streaming\n\n{}", REPLY.repeat(20)), "pause": 25}]).to_string());
+    world.write(
+        "script",
+        json!([{"text": format!("Streaming\n\n{}", REPLY.repeat(20)), "pause": 25}]).to_string(),
+    );
     let [median, most, longest] = measure(&desktop, &[&["stream"], &agents[..]].concat(), |printed| {
         printed.expect("open");
         for agent in agents {

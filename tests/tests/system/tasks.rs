@@ -17,7 +17,7 @@ fn several_tasks_share_a_folder_and_each_keeps_its_agent_and_its_choices() {
     world.run(&["bullpen", "new", &reply("Second"), "--name=Tess", "--role=docs"]);
     world.run(&["bullpen", "new", &reply("Third")]);
     for (name, text) in [("Bo", "First"), ("Tess", "Second"), ("Cy", "Third")] {
-        world.expect_among(&["recap"], json!({"name": name, "reply": text}));
+        world.expect_among(&["recap"], json!({"name": name, "last_reply": text}));
     }
     world.kill_daemon();
     world.expect(
@@ -43,7 +43,7 @@ fn a_task_gets_a_worktree_also_under_a_name_that_had_one() {
         let agent = world.json(&["new", "--worktree", &reply("Done")]);
         assert_eq!(agent["cwd"], json!(world.path(&format!("project/.claude/worktrees/{folder}"))));
         assert_eq!(agent["repository"], json!(world.path("project")));
-        world.expect_among(&["recap"], json!({"name": "Ada", "reply": "Done"}));
+        world.expect_among(&["recap"], json!({"name": "Ada", "last_reply": "Done"}));
         world.run(&["bullpen", "agent", "remove", "ada"]);
     }
 }
@@ -72,7 +72,7 @@ fn a_call_has_its_answer_and_its_time_leaves_out_the_wait() {
     world.run(&["bullpen", "allow", "ada"]);
     request(&world, json!({"summary": "Bash: touch b"}));
     let whole = asked.elapsed().as_millis() as u64;
-    world.run(&["bullpen", "deny", "ada", "--reason", "One is enough"]);
+    world.run(&["bullpen", "deny", "ada", "-m", "One is enough"]);
     let id = request(&world, json!({"kind": "question"}));
     world.run(&["bullpen", "answer", &id, "Blue"]);
     turn.expect("Over");
@@ -94,6 +94,7 @@ fn a_running_command_has_its_output_so_far() {
     allow_without_asking(&world, &["Bash"]);
     let command = "echo so far; until [ -e go ]; do sleep 0.1; done; echo the rest";
     let turn = begin(&world, "ada", json!([bash(command), {"text": "Over"}]));
+    world.expect_session(json!({"state": "working"}));
     world.expect(
         &["transcript", "ada"],
         json!({"messages": [{}, {"status": "running", "result": "so far\n"}]}),

@@ -143,15 +143,17 @@ fn a_tasks_details_have_several_lines_and_are_edited() {
     let world = &desktop.world;
     let window = desktop.open_office();
     let [mut bob] = clients(world, ["bob"]);
-    world.run(&["bullpen", "hive", "task", "Tidy up", "--to=bob"]);
+    let id = world.json(&["hive", "task", "Tidy up", "--to=bob"])["task_id"].take();
     desktop.click("tab: Board");
     desktop.click("button: Tidy up");
     desktop.click("button: Edit Details");
     desktop.expect_active("Edit Details");
     desktop.click("text box: Details");
-    desktop.type_into("Edit Details", "Sweep\nThen mop");
+    desktop.type_into("Edit Details", "Sweep");
+    desktop.xdotool("key Return");
+    desktop.type_into("Edit Details", "Then mop");
     desktop.xdotool("key alt+s");
-    world.expect(&["hive", "tasks"], json!([{"input": "Sweep\nThen mop"}]));
     assert_fits(&bob.mail(2), json!([{}, {"kind": "edited", "from": "user"}]));
+    assert!(bob.ok("check", json!({"task_id": id})).to_string().contains(r"Sweep\nThen mop"));
     assert_eq!(window.text(), "");
 }

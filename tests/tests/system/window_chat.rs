@@ -210,7 +210,7 @@ fn drafts_commands_images_pickers_and_the_menu() {
     choose("label: Ask first", "Auto-edit", "Down Return");
     world.expect(&["agent", "mode", "Cy"], json!({"permission_mode": "acceptEdits"}));
     desktop.expect_no_widget("label: Ask first");
-    choose("label: Default model", "Haiku", "Up Return");
+    choose("label: Default model", "Haiku", "End Return");
     world.expect(&["agent", "model", "Cy"], json!({"model": "haiku"}));
     let session = world.json(&["agent", "status", "Cy"])["session"].clone();
     choose("button: Agent Menu", "Copy Session ID", "c");

@@ -1,5 +1,6 @@
 //! The Desk: starting work, conversations side by side, answering by key, and the narrowest window.
 
+use bullpen_dbus::APP_ID;
 use bullpen_tests::{Claude, Desktop, Model, until};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
@@ -38,7 +39,8 @@ fn ctrl_n_starts_a_session_from_a_prompt_and_a_suggested_folder() {
     // The next starts in the same repository, so the prompt is all that it needs.
     desktop.expect_active("Bullpen");
     desktop.xdotool("key ctrl+n");
-    desktop.type_into("Start a Session", "Paint the door\n");
+    desktop.type_into("Start a Session", "Paint the door");
+    desktop.xdotool("key Return");
     world.expect_among(&["sessions"], json!({"name": "Bo", "cwd": world.path("project")}));
     desktop.expect_widget("label: Message Bo");
     assert_eq!(window.text(), "");
@@ -140,7 +142,8 @@ fn each_request_takes_one_key_and_what_is_typed_is_the_reason_for_denying() {
     ada.expect("Made");
     wait_for_card(&desktop, "mkfifo four");
     desktop.expect_widget("label: Enter denies with this reason");
-    desktop.type_into("Bullpen", "No, use a socket\n");
+    desktop.type_into("Bullpen", "No, use a socket");
+    desktop.xdotool("key Return");
     bo.expect("Over");
     assert!(results(&model).contains("No, use a socket"));
     desktop.expect_widget("label: No, use a socket");
@@ -156,14 +159,16 @@ fn the_message_field_has_files_earlier_prompts_and_claude_codes_keys() {
     world.write("project/src/basket.ts", "");
     say(world, "ada", "Hello");
     desktop.type_into("Bullpen", "Read @bask");
-    desktop.expect_widget("label: src/basket.ts");
+    desktop.expect_widget("list item: @src/basket.ts");
     desktop.xdotool("key Tab");
-    desktop.type_into("Bullpen", "now\n");
+    desktop.type_into("Bullpen", "now");
+    desktop.xdotool("key Return");
     world.expect_session(json!({"prompt": "Read @src/basket.ts now", "state": "idle"}));
     desktop.expect_widget("label: There is no script.");
     desktop.xdotool("key Up");
     desktop.expect_no_widget("label: Message Ada");
-    desktop.type_into("Bullpen", " again\n");
+    desktop.type_into("Bullpen", " again");
+    desktop.xdotool("key Return");
     world.expect_session(json!({"prompt": "Read @src/basket.ts now again", "state": "idle"}));
 
     desktop.xdotool("key shift+Tab");
@@ -204,5 +209,18 @@ fn every_page_fits_in_360_pixels() {
         desktop.expect_picture(&format!("narrow-{page}"), |_| true);
     }
     assert_eq!(desktop.window_size(), (360, 640));
+    assert_eq!(window.text(), "");
+}
+
+/// GNOME Shell does this for each window, and GTK aborts if an action has a type that D-Bus lacks.
+#[test]
+fn the_desktop_can_ask_what_a_windows_actions_are() {
+    let desktop = Desktop::still();
+    let window = desktop.open_office();
+    desktop.expect_widget("button: Start a Session");
+    let path = format!("/{}/window/1", APP_ID.replace('.', "/"));
+    let actions =
+        desktop.world.run(&["busctl", "--user", "call", APP_ID, &path, "org.gtk.Actions", "DescribeAll"]);
+    assert!(actions.contains("open-beside"), "{actions}");
     assert_eq!(window.text(), "");
 }

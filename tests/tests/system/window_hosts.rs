@@ -188,7 +188,7 @@ fn the_first_run_opens_on_the_office_and_sets_up_from_a_banner() {
     let _model = Model::for_agents(&mut desktop.world);
     let world = &desktop.world;
     world.write(".config/bullpen/window.ini", "");
-    world.write(".claude/settings.json", "{");
+    world.write(".claude/skills", "A file, where a folder has to be");
     let window = desktop.open_office();
     desktop.expect_widget("button: Start a Session");
     desktop.expect_widget("label: Set up Bullpen");
@@ -198,7 +198,7 @@ fn the_first_run_opens_on_the_office_and_sets_up_from_a_banner() {
     desktop.expect_widget("image: Hooks and skills: Failed");
     desktop.expect_widget("image: Application icon: Done");
     desktop.expect_picture("first-run-failed", |_| true);
-    world.write(".claude/settings.json", "{}");
+    std::fs::remove_file(world.path(".claude/skills")).unwrap();
     desktop.click("button: Try Again");
     desktop.expect_widget("image: Hooks and skills: Done");
     world.run(&["bullpen", "doctor"]);
@@ -243,8 +243,8 @@ fn allow_all_needs_a_yes_and_stays_in_sight() {
         // Off the button, whose tooltip may cover it.
         desktop.xdotool("mousemove 1200 400");
         desktop.click("label: Ask first");
-        desktop.expect_widget("label: Allow all · ");
-        desktop.xdotool("key Up Return");
+        desktop.expect_widget("list item: Allow all · ");
+        desktop.xdotool("key End Return");
         desktop.expect_active("Allow All for Vera on vm?");
         desktop.expect_picture("allow-all", |_| true);
         assert_eq!(dev.json(&["agent", "mode", "Vera"])["permission_mode"], "default");

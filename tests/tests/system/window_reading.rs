@@ -1,14 +1,18 @@
 //! Reading a conversation: its calls, copying, finding, and the place where it was left.
 
-use bullpen_tests::{Desktop, until};
+use bullpen_tests::{Desktop, Picture, until};
 use serde_json::json;
 
 use crate::own::{ask, bash};
 use crate::real::allow_without_asking;
 use crate::window_chat::open_ada;
 
-/// A keyword's colour in Adwaita's light scheme.
-const KEYWORD: u32 = 0xC6_46_00;
+/// Keywords are orange in the light style, and nothing else in a conversation is.
+fn has_keywords(picture: &Picture) -> bool {
+    picture
+        .office()
+        .any(|((x, y), [red, green, blue])| x > 400 && y > 120 && red > 180 && green < 140 && blue < 80)
+}
 
 #[test]
 fn each_call_is_shown_as_what_it_is_and_small_ones_fold() {
@@ -32,7 +36,7 @@ fn each_call_is_shown_as_what_it_is_and_small_ones_fold() {
         desktop.expect_in_sight(&format!("label: {shown}"));
     }
     desktop.expect_no_widget("label: Read: notes");
-    desktop.expect_picture("calls", |picture| !picture.find(KEYWORD).is_empty());
+    desktop.expect_picture("calls", has_keywords);
     desktop.click("label: Read 2 files");
     desktop.expect_widget("label: Read: notes");
     assert_eq!(window.text(), "");
@@ -54,7 +58,7 @@ fn a_reply_and_its_code_are_copied_and_a_selection_crosses_paragraphs() {
     desktop.drag(last.middle(), (first.x - 4, first.middle().1));
     desktop.expect_picture("selection", |_| true);
     desktop.xdotool("key ctrl+c");
-    desktop.expect_clipboard("First part.\nmake all\nLast part.");
+    desktop.expect_clipboard("First part.\n\nmake all\n\nLast part.");
     assert_eq!(window.text(), "");
 }
 

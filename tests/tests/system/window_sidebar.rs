@@ -54,15 +54,15 @@ fn the_team_is_grouped_and_filtered_and_its_doings_are_a_feed() {
     let mut run = web.delegate("Explore", "Find uses", "Find them").unwrap();
     run.call("Read", json!({"file_path": "/code/web/a.ts"})).unwrap();
     desktop.expect_widget("list item: Explore, working For web · Read: a.ts");
-    desktop.click("label: Idle");
+    desktop.click("button: Idle");
     expect_team(&desktop, &["Library", "Dora"]);
-    desktop.click("label: Waiting");
+    desktop.click("button: Waiting");
     expect_team(&desktop, &["Needs You", "api"]);
-    desktop.click("label: Working");
+    desktop.click("button: Working");
     expect_team(&desktop, &["Freelancers", "web", "Specialists", "Explore"]);
     web.collect(run, "In a.ts").unwrap();
     expect_team(&desktop, &["Freelancers", "web"]);
-    desktop.click("label: Idle");
+    desktop.click("button: Idle");
     expect_team(&desktop, &["Library", "Dora", "Specialists", "Explore"]);
 
     fs::write(&agents, "agents:\n  - {id: docs, cwd: /code/docs, room: <attic>}").unwrap();

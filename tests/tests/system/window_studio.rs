@@ -86,6 +86,7 @@ fn the_user_creates_edits_tries_and_deletes_an_agent() {
     world.write(".claude/skills/maps/SKILL.md", definition("maps", "Draws them"));
     desktop.click("list item: maps");
     desktop.click("tab: Form");
+    desktop.scroll_down_to("label: Add File…");
     desktop.click("label: legend.md");
     desktop.expect_widget("label: This is legend.md");
     enter(&desktop, "Prompt", "South is up");
@@ -317,7 +318,8 @@ fn the_first_definition_opens_by_itself_with_tools_to_tick_and_any_colour() {
     desktop.move_focus_to("checkbox: Grep", "Tab");
     desktop.xdotool("key space");
     desktop.expect_picture("studio-tools", |_| true);
-    desktop.move_focus_to("text box: Colour", "Tab");
+    desktop.move_focus_to("button: Colours by Name", "shift+Tab");
+    desktop.xdotool("key shift+Tab");
     desktop.type_into("Bullpen", "#12abcd");
     desktop.xdotool("key ctrl+s");
     expect_in(&desktop, file, "#12abcd");

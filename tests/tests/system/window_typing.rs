@@ -65,7 +65,7 @@ fn each_session_has_its_row_and_the_open_conversation_stays() {
         json!({"host": "bullpen", "name": "Ada", "prompt": "For Ada herself", "state": "idle"}),
     );
 
-    desktop.xdotool("key Escape");
+    desktop.click("button: Back");
     // The first terminal stood in for Ada until her own message, so the second has the figure after hers.
     for name in ["Ada,", "Ada 3,", "hotfix,"] {
         desktop.expect_widget(&format!("list item: {name}"));

@@ -49,7 +49,10 @@ impl HostPeople {
         let live = |id: &str| sessions.iter().find(|session| session.id == id);
         let workers = || terminals.iter().filter(|terminal| terminal.worker && terminal.is_running());
         let of_worker = |terminal: &Terminal| {
-            Person::of_worker(terminal, live(&terminal.session), name_of(&snapshot, &terminal.orchestrator))
+            let (own, orchestrator) = (live(&terminal.session), &terminal.orchestrator);
+            let repository = own.or(live(orchestrator)).map(|session| session.repository.clone());
+            let worker = Person::of_worker(terminal, own, name_of(&snapshot, orchestrator));
+            Person { repository: repository.unwrap_or_default(), ..worker }
         };
         let with_figure = sessions.iter().filter(|session| workers().all(|one| one.session != session.id));
         let everyone = with_figure

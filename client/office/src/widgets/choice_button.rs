@@ -57,6 +57,8 @@ impl ChoiceButton {
             .build();
         let popover = gtk::Popover::builder().child(&list).css_classes(["menu", "choices"]).build();
         let widget = gtk::MenuButton::builder().popover(&popover).tooltip_text(tooltip).build();
+        parts::set_spoken(&widget, tooltip);
+        parts::set_spoken(&list, tooltip);
         let button = Rc::new(Self { widget, list, choices: RefCell::default(), chosen: RefCell::default() });
         popover.connect_map(parts::weakly(&button, |button| {
             button.list.row_at_index(button.place().unwrap_or(0) as i32).map(|row| row.grab_focus());
@@ -112,7 +114,10 @@ impl ChoiceButton {
                 .opacity(u8::from(*id == *chosen).into());
             let name = gtk::Label::builder().label(name).xalign(0.0).hexpand(true).build();
             let words = parts::column(0, &[name.upcast_ref(), about.upcast_ref()]);
-            self.list.append(&parts::row(8, &[words.upcast_ref(), tick.build().upcast_ref()]));
+            let row = gtk::ListBoxRow::new();
+            row.set_child(Some(&parts::row(8, &[words.upcast_ref(), tick.build().upcast_ref()])));
+            parts::set_spoken(&row, &crate::words::joined([&name.text(), remark]));
+            self.list.append(&row);
         }
         self.widget.set_label(self.place().map_or(&*chosen, |place| &choices[place].name));
         parts::let_shrink(&self.widget);

@@ -50,6 +50,9 @@ impl Suggestions {
     /// With `is_chosen`, Tab and Enter take the first.
     pub fn show(&self, suggestions: Vec<Suggestion>, is_chosen: bool) {
         self.widget.set_visible(!suggestions.is_empty());
+        // A scroll bar is higher than one row, even while it is hidden.
+        let bar = if suggestions.len() > 2 { gtk::PolicyType::Automatic } else { gtk::PolicyType::Never };
+        self.widget.set_vscrollbar_policy(bar);
         if *self.shown.borrow() != suggestions {
             while let Some(row) = self.list.row_at_index(0) {
                 self.list.remove(&row);
@@ -95,7 +98,7 @@ impl Suggestions {
 }
 
 impl Suggestion {
-    fn row(&self) -> gtk::Box {
+    fn row(&self) -> gtk::ListBoxRow {
         let name =
             gtk::Label::builder().label(&self.text).ellipsize(gtk::pango::EllipsizeMode::Start).build();
         let hint = parts::line(&self.hint, &["dim-label", "monospace", "caption"]);
@@ -104,6 +107,8 @@ impl Suggestion {
             name.add_css_class("heading");
             row.append(&parts::line(&self.description, &["caption", "dim-label"]));
         }
+        let row = gtk::ListBoxRow::builder().child(&row).build();
+        parts::set_spoken(&row, &self.text);
         row
     }
 }

@@ -24,8 +24,7 @@ pub fn row(editor: &FormOwner, present: &str) -> adw::EntryRow {
     names.widget.set_icon_name("pan-down-symbolic");
     names.widget.set_valign(gtk::Align::Center);
     names.widget.add_css_class("flat");
-    parts::set_spoken(&names.widget, "Colours by Name");
-    parts::set_spoken(&swatch, "Any Colour");
+    swatch.first_child().inspect(|button| parts::set_spoken(button, "Any Colour"));
     row.add_suffix(&parts::row(4, &[names.widget.upcast_ref(), swatch.upcast_ref()]));
     let (named, mixed) = (row.downgrade(), row.downgrade());
     names.connect_picked(move |_, name| drop(named.upgrade().inspect(|row| row.set_text(name))));

@@ -64,8 +64,7 @@ pub fn row(
     for (name, about) in TOOLS {
         let tick =
             gtk::CheckButton::builder().active(ticked.borrow().iter().any(|tool| tool == name)).build();
-        parts::set_spoken(&tick, name);
-        let line = adw::ActionRow::builder().title(name).activatable_widget(&tick).build();
+        let line = adw::ActionRow::builder().title(name).activatable_widget(&tick).focusable(false).build();
         line.add_prefix(&tick);
         line.add_suffix(&parts::caption(about));
         row.add_row(&line);

@@ -20,6 +20,7 @@ impl Window {
         let (whole, window) = (Responsive::new(&*imp.content), self.downgrade());
         whole.connect_width(move |width| drop(window.upgrade().inspect(|window| window.adapt(*width))));
         self.set_content(Some(&whole));
+        GtkWindowExt::set_focus(self, Some(&*imp.office));
         let (toggle, window) =
             (gio::SimpleAction::new_stateful("show-sidebar", None, &true.to_variant()), self.downgrade());
         toggle.connect_activate(move |_, _| drop(window.upgrade().inspect(Self::toggle_sidebar)));
@@ -88,7 +89,13 @@ impl Window {
         });
         imp.bottom_tabs.set_reveal(!has_tabs);
         imp.bottom_tabs.set_visible(!has_tabs);
+        let was_reading = views.workspace.sidebar.slot.is_mapped() && views.workspace.in_front().is_some();
         views.workspace.set_width(width);
+        // A narrow office has no sidebar.
+        if was_reading && views.workspace.is_narrow() {
+            self.go_to_stage("desk", Stage::Desk);
+            views.workspace.in_front().inspect(|view| view.focus());
+        }
         views.wall.set_is_narrow(views.workspace.is_narrow());
         views.studio.set_width(width);
         views.board.set_width(width);

@@ -208,7 +208,6 @@ impl Window {
         tab_order::keep_whole(window.upcast_ref());
         typing::handle_ctrl_w(window.upcast_ref());
         answer_keys::install(&window, Self::answer);
-        GtkWindowExt::set_focus(&window, Some(&*imp.office));
         window.connect_widgets();
         window.connect_terminals();
         window.connect_hosts(event);
