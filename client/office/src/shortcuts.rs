@@ -36,17 +36,18 @@ const REQUESTS_AND_LIST: &[Shortcut] = &[
     ("", "<Shift>F10", "A Row’s Menu"),
 ];
 
+/// `win.chat` passes its parameter on to the current conversation, as the name of one of its own actions.
 const CONVERSATION: &[Shortcut] = &[
     ("", "Escape", "Interrupt, or Go Back"),
     ("", "<Shift>Tab", "Change the Mode"),
     ("", "Up", "Earlier Prompt"),
     ("", "<Alt>Return", "Send After This Turn"),
-    ("chat.find", "<Control>f", "Find in It"),
-    ("chat.toggle-terminal", "<Control>grave", "Chat or Terminal"),
-    ("chat.details", "<Control>e", "Details"),
-    ("chat.next-tab", "<Control>Page_Down", "Next Tab of the Details"),
-    ("chat.previous-tab", "<Control>Page_Up", "Previous Tab of the Details"),
-    ("chat.close", "<Control>F4", "Close It"),
+    ("win.chat::find", "<Control>f", "Find in It"),
+    ("win.chat::toggle-terminal", "<Control>grave", "Chat or Terminal"),
+    ("win.chat::details", "<Control>e", "Details"),
+    ("win.chat::next-tab", "<Control>Page_Down", "Next Tab of the Details"),
+    ("win.chat::previous-tab", "<Control>Page_Up", "Previous Tab of the Details"),
+    ("win.chat::close", "<Control>F4", "Close It"),
 ];
 
 const OF_WINDOW: &[Shortcut] = &[

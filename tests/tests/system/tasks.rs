@@ -25,8 +25,8 @@ fn several_tasks_share_a_folder_and_each_keeps_its_agent_and_its_choices() {
         json!([
             {"name": "Ada", "for_task": false, "session": null},
             {"name": "Bo", "for_task": true, "permission_mode": "acceptEdits", "model": "haiku"},
-            {"name": "Tess", "role": "docs", "permission_mode": "default"},
             {"name": "Cy"},
+            {"name": "Tess", "role": "docs", "permission_mode": "default"},
         ]),
     );
     let _own = world.actor(world.path("project").to_str().unwrap());
@@ -44,7 +44,7 @@ fn a_task_gets_a_worktree_also_under_a_name_that_had_one() {
         assert_eq!(agent["cwd"], json!(world.path(&format!("project/.claude/worktrees/{folder}"))));
         assert_eq!(agent["repository"], json!(world.path("project")));
         world.expect_among(&["recap"], json!({"name": "Ada", "last_reply": "Done"}));
-        world.run(&["bullpen", "agent", "remove", "ada"]);
+        world.run(&["bullpen", "agent", "remove", "ada", "--force"]);
     }
 }
 

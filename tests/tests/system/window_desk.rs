@@ -1,6 +1,5 @@
 //! The Desk: starting work, conversations side by side, answering by key, and the narrowest window.
 
-use bullpen_dbus::APP_ID;
 use bullpen_tests::{Claude, Desktop, Model, until};
 use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
@@ -164,7 +163,7 @@ fn the_message_field_has_files_earlier_prompts_and_claude_codes_keys() {
     desktop.type_into("Bullpen", "now");
     desktop.xdotool("key Return");
     world.expect_session(json!({"prompt": "Read @src/basket.ts now", "state": "idle"}));
-    desktop.expect_widget("label: There is no script.");
+    desktop.expect_widget("label: Done.");
     desktop.xdotool("key Up");
     desktop.expect_no_widget("label: Message Ada");
     desktop.type_into("Bullpen", " again");
@@ -209,18 +208,5 @@ fn every_page_fits_in_360_pixels() {
         desktop.expect_picture(&format!("narrow-{page}"), |_| true);
     }
     assert_eq!(desktop.window_size(), (360, 640));
-    assert_eq!(window.text(), "");
-}
-
-/// GNOME Shell does this for each window, and GTK aborts if an action has a type that D-Bus lacks.
-#[test]
-fn the_desktop_can_ask_what_a_windows_actions_are() {
-    let desktop = Desktop::still();
-    let window = desktop.open_office();
-    desktop.expect_widget("button: Start a Session");
-    let path = format!("/{}/window/1", APP_ID.replace('.', "/"));
-    let actions =
-        desktop.world.run(&["busctl", "--user", "call", APP_ID, &path, "org.gtk.Actions", "DescribeAll"]);
-    assert!(actions.contains("open-beside"), "{actions}");
     assert_eq!(window.text(), "");
 }

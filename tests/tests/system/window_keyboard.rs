@@ -20,7 +20,8 @@ fn tab_reaches_each_page_of_a_conversation_and_an_answer_keeps_the_keyboard() {
     desktop.xdotool("key ctrl+j");
     desktop.expect_focus("text box: Message");
     desktop.expect_widget("label: Look around");
-    desktop.move_focus_to("label: Look around", "ctrl+shift+Tab");
+    desktop.xdotool("key ctrl+shift+Tab");
+    desktop.move_focus_to("label: Look around", "shift+Tab");
     desktop.xdotool("key Escape");
     desktop.expect_no_widget("text box: Message");
     desktop.xdotool("key ctrl+j");

@@ -48,7 +48,8 @@ fn the_team_is_grouped_and_filtered_and_its_doings_are_a_feed() {
     desktop.expect_widget("list item: Explore, idle, On Call");
     desktop.click("button: Grouping and Filter");
     desktop.expect_widget("label: Group by Room");
-    desktop.xdotool("key o");
+    desktop.xdotool("key Down Return mousemove 600 400");
+    desktop.expect_no_widget("label: Group by Room");
     expect_team(&desktop, &["Needs You", "api", "Library", "Dora", "Freelancers", "web"]);
 
     let mut run = web.delegate("Explore", "Find uses", "Find them").unwrap();
@@ -63,11 +64,11 @@ fn the_team_is_grouped_and_filtered_and_its_doings_are_a_feed() {
     web.collect(run, "In a.ts").unwrap();
     expect_team(&desktop, &["Freelancers", "web"]);
     desktop.click("button: Idle");
-    expect_team(&desktop, &["Library", "Dora", "Specialists", "Explore"]);
+    expect_team(&desktop, &["Library", "Dora"]);
 
     fs::write(&agents, "agents:\n  - {id: docs, cwd: /code/docs, room: <attic>}").unwrap();
     desktop.expect_widget("label: ~/.config/bullpen/agents.yaml, line 2:");
-    expect_team(&desktop, &["Library", "Dora", "Specialists", "Explore"]);
+    expect_team(&desktop, &["Library", "Dora"]);
 
     desktop.click("tab: Activity");
     desktop.expect_widget("label: To web");

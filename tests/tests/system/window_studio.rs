@@ -20,6 +20,13 @@ pub fn add_definition(desktop: &Desktop, letter: char) {
     desktop.xdotool(&format!("key {letter}"));
 }
 
+fn delete_from_skill(desktop: &Desktop, button: &str) {
+    for widget in ["label: Back to SKILL.md", button] {
+        desktop.scroll_down_to(widget);
+        desktop.click(widget);
+    }
+}
+
 fn enter(desktop: &Desktop, field: &str, text: &str) {
     desktop.click(&format!("text box: {field}"));
     desktop.xdotool("key ctrl+a");
@@ -92,12 +99,12 @@ fn the_user_creates_edits_tries_and_deletes_an_agent() {
     enter(&desktop, "Prompt", "South is up");
     desktop.xdotool("key ctrl+s");
     expect_in(&desktop, ".claude/skills/maps/legend.md", "South is up");
-    for tab_or_row in ["tab: Form", "label: Back to SKILL.md", "button: Delete legend.md"] {
-        desktop.click(tab_or_row);
-    }
+    delete_from_skill(&desktop, "button: Delete legend.md");
     desktop.expect_no_widget("label: legend.md");
     assert!(!world.path(".claude/skills/maps/legend.md").exists());
     desktop.expect_picture("studio-skill", |_| true);
+    desktop.expect_no_widget("label: Deleted legend.md");
+    desktop.scroll_down_to("label: Add File…");
     desktop.click("label: Add File…");
     desktop.type_into("Add File", "../outside.md");
     desktop.xdotool("key Return");
@@ -110,9 +117,7 @@ fn the_user_creates_edits_tries_and_deletes_an_agent() {
     desktop.xdotool("key ctrl+s");
     expect_in(&desktop, ".claude/skills/maps/notes/scale.md", "One to one");
     world.write(".claude/skills/maps/notes/SKILL.md", "An example");
-    for tab_or_row in ["tab: Form", "label: Back to SKILL.md", "button: Delete notes/SKILL.md"] {
-        desktop.click(tab_or_row);
-    }
+    delete_from_skill(&desktop, "button: Delete notes/SKILL.md");
     desktop.expect_no_widget("label: notes/SKILL.md");
     expect_in(&desktop, ".claude/skills/maps/notes/scale.md", "One to one");
     desktop.resize(800, 600);

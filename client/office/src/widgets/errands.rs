@@ -54,7 +54,7 @@ pub fn install(widget: &impl IsA<gtk::Widget>, errand: impl Fn() -> Option<Erran
         "rename" => rename,
         "remove" => remove,
     }
-    widget.insert_action_group("person", Some(&group));
+    parts::insert_actions(widget, "person", &group);
 }
 
 /// The sections of the menu.

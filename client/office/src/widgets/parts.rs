@@ -138,6 +138,17 @@ pub fn move_into(bin: &adw::Bin, child: &impl IsA<gtk::Widget>) {
     }
 }
 
+/// GTK 4.8 disables the buttons for a widget's own actions when that widget gets another parent.
+pub fn insert_actions(
+    widget: &impl IsA<gtk::Widget>,
+    prefix: &'static str,
+    group: &gtk::gio::SimpleActionGroup,
+) {
+    widget.insert_action_group(prefix, Some(group));
+    let group = group.clone();
+    widget.connect_root_notify(move |widget| widget.insert_action_group(prefix, Some(&group)));
+}
+
 /// Adds an action that does not keep its view alive.
 pub fn add_action<View: 'static>(
     group: &impl IsA<gtk::gio::ActionMap>,

@@ -29,7 +29,7 @@ impl Conversation {
         let toggle = weakly(self, |view| view.set_shows_details(!view.shows_details()));
         self.details_action.connect_activate(move |action, _| toggle(action));
         group.add_action(&self.details_action);
-        self.widget.insert_action_group("chat", Some(group));
+        parts::insert_actions(&self.widget, "chat", group);
 
         // These come before the window's, so that a link opens in the conversation that has it.
         let (own, open) = (
@@ -44,7 +44,7 @@ impl Conversation {
         });
         own.add_action(&open);
         add_action(&own, "focus-message", self, |view| view.focus());
-        self.widget.insert_action_group("win", Some(&own));
+        parts::insert_actions(&self.widget, "win", &own);
         let view = Rc::downgrade(self);
         errands::install(&self.widget, move || view.upgrade()?.errand());
     }

@@ -4,6 +4,7 @@ use std::cell::RefCell;
 
 use adw::prelude::*;
 use bullpen_dbus::{ChatRoute, State, short_duration, time_since};
+use gtk::gio;
 
 use crate::subject::Topic;
 use crate::team::{Group, HostPeople, Person};
@@ -45,13 +46,16 @@ pub struct Surroundings {
 
 pub struct Heading {
     parts: Parts,
-    /// Rebuilding the menu would close it.
-    menu: RefCell<Vec<Vec<Item>>>,
+    /// It is changed in place, since a button closes its menu when it gets another.
+    menu: gio::Menu,
+    items: RefCell<Vec<Vec<Item>>>,
 }
 
 impl Heading {
     pub fn new() -> Self {
-        Self { parts: Parts::load(), menu: RefCell::default() }
+        let (parts, menu) = (Parts::load(), gio::Menu::new());
+        parts.menu.set_menu_model(Some(&menu));
+        Self { parts, menu, items: RefCell::default() }
     }
 
     pub fn widget(&self) -> &gtk::Box {
@@ -121,9 +125,10 @@ impl Heading {
             (!around.has_own_window, "Open in Its Own _Window", "chat.pop-out"),
         ]);
         let sections = [vec![view], errands::items(topic)].concat();
-        if *self.menu.borrow() != sections {
-            self.parts.menu.set_menu_model(Some(&errands::menu(&sections)));
-            self.menu.replace(sections);
+        if *self.items.borrow() != sections {
+            self.menu.remove_all();
+            self.menu.append_section(None, &errands::menu(&sections));
+            self.items.replace(sections);
         }
     }
 }

@@ -41,7 +41,7 @@ pub struct Layout {
 impl Conversation {
     pub fn set_stand(&self, stand: Stand) {
         if self.layout.stand.replace(stand) != stand {
-            self.layout.wants_details.set(stand == Stand::FullScreen);
+            self.layout.wants_details.set(false);
             (stand == Stand::FullScreen).then(|| self.details.show_tab("Files"));
             self.pane.set_expanded(stand == Stand::FullScreen);
         }
@@ -85,7 +85,8 @@ impl Conversation {
     }
 
     fn has_side_pane(&self) -> bool {
-        self.has_room_for_details() && self.layout.stand.get() == Stand::BesideList
+        self.has_room_for_details()
+            && matches!(self.layout.stand.get(), Stand::BesideList | Stand::FullScreen)
     }
 
     pub(super) fn shows_details(&self) -> bool {

@@ -193,7 +193,7 @@ impl Conversation {
     }
 
     fn open(self: &Rc<Self>) {
-        let place = self.place();
+        let (place, had_focus) = (self.place(), parts::has_focus_within(&self.widget));
         self.find.close();
         self.talk.transcript.close(place.as_ref().map_or(0, |place| place.before));
         let link = place
@@ -208,6 +208,7 @@ impl Conversation {
         self.wants_focus.set(false);
         self.set_topic(Topic::default());
         self.placeholder.loading();
+        had_focus.then(|| self.focus());
         self.topic_loader.start(self, async |view| view.load_topic().await);
         let _ = self.widget.activate_action("win.note-place", None);
     }

@@ -156,7 +156,7 @@ impl TeamList {
         });
         let actions = gio::SimpleActionGroup::new();
         actions.add_action(&group);
-        root.insert_action_group("list", Some(&actions));
+        parts::insert_actions(root, "list", &actions);
     }
 
     fn set_up_menus(self: &Rc<Self>) {

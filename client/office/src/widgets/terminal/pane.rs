@@ -227,7 +227,7 @@ impl Pane {
         add("open-link", true, |pane, link| {
             gtk::show_uri(pane.widget().root().and_downcast_ref::<gtk::Window>(), link, 0)
         });
-        self.widget().insert_action_group("term", Some(&group));
+        parts::insert_actions(self.widget(), "term", &group);
 
         let keys = gtk::ShortcutController::new();
         keys.set_propagation_phase(gtk::PropagationPhase::Capture);

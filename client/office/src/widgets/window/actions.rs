@@ -59,6 +59,10 @@ fn install_navigation(class: &mut Class) {
         let place = window.views().workspace.current().and_then(|view| view.place());
         place.into_iter().for_each(|place| window.open_in_own_window(place.at_any_page()));
     });
+    with_text(class, "win.chat", |window, action| {
+        let open = window.views().workspace.in_front().filter(|view| view.widget.is_mapped());
+        open.inspect(|view| view.actions.activate_action(action, None));
+    });
     plain(class, "win.close-conversation", Window::close_conversation);
     plain(class, "win.switch-stage", Window::switch_stage);
     plain(class, "win.next-pane", |window| window.step_pane(1));

@@ -13,6 +13,7 @@ use crate::widgets::workspace::Stage;
 /// In a narrower window the tabs have their words under their icons, and in one narrower still they are at the bottom.
 const ROOM_FOR_WIDE_TABS: i32 = 1240;
 const ROOM_FOR_TABS: i32 = 780;
+const ROOM_FOR_LIMIT: i32 = 1040;
 
 impl Window {
     pub(super) fn set_up_layout(&self) {
@@ -87,6 +88,7 @@ impl Window {
         } else {
             adw::ViewSwitcherPolicy::Narrow
         });
+        imp.limit_slot.set_visible(width >= ROOM_FOR_LIMIT);
         imp.bottom_tabs.set_reveal(!has_tabs);
         imp.bottom_tabs.set_visible(!has_tabs);
         let was_reading = views.workspace.sidebar.slot.is_mapped() && views.workspace.in_front().is_some();
@@ -147,8 +149,6 @@ impl Window {
                 glib::ControlFlow::Break
             });
         }
-        let current = self.views().workspace.in_front();
-        self.insert_action_group("chat", current.as_ref().map(|view| &view.actions));
     }
 
     fn note_place(&self) {

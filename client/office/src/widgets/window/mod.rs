@@ -69,6 +69,8 @@ mod imp {
         #[template_child]
         pub brief_counts: TemplateChild<gtk::Box>,
         #[template_child]
+        pub limit_slot: TemplateChild<gtk::Box>,
+        #[template_child]
         pub limit: TemplateChild<gtk::Button>,
         #[template_child]
         pub limit_bar: TemplateChild<gtk::ProgressBar>,

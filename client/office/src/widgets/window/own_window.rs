@@ -32,7 +32,12 @@ impl Window {
         let window = window.width_request(LEAST_WIDTH).height_request(400).build();
         window.set_application(self.application().as_ref());
         let title = view.title().bind_property("label", &window, "title").sync_create().build();
-        window.insert_action_group("chat", Some(&view.actions));
+        let (chat, actions) =
+            (gio::SimpleAction::new("chat", Some(glib::VariantTy::STRING)), view.actions.clone());
+        chat.connect_activate(move |_, name| {
+            actions.activate_action(name.and_then(glib::Variant::str).unwrap_or_default(), None)
+        });
+        window.add_action(&chat);
         let toast = gio::SimpleAction::new("toast", Some(glib::VariantTy::STRING));
         toast.connect_activate(move |_, text| {
             parts::show_toast(&toasts, text.and_then(glib::Variant::str).unwrap_or_default())

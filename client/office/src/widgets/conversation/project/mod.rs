@@ -56,6 +56,8 @@ pub struct ProjectTab {
 impl ProjectTab {
     pub fn new(link: ChosenLink) -> Rc<Self> {
         let parts = Parts::load();
+        // Once GTK 4.8 has measured an empty bin, it no longer asks how its height depends on its width.
+        parts.health.set_child(Some(&parts::prose("", &[])));
         let scroller = gtk::ScrolledWindow::builder().hscrollbar_policy(gtk::PolicyType::Never);
         let scroller = scroller.vexpand(true).child(&parts::viewport(&parts.content)).build();
         let placeholder = Placeholder::instead_of(&scroller);

@@ -46,7 +46,7 @@ impl Selection {
         });
         let actions = gio::SimpleActionGroup::new();
         parts::add_action(&actions, "copy", &selection, |selection| _ = selection.copy());
-        column.insert_action_group("selection", Some(&actions));
+        parts::insert_actions(column, "selection", &actions);
         selection
     }
 
