@@ -106,6 +106,27 @@ color: green
 Read the diff, and say what could go wrong.
 ";
 
+/// What an edit of this file changes.
+pub fn patch(file: &str) -> &'static str {
+    match file.rsplit('.').next() {
+        Some("rs") => "-let score = text_match;\n+let score = text_match * (1.0 + recent_sales.ln_1p());",
+        Some("md") => "+# Webhooks\n+\n+Each event is signed, and sent again until you answer it.",
+        Some("dart") => "-await api.save(draft);\n+await outbox.add(draft);",
+        Some("sql") => "-GROUP BY month\n+GROUP BY date_trunc('week', joined_at)",
+        Some("css") => "-  --blue-2: #3584e4;\n+  --accent: #3584e4;",
+        _ => concat!(
+            " export async function total(ids: string[]) {\n",
+            "-  const items = await Promise.all(ids.map(fetchOne));\n",
+            "-  if (items.length === 0) throw new Error(\"empty\");\n",
+            "+  const items = await Promise.all(ids.map(load));\n",
+            "   return items.reduce((sum, item) => sum + item.price, 0);\n",
+            " }",
+        ),
+    }
+}
+
+pub const TEST_OUTPUT: &str = "\x1b[32m✓\x1b[0m 124 tests passed in 6.1 s";
+
 /// How each turn ends.
 pub const SUMMARY: &str = "\
 That is done, and the tests pass. **Two things** changed:

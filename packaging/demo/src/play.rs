@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-use crate::cast::{PAST_TITLES, Role, SUMMARY, Step};
+use crate::cast::{self, PAST_TITLES, Role, SUMMARY, Step};
 use crate::plans;
 
 const PAST_DAYS: i64 = 40;
@@ -47,7 +47,7 @@ impl Role {
             match *step {
                 Step::Use(tool, target) | Step::Ask(tool, target) => {
                     call(thread, tool, target)?;
-                    finish(thread, tool)?;
+                    finish(thread, tool, target)?;
                 }
                 Step::Delegate(specialist, tasks) => {
                     let run = thread.delegate(specialist, tasks[0], tasks[0])?;
@@ -88,7 +88,7 @@ impl Role {
             Step::Use(tool, target) => {
                 call(actor, tool, target)?;
                 pause(6, 14).await;
-                finish(actor, tool)?;
+                finish(actor, tool, target)?;
             }
             Step::Ask(tool, target) => {
                 let input = input(&actor.cwd, tool, target);
@@ -100,7 +100,7 @@ impl Role {
                     () = pause(25, 40) => {}
                 }
                 actor.allow()?;
-                finish(actor, tool)?;
+                finish(actor, tool, target)?;
             }
             Step::Delegate(specialist, tasks) => {
                 let runs = tasks.iter().map(|task| actor.delegate(specialist, task, task));
@@ -156,12 +156,13 @@ async fn await_answer(mut hook: Command, payload: Value) -> io::Result<()> {
     if hook.wait_with_output().await?.stdout.is_empty() { std::future::pending().await } else { Ok(()) }
 }
 
-fn finish(thread: &mut Thread, tool: &str) -> io::Result<()> {
-    let lines = [vec!["-"; fastrand::usize(..12)], vec!["+"; fastrand::usize(1..40)]].concat();
-    match tool {
-        "Edit" | "Write" => {
+fn finish(thread: &mut Thread, tool: &str, target: &str) -> io::Result<()> {
+    match (tool, target) {
+        ("Edit" | "Write", file) => {
+            let lines = Vec::from_iter(cast::patch(file).lines());
             thread.finish_call_with("The file is saved.", json!({"structuredPatch": [{"lines": lines}]}))
         }
+        ("Bash", "npm test") => thread.finish_call_with(cast::TEST_OUTPUT, json!({})),
         _ => thread.finish_call(),
     }
 }
