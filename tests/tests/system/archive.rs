@@ -197,10 +197,12 @@ fn a_terminal_that_has_shown_a_forgotten_conversation_is_not_kept_when_it_ends()
     let (world, _model) = with_ada();
     let shell = Sess::start(&world, "shell", "sh");
     let mut sessions = Vec::new();
-    for prompt in [WORD, "Another"] {
-        shell.enter(&format!("{} {prompt}", claude_code().display()));
+    for (round, prompt) in [WORD, "Another"].into_iter().enumerate() {
+        shell.enter(&format!("{} {prompt}; echo Left $(({round}))", claude_code().display()));
         sessions.push(world.expect_among(&["sessions"], json!({"prompt": prompt, "state": "idle"})));
         shell.enter("/exit");
+        // Claude Code reads keys for a moment after its session has gone.
+        shell.wait(&format!("Left {round}"));
         world.expect(&["sessions"], json!([]));
     }
     let totals = world.json(&["usage"])["totals"].take();

@@ -185,7 +185,9 @@ impl Item {
                 .lines()
                 .map(|line| line.trim_start_matches('#').trim())
                 .find(|line| !line.is_empty());
-            self.description = one_line(first.unwrap_or_default());
+            // These are Claude Code's words for a file with no text.
+            let otherwise = if self.found.kind == Kind::Skill { "Skill" } else { "Custom command" };
+            self.description = one_line(first.unwrap_or(otherwise));
         }
         match (self.found.kind, name) {
             (Kind::Agent, Some(name)) => name.clone_into(&mut self.name),
