@@ -33,6 +33,7 @@ mod terminal;
 mod usage;
 mod window;
 mod workspace;
+mod wrapping;
 
 pub use self::office_view::OfficeView;
 pub use self::window::Window;

@@ -13,6 +13,8 @@ use gtk::pango::{EllipsizeMode, WrapMode};
 
 use crate::subject::Place;
 
+use super::wrapping::Wrapping;
+
 /// Declares a struct of the objects in a `.ui` file, each under its id, and `load` to build them.
 macro_rules! ui {
     ($reach:vis struct $name:ident($file:literal) { $($id:ident: $kind:ty,)* }) => {
@@ -39,7 +41,8 @@ pub fn line(text: &str, classes: &[&str]) -> gtk::Label {
 /// Text that wraps anywhere, and can be selected.
 pub fn prose(text: &str, classes: &[&str]) -> gtk::Label {
     let label = gtk::Label::builder().label(text).css_classes(classes).xalign(0.0).yalign(0.0);
-    label.wrap(true).wrap_mode(WrapMode::WordChar).selectable(true).hexpand(true).build()
+    let label = label.wrap(true).wrap_mode(WrapMode::WordChar).layout_manager(&Wrapping::new());
+    label.selectable(true).hexpand(true).build()
 }
 
 pub fn caption(text: &str) -> gtk::Label {
