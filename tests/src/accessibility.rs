@@ -7,6 +7,8 @@ use zbus::zvariant::{OwnedObjectPath, OwnedValue};
 const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 const IN_WINDOW: u32 = 1;
 const FOCUSED: u32 = 1 << 12;
+/// More room than this beside a parent's children is just empty.
+const MOST_PADDING: i32 = 18;
 
 /// A connection's name, and a path on it.
 type Node = (String, OwnedObjectPath);
@@ -36,21 +38,56 @@ impl Area {
 pub(crate) fn area(session_bus: &str, start: &str) -> zbus::Result<Option<Area>> {
     crate::runtime().block_on(async {
         let (bus, widgets) = widgets(session_bus).await?;
-        for (_, (owner, path)) in widgets.into_iter().rev().filter(|(name, _)| name.starts_with(start)) {
-            let extents = bus.call_method(
-                Some(owner),
-                path,
-                Some("org.a11y.atspi.Component"),
-                "GetExtents",
-                &IN_WINDOW,
-            );
-            let (x, y, width, height): (i32, i32, i32, i32) = extents.await?.body().deserialize()?;
-            if width > 0 {
-                return Ok(Some(Area { x, y, width, height }));
+        // The role came with the release that began to leave out the padding.
+        let lacks_padding = widgets.iter().any(|(name, _)| name.starts_with("generic: "));
+        for (_, node) in widgets.into_iter().rev().filter(|(name, _)| name.starts_with(start)) {
+            let area = extents(&bus, &node).await?;
+            if area.width > 0 {
+                let (x, y) = if lacks_padding { padding_round(&bus, node).await? } else { (0, 0) };
+                return Ok(Some(Area { x: area.x + x, y: area.y + y, ..area }));
             }
         }
         Ok(None)
     })
+}
+
+async fn extents(bus: &Connection, (owner, path): &Node) -> zbus::Result<Area> {
+    let reply =
+        bus.call_method(Some(&**owner), path, Some("org.a11y.atspi.Component"), "GetExtents", &IN_WINDOW);
+    let (x, y, width, height) = reply.await?.body().deserialize()?;
+    Ok(Area { x, y, width, height })
+}
+
+async fn children(bus: &Connection, (owner, path): &Node) -> zbus::Result<Vec<Node>> {
+    bus.call_method(Some(&**owner), path, Some(ACCESSIBLE), "GetChildren", &()).await?.body().deserialize()
+}
+
+async fn property(bus: &Connection, (owner, path): &Node, name: &str) -> zbus::Result<OwnedValue> {
+    let properties = Some("org.freedesktop.DBus.Properties");
+    bus.call_method(Some(&**owner), path, properties, "Get", &(ACCESSIBLE, name)).await?.body().deserialize()
+}
+
+/// A current GTK places each widget as if none of its ancestors had padding on the left or on top. So a parent
+/// seems to have twice its padding on the right and below, and that tells how much is missing.
+async fn padding_round(bus: &Connection, mut node: Node) -> zbus::Result<(i32, i32)> {
+    let mut sum = (0, 0);
+    loop {
+        node = property(bus, &node, "Parent").await?.try_into()?;
+        if node.1.ends_with("/root") {
+            return Ok(sum);
+        }
+        let (own, children) = (extents(bus, &node).await?, children(bus, &node).await?);
+        let areas = join_all(children.iter().map(|child| extents(bus, child))).await;
+        let shown =
+            Vec::from_iter(areas.into_iter().flatten().filter(|area| (1..=own.width).contains(&area.width)));
+        let padding = |span: fn(&Area) -> (i32, i32)| {
+            let before = shown.iter().map(|area| span(area).0 - span(&own).0).min().unwrap_or(0);
+            let after = shown.iter().map(|area| span(&own).1 - span(area).1).min().unwrap_or(0);
+            Some((after - before) / 2).filter(|padding| (0..=MOST_PADDING).contains(padding)).unwrap_or(0)
+        };
+        sum.0 += padding(|area| (area.x, area.x + area.width));
+        sum.1 += padding(|area| (area.y, area.y + area.height));
+    }
 }
 
 /// The `role: name` of each that has the keyboard.
@@ -77,15 +114,14 @@ async fn widgets(session_bus: &str) -> zbus::Result<(Connection, Vec<(String, No
 
 /// Siblings are asked together, since a window that animates answers only between its frames.
 async fn subtree(bus: &Connection, node: Node) -> zbus::Result<Vec<(String, Node)>> {
-    let (owner, path) = (Some(node.0.as_str()), &node.1);
     let (role, name, children) = tokio::try_join!(
-        bus.call_method(owner, path, Some(ACCESSIBLE), "GetRoleName", &()),
-        bus.call_method(owner, path, Some("org.freedesktop.DBus.Properties"), "Get", &(ACCESSIBLE, "Name")),
-        bus.call_method(owner, path, Some(ACCESSIBLE), "GetChildren", &()),
+        bus.call_method(Some(&*node.0), &node.1, Some(ACCESSIBLE), "GetRoleName", &()),
+        property(bus, &node, "Name"),
+        children(bus, &node),
     )?;
-    let (role, name): (String, OwnedValue) = (role.body().deserialize()?, name.body().deserialize()?);
+    // GTK 4.8 does not tell the two apart.
+    let role = role.body().deserialize::<&str>()?.replace("toggle button", "button");
     let mut widgets = vec![(format!("{role}: {}", String::try_from(name)?), node)];
-    let children: Vec<Node> = children.body().deserialize()?;
     for child in join_all(children.into_iter().map(|child| Box::pin(subtree(bus, child)))).await {
         match child {
             // It went while the tree was being read.

@@ -2,7 +2,7 @@
 //! markup, HTML too, so the only tags are those written here.
 
 use gtk::glib::markup_escape_text as escaped;
-use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Alignment, CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 /// Deeper lists and quotes are not indented further.
 const DEEPEST: usize = 6;
@@ -23,8 +23,8 @@ pub enum Content {
     Heading(u8, String),
     /// The text, and the word after its fence.
     Code(String, String),
-    /// The first row is the head.
-    Table(Vec<Vec<String>>),
+    /// The first row is the head. Each column has an alignment.
+    Table(Vec<Vec<String>>, Vec<Alignment>),
     Rule,
 }
 
@@ -49,6 +49,7 @@ struct Reader {
     /// The language of the code block that is open.
     code: Option<String>,
     table: Vec<Vec<String>>,
+    alignments: Vec<Alignment>,
 }
 
 impl Reader {
@@ -101,6 +102,7 @@ impl Reader {
                         self.code = Some(fence.split([' ', ',', ':']).next().unwrap_or_default().to_owned());
                     }
                     Tag::CodeBlock(CodeBlockKind::Indented) => self.code = Some(String::new()),
+                    Tag::Table(alignments) => self.alignments = alignments,
                     Tag::BlockQuote(_) => self.quotes += 1,
                     Tag::List(first) => self.lists.push(first),
                     Tag::Item => self.marker = self.next_marker(),
@@ -129,7 +131,7 @@ impl Reader {
             }
             TagEnd::Table => {
                 let rows = std::mem::take(&mut self.table);
-                self.push(Content::Table(rows));
+                self.push(Content::Table(rows, self.alignments.clone()));
             }
             block => {
                 self.end_paragraph();
@@ -188,11 +190,11 @@ mod tests {
     #[test]
     fn blocks_keep_their_kind() {
         assert_eq!(
-            contents("## A *b*\n\n```rs\nx < y\n```\n|h|\n|-|\n|**c**|"),
+            contents("## A *b*\n\n```rs\nx < y\n```\n|h|\n|-:|\n|**c**|"),
             [
                 Heading(2, "A <i>b</i>".into()),
                 Code("x < y".into(), "rs".into()),
-                Table(vec![vec!["h".into()], vec!["<b>c</b>".into()]])
+                Table(vec![vec!["h".into()], vec!["<b>c</b>".into()]], vec![Alignment::Right])
             ]
         );
     }
@@ -229,7 +231,7 @@ mod tests {
             for content in contents(&source) {
                 let texts = match content {
                     Paragraph(text) | Heading(_, text) => vec![text],
-                    Table(rows) => rows.concat(),
+                    Table(rows, _) => rows.concat(),
                     Code(..) | Content::Rule => Vec::new(),
                 };
                 for text in texts {

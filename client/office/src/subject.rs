@@ -176,9 +176,10 @@ impl Topic {
         self.session.as_ref().is_some_and(|session| matches!(session.state, State::Thinking | State::Working))
     }
 
-    /// Its turn runs, in a process that Bullpen can tell to stop.
+    /// Its turn runs or waits, in a process that Bullpen can tell to stop.
     pub fn can_be_interrupted(&self) -> bool {
-        self.is_at_work() && self.run.is_none() && (self.route() == ChatRoute::Own || self.is_in_terminal())
+        let is_busy = self.session.as_ref().is_some_and(|session| session.state.is_busy());
+        is_busy && self.run.is_none() && (self.route() == ChatRoute::Own || self.is_in_terminal())
     }
 
     pub fn run(&self) -> Option<&Run> {

@@ -245,14 +245,14 @@ fn without_bold(line: &str) -> String {
     if line.split(' ').any(opens) { line.replace("**", "") } else { line.to_owned() }
 }
 
-/// Without Markdown's fences, rules, bold and the marks of its headings.
+/// Without Markdown's fences, rules, bold and the marks of its headings and quotes.
 pub fn spoken_lines(reply: &str) -> impl DoubleEndedIterator<Item = String> {
     let lines = reply.lines().map(str::trim).filter(|line| !line.starts_with("```"));
     let says_anything =
         |line: &&str| line.contains(|c: char| !c.is_ascii_punctuation() && !c.is_whitespace());
     lines
         .filter(says_anything)
-        .map(|line| line.trim_start_matches('#').strip_prefix(' ').unwrap_or(line))
+        .map(|line| line.trim_start_matches(['#', '>']).strip_prefix(' ').unwrap_or(line))
         .map(without_bold)
 }
 
@@ -264,7 +264,7 @@ mod tests {
     fn a_replys_lines_are_taken_without_their_markup() {
         let reply = "## Summary\nIt is **done**.\n---\nShall I tag **2.0**?\n```\n";
         assert_eq!([first_line(reply), last_line(reply)], ["It is done.", "Shall I tag 2.0?"]);
-        assert_eq!(first_line("# Only this"), "Only this");
+        assert_eq!([first_line("# Only this"), last_line("> Or this")], ["Only this", "Or this"]);
         assert_eq!(last_line("Add src/**/*.rs, or 2**8"), "Add src/**/*.rs, or 2**8");
     }
 }

@@ -152,7 +152,11 @@ fn a_tasks_details_have_several_lines_and_are_edited() {
     desktop.type_into("Edit Details", "Sweep");
     desktop.xdotool("key Return");
     desktop.type_into("Edit Details", "Then mop");
-    desktop.xdotool("key alt+s");
+    desktop.xdotool("key Escape");
+    desktop.expect_active("Discard Changes?");
+    desktop.xdotool("key Escape");
+    desktop.expect_active("Edit Details");
+    desktop.xdotool("key ctrl+Return");
     assert_fits(&bob.mail(2), json!([{}, {"kind": "edited", "from": "user"}]));
     assert!(bob.ok("check", json!({"task_id": id})).to_string().contains(r"Sweep\nThen mop"));
     assert_eq!(window.text(), "");

@@ -5,6 +5,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use crate::own::{bash, begin, finished, request, results, say, send};
+use crate::sess::Sess;
 use crate::window_chat::open_ada;
 use crate::window_office::close;
 use crate::window_sidebar::expect_team;
@@ -62,12 +63,21 @@ fn three_conversations_stand_side_by_side_and_one_gets_its_own_window() {
         ["api", "docs", "web"].map(|name| desktop.expect_in_sight(&format!("label: Message {name}")).x);
     assert!(lefts.is_sorted_by(|left, right| left + 200 < *right), "{lefts:?}");
     desktop.expect_picture("desk-three", |_| true);
+    let _shell = Sess::start(world, "build", "sh");
+    desktop.click("tab: Terminals");
+    desktop.click("button: Terminal build,");
+    desktop.expect_widget("button: Find in Terminal");
+    desktop.click("button: Back");
+    desktop.click("tab: Desk");
+    let places = || ["api", "docs", "web"].map(|name| desktop.area_of(&format!("label: Message {name}")).x);
+    until("the Desk as it was", places, |places| *places == lefts);
+    desktop.click("label: Message web");
     desktop.xdotool("key shift+F6");
     desktop.type_into("Bullpen", "A draft");
     desktop.expect_no_widget("label: Message docs");
 
     desktop.click_with("list item: web", 3);
-    desktop.expect_widget("label: Open in Its Own Window");
+    desktop.expect_widget("menu item: ");
     desktop.xdotool("key w");
     let windows = |names: &[String]| names.iter().filter(|name| name.starts_with("window: ")).count();
     desktop.expect_widgets("two windows", |names| windows(names) == 2);

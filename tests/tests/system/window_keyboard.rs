@@ -4,7 +4,7 @@ use bullpen_tests::{Desktop, Mcp, until};
 use serde_json::json;
 
 use crate::library::definition;
-use crate::own::{begin, prompt_hook, question, request};
+use crate::own::{begin, prompt_hook, question, request, results};
 use crate::sess::Sess;
 use crate::window_chat::open_ada;
 
@@ -128,4 +128,28 @@ fn in_the_smallest_window_a_question_leaves_the_way_back_in_sight() {
     desktop.expect_picture("small-question", |_| true);
     desktop.click("button: Back");
     desktop.expect_widget("list item: Ada, waiting");
+}
+
+#[test]
+fn a_question_is_answered_by_keys_and_keeps_its_ticks_across_a_switch() {
+    let (desktop, model, window) = open_ada();
+    let world = &desktop.world;
+    let _other = world.actor("/code/web");
+    let questions = [question("Which?", false), question("And which?", true)];
+    let steps = json!([{"tool": "AskUserQuestion", "input": {"questions": questions}}, {"text": "Thanks"}]);
+    let turn = begin(world, "ada", steps);
+    desktop.expect_widget("button: Answer");
+    desktop.xdotool("key alt+y");
+    desktop.expect_focus("check box: ");
+    desktop.xdotool("key space");
+    desktop.click("list item: web");
+    desktop.expect_no_widget("button: Answer");
+    desktop.xdotool("key ctrl+j");
+    desktop.expect_widget("button: Answer");
+    desktop.xdotool("key alt+y");
+    desktop.expect_focus("check box: ");
+    desktop.xdotool("key space sleep 0.7 key alt+y");
+    turn.expect("Thanks");
+    assert!(results(&model).contains("And which?"));
+    assert_eq!(window.text(), "");
 }

@@ -90,5 +90,31 @@ fn ctrl_f_finds_far_back_and_the_place_is_kept_across_a_switch() {
     api.say("Reply 1500. It came meanwhile.").unwrap();
     desktop.click("list item: api");
     until("the same place", || desktop.area_of("label: Reply 607."), |area| *area == left);
+
+    desktop.click("list item: web");
+    desktop.expect_no_widget("label: Reply");
+    api.ask("Bash", json!({"command": "make"})).unwrap();
+    desktop.expect_widget("button: 1 waiting");
+    desktop.xdotool("key ctrl+j");
+    desktop.expect_in_sight("label: Reply 1500.");
+    assert_eq!(window.text(), "");
+}
+
+#[test]
+fn a_tables_cells_wrap_and_a_wide_one_scrolls_to_what_is_found() {
+    let desktop = Desktop::still();
+    let mut actor = desktop.world.actor("/code/api");
+    let (long, wide) = ("A note that goes on. ".repeat(12), "|A column of some width".repeat(8));
+    let reply =
+        format!("|File|Note|\n|-:|-|\n|a|{long}|\n\n- [x] Done\n\n{wide}|Zebra|\n{}|", "|-".repeat(9));
+    actor.prompt("Begin").and(actor.say(&reply)).unwrap();
+    let window = desktop.open_office();
+    desktop.click("list item: api");
+    assert!(desktop.expect_in_sight("label: A note that").height > 40);
+    assert!(desktop.area_of("label: Zebra").x > desktop.window_size().0);
+    desktop.xdotool("key ctrl+f");
+    desktop.type_into("Bullpen", "zebra");
+    until("the hit", || desktop.area_of("label: Zebra").x, |left| left + 30 < desktop.window_size().0);
+    desktop.expect_picture("tables", |_| true);
     assert_eq!(window.text(), "");
 }

@@ -51,6 +51,7 @@ fn the_user_creates_edits_tries_and_deletes_an_agent() {
     desktop.type_into("New Definition", "scout");
     desktop.xdotool("key Return");
     desktop.expect_active("Bullpen");
+    desktop.expect_focus("text box: Prompt");
     enter(&desktop, "Description", "Use for: <b>looking</b> around");
     desktop.xdotool("key ctrl+s");
     world.expect(

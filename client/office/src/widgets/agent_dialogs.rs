@@ -105,10 +105,37 @@ impl Form {
         form
     }
 
-    /// Adds a field of several lines.
+    /// Adds a field of several lines. Ctrl+Enter accepts the form, and what is typed there is not dropped unasked.
     pub fn add_long_text(&self, title: &str, text: &str) -> gtk::TextView {
         let view = parts::prose_field(title, text);
         self.fields.append(&parts::long_text_row(title, "", &view, 140));
+        let (keys, accept) = (gtk::ShortcutController::new(), self.accept.downgrade());
+        let press = gtk::CallbackAction::new(move |_, _| {
+            accept.upgrade().is_some_and(|accept| accept.is_sensitive() && accept.activate()).into()
+        });
+        keys.add_shortcut(gtk::Shortcut::new(
+            gtk::ShortcutTrigger::parse_string("<Control>Return"),
+            Some(press),
+        ));
+        keys.set_propagation_phase(gtk::PropagationPhase::Capture);
+        self.window.add_controller(keys);
+        let (buffer, accept) = (view.buffer(), self.accept.downgrade());
+        buffer.set_modified(false);
+        self.window.connect_close_request(move |window| {
+            // The button is off while the form is being sent.
+            let is_unsaved =
+                buffer.is_modified() && accept.upgrade().is_some_and(|accept| accept.is_sensitive());
+            if is_unsaved {
+                let window = window.clone();
+                glib::spawn_future_local(async move {
+                    let body = "What you have typed is not saved.";
+                    confirm(Some(window.upcast_ref()), "Discard Changes?", body, "_Discard")
+                        .await
+                        .then(|| window.destroy());
+                });
+            }
+            is_unsaved.into()
+        });
         view
     }
 

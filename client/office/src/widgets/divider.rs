@@ -48,8 +48,9 @@ impl Divider {
     }
 
     pub fn set_role(&self, name: &'static str, usual: f64) {
-        self.role.set((name, usual));
-        self.place();
+        if self.role.replace((name, usual)) != (name, usual) {
+            self.place();
+        }
     }
 
     pub fn value(&self) -> f64 {

@@ -1,12 +1,16 @@
 //! A reply's Markdown, as widgets.
 
 use adw::prelude::*;
+use pulldown_cmark::Alignment;
 
 use crate::markdown::{self, Block, Content};
 use crate::widgets::code::CodeBlock;
 use crate::widgets::parts;
+use crate::widgets::roomy::Roomy;
 
 const INDENT: i32 = 18;
+/// A table scrolls sideways rather than wrap a cell at fewer characters.
+const LEAST_CELL: i32 = 22;
 
 pub struct MarkdownView {
     pub widget: gtk::Box,
@@ -80,7 +84,7 @@ impl Shown {
             Content::Code(text, language) => {
                 code.insert(CodeBlock::new(text, if is_open { "" } else { language })).widget.clone().upcast()
             }
-            Content::Table(rows) => table(rows).upcast(),
+            Content::Table(rows, alignments) => table(rows, alignments).upcast(),
             Content::Rule => gtk::Separator::builder().hexpand(true).build().upcast(),
         };
         let row = parts::row(4, &[&content]);
@@ -102,20 +106,19 @@ fn marked_up(markup: &str, classes: &[&str]) -> gtk::Label {
     label
 }
 
-fn table(rows: &[Vec<String>]) -> gtk::ScrolledWindow {
+fn table(rows: &[Vec<String>], alignments: &[Alignment]) -> Roomy {
     let grid = gtk::Grid::builder().css_classes(["table"]).build();
     for (y, cells) in (0..).zip(rows) {
-        for (x, cell) in (0..).zip(cells) {
+        for (x, (cell, alignment)) in (0..).zip(cells.iter().zip(alignments)) {
             let cell = marked_up(cell, if y == 0 { &["heading"] } else { &[] });
-            // A wide table scrolls sideways, since wrapped cells in a scroller get the wrong height.
-            cell.set_wrap(false);
+            cell.set_width_chars(LEAST_CELL);
+            cell.set_xalign(match alignment {
+                Alignment::None | Alignment::Left => 0.0,
+                Alignment::Center => 0.5,
+                Alignment::Right => 1.0,
+            });
             grid.attach(&cell, x, y, 1, 1);
         }
     }
-    gtk::ScrolledWindow::builder()
-        .vscrollbar_policy(gtk::PolicyType::Never)
-        .css_classes(["wide"])
-        .hexpand(true)
-        .child(&grid)
-        .build()
+    Roomy::sideways(&grid)
 }

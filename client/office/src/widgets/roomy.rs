@@ -1,7 +1,10 @@
-//! A scroller that asks for all the height that its content has at the given width, and makes do with less.
+//! A scroller that asks for all the height that its content has at the given width. One kind makes do with less, and
+//! the other scrolls sideways.
 //!
 //! GTK's own asks for the height that the content would have if none of its text wrapped.
 
+use gtk::Orientation::Horizontal;
+use gtk::PolicyType::Never;
 use gtk::glib;
 use gtk::prelude::*;
 use gtk::subclass::prelude::*;
@@ -41,10 +44,13 @@ mod imp {
 
         fn measure(&self, orientation: gtk::Orientation, width: i32) -> (i32, i32, i32, i32) {
             let least = self.scroller.measure(orientation, -1).0;
-            match self.content.upgrade().filter(|_| orientation == gtk::Orientation::Vertical) {
-                Some(content) => (least, content.measure(orientation, width).1.max(least), -1, -1),
-                None => (least, least, -1, -1),
-            }
+            let Some(content) = self.content.upgrade().filter(|_| orientation == gtk::Orientation::Vertical)
+            else {
+                return (least, least, -1, -1);
+            };
+            let width = if width < 0 { width } else { width.max(content.measure(Horizontal, -1).0) };
+            let height = content.measure(orientation, width).1.max(least);
+            (if self.scroller.vscrollbar_policy() == Never { height } else { least }, height, -1, -1)
         }
 
         fn size_allocate(&self, width: i32, height: i32, _: i32) {
@@ -61,14 +67,35 @@ glib::wrapper! {
 
 impl Roomy {
     pub fn new(content: &impl IsA<gtk::Widget>) -> Self {
-        let roomy: Self = glib::Object::new();
-        let scroller = &roomy.imp().scroller;
-        scroller.set_hscrollbar_policy(gtk::PolicyType::Never);
+        let roomy = Self::around(content);
+        roomy.imp().scroller.set_hscrollbar_policy(Never);
         // The bar stays in sight, so that it is plain when there is more.
-        scroller.set_overlay_scrolling(false);
-        scroller.set_child(Some(&parts::viewport(content)));
-        scroller.set_parent(&roomy);
+        roomy.imp().scroller.set_overlay_scrolling(false);
+        roomy
+    }
+
+    pub fn sideways(content: &impl IsA<gtk::Widget>) -> Self {
+        let roomy = Self::around(content);
+        roomy.set_hexpand(true);
+        roomy.imp().scroller.set_vscrollbar_policy(Never);
+        roomy
+    }
+
+    fn around(content: &impl IsA<gtk::Widget>) -> Self {
+        let roomy: Self = glib::Object::new();
+        roomy.imp().scroller.set_child(Some(&parts::viewport(content)));
+        roomy.imp().scroller.set_parent(&roomy);
         roomy.imp().content.set(Some(content.upcast_ref()));
         roomy
+    }
+
+    /// Scrolls sideways to an area of `space`, if that is at its own height.
+    pub fn reveal(&self, area: &gtk::graphene::Rect, space: &impl IsA<gtk::Widget>) {
+        let is_level = |own: &gtk::graphene::Rect| (own.y()..own.y() + own.height()).contains(&area.y());
+        if let Some(own) = self.compute_bounds(space).filter(is_level) {
+            let position = self.imp().scroller.hadjustment();
+            let left = position.value() + f64::from(area.x() - own.x());
+            position.clamp_page(left, left + f64::from(area.width()));
+        }
     }
 }

@@ -31,12 +31,17 @@ mod imp {
         fn measure(&self, widget: &gtk::Widget, way: gtk::Orientation, across: i32) -> (i32, i32, i32, i32) {
             let label = as_label(widget);
             if way == gtk::Orientation::Horizontal {
-                let natural = natural_width(label);
-                return (natural.min(LEAST_WIDTH), natural, -1, -1);
+                let natural = pixels(label, label.max_width_chars())
+                    .unwrap_or_else(|| lines_within(label, -1).pixel_size().0);
+                return (
+                    natural.min(pixels(label, label.width_chars()).unwrap_or(LEAST_WIDTH)),
+                    natural,
+                    -1,
+                    -1,
+                );
             }
-            let lines = lines_within(label, across);
-            let (height, baseline) = (lines.pixel_size().1, lines.baseline() / pango::SCALE);
-            (height, height, baseline, baseline)
+            let height = lines_within(label, across).pixel_size().1;
+            (height, height, -1, -1)
         }
 
         fn allocate(&self, widget: &gtk::Widget, width: i32, _: i32, _: i32) {
@@ -59,11 +64,10 @@ fn as_label(widget: &gtk::Widget) -> &gtk::Label {
     widget.downcast_ref().expect("only labels wrap")
 }
 
-fn natural_width(label: &gtk::Label) -> i32 {
-    match label.max_width_chars() {
-        ..0 => lines_within(label, -1).pixel_size().0,
-        most => label.pango_context().metrics(None, None).approximate_char_width() * most / pango::SCALE,
-    }
+/// The width of so many characters, or `None` for -1.
+fn pixels(label: &gtk::Label, characters: i32) -> Option<i32> {
+    let each = || label.pango_context().metrics(None, None).approximate_char_width();
+    (characters >= 0).then(|| characters * each() / pango::SCALE)
 }
 
 /// With -1 there is no limit. The lines that the label draws are used where that does not disturb them.

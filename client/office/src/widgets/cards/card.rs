@@ -5,6 +5,7 @@ use std::rc::Rc;
 use adw::prelude::*;
 use bullpen_dbus::{Client, Decision, DetailFormat, Error, Request, RequestKind};
 use gtk::glib;
+use gtk::pango::EllipsizeMode;
 
 use super::context::Context;
 use super::questions::Questions;
@@ -26,6 +27,7 @@ pub struct Card {
     pub widget: gtk::Box,
     pub context: Rc<Context>,
     pub request: Request,
+    pub form: Option<Rc<Questions>>,
     /// In the order of [`Verdict`].
     buttons: [gtk::Button; 3],
 }
@@ -80,13 +82,13 @@ impl Card {
         if questions.is_empty() || is_servers {
             body.append(&detail::new(request));
         }
-        if questions.is_empty() {
-            answer.on_click(allow, async |client, id| client.allow(id, false).await);
-        } else {
+        let form = (!questions.is_empty()).then(|| Questions::new(&questions, is_servers, allow));
+        if let Some(form) = form.clone() {
             allow.set_label("Answer");
-            let form = Questions::new(&questions, is_servers, allow);
             body.append(&form.widget);
             answer.on_click(allow, async move |client, id| client.answer(id, &form.answers()).await);
+        } else {
+            answer.on_click(allow, async |client, id| client.allow(id, false).await);
         }
         answer.on_click(always, async |client, id| client.allow(id, true).await);
         if always.is_visible() && request.kind != RequestKind::Plan {
@@ -121,7 +123,7 @@ impl Card {
         let row = parts::row(6, &buttons.each_ref().map(Cast::upcast_ref));
         row.set_halign(gtk::Align::End);
         card.append(&row);
-        Self { widget: card, context, request: (*request).clone(), buttons }
+        Self { widget: card, context, request: (*request).clone(), form, buttons }
     }
 
     pub fn button(&self, verdict: Verdict) -> Option<gtk::Button> {
@@ -165,7 +167,12 @@ fn buttons(request: &Request) -> [gtk::Button; 3] {
     always.set_tooltip_text(Some(&format!("{} (Alt+Shift+Y)", request.always)));
     always.set_visible(!request.always.is_empty());
     if let Some(label) = always.child().and_downcast::<gtk::Label>() {
-        label.set_ellipsize(gtk::pango::EllipsizeMode::End);
+        // A plan's differs from its neighbour in its last words.
+        label.set_ellipsize(if request.kind == RequestKind::Plan {
+            EllipsizeMode::Start
+        } else {
+            EllipsizeMode::End
+        });
         label.set_single_line_mode(true);
         label.set_max_width_chars(40);
     }

@@ -7,7 +7,6 @@ mod detail;
 mod questions;
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -23,6 +22,7 @@ use crate::team::{HostPeople, Person};
 
 /// A card that has just taken another's place does not get the click or the key that was meant for that one.
 const ARMING: Duration = Duration::from_millis(400);
+const MOST_PUT_ASIDE: usize = 100;
 
 /// A request, and whose it is.
 pub struct Asked<'a> {
@@ -60,8 +60,8 @@ impl Setting {
 
 pub struct Cards {
     pub widget: gtk::Box,
-    /// What was shown when the daemon went. Its requests come back with the next one.
-    put_aside: RefCell<HashMap<String, Card>>,
+    /// Cards that may come back, latest first: forms that the user has left, and all that were shown when the daemon went.
+    put_aside: RefCell<Vec<(String, Card)>>,
     shown: RefCell<Vec<(String, Card)>>,
     setting: Rc<Setting>,
 }
@@ -100,27 +100,36 @@ impl Cards {
         self.setting.is_armed()
     }
 
-    /// Presses a button of the first card. Returns whether that has answered it.
+    /// Presses a button of the first card. Returns whether that has answered it. A form that lacks an answer gets
+    /// the keyboard instead.
     pub fn answer(&self, verdict: Verdict) -> bool {
-        let button = self.shown.borrow().first().and_then(|(_, card)| card.button(verdict));
-        let button = button.filter(|button| button.is_mapped() && button.is_sensitive() && self.is_armed());
-        button.inspect(ButtonExt::emit_clicked).is_some()
+        let (button, form) = match self.shown.borrow().first() {
+            Some((_, card)) => (card.button(verdict).filter(WidgetExt::is_mapped), card.form.clone()),
+            None => return false,
+        };
+        match button {
+            Some(button) if button.is_sensitive() => self.is_armed().then(|| button.emit_clicked()).is_some(),
+            Some(_) => {
+                form.inspect(|form| form.focus_unanswered());
+                false
+            }
+            None => false,
+        }
     }
 
     fn arrange(&self, requests: &[Asked<'_>], keys: Vec<String>, is_connected: bool) {
-        let mut shown = self.shown.borrow_mut();
-        let gone: HashMap<_, _> = shown.extract_if(.., |(key, _)| !keys.contains(key)).collect();
-        gone.values().for_each(|card| self.widget.remove(&card.widget));
-        if !is_connected && !gone.is_empty() {
-            self.put_aside.replace(gone);
+        let (mut shown, mut put_aside) = (self.shown.borrow_mut(), self.put_aside.borrow_mut());
+        for (key, card) in shown.extract_if(.., |(key, _)| !keys.contains(key)) {
+            self.widget.remove(&card.widget);
+            if !is_connected || (card.form.is_some() && card.widget.is_sensitive()) {
+                put_aside.insert(0, (key, card));
+            }
         }
+        put_aside.truncate(MOST_PUT_ASIDE);
         for (place, (asked, key)) in requests.iter().zip(keys).enumerate() {
             if shown.get(place).is_none_or(|(there, _)| *there != key) {
-                let card = self
-                    .put_aside
-                    .borrow_mut()
-                    .remove(&key)
-                    .unwrap_or_else(|| Card::new(asked, &self.setting));
+                let kept = put_aside.extract_if(.., |(own, _)| *own == key).next();
+                let card = kept.map_or_else(|| Card::new(asked, &self.setting), |(_, card)| card);
                 self.widget
                     .insert_child_after(&card.widget, shown[..place].last().map(|(_, above)| &above.widget));
                 shown.insert(place, (key, card));

@@ -29,10 +29,7 @@ impl Questions {
         let form = Rc::new(Self { widget, fields });
         let button = accept.downgrade();
         let check = move |form: &Rc<Self>| {
-            button.upgrade().iter().for_each(|accept| {
-                let mut all = form.fields.iter().zip(form.answers());
-                accept.set_sensitive(all.all(|(field, answer)| field.is_optional || !answer.is_empty()))
-            });
+            button.upgrade().inspect(|accept| accept.set_sensitive(form.first_unanswered().is_none()));
         };
         check(&form);
         for Field { choices, own, .. } in &form.fields {
@@ -47,6 +44,20 @@ impl Questions {
             ));
         }
         form
+    }
+
+    fn first_unanswered(&self) -> Option<&Field> {
+        let mut all = self.fields.iter().zip(self.answers());
+        all.find(|(field, answer)| !field.is_optional && answer.is_empty()).map(|(field, _)| field)
+    }
+
+    pub fn focus_unanswered(&self) {
+        if let Some(Field { choices, own, .. }) = self.first_unanswered() {
+            choices
+                .first()
+                .map_or(own.upcast_ref::<gtk::Widget>(), |(_, choice)| choice.upcast_ref())
+                .grab_focus();
+        }
     }
 
     pub fn answers(&self) -> Vec<String> {

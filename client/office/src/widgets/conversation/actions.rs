@@ -84,8 +84,9 @@ impl Conversation {
 
     /// A running turn is interrupted before anything is closed. Returns whether there was anything to do.
     pub fn escape(self: &Rc<Self>) -> bool {
-        let interrupts = parts::has_focus_within(&self.widget) && self.topic().can_be_interrupted();
-        if interrupts {
+        // Whoever leaves a request for later has not refused it.
+        let is_running = self.topic().is_at_work() && self.topic().can_be_interrupted();
+        if is_running && parts::has_focus_within(&self.widget) {
             return self.widget.activate_action("person.interrupt", None).is_ok();
         }
         self.close_find() || self.uncover() || self.go_back()

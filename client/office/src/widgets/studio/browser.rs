@@ -89,6 +89,11 @@ impl Browser {
             gtk::ToggleButton::builder().icon_name("sidebar-show-right-symbolic").tooltip_text("Side Pane");
         let toggle = toggle.css_classes(["flat"]).valign(gtk::Align::Center).build();
         parts::set_spoken(&toggle, "Side Pane");
+        let of_saved_file = adw::Bin::builder().child(&warnings).build();
+        if has_workflows {
+            toggle.set_label("Runs");
+            editor.show_while_saved(&of_saved_file);
+        }
         let names = parts::column(0, &[title.upcast_ref(), summary.upcast_ref()]);
         let heading = frames::bar(&[
             names.upcast_ref(),
@@ -97,7 +102,7 @@ impl Browser {
             toggle.upcast_ref(),
         ]);
         let detail =
-            parts::column(0, &[heading.upcast_ref(), warnings.upcast_ref(), editor.widget.upcast_ref()]);
+            parts::column(0, &[heading.upcast_ref(), of_saved_file.upcast_ref(), editor.widget.upcast_ref()]);
         let placeholder = Placeholder::instead_of(&detail);
         let middle = parts::row(0, &[detail.upcast_ref(), placeholder.widget.upcast_ref()]);
         // In a narrow window the side pane lies over the rest.

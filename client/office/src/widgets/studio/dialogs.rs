@@ -13,7 +13,7 @@ use crate::widgets::parts;
 use crate::words;
 
 const KINDS: [&str; 3] = ["agent", "command", "skill"];
-const NAME_RULE: &str = "A name has letters, digits and dashes.";
+const NAME_RULE: &str = "A name has letters and digits, and any of - _ + and a dot.";
 
 /// Opens the definition whose path `submit` returns.
 fn present(

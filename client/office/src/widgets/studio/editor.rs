@@ -57,6 +57,8 @@ pub struct Editor {
     /// Unsaved, by host and path.
     put_aside: RefCell<HashMap<String, Draft>>,
     key: RefCell<String>,
+    /// The path of the file that gets the keyboard once it has been read.
+    to_focus: RefCell<Option<String>>,
     is_filling: Cell<bool>,
     loader: Loader,
 }
@@ -125,7 +127,7 @@ impl Editor {
             0,
             &[bar.upcast_ref(), notice.upcast_ref(), conflict.upcast_ref(), tabs.upcast_ref()],
         );
-        let (subject, asked, draft, put_aside, key, is_filling, loader) = Default::default();
+        let (subject, asked, draft, put_aside, key, to_focus, is_filling, loader) = Default::default();
         let (library, preview) = (library.clone(), preview.into());
         let editor = Rc::new(Self {
             widget,
@@ -145,6 +147,7 @@ impl Editor {
             draft,
             put_aside,
             key,
+            to_focus,
             is_filling,
             loader,
         });
@@ -200,6 +203,15 @@ impl Editor {
         self.reload();
     }
 
+    pub fn focus_when_open(&self, path: &str) {
+        self.to_focus.replace(Some(path.to_owned()));
+    }
+
+    /// Shows `widget` only while there is nothing to save.
+    pub fn show_while_saved(&self, widget: &impl IsA<gtk::Widget>) {
+        self.buttons.bind_property("sensitive", widget.as_ref(), "visible").invert_boolean().build();
+    }
+
     fn reload(self: &Rc<Self>) {
         self.loader.start(self, async |editor| {
             let outcome = editor.load().await;
@@ -245,6 +257,13 @@ impl Editor {
         } else if is_other {
             self.fill();
             self.clone().settle().await?;
+        }
+        let path = self.draft.borrow().saved.path.clone();
+        if self.to_focus.borrow_mut().take_if(|wanted| *wanted == path).is_some() {
+            self.tabs.set_sensitive(true);
+            let has_prompt = self.is_on("Form") && self.body_group.is_visible();
+            let _ = (has_prompt && self.body.grab_focus())
+                || self.tabs.child_focus(gtk::DirectionType::TabForward);
         }
         Ok(())
     }

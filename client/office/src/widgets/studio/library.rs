@@ -8,11 +8,13 @@ use bullpen_dbus::library::{Definition, DefinitionKind};
 use bullpen_dbus::{Model, Options};
 
 use crate::link::ChosenLink;
+use crate::settings::Settings;
 
 type Opener = Box<dyn Fn(&str)>;
 
 pub struct Library {
     pub link: ChosenLink,
+    settings: Rc<Settings>,
     pub project: RefCell<Option<String>>,
     pub definitions: RefCell<Vec<Definition>>,
     /// By path, with their cost, once they have been counted.
@@ -22,13 +24,19 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn new(link: ChosenLink) -> Rc<Self> {
+    pub fn new(link: ChosenLink, settings: Rc<Settings>) -> Rc<Self> {
         let (project, definitions, uses, models, opener) = Default::default();
-        Rc::new(Self { link, project, definitions, uses, models, opener })
+        Rc::new(Self { link, settings, project, definitions, uses, models, opener })
     }
 
     pub fn options(&self) -> Options {
         Options::default().with_some("folder", self.project.borrow().clone())
+    }
+
+    /// Where a workflow is likely to be run.
+    pub fn likely_folder(&self) -> Option<String> {
+        let last = || self.settings.last_folder().filter(|_| self.link.get().host().is_empty());
+        self.project.borrow().clone().or_else(last)
     }
 
     pub fn connect_open(&self, open: impl Fn(&str) + 'static) {

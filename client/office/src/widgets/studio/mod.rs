@@ -39,6 +39,7 @@ use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
 use crate::link::{ChosenLink, LinkEvent};
 use crate::loader::Loader;
+use crate::settings::Settings;
 use crate::widgets::studio::form::Editable;
 
 const NO_PROJECT: &str = "No Project";
@@ -64,9 +65,9 @@ pub struct Studio {
 }
 
 impl Studio {
-    pub fn new(hosts: &Hosts) -> Rc<Self> {
+    pub fn new(hosts: &Hosts, settings: &Rc<Settings>) -> Rc<Self> {
         let (library, tabs) = (
-            Library::new(ChosenLink::new(hosts.here())),
+            Library::new(ChosenLink::new(hosts.here()), settings.clone()),
             gtk::Stack::builder().hhomogeneous(false).vexpand(true).build(),
         );
         let (host, project) = (gtk::DropDown::from_strings(&[]), gtk::DropDown::from_strings(&[NO_PROJECT]));
@@ -207,6 +208,8 @@ impl Studio {
             ("Definitions", &self.definitions)
         };
         self.tabs.set_visible_child_name(tab);
+        parts::release_focus(&browser.widget);
+        browser.editor.focus_when_open(path);
         browser.open(Some(path.to_owned()));
     }
 

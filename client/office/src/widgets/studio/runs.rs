@@ -68,7 +68,7 @@ impl Runs {
         self.widget.set_sensitive(workflow.is_some());
         if path(&self.workflow.replace(workflow.clone())) != path(&workflow) {
             self.folder.set_text(
-                &self.library.link.home().shorten(self.library.project.borrow().as_deref().unwrap_or("~")),
+                &self.library.link.home().shorten(self.library.likely_folder().as_deref().unwrap_or("~")),
             );
         }
         self.loader.start(self, async |runs| runs.load().await);

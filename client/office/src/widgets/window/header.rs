@@ -10,11 +10,11 @@ use crate::widgets::parts;
 use crate::words;
 
 impl Window {
-    /// The most urgent count is always there. As the window narrows, the others lose their words and then give way.
+    /// The most urgent count is always there. As the window narrows they lose their words, and then the others give way.
     pub(super) fn show_counts(&self, everyone: &AllPeople) {
         let (imp, counts) = (self.imp(), Need::counts(&everyone.needs()));
         let (first, others) = counts.split_at(counts.len().min(1));
-        show_buttons(&imp.first_count, first, false);
+        show_buttons(&imp.first_count, first, !others.is_empty() && imp.has_short_header.get());
         show_buttons(&imp.more_counts, others, false);
         show_buttons(&imp.brief_counts, others, true);
         self.action_set_enabled("win.next-waiting", !counts.is_empty());

@@ -89,6 +89,8 @@ impl Window {
             adw::ViewSwitcherPolicy::Narrow
         });
         imp.limit_slot.set_visible(width >= ROOM_FOR_LIMIT);
+        imp.has_short_header.set(width < ROOM_FOR_LIMIT);
+        self.show_counts(&self.everyone());
         imp.bottom_tabs.set_reveal(!has_tabs);
         imp.bottom_tabs.set_visible(!has_tabs);
         let was_reading = views.workspace.sidebar.slot.is_mapped() && views.workspace.in_front().is_some();

@@ -134,6 +134,7 @@ mod imp {
         pub way_back: RefCell<Vec<(glib::GString, Stage)>>,
         /// The page is being changed by the window itself.
         pub is_staging: Cell<bool>,
+        pub has_short_header: Cell<bool>,
         pub is_note_due: Cell<bool>,
         pub clock: RefCell<Option<glib::JoinHandle<()>>>,
     }
@@ -180,7 +181,7 @@ impl Window {
                 workspace: Workspace::new(&hosts, &settings, &imp.office_pane),
                 wall: Wall::new(hosts.clone()),
                 board: Board::new(&hosts, &imp.board_tab),
-                studio: Studio::new(&hosts),
+                studio: Studio::new(&hosts, &settings),
                 usage: UsagePage::new(&hosts),
                 banners: Banners::new(),
                 setup: Setup::new(settings.clone()),

@@ -17,7 +17,12 @@ use crate::widgets::workspace::Stage;
 impl Window {
     /// Goes to a place from anywhere: beside the office or on the Desk, whichever the user was last at.
     pub fn visit(&self, place: Place) {
-        self.open(place, false);
+        let is_on_wall = self.imp().pages.visible_child_name().is_some_and(|page| page == "terminals");
+        if is_on_wall && matches!(place.subject, Subject::Terminal(_)) {
+            self.open_large(place);
+        } else {
+            self.open(place, false);
+        }
     }
 
     pub(super) fn open(&self, place: Place, is_beside: bool) {
@@ -196,6 +201,8 @@ impl Window {
         let Some(person) = person else { return self.visit_inbox() };
         self.imp().queue_cursor.replace(Some((person.place(), person.place_in_queue())));
         self.visit(person.place());
+        // What they need the user for is at the end.
+        self.views().workspace.view_of(&person.place()).inspect(|view| view.talk.transcript.open_at_end());
     }
 
     /// Answers the request that is in sight, and goes on to the next. With none in sight it only shows the oldest.

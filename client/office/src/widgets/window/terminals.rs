@@ -40,9 +40,9 @@ impl Window {
     pub(super) fn open_large(&self, place: Place) {
         let workspace = &self.views().workspace;
         if workspace.view_of(&place).is_some_and(|view| workspace.is_apart(&view)) {
-            return self.visit(place);
+            return self.open(place, false);
         }
-        workspace.open(place, false);
+        workspace.open_for_a_while(place);
         self.enlarge(Stage::Large);
     }
 

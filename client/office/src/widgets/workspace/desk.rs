@@ -75,7 +75,8 @@ impl Desk {
         let [_, first, second] = &self.dividers;
         match conversations.len() {
             MOST_COLUMNS => first.set_role("first-of-three", 1.0 / 3.0),
-            _ => first.set_role("first-of-two", 0.5),
+            2 => first.set_role("first-of-two", 0.5),
+            _ => {}
         }
         first.widget.set_visible(!conversations.is_empty());
         second.widget.set_visible(conversations.len() > 1);

@@ -45,6 +45,8 @@ pub struct Workspace {
     columns: RefCell<Vec<Rc<Conversation>>>,
     /// The one that keys and clicks in the list are for.
     current: Cell<usize>,
+    /// A column that is there only while it is shown alone, and the one that was current before it.
+    visitor: RefCell<Option<(Rc<Conversation>, usize)>>,
     /// Those with windows of their own.
     apart: RefCell<Vec<Rc<Conversation>>>,
     /// A view takes several frames to make, so one that was closed is used again.
@@ -59,7 +61,7 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(hosts: &Hosts, settings: &Rc<Settings>, office: &gtk::Overlay) -> Rc<Self> {
-        let (memory, everyone, columns, current, apart, spare, stage, is_on_lists, width) =
+        let (memory, everyone, columns, current, visitor, apart, spare, stage, is_on_lists, width) =
             Default::default();
         let workspace = Rc::new(Self {
             lists: Lists::new(hosts, settings),
@@ -73,6 +75,7 @@ impl Workspace {
             everyone,
             columns,
             current,
+            visitor,
             apart,
             spare,
             stage,
@@ -138,6 +141,11 @@ impl Workspace {
         if self.stage.replace(stage) == Stage::Desk && !self.is_narrow() {
             self.is_on_lists.set(false);
         }
+        let visitor = self.visitor.borrow_mut().take_if(|_| matches!(stage, Stage::Office | Stage::Desk));
+        if let Some((view, before)) = visitor {
+            self.close(&view);
+            self.current.set(before.min(self.columns.borrow().len().saturating_sub(1)));
+        }
         self.arrange();
     }
 
@@ -184,6 +192,17 @@ impl Workspace {
         view
     }
 
+    /// For a place that is about to be shown alone. The Desk is as it was afterwards.
+    pub fn open_for_a_while(self: &Rc<Self>, place: Place) {
+        if self.view_of(&place).is_none() {
+            let view = self.take_view();
+            self.columns.borrow_mut().push(view.clone());
+            self.load(&view, place.clone());
+            self.visitor.replace(Some((view, self.current.get())));
+        }
+        self.open(place, false);
+    }
+
     fn load(&self, view: &Rc<Conversation>, place: Place) {
         if place.before > 0 || !view.place().is_some_and(|open| open.is_at(&place)) {
             view.start_at(Some(place));
@@ -215,6 +234,7 @@ impl Workspace {
     }
 
     fn take_out(&self, view: &Rc<Conversation>) {
+        self.visitor.borrow_mut().take_if(|(visitor, _)| Rc::ptr_eq(visitor, view));
         if let Some(column) = self.column_of(view) {
             self.columns.borrow_mut().remove(column);
             self.current.set(self.current.get().saturating_sub(usize::from(column <= self.current.get())));

@@ -1,6 +1,7 @@
 //! Finds words in the whole of a conversation, also where that has no widgets and has not been fetched.
 
 use std::cell::{Cell, RefCell};
+use std::collections::HashSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -15,6 +16,7 @@ use super::{LINE_PIXELS, Transcript, labels};
 use crate::ansi::Printed;
 use crate::loader::Loader;
 use crate::widgets::parts::{self, weakly};
+use crate::widgets::roomy::Roomy;
 
 const MATCH: gdk::RGBA = gdk::RGBA::new(0.96, 0.83, 0.18, 0.35);
 const PRESENT_MATCH: gdk::RGBA = gdk::RGBA::new(1.0, 0.47, 0.0, 0.5);
@@ -168,7 +170,14 @@ impl Find {
         for _ in 0..2 {
             parts::next_frame(&transcript.column).await;
         }
-        self.present_areas().first().inspect(|area| transcript.column.reveal(area));
+        if let Some(area) = self.present_areas().first() {
+            let cells = labels::under(&transcript.column).into_iter();
+            let tables = cells.filter_map(|cell| cell.ancestor(Roomy::static_type()).and_downcast::<Roomy>());
+            HashSet::<Roomy>::from_iter(tables)
+                .iter()
+                .for_each(|table| table.reveal(area, &transcript.column));
+            transcript.column.reveal(area);
+        }
         transcript.column.queue_draw();
         Ok(())
     }

@@ -53,6 +53,8 @@ pub struct Transcript {
     thread: RefCell<Option<Thread>>,
     /// The cursor of the message that the next thread is to open at.
     hit: Cell<Option<u64>>,
+    /// The next thread opens at its end, wherever the reader has left it.
+    wants_end: Cell<bool>,
     stretch: RefCell<Stretch>,
     rows: RefCell<Rows>,
     /// It counts the jumps, so that a page which was asked for before one is not used after it.
@@ -74,7 +76,7 @@ impl Transcript {
             .build();
         view.add_overlay(&latest);
         let placeholder = Placeholder::instead_of(&view);
-        let (thread, hit, stretch, rows, visit, is_sliding) = Default::default();
+        let (thread, hit, wants_end, stretch, rows, visit, is_sliding) = Default::default();
         let transcript = Rc::new(Self {
             widget: parts::column(0, &[placeholder.widget.upcast_ref(), view.upcast_ref()]),
             selection: Selection::new(&column),
@@ -86,6 +88,7 @@ impl Transcript {
             positions,
             thread,
             hit,
+            wants_end,
             stretch,
             rows,
             visit,
@@ -110,6 +113,7 @@ impl Transcript {
             };
         }
         self.hit.set(hit.checked_sub(1));
+        self.wants_end.set(false);
         self.visit.set(self.visit.get() + 1);
         self.stretch.take();
         self.tail.close();
@@ -133,6 +137,7 @@ impl Transcript {
         self.thread.replace(thread.clone());
         let is_first = self.stretch.borrow().messages.is_empty();
         let left_at = thread.as_ref().and_then(|thread| self.positions.borrow().get(thread).copied());
+        let left_at = left_at.filter(|_| !self.wants_end.get());
         let loading = async {
             self.tail.follow(thread.as_ref()).await?;
             match (self.hit.get(), left_at) {
@@ -185,6 +190,12 @@ impl Transcript {
 
     pub fn turn_page(&self, pages: f64) {
         self.column.scroll_by(pages * self.column.position().page_increment());
+    }
+
+    /// For a conversation that has just been opened, and may not have loaded yet.
+    pub fn open_at_end(self: &Rc<Self>) {
+        self.wants_end.set(true);
+        self.go_to_end();
     }
 
     pub fn go_to_end(self: &Rc<Self>) {
