@@ -140,14 +140,15 @@ fn a_question_is_answered_by_keys_and_keeps_its_ticks_across_a_switch() {
     let turn = begin(world, "ada", steps);
     desktop.expect_widget("button: Answer");
     desktop.xdotool("key alt+y");
-    desktop.expect_focus("check box: ");
+    desktop.expect_focus("checkbox: Red");
     desktop.xdotool("key space");
+    desktop.click("button: Back");
     desktop.click("list item: web");
     desktop.expect_no_widget("button: Answer");
     desktop.xdotool("key ctrl+j");
     desktop.expect_widget("button: Answer");
     desktop.xdotool("key alt+y");
-    desktop.expect_focus("check box: ");
+    desktop.expect_focus("checkbox: Red");
     desktop.xdotool("key space sleep 0.7 key alt+y");
     turn.expect("Thanks");
     assert!(results(&model).contains("And which?"));

@@ -110,7 +110,8 @@ fn a_tables_cells_wrap_and_a_wide_one_scrolls_to_what_is_found() {
     actor.prompt("Begin").and(actor.say(&reply)).unwrap();
     let window = desktop.open_office();
     desktop.click("list item: api");
-    assert!(desktop.expect_in_sight("label: A note that").height > 40);
+    let note = desktop.expect_in_sight("label: A note that");
+    assert!(note.height > 40 && desktop.area_of("label: Done").y < note.y + note.height + 40, "{note:?}");
     assert!(desktop.area_of("label: Zebra").x > desktop.window_size().0);
     desktop.xdotool("key ctrl+f");
     desktop.type_into("Bullpen", "zebra");

@@ -96,7 +96,7 @@ fn a_folder_is_trusted_and_a_servers_form_is_filled_in_on_their_cards() {
 
     crate::trust::plant(world, "clone");
     world.run(&["bullpen", "agent", "add", "Eve", "../clone"]);
-    desktop.xdotool("key Escape");
+    desktop.click("button: Back");
     desktop.click("list item: Eve");
     desktop.expect_widget("label: Message Eve");
     desktop.type_into("Bullpen", "/");

@@ -49,12 +49,17 @@ mod imp {
                 return (least, least, -1, -1);
             };
             let width = if width < 0 { width } else { width.max(content.measure(Horizontal, -1).0) };
-            let height = content.measure(orientation, width).1.max(least);
-            (if self.scroller.vscrollbar_policy() == Never { height } else { least }, height, -1, -1)
+            let height = content.measure(orientation, width).1;
+            match self.scroller.vscrollbar_policy() {
+                Never => (height, height, -1, -1),
+                _ => (least, height.max(least), -1, -1),
+            }
         }
 
         fn size_allocate(&self, width: i32, height: i32, _: i32) {
-            self.scroller.allocate(width, height, -1, None);
+            // One that scrolls sideways insists on the height of its content at its narrowest. The rest is cut off.
+            let least = self.scroller.measure(gtk::Orientation::Vertical, -1).0;
+            self.scroller.allocate(width, height.max(least), -1, None);
         }
     }
 }
@@ -77,6 +82,7 @@ impl Roomy {
     pub fn sideways(content: &impl IsA<gtk::Widget>) -> Self {
         let roomy = Self::around(content);
         roomy.set_hexpand(true);
+        roomy.set_overflow(gtk::Overflow::Hidden);
         roomy.imp().scroller.set_vscrollbar_policy(Never);
         roomy
     }

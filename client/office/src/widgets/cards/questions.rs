@@ -57,6 +57,7 @@ impl Questions {
                 .first()
                 .map_or(own.upcast_ref::<gtk::Widget>(), |(_, choice)| choice.upcast_ref())
                 .grab_focus();
+            own.root().and_downcast::<gtk::Window>().inspect(|window| window.set_focus_visible(true));
         }
     }
 

@@ -66,8 +66,11 @@ impl Window {
         imp.way_back
             .borrow_mut()
             .push((imp.pages.visible_child_name().unwrap_or_default(), workspace.stage()));
+        let Some(view) = workspace.current() else { return };
+        // The page gives the keyboard back to whichever conversation last had it.
         self.go_to_stage("desk", stage);
-        workspace.current().inspect(|view| view.focus());
+        workspace.turn_to(&view);
+        view.focus();
     }
 
     /// Returns whether a terminal was large.
