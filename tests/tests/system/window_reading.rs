@@ -117,5 +117,13 @@ fn a_tables_cells_wrap_and_a_wide_one_scrolls_to_what_is_found() {
     desktop.type_into("Bullpen", "zebra");
     until("the hit", || desktop.area_of("label: Zebra").x, |left| left + 30 < desktop.window_size().0);
     desktop.expect_picture("tables", |_| true);
+
+    actor.say(&format!("|Row|\n|-|\n{}|Last|", "|One more|\n".repeat(60))).unwrap();
+    let (left, _) = desktop.area_of("label: Last").middle();
+    let turn_wheel = || {
+        desktop.xdotool(&format!("getactivewindow mousemove --window %1 {left} 600 click 5"));
+        desktop.area_of("label: Last").y
+    };
+    until("the wheel to scroll through the table", turn_wheel, |top| *top < 700);
     assert_eq!(window.text(), "");
 }

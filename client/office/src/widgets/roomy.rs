@@ -5,9 +5,9 @@
 
 use gtk::Orientation::Horizontal;
 use gtk::PolicyType::Never;
-use gtk::glib;
 use gtk::prelude::*;
 use gtk::subclass::prelude::*;
+use gtk::{EventControllerScrollFlags as Axes, glib};
 
 use super::parts;
 
@@ -83,7 +83,21 @@ impl Roomy {
         let roomy = Self::around(content);
         roomy.set_hexpand(true);
         roomy.set_overflow(gtk::Overflow::Hidden);
-        roomy.imp().scroller.set_vscrollbar_policy(Never);
+        let scroller = &roomy.imp().scroller;
+        scroller.set_vscrollbar_policy(Never);
+        // It would keep the wheel from the page round it. With Shift, the wheel is for it.
+        for wheel in scroller.observe_controllers().iter::<glib::Object>().flatten() {
+            wheel
+                .downcast_ref::<gtk::EventControllerScroll>()
+                .inspect(|wheel| wheel.set_flags(Axes::HORIZONTAL));
+        }
+        let (wheel, position) = (gtk::EventControllerScroll::new(Axes::VERTICAL), scroller.hadjustment());
+        wheel.connect_scroll(move |wheel, _, down| {
+            let is_shifted = wheel.current_event_state().contains(gtk::gdk::ModifierType::SHIFT_MASK);
+            is_shifted.then(|| position.set_value(position.value() + down * position.step_increment()));
+            is_shifted.into()
+        });
+        roomy.add_controller(wheel);
         roomy
     }
 

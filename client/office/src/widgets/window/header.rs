@@ -59,6 +59,7 @@ fn show_buttons(row: &gtk::Box, counts: &[(Need, String)], is_brief: bool) {
             button.set_action_target(Some(need.as_str().to_variant()));
             button.set_action_name(Some("win.first-with"));
             parts::set_need_class(&button, *need);
+            parts::set_class(&button, "brief", is_brief);
         }
     }
 }

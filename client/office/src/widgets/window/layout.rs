@@ -12,8 +12,9 @@ use crate::widgets::workspace::Stage;
 
 /// In a narrower window the tabs have their words under their icons, and in one narrower still they are at the bottom.
 const ROOM_FOR_WIDE_TABS: i32 = 1240;
-const ROOM_FOR_TABS: i32 = 780;
+const ROOM_FOR_TABS: i32 = 900;
 const ROOM_FOR_LIMIT: i32 = 1040;
+const ROOM_FOR_COUNTS: i32 = 520;
 
 impl Window {
     pub(super) fn set_up_layout(&self) {
@@ -89,7 +90,7 @@ impl Window {
             adw::ViewSwitcherPolicy::Narrow
         });
         imp.limit_slot.set_visible(width >= ROOM_FOR_LIMIT);
-        imp.has_short_header.set(width < ROOM_FOR_LIMIT);
+        imp.has_short_header.set(width < if has_tabs { ROOM_FOR_LIMIT } else { ROOM_FOR_COUNTS });
         self.show_counts(&self.everyone());
         imp.bottom_tabs.set_reveal(!has_tabs);
         imp.bottom_tabs.set_visible(!has_tabs);
@@ -131,6 +132,9 @@ impl Window {
             _ => before,
         });
         was_full.then(|| self.unfullscreen());
+        if workspace.desk.widget.is_mapped() && !parts::has_focus_within(&workspace.desk.widget) {
+            workspace.in_front().inspect(|view| view.focus());
+        }
     }
 
     fn toggle_sidebar(&self) {
