@@ -19,6 +19,11 @@ pub(crate) fn names(session_bus: &str) -> zbus::Result<Vec<String>> {
         .block_on(async { Ok(widgets(session_bus).await?.1.into_iter().map(|(name, _)| name).collect()) })
 }
 
+/// Every window of a current GTK has such widgets, and none of 4.8 has.
+pub(crate) fn is_of_current_gtk(name: &str) -> bool {
+    name.starts_with("generic: ")
+}
+
 /// Where a widget is within its window.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Area {
@@ -38,8 +43,7 @@ impl Area {
 pub(crate) fn area(session_bus: &str, start: &str) -> zbus::Result<Option<Area>> {
     crate::runtime().block_on(async {
         let (bus, widgets) = widgets(session_bus).await?;
-        // The role came with the release that began to leave out the padding.
-        let lacks_padding = widgets.iter().any(|(name, _)| name.starts_with("generic: "));
+        let lacks_padding = widgets.iter().any(|(name, _)| is_of_current_gtk(name));
         for (_, node) in widgets.into_iter().rev().filter(|(name, _)| name.starts_with(start)) {
             let area = extents(&bus, &node).await?;
             if area.width > 0 {
@@ -83,10 +87,13 @@ async fn padding_round(bus: &Connection, mut node: Node) -> zbus::Result<(i32, i
         let padding = |span: fn(&Area) -> (i32, i32)| {
             let before = shown.iter().map(|area| span(area).0 - span(&own).0).min().unwrap_or(0);
             let after = shown.iter().map(|area| span(&own).1 - span(area).1).min().unwrap_or(0);
-            Some((after - before) / 2).filter(|padding| (0..=MOST_PADDING).contains(padding)).unwrap_or(0)
+            ((after - before) / 2).max(0)
         };
-        sum.0 += padding(|area| (area.x, area.x + area.width));
-        sum.1 += padding(|area| (area.y, area.y + area.height));
+        let across =
+            Some(padding(|area| (area.x, area.x + area.width))).filter(|x| *x <= MOST_PADDING).unwrap_or(0);
+        // A page that is not full is taken to have the same on all sides.
+        let down = Some(padding(|area| (area.y, area.y + area.height))).filter(|y| *y <= MOST_PADDING);
+        sum = (sum.0 + across, sum.1 + down.unwrap_or(across));
     }
 }
 
@@ -119,9 +126,15 @@ async fn subtree(bus: &Connection, node: Node) -> zbus::Result<Vec<(String, Node
         property(bus, &node, "Name"),
         children(bus, &node),
     )?;
-    // GTK 4.8 does not tell the two apart.
-    let role = role.body().deserialize::<&str>()?.replace("toggle button", "button");
-    let mut widgets = vec![(format!("{role}: {}", String::try_from(name)?), node)];
+    // A current GTK has finer roles than 4.8, whose names the tests use.
+    let role = match role.body().deserialize()? {
+        "toggle button" => "button".to_owned(),
+        "radio" => "checkbox".to_owned(),
+        other => other.to_owned(),
+    };
+    // GTK 4.8 keeps the mark of a mnemonic.
+    let mut widgets =
+        vec![(format!("{role}: {}", String::try_from(name)?).replace("button: _", "button: "), node)];
     for child in join_all(children.into_iter().map(|child| Box::pin(subtree(bus, child)))).await {
         match child {
             // It went while the tree was being read.

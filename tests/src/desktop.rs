@@ -146,6 +146,19 @@ impl Desktop {
         });
     }
 
+    /// A current GTK tells a screen reader no item's name, so there any item will do.
+    #[track_caller]
+    pub fn expect_menu_item(&self, label: &str) {
+        self.expect_widgets(&format!("the menu item {label:?}"), |names| {
+            let wanted = if names.iter().any(|name| accessibility::is_of_current_gtk(name)) {
+                "menu item: ".to_owned()
+            } else {
+                format!("label: {label}")
+            };
+            names.iter().any(|name| name.starts_with(&wanted))
+        });
+    }
+
     fn focused(&self) -> Vec<String> {
         eventually("the focus", || accessibility::focused(self.bus()).map_err(|error| error.to_string()))
     }

@@ -121,7 +121,7 @@ fn in_a_narrow_window_the_rooms_fold_away_and_their_mail_stays_unread() {
     world.expect(&["hive", "status"], json!({"unread": 1}));
     let window = desktop.open_office();
     desktop.click("tab: Board");
-    desktop.expect_widget("label: Lunch");
+    desktop.expect_widget("button: Rooms · New");
     // It shows after the next load, so the first has ended.
     eve.ok("task", json!({"title": "Sweep the floor"}));
     desktop.expect_widget("button: Sweep the floor");

@@ -27,7 +27,7 @@ pub fn type_script(desktop: &Desktop, words: &str, steps: Value) {
 /// Opens the form from the main menu.
 pub fn add_agent(desktop: &Desktop) {
     desktop.click("button: Main Menu");
-    desktop.expect_widget("label: Add Agent");
+    desktop.expect_menu_item("Add Agent");
     desktop.xdotool("key a");
 }
 
@@ -203,7 +203,11 @@ fn drafts_commands_images_pickers_and_the_menu() {
         // Off the last button, whose tooltip may cover this one.
         desktop.xdotool("mousemove 1200 400");
         desktop.click(button);
-        desktop.expect_widget(&format!("label: {item}"));
+        if button == "button: Agent Menu" {
+            desktop.expect_menu_item(item);
+        } else {
+            desktop.expect_widget(&format!("label: {item}"));
+        }
         desktop.expect_picture(&format!("menu-{}", &item[..4]), |_| true);
         desktop.xdotool(&format!("key {keys}"));
     };

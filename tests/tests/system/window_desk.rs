@@ -77,7 +77,7 @@ fn three_conversations_stand_side_by_side_and_one_gets_its_own_window() {
     desktop.expect_no_widget("label: Message docs");
 
     desktop.click_with("list item: web", 3);
-    desktop.expect_widget("menu item: ");
+    desktop.expect_menu_item("Open in Its Own Window");
     desktop.xdotool("key w");
     let windows = |names: &[String]| names.iter().filter(|name| name.starts_with("window: ")).count();
     desktop.expect_widgets("two windows", |names| windows(names) == 2);

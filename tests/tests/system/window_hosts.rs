@@ -219,7 +219,7 @@ fn another_hosts_agents_are_edited_in_a_terminal_there() {
     let window = desktop.open_office();
     desktop.click("list item: Bo on vm");
     desktop.click("button: Agent Menu");
-    desktop.expect_widget("label: Edit agents.yaml");
+    desktop.expect_menu_item("Edit agents.yaml");
     desktop.xdotool("key d");
     desktop.expect_widget("button: Find in Terminal");
     desktop.type_into("Bullpen", "  - {id: Cy, cwd: /opt}");
@@ -238,7 +238,7 @@ fn allow_all_needs_a_yes_and_stays_in_sight() {
     desktop.world.write(".config/bullpen/window.ini", "[Hosts]\nssh=vm\n");
     let window = desktop.open_office();
     desktop.click("list item: Vera on vm");
-    for (button, mode) in [("_Cancel", "default"), ("_Allow All", "bypassPermissions")] {
+    for (button, mode) in [("Cancel", "default"), ("Allow All", "bypassPermissions")] {
         desktop.expect_active("Bullpen");
         // Off the button, whose tooltip may cover it.
         desktop.xdotool("mousemove 1200 400");

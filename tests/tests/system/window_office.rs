@@ -130,7 +130,7 @@ fn the_keyboard_reaches_each_person_and_a_screen_reader_hears_their_state() {
     desktop.expect_picture("shortcuts", |_| true);
     desktop.dismiss("Shortcuts");
     desktop.xdotool("key F10");
-    desktop.expect_widget("label: About Bullpen");
+    desktop.expect_menu_item("About Bullpen");
     desktop.xdotool("key b");
     desktop.expect_widget("label: The office for your coding agents");
     desktop.expect_picture("about", |_| true);

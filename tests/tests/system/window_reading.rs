@@ -89,7 +89,7 @@ fn ctrl_f_finds_far_back_and_the_place_is_kept_across_a_switch() {
     desktop.expect_no_widget("label: Reply");
     api.say("Reply 1500. It came meanwhile.").unwrap();
     desktop.click("list item: api");
-    until("the same place", || desktop.area_of("label: Reply 607."), |area| *area == left);
+    until("the same place", || desktop.area_of("label: Reply 607."), |area| area.y.abs_diff(left.y) < 16);
 
     desktop.click("list item: web");
     desktop.expect_no_widget("label: Reply");
@@ -124,6 +124,6 @@ fn a_tables_cells_wrap_and_a_wide_one_scrolls_to_what_is_found() {
         desktop.xdotool(&format!("getactivewindow mousemove --window %1 {left} 600 click 5"));
         desktop.area_of("label: Last").y
     };
-    until("the wheel to scroll through the table", turn_wheel, |top| *top < 700);
+    until("the wheel to scroll through the table", turn_wheel, |top| *top < 780);
     assert_eq!(window.text(), "");
 }

@@ -47,9 +47,9 @@ fn the_team_is_grouped_and_filtered_and_its_doings_are_a_feed() {
     desktop.click("label: Show 5 Specialists");
     desktop.expect_widget("list item: Explore, idle, On Call");
     desktop.click("button: Grouping and Filter");
-    desktop.expect_widget("label: Group by Room");
+    desktop.expect_menu_item("Group by Room");
     desktop.xdotool("key Down Return mousemove 600 400");
-    desktop.expect_no_widget("label: Group by Room");
+    desktop.expect_no_widget("menu item: ");
     expect_team(&desktop, &["Needs You", "api", "Library", "Dora", "Freelancers", "web"]);
 
     let mut run = web.delegate("Explore", "Find uses", "Find them").unwrap();
@@ -173,7 +173,7 @@ fn agents_are_added_renamed_starred_and_removed() {
     let choose = |item: &str, key: &str| {
         desktop.expect_active("Bullpen");
         desktop.click("button: Agent Menu");
-        desktop.expect_widget(&format!("label: {item}"));
+        desktop.expect_menu_item(item);
         desktop.xdotool(&format!("key {key}"));
     };
 
@@ -200,7 +200,7 @@ fn agents_are_added_renamed_starred_and_removed() {
     expect_agents(&[("Ada <i>", true), ("Bea", false)]);
     choose("Remove", "m");
     desktop.expect_active("Remove Bea?");
-    desktop.click("button: _Remove");
+    desktop.click("button: Remove");
     expect_agents(&[("Ada <i>", true)]);
     expect_team(&desktop, &["Starred", "Ada <i>", "tmp", "tmp"]);
     assert_eq!(window.text(), "", "no warning from GTK");

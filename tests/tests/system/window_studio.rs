@@ -16,7 +16,7 @@ fn studio() -> (Desktop, Model) {
 /// Chooses from the menu under +, by an item's letter.
 pub fn add_definition(desktop: &Desktop, letter: char) {
     desktop.click("button: Add a Definition");
-    desktop.expect_widget("label: From a Template");
+    desktop.expect_menu_item("From a Template");
     desktop.xdotool(&format!("key {letter}"));
 }
 

@@ -299,6 +299,8 @@ pub fn set_tone_class(widget: &impl IsA<gtk::Widget>, tone: &str) {
 
 /// What a screen reader says.
 pub fn set_spoken(widget: &impl IsA<gtk::Accessible>, text: &str) {
+    // A current GTK would prefer a button's own label.
+    widget.reset_relation(gtk::AccessibleRelation::LabelledBy);
     widget.update_property(&[gtk::accessible::Property::Label(text)]);
 }
 

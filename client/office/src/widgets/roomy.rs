@@ -48,7 +48,8 @@ mod imp {
             else {
                 return (least, least, -1, -1);
             };
-            let width = if width < 0 { width } else { width.max(content.measure(Horizontal, -1).0) };
+            let (narrowest, widest, ..) = content.measure(Horizontal, -1);
+            let width = if width < 0 { widest } else { width.max(narrowest) };
             let height = content.measure(orientation, width).1;
             match self.scroller.vscrollbar_policy() {
                 Never => (height, height, -1, -1),

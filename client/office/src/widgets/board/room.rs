@@ -164,8 +164,9 @@ impl RoomView {
     fn row(&self, event: &Event) -> gtk::Box {
         let (row, column) = events::row(event, &self.room.borrow().1);
         for name in &event.artifacts {
-            let content =
-                adw::ButtonContent::builder().icon_name("mail-attachment-symbolic").label("Open").build();
+            let (icon, verb) =
+                (gtk::Image::from_icon_name("mail-attachment-symbolic"), gtk::Label::new(Some("Open")));
+            let content = parts::row(6, &[icon.upcast_ref(), verb.upcast_ref()]);
             let button = gtk::Button::builder().child(&content).halign(gtk::Align::Start).build();
             let line = parts::row(8, &[button.upcast_ref(), parts::line(name, &[]).upcast_ref()]);
             parts::set_spoken(&button, &format!("Open {name}"));

@@ -55,6 +55,8 @@ impl Heading {
     pub fn new() -> Self {
         let (parts, menu) = (Parts::load(), gio::Menu::new());
         parts.menu.set_menu_model(Some(&menu));
+        parts::set_spoken(&parts.chat, "Use Chat");
+        parts::set_spoken(&parts.terminal, "Use Terminal");
         Self { parts, menu, items: RefCell::default() }
     }
 

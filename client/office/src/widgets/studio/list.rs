@@ -48,11 +48,13 @@ impl List {
             let Some(item) = item.downcast_ref::<gtk::ListItem>() else { return };
             let Some(row) = item.item().and_downcast::<glib::BoxedAnyObject>() else { return };
             let (child, Row { title, tag, subtitle, .. }) = (widget(&row.borrow()), &*row.borrow());
+            let spoken = words::joined([title, tag, subtitle].map(String::as_str));
+            // Before GTK 4.12 an item's own widget is reached only through its child. Until it is in the list, a
+            // reference to it would be taken for the only one, and dropping that would free it.
+            child.connect_realize(move |child| {
+                drop(child.parent().inspect(|own| parts::set_spoken(own, &spoken)))
+            });
             item.set_child(Some(&child));
-            // Before GTK 4.12 an item's own widget is reached only through its child.
-            if let Some(own) = child.parent() {
-                parts::set_spoken(&own, &words::joined([title, tag, subtitle].map(String::as_str)));
-            }
         });
         let selection =
             gtk::SingleSelection::builder().autoselect(false).can_unselect(true).model(&store).build();

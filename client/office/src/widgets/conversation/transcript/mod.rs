@@ -217,22 +217,13 @@ impl Transcript {
 
     /// The user's last prompt before this cursor, with its own cursor.
     pub async fn prompt_before(&self, mut cursor: u64) -> Result<Option<(u64, String)>> {
-        let last_in = |messages: &[Message]| {
-            let prompt =
-                messages.iter().rfind(|one| (one.kind, one.role) == (MessageKind::Text, Role::User))?;
-            Some((prompt.cursor, prompt.text.clone()))
-        };
-        if self.stretch.borrow().end == 0
-            && let Some(found) = last_in(self.stretch.borrow().within(0..cursor))
-        {
-            return Ok(Some(found));
-        }
+        let is_prompt = |one: &Message| (one.kind, one.role) == (MessageKind::Text, Role::User);
         while let Some(page) =
-            self.ask(async |client, thread| fetch(client, thread, cursor, 4 * PAGE).await).await?
+            self.ask(async |client, thread| fetch(client, thread, cursor, PAGE).await).await?
         {
-            match (last_in(&page.messages), page.before) {
+            match (page.messages.into_iter().rfind(is_prompt), page.before) {
                 (None, Some(before)) => cursor = before,
-                (found, _) => return Ok(found),
+                (found, _) => return Ok(found.map(|prompt| (prompt.cursor, prompt.text))),
             }
         }
         Ok(None)
