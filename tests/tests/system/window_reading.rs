@@ -3,7 +3,7 @@
 use bullpen_tests::{Desktop, Picture, until};
 use serde_json::json;
 
-use crate::own::{ask, bash};
+use crate::own::{ask, bash, begin, plan, question, request};
 use crate::real::allow_without_asking;
 use crate::window_chat::open_ada;
 
@@ -39,6 +39,41 @@ fn each_call_is_shown_as_what_it_is_and_small_ones_fold() {
     desktop.expect_picture("calls", has_keywords);
     desktop.click("label: Read 2 files");
     desktop.expect_widget("label: Read: notes");
+    assert_eq!(window.text(), "");
+}
+
+#[test]
+fn to_dos_are_one_checklist_and_a_plan_and_an_answer_stay_in_sight() {
+    let (desktop, _model, window) = open_ada();
+    let world = &desktop.world;
+    world.write(".claude/settings.json", json!({"env": {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}}).to_string());
+    let create =
+        |subject| json!({"tool": "TaskCreate", "input": {"subject": subject, "description": "Soon"}});
+    let update = |id, status| json!({"tool": "TaskUpdate", "input": {"taskId": id, "status": status}});
+    let [write, propose] = plan("Dig **first**");
+    let steps = json!([
+        create("Dig"),
+        create("Plant"),
+        update("1", "completed"),
+        update("2", "in_progress"),
+        {"tool": "AskUserQuestion", "input": {"questions": [question("Which flower?", false)]}},
+        write,
+        propose,
+        {"text": "Planted"},
+    ]);
+    world.run(&["bullpen", "agent", "mode", "ada", "plan"]);
+    let turn = begin(world, "ada", steps);
+    request(world, json!({"kind": "question"}));
+    world.run(&["bullpen", "answer", "ada", "Tulips"]);
+    request(world, json!({"kind": "plan"}));
+    world.run(&["bullpen", "allow", "ada"]);
+    turn.expect("Planted");
+    desktop.expect_no_widget("button: Approve");
+    for shown in ["label: To-dos: 1 of 2 done", "image: Under Way", "label: Tulips", "label: Dig first"] {
+        desktop.expect_in_sight(shown);
+    }
+    desktop.expect_no_widget("label: To-dos: 0 of");
+    desktop.expect_picture("to-dos", |_| true);
     assert_eq!(window.text(), "");
 }
 
