@@ -282,13 +282,15 @@ impl Conversation {
     }
 
     fn draft_key(&self, topic: &Topic) -> Option<String> {
-        let (Subject::Agent(id) | Subject::Session(id) | Subject::Terminal(id)) = self.place()?.subject
-        else {
+        let subject = self.place()?.subject;
+        // An agent's conversation may begin while the topic loads, and then seems to be somebody else's.
+        let is_agents = matches!(subject, Subject::Agent(_)) || topic.is_agents_own();
+        let (Subject::Agent(id) | Subject::Session(id) | Subject::Terminal(id)) = subject else {
             return None;
         };
         // A notification opens by session what the list opens by agent.
         let key = match (&topic.agent, &topic.session) {
-            (Some(agent), _) if topic.is_agents_own() => format!("{} {}", agent.id, agent.cwd),
+            (Some(agent), _) if is_agents => format!("{} {}", agent.id, agent.cwd),
             (_, Some(session)) => session.id.clone(),
             _ => id,
         };
