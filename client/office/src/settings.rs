@@ -219,8 +219,9 @@ impl Settings {
     }
 
     /// The folder that work was last started in.
-    pub fn last_folder(&self) -> Option<String> {
-        self.value(WINDOW, "last-folder")
+    /// Only that of this machine is kept.
+    pub fn last_folder(&self, host: &str) -> Option<String> {
+        self.value(WINDOW, "last-folder").filter(|_| host.is_empty())
     }
 
     pub fn set_last_folder(&self, folder: &str) {

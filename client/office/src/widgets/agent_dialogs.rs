@@ -109,14 +109,7 @@ impl Form {
     pub fn add_long_text(&self, title: &str, text: &str) -> gtk::TextView {
         let view = parts::prose_field(title, text);
         self.fields.append(&parts::long_text_row(title, "", &view, 140));
-        let (keys, accept) = (gtk::ShortcutController::new(), self.accept.downgrade());
-        let press = gtk::CallbackAction::new(move |_, _| {
-            accept.upgrade().is_some_and(|accept| accept.is_sensitive() && accept.activate()).into()
-        });
-        keys.add_shortcut(gtk::Shortcut::new(
-            gtk::ShortcutTrigger::parse_string("<Control>Return"),
-            Some(press),
-        ));
+        let keys = parts::key_for(&self.accept, "<Control>Return");
         keys.set_propagation_phase(gtk::PropagationPhase::Capture);
         self.window.add_controller(keys);
         let (buffer, accept) = (view.buffer(), self.accept.downgrade());

@@ -61,10 +61,8 @@ pub fn present(Errand { window, hosts, link, topic }: &Errand, settings: &Rc<Set
     let fields = Fields::new(&form, link.clone(), settings.clone(), &host);
     let open =
         topic.session.as_ref().map(|one| &one.repository).or(topic.agent.as_ref().map(|one| &one.repository));
-    let folder = open
-        .filter(|folder| !folder.is_empty())
-        .cloned()
-        .or(settings.last_folder().filter(|_| link.get().host().is_empty()));
+    let folder =
+        open.filter(|folder| !folder.is_empty()).cloned().or(settings.last_folder(link.get().host()));
     fields.folder.set_text(&link.home().shorten(&folder.unwrap_or_default()));
     fields.host_loader.start(&fields, async |fields| fields.load().await);
     let changed = weakly(&fields, |fields| {

@@ -11,9 +11,8 @@ use gtk::glib;
 use gtk::glib::Propagation;
 use gtk::pango::{EllipsizeMode, WrapMode};
 
-use crate::subject::Place;
-
 use super::wrapping::Wrapping;
+use crate::subject::Place;
 
 /// Declares a struct of the objects in a `.ui` file, each under its id, and `load` to build them.
 macro_rules! ui {
@@ -177,6 +176,16 @@ pub fn take_keys<View: 'static>(
         view.upgrade().is_some_and(|view| handle(&view, key, held)).into()
     });
     widget.add_controller(keys);
+}
+
+/// A shortcut that presses `button`, unless that is off.
+pub fn key_for(button: &gtk::Button, trigger: &str) -> gtk::ShortcutController {
+    let (keys, button) = (gtk::ShortcutController::new(), button.downgrade());
+    let press = gtk::CallbackAction::new(move |_, _| {
+        button.upgrade().is_some_and(|button| button.is_sensitive() && button.activate()).into()
+    });
+    keys.add_shortcut(gtk::Shortcut::new(gtk::ShortcutTrigger::parse_string(trigger), Some(press)));
+    keys
 }
 
 /// A menu at a point of `widget`, which is there only while it is open.

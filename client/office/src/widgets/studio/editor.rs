@@ -177,11 +177,7 @@ impl Editor {
                 editor.reload();
             }));
         }
-        let (keys, save) = (gtk::ShortcutController::new(), save.clone());
-        let press = gtk::CallbackAction::new(move |_, _| {
-            gtk::glib::Propagation::from(save.is_sensitive() && save.activate())
-        });
-        keys.add_shortcut(gtk::Shortcut::new(gtk::ShortcutTrigger::parse_string("<Control>s"), Some(press)));
+        let keys = parts::key_for(save, "<Control>s");
         // Wherever the keyboard is, for as long as this editor is in sight.
         keys.set_scope(gtk::ShortcutScope::Global);
         self.widget.add_controller(keys);

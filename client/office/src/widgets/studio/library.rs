@@ -35,8 +35,7 @@ impl Library {
 
     /// Where a workflow is likely to be run.
     pub fn likely_folder(&self) -> Option<String> {
-        let last = || self.settings.last_folder().filter(|_| self.link.get().host().is_empty());
-        self.project.borrow().clone().or_else(last)
+        self.project.borrow().clone().or_else(|| self.settings.last_folder(self.link.get().host()))
     }
 
     pub fn connect_open(&self, open: impl Fn(&str) + 'static) {

@@ -90,8 +90,10 @@ impl Window {
             adw::ViewSwitcherPolicy::Narrow
         });
         imp.limit_slot.set_visible(width >= ROOM_FOR_LIMIT);
-        imp.has_short_header.set(width < if has_tabs { ROOM_FOR_LIMIT } else { ROOM_FOR_COUNTS });
-        self.show_counts(&self.everyone());
+        let is_short = width < if has_tabs { ROOM_FOR_LIMIT } else { ROOM_FOR_COUNTS };
+        if imp.has_short_header.replace(is_short) != is_short {
+            self.show_counts(&self.everyone());
+        }
         imp.bottom_tabs.set_reveal(!has_tabs);
         imp.bottom_tabs.set_visible(!has_tabs);
         let was_reading = views.workspace.sidebar.slot.is_mapped() && views.workspace.in_front().is_some();

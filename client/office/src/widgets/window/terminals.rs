@@ -63,10 +63,10 @@ impl Window {
 
     fn enlarge(&self, stage: Stage) {
         let (imp, workspace) = (self.imp(), &self.views().workspace);
+        let Some(view) = workspace.current() else { return };
         imp.way_back
             .borrow_mut()
             .push((imp.pages.visible_child_name().unwrap_or_default(), workspace.stage()));
-        let Some(view) = workspace.current() else { return };
         // The page gives the keyboard back to whichever conversation last had it.
         self.go_to_stage("desk", stage);
         workspace.turn_to(&view);
