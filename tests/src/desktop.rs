@@ -146,16 +146,20 @@ impl Desktop {
         });
     }
 
-    /// A current GTK tells a screen reader no item's name, so there any item will do.
+    /// Whether the window that is shown runs on a current GTK, which tells a screen reader less than 4.8 does.
+    pub fn has_current_gtk(&self) -> bool {
+        let names =
+            eventually("the widgets", || accessibility::names(self.bus()).map_err(|error| error.to_string()));
+        names.iter().any(|name| accessibility::is_of_current_gtk(name))
+    }
+
+    /// A current GTK names no item, so there any will do.
     #[track_caller]
     pub fn expect_menu_item(&self, label: &str) {
-        self.expect_widgets(&format!("the menu item {label:?}"), |names| {
-            let wanted = if names.iter().any(|name| accessibility::is_of_current_gtk(name)) {
-                "menu item: ".to_owned()
-            } else {
-                format!("label: {label}")
-            };
-            names.iter().any(|name| name.starts_with(&wanted))
+        self.expect_widget(&if self.has_current_gtk() {
+            "menu item: ".to_owned()
+        } else {
+            format!("label: {label}")
         });
     }
 

@@ -121,7 +121,8 @@ fn in_a_narrow_window_the_rooms_fold_away_and_their_mail_stays_unread() {
     world.expect(&["hive", "status"], json!({"unread": 1}));
     let window = desktop.open_office();
     desktop.click("tab: Board");
-    desktop.expect_widget("button: Rooms · New");
+    // A current GTK leaves out what is folded away.
+    desktop.expect_widget(if desktop.has_current_gtk() { "button: Rooms · New" } else { "label: Lunch" });
     // It shows after the next load, so the first has ended.
     eve.ok("task", json!({"title": "Sweep the floor"}));
     desktop.expect_widget("button: Sweep the floor");

@@ -1,6 +1,6 @@
 //! Reading a conversation: its calls, copying, finding, and the place where it was left.
 
-use bullpen_tests::{Desktop, Picture, until};
+use bullpen_tests::{Area, Desktop, Picture, until};
 use serde_json::json;
 
 use crate::own::{ask, bash, begin, plan, question, request};
@@ -124,7 +124,10 @@ fn ctrl_f_finds_far_back_and_the_place_is_kept_across_a_switch() {
     desktop.expect_no_widget("label: Reply");
     api.say("Reply 1500. It came meanwhile.").unwrap();
     desktop.click("list item: api");
-    until("the same place", || desktop.area_of("label: Reply 607."), |area| area.y.abs_diff(left.y) < 16);
+    // On a current GTK the harness only estimates a place.
+    let is_exact = !desktop.has_current_gtk();
+    let is_same = |area: &Area| if is_exact { *area == left } else { area.y.abs_diff(left.y) < 16 };
+    until("the same place", || desktop.area_of("label: Reply 607."), is_same);
 
     desktop.click("list item: web");
     desktop.expect_no_widget("label: Reply");
