@@ -10,7 +10,7 @@ use crate::widgets::parts;
 use crate::words;
 
 impl Window {
-    /// The most urgent count is always there. As the window narrows they lose their words, and then the others give way.
+    /// As the window narrows the counts lose their words, the most urgent last.
     pub(super) fn show_counts(&self, everyone: &AllPeople) {
         let (imp, counts) = (self.imp(), Need::counts(&everyone.needs()));
         let (first, others) = counts.split_at(counts.len().min(1));
