@@ -59,6 +59,11 @@ impl Actor {
         self.set_status("idle", None)
     }
 
+    /// Esc, which before the reply begins writes no line.
+    pub fn escape(&self) -> io::Result<()> {
+        self.set_status("idle", None)
+    }
+
     pub fn fail(&mut self, message: &str) -> io::Result<()> {
         self.thread.fail(message)?;
         self.set_status("idle", None)

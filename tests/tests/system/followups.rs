@@ -3,7 +3,7 @@
 use bullpen_tests::{World, assert_fits, id_of, until};
 use serde_json::{Value, json};
 
-use crate::own::{expect_queue, only_session, said, send, with_ada};
+use crate::own::{expect_queue, finished, only_session, said, send, with_ada};
 use crate::real;
 
 fn after(world: &World, who: &str, reply: &str) -> Value {
@@ -93,11 +93,28 @@ fn a_terminal_gets_them_when_its_turn_has_ended() {
     after(&world, "project", "Third");
     world.write("project/go", "");
     expect_replies(&world, &session, &["First", "Second", "Third"]);
+    world.expect_session(json!({"state": "idle"}));
 
-    // Esc before the reply begins leaves nothing in the transcript.
+    // Esc before the reply begins leaves only the prompt in the transcript.
     claude.play(json!([{"hang": true}]));
+    until("the prompt", || said(&world, &session, "user"), |said| said.concat().contains("hang"));
     world.expect_session(json!({"state": "thinking"}));
     after(&world, "project", "Never");
     claude.press("\x1b");
     world.expect(&["outbox"], json!([{"state": "undelivered"}]));
+}
+
+#[test]
+fn they_are_held_behind_a_turn_that_was_stopped_before_its_prompt_was_written() {
+    let world = World::default();
+    let actor = finished(&world, "/code/shop", "First");
+    world.expect_session(json!({"state": "idle", "last_reply": "First"}));
+    // Nobody types the next prompt within a second.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    actor.allow().unwrap();
+    world.expect_session(json!({"state": "thinking"}));
+    after(&world, "shop", "Never");
+    actor.escape().unwrap();
+    let reason = "the turn before it did not finish, so it was held back";
+    world.expect(&["outbox"], json!([{"state": "undelivered", "error": reason}]));
 }

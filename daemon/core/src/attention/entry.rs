@@ -8,6 +8,8 @@ use crate::{Ending, Launcher, Origin, Remark, State, Time, View, one_line};
 
 /// A process that is being killed may call itself idle for this long before it goes.
 const DYING_MS: u64 = 2000;
+/// The registry may date the start of a quick turn after the transcript dates its end, by less than this.
+const REGISTRY_LAG_MS: u64 = 1000;
 /// A machine that shuts down ends the daemon within this time of its sessions.
 const SHUTDOWN_MS: u64 = 60_000;
 /// For so long a session that has gone can be marked as unseen again.
@@ -72,6 +74,8 @@ pub struct Entry {
     /// Since when it has been at work with no rest, and when it last came to rest.
     busy_since: Option<Time>,
     rested: Time,
+    /// When it last set to work.
+    set_out: Time,
     is_working: bool,
     has_subagents: bool,
 
@@ -131,7 +135,7 @@ impl Entry {
         let (was_unseen, was_troubled) = (self.unseen_reply().is_some(), self.open_trouble().is_some());
         let dated = [&mut self.reply, &mut self.draft, &mut self.trouble].into_iter().flatten();
         let own = [&mut self.asked, &mut self.ended, &mut self.broke_off, &mut self.rested, &mut self.typed];
-        for time in dated.map(|one| &mut one.since).chain(own) {
+        for time in dated.map(|one| &mut one.since).chain(own).chain([&mut self.set_out]) {
             *time = latest.min(*time);
         }
         self.looked = self.looked.min(if was_unseen { latest.just_before() } else { latest });
@@ -203,7 +207,7 @@ impl Entry {
         self.has_subagents = view.subagents > 0;
         if view.is_in_turn() {
             let is_known = self.is_open() && !self.is_sequel && self.asked > self.rested;
-            self.busy_since.get_or_insert(if is_known { self.asked } else { view.since });
+            self.set_out = *self.busy_since.get_or_insert(if is_known { self.asked } else { view.since });
             return;
         }
         self.rested = self.rested.max(view.since);
@@ -374,8 +378,14 @@ impl Entry {
     }
 
     /// Whether its transcript has a prompt, and no end to that turn yet.
-    pub fn is_open(&self) -> bool {
+    fn is_open(&self) -> bool {
         self.asked > self.ended
+    }
+
+    /// Whether its latest turn has no end in its transcript. Esc may come before even the prompt is written.
+    pub fn lacks_ending(&self) -> bool {
+        let was_command = self.typed > self.ended.max(self.asked);
+        self.is_open() || (self.set_out.0 > self.ended.0 + REGISTRY_LAG_MS && !was_command)
     }
 
     pub fn is_live(&self) -> bool {

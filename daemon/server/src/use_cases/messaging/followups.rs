@@ -154,7 +154,8 @@ impl Messaging {
 
     fn judge(&self, Waiting { session, since, due, .. }: &Waiting) -> Verdict {
         let live = self.live_state.session(session);
-        let read = |entry: &Entry| (entry.is_troubled(), entry.has_broken_off_since(*since), entry.is_open());
+        let read =
+            |entry: &Entry| (entry.is_troubled(), entry.has_broken_off_since(*since), entry.lacks_ending());
         let (is_troubled, has_broken_off, is_open) = self.queue.read(session, read).unwrap_or_default();
         if live.as_ref().is_some_and(|live| live.state.is_busy()) {
             return Verdict::Wait(None);
