@@ -119,6 +119,12 @@ impl Client {
         Ok((parsed(&overview, "the project")?, parsed(&sources, "the project")?))
     }
 
+    /// A patch is bytes, since files need not be UTF-8.
+    pub async fn patch(&self, who: &str, options: Options) -> Result<Vec<u8>> {
+        let encoded = self.get_patch(who, options).await?;
+        BASE64_STANDARD.decode(encoded).map_err(|error| Error::Failed(error.to_string()))
+    }
+
     /// Returns the result as the daemon wrote it.
     pub async fn call_tool(
         &self,

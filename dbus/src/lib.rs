@@ -8,6 +8,7 @@ pub mod accounts;
 mod client;
 mod closed_set;
 mod connect;
+pub mod diff;
 mod error;
 mod local;
 pub mod login;

@@ -4,8 +4,8 @@ use zbus::zvariant::OwnedObjectPath;
 
 use crate::names::object_path;
 use crate::{
-    Agent, Attention, Delivery, Dict, Limit, Privacy, Problem, Project, Record, Request, Run, Session, State,
-    Task, Terminal,
+    Agent, Attention, Delivery, Dict, Limit, Privacy, Problem, Project, Record, Request, Review, Run,
+    Session, State, Task, Terminal,
 };
 
 /// Each kind is named as its record is.
@@ -35,7 +35,10 @@ macro_rules! kinds {
     };
 }
 
-kinds!(Session, Agent, Run, Problem, Request, Delivery, Terminal, Task, Project, Privacy, Attention, Limit);
+kinds!(
+    Session, Agent, Run, Problem, Request, Delivery, Terminal, Task, Project, Privacy, Attention, Limit,
+    Review
+);
 
 /// Evaluates `$body` with `$record` bound to the record inside an [`Object`], whatever its type.
 #[macro_export]
@@ -54,6 +57,7 @@ macro_rules! with_record {
             $crate::Object::Privacy($record) => $body,
             $crate::Object::Attention($record) => $body,
             $crate::Object::Limit($record) => $body,
+            $crate::Object::Review($record) => $body,
         }
     };
 }
@@ -73,6 +77,7 @@ impl Object {
             Self::Privacy(_) => object_path("switch", "privacy"),
             Self::Attention(attention) => crate::attention_path(&attention.session),
             Self::Limit(limit) => crate::limit_path(&limit.account, limit.window),
+            Self::Review(review) => object_path("review", &review.id),
         }
     }
 
@@ -89,7 +94,8 @@ impl Object {
             | Self::Request(_)
             | Self::Project(_)
             | Self::Attention(_)
-            | Self::Limit(_) => false,
+            | Self::Limit(_)
+            | Self::Review(_) => false,
         }
     }
 }
@@ -118,9 +124,17 @@ pub struct Snapshot {
     pub attention: Vec<Attention>,
     /// By account, and the shorter window first.
     pub limits: Vec<Limit>,
+    /// By name.
+    pub reviews: Vec<Review>,
 }
 
 impl Snapshot {
+    /// The review of this session, or else of this agent. Either id may be empty.
+    pub fn review_of(&self, session: &str, agent: &str) -> Option<&Review> {
+        let of_session = self.reviews.iter().find(|review| !session.is_empty() && review.session == session);
+        of_session.or_else(|| self.reviews.iter().find(|review| !agent.is_empty() && review.agent == agent))
+    }
+
     pub fn project_of(&self, session: &Session) -> Option<&Project> {
         self.projects.iter().find(|project| project.root == session.project)
     }
@@ -143,6 +157,7 @@ impl FromIterator<Object> for Snapshot {
                 Object::Privacy(privacy) => all.is_private = privacy.on,
                 Object::Attention(attention) => all.attention.push(attention),
                 Object::Limit(limit) => all.limits.push(limit),
+                Object::Review(review) => all.reviews.push(review),
             }
         }
         all.sessions.sort_by(Session::by_age);
@@ -156,6 +171,7 @@ impl FromIterator<Object> for Snapshot {
         all.tasks.sort_by(|a, b| (a.time_usec, &a.id).cmp(&(b.time_usec, &b.id)));
         all.attention.sort_by(|a, b| (a.since_usec, &a.session).cmp(&(b.since_usec, &b.session)));
         all.limits.sort_by(|a, b| (&a.account, a.window).cmp(&(&b.account, b.window)));
+        all.reviews.sort_by(|a, b| (&a.name, &a.id).cmp(&(&b.name, &b.id)));
         all
     }
 }

@@ -156,6 +156,20 @@ impl Paths {
         self.state.join("archive")
     }
 
+    /// Holds a store of git objects for each repository that has snapshots.
+    pub fn snapshots(&self) -> PathBuf {
+        self.state.join("snapshots")
+    }
+
+    /// Holds the files that each revert has replaced.
+    pub fn reverts(&self) -> PathBuf {
+        self.state.join("reverts")
+    }
+
+    pub fn ports(&self) -> PathBuf {
+        self.state.join("ports")
+    }
+
     /// What can be rebuilt from the transcripts.
     pub fn index(&self) -> PathBuf {
         self.state.join("index.db")

@@ -13,7 +13,7 @@ use crate::output::{PLAIN, RED, absolute, print, printable, printable_lines, sho
 use crate::status::warn_of_problems;
 use crate::table::Column::Text;
 use crate::table::{self, Cell};
-use crate::{json, limits, send, terminals};
+use crate::{json, limits, review, send, terminals};
 
 pub async fn run(client: &Client, action: Action) -> Result<()> {
     const TEXT: Format = Format { json: false };
@@ -157,10 +157,17 @@ pub async fn new(New { words, folder, name, model, hiring }: New) -> Result<()> 
     let options = send::with_login().with("prompt", prompt.clone()).with_some("model", model);
     let added = add(&name.unwrap_or_default(), &folder, hiring, options).await;
     let agent = added.map_err(|error| send::keeping(&prompt, error))?;
-    let requests = host::start().await?.requests().await?;
-    for Request { id, summary, .. } in requests.iter().filter(|one| one.session == agent.conversation) {
+    let snapshot = host::start().await?.mirror().await?.snapshot();
+    for Request { id, summary, .. } in
+        snapshot.requests.iter().filter(|one| one.session == agent.conversation)
+    {
         let (summary, id) = (printable(summary), short_id(id));
         eprintln!("warning: it waits for you: {summary}; see `{} inbox {id}`", program());
+    }
+    if let Some(line) =
+        snapshot.review_of("", &agent.id).and_then(|own| review::acts::hindrance(&snapshot, &own.id))
+    {
+        eprintln!("{} Its first turn follows.", printable(&line));
     }
     if format.json {
         return json::print(&json::record(&agent));

@@ -99,11 +99,12 @@ async fn print_as_they_come(
 
 fn print_whole(request: &Request, sessions: &[Session]) -> Result<()> {
     let (id, questions) = (short_id(&request.id), request.parsed_questions());
-    let about = if request.tool.is_empty() || request.kind == RequestKind::Trust {
-        &request.summary
-    } else {
-        &request.tool
-    };
+    let about =
+        if request.tool.is_empty() || matches!(request.kind, RequestKind::Trust | RequestKind::Commands) {
+            &request.summary
+        } else {
+            &request.tool
+        };
     let heading = format!("{id}  {}, {}: {about}", name_of(request, sessions), request.kind);
     print(paint(&printable(&heading), BOLD))?;
     let waited = format!("for {}", time_since(request.time_usec));

@@ -28,6 +28,7 @@ mod project;
 mod recap;
 mod remote;
 mod restore;
+mod review;
 mod search;
 mod send;
 mod sessions;
@@ -107,6 +108,13 @@ fn run(command: Command) -> Result<()> {
             Command::Deny(options) => deciding::deny(&start().await?, options).await,
             Command::Answer(options) => deciding::answer(&start().await?, options).await,
             Command::Decisions(options) => inbox::decisions(&start().await?, options).await,
+            Command::Changes(options) => review::open_work::list(options).await,
+            Command::Conflicts(options) => review::open_work::conflicts(options).await,
+            Command::Diff(options) => review::diff::show(options).await,
+            Command::Review(options) => review::run(options).await,
+            Command::Merge(options) => review::acts::merge(options).await,
+            Command::Discard(options) => review::acts::discard(options).await,
+            Command::Undo(options) => review::acts::undo(options).await,
             Command::Status(format) => status::status(&start().await?, format).await,
             Command::Sessions(options) => sessions::list(&start().await?, options).await,
             Command::History(options) => sessions::history(&start().await?, options).await,

@@ -18,12 +18,13 @@ use crate::json;
 use crate::output::{GREEN, RED, YELLOW, bounded, fit, print, printable, wants_colour};
 
 /// The first to give way comes first.
-pub const WIDGETS: [&str; 14] = [
+pub const WIDGETS: [&str; 16] = [
     "orchestration",
     "cost",
     "seven_day",
     "model",
     "git",
+    "pull_request",
     "change",
     "openspec",
     "five_hour",
@@ -32,6 +33,7 @@ pub const WIDGETS: [&str; 14] = [
     "work",
     "goal",
     "focus",
+    "conflict",
     "waiting",
 ];
 const SEPARATOR: &str = " · ";

@@ -75,6 +75,16 @@ impl Prompt {
         Self { kind: RequestKind::Trust, reason, ..Self::of_text(call, configuration) }
     }
 
+    /// The daemon's own question, before it runs the commands that a repository names.
+    pub fn of_commands(repository: &str, commands: &str) -> Self {
+        let reason =
+            "This repository names commands for its worktrees, which run as you. Allow them only if \
+                      you trust whoever wrote them."
+                .to_owned();
+        let call = Call::new("Commands", repository, WaitKind::Permission);
+        Self { kind: RequestKind::Commands, reason, ..Self::of_text(call, commands) }
+    }
+
     /// The daemon's own question, when a budget is used up.
     pub fn of_budget(summary: &str, text: &str) -> Self {
         Self {

@@ -1,20 +1,24 @@
 //! Running the user's own `git`.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Output, Stdio};
 use std::time::Duration;
 use std::{fmt, io};
 
 use bullpen_core::one_line;
+use bullpen_dbus::Error;
 
 use crate::command::{self, Bounds};
 use crate::environment::{self, Variables};
 
 /// Enough for the listing of a very large tree.
 const MOST_MEBIBYTES: u64 = 256;
+/// A repository that keeps its refs in a reftable replaces this file at each change of one.
+pub const REFTABLE_LIST: &str = "reftable/tables.list";
 
 /// A way to run git in one folder.
+#[derive(Clone)]
 pub struct Git {
     folder: PathBuf,
     patience: Duration,
@@ -47,6 +51,52 @@ impl Git {
         git
     }
 
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The same git in another folder.
+    pub fn at(&self, folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), ..self.clone() }
+    }
+
+    /// Such a git takes no lock, writes no index and fetches nothing, so it is never in an agent's way.
+    pub fn harmless(mut self) -> Self {
+        self.set_variable("GIT_OPTIONAL_LOCKS", "0");
+        self.set_variable("GIT_ALLOW_PROTOCOL", "");
+        self.configure("core.fsmonitor", "");
+        self
+    }
+
+    /// A repository that came as an archive brings its own settings, and their filters and merge drivers are
+    /// programs. Those run only in a trusted folder. Returns the names of the filters that are turned off.
+    pub async fn settle_programs(
+        &mut self,
+        is_trusted: impl Future<Output = bool>,
+    ) -> Result<Vec<String>, GitError> {
+        let settings = self.text(&["config", "--list", "--show-scope", "--name-only"]).await?;
+        let is_program =
+            |key: &str| key.starts_with("filter.") || (key.starts_with("merge.") && key.ends_with(".driver"));
+        let mut programs = Vec::from_iter(settings.lines().filter_map(|line| line.split_once('\t')));
+        programs.retain(|(_, key)| is_program(key));
+        if programs.is_empty() {
+            return Ok(Vec::new());
+        }
+        // The programs are on the user's PATH.
+        *self = Self::for_user(&self.folder, self.patience).await.harmless();
+        programs.retain(|(scope, _)| matches!(*scope, "local" | "worktree"));
+        if programs.is_empty() || is_trusted.await {
+            return Ok(Vec::new());
+        }
+        let mut filters = Vec::new();
+        for (_, key) in programs {
+            let filter = key.strip_prefix("filter.").and_then(|rest| rest.rsplit_once('.'));
+            self.configure(key, if filter.is_some() { "" } else { "false" });
+            filters.extend(filter.map(|(name, _)| name.to_owned()));
+        }
+        Ok(filters)
+    }
+
     pub fn set_variable(&mut self, name: &str, value: impl Into<OsString>) {
         self.variables.insert(name.into(), value.into());
     }
@@ -62,7 +112,16 @@ impl Git {
         Ok(String::from_utf8_lossy(&printed).trim_end_matches('\n').to_owned())
     }
 
-    pub async fn run(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, GitError> {
+    pub async fn run(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Vec<u8>, GitError> {
+        let output = self.output(arguments, input).await?;
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        Err(GitError::of(&output))
+    }
+
+    /// For a command whose exit status is its answer, or whose every word counts.
+    pub async fn output(&self, arguments: &[impl AsRef<OsStr>], input: &[u8]) -> Result<Output, GitError> {
         let mut git = Command::new("git");
         git.args(arguments).current_dir(&self.folder).stderr(Stdio::piped());
         git.env_clear().envs(&self.variables);
@@ -74,17 +133,24 @@ impl Git {
             git.env("GIT_CONFIG_COUNT", (number + 1).to_string());
         }
         let bounds = Bounds { patience: self.patience, mebibytes: MOST_MEBIBYTES };
-        let output = command::run(git, input, bounds).await.map_err(GitError::CannotRun)?;
-        if output.status.success() {
-            return Ok(output.stdout);
-        }
-        let reasons = reasons(&String::from_utf8_lossy(&output.stderr));
-        Err(GitError::Refused { status: output.status, reasons })
+        command::run(git, input, bounds).await.map_err(GitError::CannotRun)
     }
 
     /// [`Git::run`], for a job that [`crate::task::off_thread`] has started.
     pub fn run_blocking(&self, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>, GitError> {
         tokio::runtime::Handle::current().block_on(self.run(arguments, input))
+    }
+}
+
+impl GitError {
+    pub fn of(output: &Output) -> Self {
+        Self::Refused { status: output.status, reasons: reasons(&String::from_utf8_lossy(&output.stderr)) }
+    }
+}
+
+impl From<GitError> for Error {
+    fn from(error: GitError) -> Self {
+        Self::Failed(error.to_string())
     }
 }
 

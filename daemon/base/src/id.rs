@@ -23,3 +23,9 @@ pub fn new_token() -> io::Result<String> {
 pub fn session_id(id: &str) -> Result<SessionId, Error> {
     SessionId::new(id).ok_or_else(|| Error::NoSuchSession(format!("no session has the id \"{id}\"")))
 }
+
+/// A UUID that is the same whenever the name is.
+pub fn uuid_of(name: impl AsRef<[u8]>) -> String {
+    let bytes = xxhash_rust::xxh3::xxh3_128(name.as_ref()).to_be_bytes();
+    uuid::Builder::from_random_bytes(bytes).into_uuid().to_string()
+}

@@ -10,6 +10,7 @@ pub mod folder;
 pub mod git;
 pub mod id;
 pub mod parallel;
+pub mod ports;
 pub mod process;
 pub mod repository;
 pub mod small_file;

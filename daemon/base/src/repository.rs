@@ -8,6 +8,42 @@ use crate::small_file::read_small_file;
 /// Where Bullpen and Claude Code both make a repository's worktrees.
 pub const WORKTREES: &str = ".claude/worktrees";
 
+/// One working tree of a repository.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Layout {
+    pub top: PathBuf,
+    /// Git's folder for this working tree, and the one for all that share its refs.
+    pub own: PathBuf,
+    pub common: PathBuf,
+}
+
+impl Layout {
+    pub fn around(folder: &Path) -> Option<Self> {
+        let top = top_of(folder)?;
+        let pointed = |folder: &Path, file: &str| {
+            let text = read_small_file(&folder.join(file)).ok()?;
+            folder.join(text.trim().trim_start_matches("gitdir: ")).canonicalize().ok()
+        };
+        let own = pointed(top, ".git").unwrap_or_else(|| top.join(".git"));
+        let common = pointed(&own, "commondir").unwrap_or_else(|| own.clone());
+        Some(Self { top: top.to_owned(), own, common })
+    }
+
+    /// Whether `git worktree add` has made it.
+    pub fn is_linked(&self) -> bool {
+        self.own != self.common
+    }
+
+    /// The top of the main working tree, or else the bare repository.
+    pub fn main(&self) -> &Path {
+        match self.common.parent() {
+            _ if !self.is_linked() => &self.top,
+            Some(top) if self.common.ends_with(".git") => top,
+            _ => &self.common,
+        }
+    }
+}
+
 /// The top of the working tree that has this folder.
 pub fn top_of(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|above| above.join(".git").exists())

@@ -1,97 +1,60 @@
 //! The branch, its distance from its upstream, and the lines changed since the last commit.
 
-use super::Trust;
-use bullpen_base::repository;
-use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
-use bullpen_base::git::{self, GitError};
-use bullpen_base::small_file::read_small_file;
+use bullpen_base::git::{self, GitError, REFTABLE_LIST};
+use bullpen_base::repository::Layout;
 use bullpen_base::task::off_thread;
 use bullpen_base::watch::WatchedPaths;
 use bullpen_core::one_line;
 use bullpen_dbus::project::Git;
 
+use super::Trust;
 use super::tracked::Reading;
 
 const PATIENCE: Duration = Duration::from_secs(15);
 const SHORT_ID: usize = 7;
-/// A repository that keeps its refs in a reftable replaces this file at each change of one.
-const REFTABLE_LIST: &str = "reftable/tables.list";
 
 struct Repository {
     git: git::Git,
-    top: PathBuf,
-    /// Git's folder for this working tree, and the one for all that share its refs.
-    own: PathBuf,
-    common: PathBuf,
+    layout: Layout,
 }
 
 pub async fn read(root: &Path, trust: &Trust, watched: &mut WatchedPaths) -> Reading<Git> {
     watched.note(&root.join(".git"));
     let start = root.to_owned();
-    let Ok(Some(mut repository)) = off_thread(move || Repository::around(&start)).await else {
+    let Ok(Some(layout)) = off_thread(move || Layout::around(&start)).await else {
         return Reading::MISSING;
     };
+    let mut repository = Repository { git: git::Git::for_reading(&layout.top, PATIENCE).harmless(), layout };
     match repository.describe(trust, watched).await {
         Err(error) if error.kind() == ErrorKind::NotFound => Reading::MISSING,
-        outcome => Reading::of(repository.own, outcome.map_err(|error| error.to_string())),
+        outcome => Reading::of(repository.layout.own, outcome.map_err(|error| error.to_string())),
     }
 }
 
 impl Repository {
-    fn around(root: &Path) -> Option<Self> {
-        let top = repository::top_of(root)?;
-        let pointed = |folder: &Path, file: &str| {
-            let text = read_small_file(&folder.join(file)).ok()?;
-            fs::canonicalize(folder.join(text.trim().trim_start_matches("gitdir: "))).ok()
-        };
-        let own = pointed(top, ".git").unwrap_or_else(|| top.join(".git"));
-        let common = pointed(&own, "commondir").unwrap_or_else(|| own.clone());
-        Some(Self { git: harmless(git::Git::for_reading(top, PATIENCE)), top: top.to_owned(), own, common })
-    }
-
-    /// A repository that came as an archive brings its own settings, and their filters are programs. Those run only in
-    /// a trusted folder. Returns the names of the filters that are turned off.
-    async fn settle_filters(&mut self, trust: &Trust) -> io::Result<Vec<String>> {
-        let settings = self.ask(&["config", "--list", "--show-scope", "--name-only"]).await?;
-        let scoped = settings.lines().filter_map(|line| line.split_once('\t'));
-        let filters = Vec::from_iter(scoped.filter(|(_, key)| key.starts_with("filter.")));
-        if filters.is_empty() {
-            return Ok(Vec::new());
-        }
-        // A filter's program is on the user's PATH.
-        self.git = harmless(git::Git::for_user(&self.top, PATIENCE).await);
-        let own = Vec::from_iter(filters.iter().filter(|(scope, _)| matches!(*scope, "local" | "worktree")));
-        let (trust, top) = (trust.clone(), self.top.clone());
-        if own.is_empty() || off_thread(move || trust(&top)).await.unwrap_or(false) {
-            return Ok(Vec::new());
-        }
-        own.iter().for_each(|(_, key)| self.git.configure(key, ""));
-        Ok(own
-            .iter()
-            .filter_map(|(_, key)| Some(key.strip_prefix("filter.")?.rsplit_once('.')?.0.to_owned()))
-            .collect())
-    }
-
     async fn describe(&mut self, trust: &Trust, watched: &mut WatchedPaths) -> io::Result<Git> {
         for file in [
-            self.own.join("HEAD"),
-            self.own.join("index"),
-            self.own.join(REFTABLE_LIST),
-            self.common.join("packed-refs"),
-            self.common.join(REFTABLE_LIST),
-            self.common.join("config"),
+            self.layout.own.join("HEAD"),
+            self.layout.own.join("index"),
+            self.layout.own.join(REFTABLE_LIST),
+            self.layout.common.join("packed-refs"),
+            self.layout.common.join(REFTABLE_LIST),
+            self.layout.common.join("config"),
         ] {
             watched.note(&file);
         }
         // Only a recent git reads a reftable, and that may be on the user's PATH alone.
-        if self.common.join(REFTABLE_LIST).exists() {
-            self.git = harmless(git::Git::for_user(&self.top, PATIENCE).await);
+        if self.layout.common.join(REFTABLE_LIST).exists() {
+            self.git = git::Git::for_user(&self.layout.top, PATIENCE).await.harmless();
         }
-        let turned_off = self.settle_filters(trust).await?;
+        let (trust, top) = (trust.clone(), self.layout.top.clone());
+        let is_trusted = async { off_thread(move || trust(&top)).await.unwrap_or(false) };
+        let turned_off =
+            self.git.settle_programs(is_trusted).await.map_err(|error| discreet("config", error))?;
         let status =
             self.ask(&["status", "--porcelain=v2", "--branch", "-uno", "--ignore-submodules"]).await?;
         let header =
@@ -99,7 +62,7 @@ impl Repository {
         let (commit, head) = (header("oid ").unwrap_or_default(), header("head ").unwrap_or_default());
         for (kind, name) in [("heads", Some(head)), ("remotes", header("upstream "))] {
             if let Some(name) = name {
-                watched.note(&self.common.join("refs").join(kind).join(name));
+                watched.note(&self.layout.common.join("refs").join(kind).join(name));
             }
         }
         let mut distances = header("ab ")
@@ -143,22 +106,16 @@ impl Repository {
         self.tell(arguments, "").await
     }
 
-    /// An error leaves out git's own words, which may quote the project.
     async fn tell(&self, arguments: &[&str], input: &str) -> io::Result<String> {
-        match self.git.run(arguments, input.as_bytes()).await {
-            Ok(printed) => Ok(String::from_utf8_lossy(&printed).into_owned()),
-            Err(GitError::CannotRun(error)) => Err(error),
-            Err(GitError::Refused { status, .. }) => {
-                Err(io::Error::other(format!("`git {}` failed ({status})", arguments[0])))
-            }
-        }
+        let printed = self.git.run(arguments, input.as_bytes()).await;
+        Ok(String::from_utf8_lossy(&printed.map_err(|error| discreet(arguments[0], error))?).into_owned())
     }
 }
 
-/// Such a git takes no lock, writes no index and fetches nothing, so it is never in an agent's way.
-fn harmless(mut git: git::Git) -> git::Git {
-    git.set_variable("GIT_OPTIONAL_LOCKS", "0");
-    git.set_variable("GIT_ALLOW_PROTOCOL", "");
-    git.configure("core.fsmonitor", "");
-    git
+/// It leaves out git's own words, which may quote the project.
+fn discreet(command: &str, error: GitError) -> io::Error {
+    match error {
+        GitError::CannotRun(error) => error,
+        GitError::Refused { status, .. } => io::Error::other(format!("`git {command}` failed ({status})")),
+    }
 }

@@ -2,7 +2,8 @@
 //!
 //! - A provider reads one source and gives a plain value. Nothing here writes into a project.
 //! - A project is watched only while somebody holds a [`Subscription`] to it. Any call reads it anew.
-//! - Nothing in a project can name a program to run, but for git's filters in a folder that the user trusts.
+//! - Nothing in a project can name a program to run, but for git's filters in a folder that the user trusts,
+//!   and the commands for its worktrees, which the user has to allow.
 
 mod diagnostics;
 mod git;
@@ -23,7 +24,7 @@ use bullpen_dbus::project::{Job, Overview, Source};
 use parking_lot::Mutex;
 use tokio::sync::watch::Receiver;
 
-pub use self::settings::{Options, Settings};
+pub use self::settings::{Options, Settings, WorktreeCommand};
 use self::tracked::Tracked;
 
 /// This many projects keep their last good values while nobody subscribes to them.
@@ -96,6 +97,12 @@ impl Projects {
         let project = self.at(self.root_of(folder)?);
         project.read_files();
         Ok(project.overview())
+    }
+
+    /// `root` is a repository's main working tree.
+    pub async fn commands(&self, root: &Path) -> Result<Vec<WorktreeCommand>, Error> {
+        let (settings, root) = (self.context.settings.borrow().clone(), root.to_owned());
+        off_thread(move || settings.commands_for(&root)).await?.map_err(Error::Failed)
     }
 
     pub async fn await_change(&self, folder: String, known: u64) -> Result<u64, Error> {

@@ -9,6 +9,7 @@ use std::time::Duration;
 use bullpen_base::small_file::text_of;
 use bullpen_base::watch::WatchedPaths;
 use bullpen_base::yaml;
+use bullpen_dbus::Stage;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -23,6 +24,15 @@ const MOST_SECONDS: f64 = 1e6;
 
 type Unknown = BTreeMap<String, IgnoredAny>;
 
+/// A `setup`, `check` or `teardown`.
+pub struct WorktreeCommand {
+    pub stage: Stage,
+    /// For a shell.
+    pub line: String,
+    /// The repository's own file names it, so it runs only once the user has allowed it.
+    pub is_repositorys: bool,
+}
+
 #[derive(Clone, Default, PartialEq)]
 pub struct Settings {
     pub for_all: Options,
@@ -30,8 +40,14 @@ pub struct Settings {
 }
 
 #[derive(Clone, Default, PartialEq, Deserialize)]
-#[serde(default, expecting = "the keys openspec, diagnostics and orchestration")]
+#[serde(default, expecting = "keys such as setup, check, openspec and diagnostics")]
 pub struct Options {
+    #[serde(deserialize_with = "command_line")]
+    setup: Option<String>,
+    #[serde(deserialize_with = "command_line")]
+    check: Option<String>,
+    #[serde(deserialize_with = "command_line")]
+    teardown: Option<String>,
     pub openspec: OpenSpec,
     pub diagnostics: Diagnostics,
     pub orchestration: Orchestration,
@@ -125,8 +141,33 @@ impl Settings {
                 state_file: file(|layer| &layer.orchestration.state_file),
                 unknown: Unknown::new(),
             },
-            unknown: Unknown::new(),
+            ..Options::default()
         }
+    }
+
+    /// The commands for the worktrees of the repository whose main working tree this is. It blocks.
+    pub fn commands_for(&self, root: &Path) -> Result<Vec<WorktreeCommand>, String> {
+        let Reading { value: own, fault, .. } = read(root, &mut WatchedPaths::default());
+        if let Some(fault) = fault {
+            return Err(format!("cannot read {}: {fault}", root.join(FILE).display()));
+        }
+        let layers = [(self.by_root.get(root), false), (own.as_ref(), true), (Some(&self.for_all), false)];
+        let find = |stage: Stage, field: fn(&Options) -> &Option<String>| {
+            let named = |(layer, is_repositorys): &(Option<&Options>, bool)| {
+                Some(WorktreeCommand {
+                    stage,
+                    line: field((*layer)?).clone()?,
+                    is_repositorys: *is_repositorys,
+                })
+            };
+            layers.iter().find_map(named).filter(|command| !command.line.is_empty())
+        };
+        let all = [
+            find(Stage::Setup, |layer| &layer.setup),
+            find(Stage::Check, |layer| &layer.check),
+            find(Stage::Teardown, |layer| &layer.teardown),
+        ];
+        Ok(all.into_iter().flatten().collect())
     }
 }
 
@@ -228,6 +269,12 @@ fn words<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Vec<String>>, D::
             "a command is a list of words, such as [npm, run, health], or {executable, args}; no shell reads it",
         )),
     }
+}
+
+fn command_line<'de, D: Deserializer<'de>>(value: D) -> Result<Option<String>, D::Error> {
+    let line = Option::<String>::deserialize(value)
+        .map_err(|_| Error::custom("write a command as you would type it, such as npm ci && npm test"))?;
+    Ok(line.map(|line| line.trim().to_owned()))
 }
 
 fn seconds<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Duration>, D::Error> {

@@ -13,6 +13,7 @@ use bullpen_hive::Hive;
 use bullpen_index::Indexes;
 use bullpen_library::Library;
 use bullpen_project::Projects;
+use bullpen_review::Reviews;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
@@ -37,8 +38,8 @@ use crate::terminal::Terminals;
 use crate::use_cases::links::Links;
 use crate::use_cases::{
     self, AgentTerminals, Answering, Attending, Callers, Doctor, Focusing, Forgetting, Forwarding,
-    Installing, Messaging, Notifications, Restoring, Retries, Staffing, Stopping, Teammates, Workflows,
-    courier,
+    Installing, Messaging, Notifications, Restoring, Retries, ReviewCrew, Reviewing, Staffing, Starting,
+    Stopping, Teammates, Workflows, courier,
 };
 use crate::{chat, http, instance, settings_file, supervise};
 
@@ -123,13 +124,37 @@ pub async fn serve(
     let specialists = of_parts!(Specialists { library, agents, live_state, indexes });
     let messaging = of_parts!(Messaging { chats, terminals, agents, sessions, live_state, queue });
     let staffing = of_parts!(Staffing { agents, chats, messaging, sessions, hive, objectives, budgets });
+    let crew = of_parts!(ReviewCrew {
+        staffing,
+        messaging,
+        terminals,
+        conversations,
+        inbox,
+        projects,
+        queue,
+        programs,
+        live_state
+    });
+    let reviews = Reviews::open(paths, database.clone(), Arc::new(crew)).await?;
+    let reviewing = of_parts!(Reviewing {
+        reviews,
+        agents,
+        sessions,
+        terminals,
+        conversations,
+        messaging,
+        hive,
+        queue,
+        live_state
+    });
+    let starting = of_parts!(Starting { staffing, messaging, reviews, projects, database, live_state });
     let answering = of_parts!(Answering { inbox, chats, hive, live_state });
     let callers = of_parts!(Callers { terminals, chats, observer, live_state });
     let focusing = of_parts!(Focusing { objectives, sessions, live_state });
     let workflows = of_parts!(Workflows { library, chats, messaging });
     let agent_terminals =
         of_parts!(AgentTerminals { terminals, messaging, specialists, conversations, live_state });
-    let forgetting = of_parts!(Forgetting { sessions, indexes, history, queue, chats, inbox, terminals, objectives, library, live_state, programs; erasing: Arc::default() });
+    let forgetting = of_parts!(Forgetting { sessions, indexes, history, queue, chats, inbox, terminals, objectives, library, reviews, live_state, programs; erasing: Arc::default() });
     let turn_costs = TurnCosts::default();
     let recaps = of_parts!(Recaps { sessions, queue, live_state, programs, turn_costs });
     let attending = of_parts!(Attending { queue, messaging, terminals, observer, live_state });
@@ -149,6 +174,8 @@ pub async fn serve(
 
     tokio::spawn(courier::dispatch(hive.clone(), messaging.clone()));
     workflows.resume_all().await?;
+    tokio::spawn(reviewing.clone().attend());
+    starting.resume_all().await?;
     tokio::spawn(use_cases::projects::attend(projects.clone(), library.clone(), live_state.clone()));
     tokio::spawn(of_parts!(Retries { terminals, observer, live_state, programs }).attend());
     tokio::spawn(
@@ -219,9 +246,11 @@ pub async fn serve(
             installing
         }),
         queue: of_parts!(bus::QueueInterface { attending, restoring, recaps }),
+        reviews: of_parts!(bus::ReviewsInterface { client, reviews, reviewing }),
         team: of_parts!(bus::TeamInterface {
             client,
             staffing,
+            starting,
             agents,
             config,
             specialists,

@@ -48,6 +48,7 @@ impl Notice {
             RequestKind::Plan => "has a plan",
             RequestKind::Proposal => "proposes steps",
             RequestKind::Trust => "asks you to trust a folder",
+            RequestKind::Commands => "needs the repository's commands",
             RequestKind::Budget => "has reached a budget",
             RequestKind::Elicitation => "has a question from an MCP server",
             RequestKind::Pause => "had to be paused",

@@ -15,6 +15,8 @@ closed_set! {
         Elicitation = "elicitation",
         Trust = "trust",
         Budget = "budget",
+        /// The setup, check and teardown that a repository names.
+        Commands = "commands",
         /// The steps of a task in the hive.
         Proposal = "proposal",
         /// The hive has paused a room.

@@ -23,6 +23,7 @@ const OPEN: &str = "
     Manager.Diagnose Manager.GetNotifications Manager.ListPrograms
     Projects.Get Projects.AwaitChange Projects.Work Projects.Focus
     Queue.ListAttention Queue.ListRecaps Queue.ListTurns
+    Reviews.List Reviews.ListConflicts Reviews.GetChanges Reviews.GetPatch Reviews.ListTurns Reviews.ListActs
     Team.ListAgents Team.FindAgent Team.AddAgent Team.ListProblems Team.ListSpecialists Team.ListRuns Team.FindRun
     Terminals.List Terminals.Find Terminals.Start Terminals.Close Terminals.CloseCommands Terminals.Write
     Terminals.SendText Terminals.SendKey Terminals.ListKeys Terminals.Resize Terminals.Read Terminals.GetScreen

@@ -5,6 +5,7 @@ mod library;
 mod machine;
 mod parsing;
 mod project;
+mod review;
 mod terminal;
 
 use std::ffi::OsString;
@@ -23,6 +24,7 @@ pub use self::library::*;
 pub use self::machine::*;
 pub use self::parsing::{explain, parse};
 pub use self::project::*;
+pub use self::review::*;
 pub use self::terminal::*;
 
 /// The office for your coding agents.
@@ -76,6 +78,20 @@ pub enum Command {
     Answer(Answer),
     /// List how each request was decided, and from where
     Decisions(Decisions),
+    /// List everybody's open work, with its counts and conflicts
+    Changes(Changes),
+    /// Print what an agent has changed, as a patch
+    Diff(Diff),
+    /// Comment on an agent's changes, mark them as reviewed, or revert some
+    Review(Review),
+    /// List the work that would not merge with other work, or with its base
+    Conflicts(Conflicts),
+    /// Land a worktree's work on its base, and remove the worktree
+    Merge(Merge),
+    /// Throw an agent's work away
+    Discard(Discard),
+    /// Reverse a revert, a discard or a merge
+    Undo(Undo),
     /// List the latest changes of state and hooks
     Events(Events),
     /// Wait until a session or an agent is in a state

@@ -2,8 +2,13 @@
 //!
 //! A [`Watch`] is given paths, which need not exist, and tells when any of them may have changed. No watch is
 //! recursive. After a change its owner gives it the paths again, since a folder may have come or gone.
+//!
+//! A [`TreeWatch`] is for the thousands of folders of a working tree, and tells only whether all is as it was.
 
 mod paths;
+#[cfg_attr(target_os = "linux", path = "trees_linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "trees_other.rs")]
+mod trees;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
@@ -19,6 +24,7 @@ use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
 pub use self::paths::WatchedPaths;
+pub use self::trees::{TreeWatch, Trees};
 
 /// An editor saves in several steps, and may empty or move the file first.
 const SETTLE: Duration = Duration::from_millis(100);

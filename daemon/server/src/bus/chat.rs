@@ -49,7 +49,7 @@ impl ChatInterface {
     ) -> Result<(Dict,), Error> {
         let mut options = Options(options);
         let (id, images) = (options.take("id")?, options.take("images")?.unwrap_or_default());
-        let mut login = Login::new(&options.take::<Vec<String>>("login")?.unwrap_or_default())?;
+        let mut login = options.take_login()?;
         let after = options.take("after")?.unwrap_or(false);
         options.finish()?;
         // One agent's key must not pass to another.
@@ -65,7 +65,7 @@ impl ChatInterface {
     async fn retry(&self, who: String, options: Dict) -> Result<(Vec<Dict>,), Error> {
         let mut options = Options(options);
         let at_reset = options.take("at_reset")?.unwrap_or(false);
-        let login = Login::new(&options.take::<Vec<String>>("login")?.unwrap_or_default())?;
+        let login = options.take_login()?;
         options.finish()?;
         Ok(dicts(&self.messaging.retry(&self.attending.session_of(&who).await?, at_reset, login).await?))
     }

@@ -15,6 +15,7 @@ mod peer;
 mod projects;
 mod publisher;
 mod queue;
+mod reviews;
 mod team;
 mod terminals;
 
@@ -40,6 +41,7 @@ pub use self::peer::serve_peers;
 pub use self::projects::ProjectsInterface;
 use self::publisher::{Parting, Publisher};
 pub use self::queue::QueueInterface;
+pub use self::reviews::ReviewsInterface;
 pub use self::team::TeamInterface;
 pub use self::terminals::TerminalsInterface;
 use crate::live_state::LiveState;
@@ -62,6 +64,7 @@ pub struct Interfaces {
     pub manager: ManagerInterface,
     pub projects: ProjectsInterface,
     pub queue: QueueInterface,
+    pub reviews: ReviewsInterface,
     pub team: TeamInterface,
     pub terminals: TerminalsInterface,
 }
@@ -79,7 +82,7 @@ impl Interfaces {
                 builder = builder.serve_at(ROOT_PATH, Guarded::new(interface, client))?;
             )*};
         }
-        serve!(channel, chat, hive, inbox, library, manager, projects, team, terminals);
+        serve!(channel, chat, hive, inbox, library, manager, projects, reviews, team, terminals);
         builder
             .serve_at(ROOT_PATH, Guarded::new(self.allowances.clone(), client))?
             .serve_at(ROOT_PATH, Guarded::new(self.queue.clone(), client))?

@@ -2,14 +2,12 @@
 
 use std::path::PathBuf;
 
+use bullpen_base::environment::Login;
 use bullpen_base::folder;
 use bullpen_dbus::{DAEMON_IS_OLDER, Dict, Error};
 use zbus::zvariant::{OwnedValue, Type};
 
-use crate::terminal::{Environment, Setup, checked_size};
-
-const DEFAULT_COLUMNS: u32 = 120;
-const DEFAULT_ROWS: u32 = 30;
+use crate::terminal::{DEFAULT_SIZE, Environment, Setup, checked_size};
 
 pub struct Options(pub Dict);
 
@@ -31,6 +29,10 @@ impl Options {
         Ok(Some(folder::resolve(given).await?.into()))
     }
 
+    pub fn take_login(&mut self) -> Result<Login, Error> {
+        Login::new(&self.take::<Vec<String>>("login")?.unwrap_or_default())
+    }
+
     pub fn limit(&mut self, default: u32, most: u32) -> Result<u32, Error> {
         match self.take("limit")?.unwrap_or(default) {
             limit if limit <= most => Ok(limit),
@@ -41,8 +43,8 @@ impl Options {
     /// Takes the options of a new terminal, which have to be the last.
     pub async fn into_setup(mut self) -> Result<Setup, Error> {
         let size = checked_size(
-            self.take("columns")?.unwrap_or(DEFAULT_COLUMNS),
-            self.take("rows")?.unwrap_or(DEFAULT_ROWS),
+            self.take("columns")?.unwrap_or(DEFAULT_SIZE.columns.into()),
+            self.take("rows")?.unwrap_or(DEFAULT_SIZE.rows.into()),
         )?;
         let environment = Environment::new(self.take("environment")?).await?;
         self.finish().map(|()| Setup { size, environment })

@@ -2,7 +2,6 @@
 
 use crate::chat::Content;
 use bullpen_agent::Programs;
-use bullpen_base::environment::Login;
 use bullpen_base::folder;
 use bullpen_dbus::{DEFAULT_MODE, Dict, Error, Record, Report, Run};
 use bullpen_index::RunFilter;
@@ -17,12 +16,13 @@ use crate::live_state::LiveState;
 use crate::lookup::{Runs, Specialists};
 use crate::roster::fields::checked_mode;
 use crate::roster::{Agents, NewAgent};
-use crate::use_cases::{Staffing, Start};
+use crate::use_cases::{Staffing, Start, Starting};
 
 #[derive(Clone)]
 pub struct TeamInterface {
     pub client: Client,
     pub staffing: Staffing,
+    pub starting: Starting,
     pub agents: Agents,
     pub config: Config,
     pub specialists: Specialists,
@@ -54,7 +54,7 @@ impl TeamInterface {
         #[zbus(header)] call: Header<'_>,
     ) -> Result<(Dict,), Error> {
         let mut options = Options(options);
-        let login = Login::new(&options.take::<Vec<String>>("login")?.unwrap_or_default())?;
+        let login = options.take_login()?;
         let prompt = options.take("prompt")?.map(|text| Content::new(text, Vec::new())).transpose()?;
         let new = NewAgent {
             for_task: prompt.is_some(),
@@ -86,7 +86,7 @@ impl TeamInterface {
         {
             self.client.user(bus, &call).await?;
         }
-        Ok((self.staffing.add(new, start).await?.to_dict(),))
+        Ok((self.starting.add(new, start).await?.to_dict(),))
     }
 
     #[zbus(out_args("agent"))]

@@ -29,6 +29,7 @@ use bullpen_agent::transcript::Fate;
 use bullpen_agent::{Program, Programs};
 use bullpen_base::clock::now_usec;
 use bullpen_base::database::Database;
+use bullpen_base::ports::Ports;
 use bullpen_base::task::{failed, off_thread};
 use bullpen_core::SessionId;
 use bullpen_dbus::{Agent, Delivery, DeliveryRoute, DeliveryState, Error, Paths};
@@ -79,6 +80,7 @@ struct Context {
     programs: Programs,
     indexes: Indexes,
     keepers: PathBuf,
+    ports: Ports,
 }
 
 #[derive(Clone)]
@@ -146,6 +148,7 @@ impl Stored {
             programs: self.programs,
             indexes: self.indexes,
             keepers: paths.keepers(),
+            ports: Ports(paths.ports()),
         };
         let chats = Chats {
             context: context.clone(),

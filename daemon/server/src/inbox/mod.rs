@@ -17,7 +17,7 @@ use bullpen_agent::prompt::{Answer, Prompt};
 use bullpen_base::choose::choose;
 use bullpen_base::clock::now_usec;
 use bullpen_base::database::Database;
-use bullpen_base::id::id_of;
+use bullpen_base::id::{id_of, new_id};
 use bullpen_base::task::off_thread;
 use bullpen_base::{folder, small_file};
 use bullpen_core::{SessionId, Time};
@@ -87,18 +87,30 @@ impl Inbox {
     }
 
     pub async fn ask(&self, asking: Asking) -> Pending {
+        let Asking { name, session, prompt, route, asked } = asking;
+        let head =
+            Request { session: session.to_string(), route, time_usec: asked.usec(), ..Request::default() };
+        self.open(&name, head, prompt).await
+    }
+
+    /// For a question that comes from no session. It ends with the daemon.
+    pub async fn ask_for(&self, from: &str, folder: &str, prompt: Prompt) -> Pending {
+        let (from, folder, route) = (from.to_owned(), folder.to_owned(), RequestRoute::Chat);
+        let head = Request { from, folder, route, time_usec: now_usec(), ..Request::default() };
+        self.open(&new_id(), head, prompt).await
+    }
+
+    /// `head` says who asks, when, and by which route.
+    async fn open(&self, name: &str, head: Request, prompt: Prompt) -> Pending {
         let (reply, answer) = oneshot::channel();
-        let id = id_of(&asking.name);
-        let outcome = if asking.route == RequestRoute::Chat {
-            DecisionOutcome::Cancelled
-        } else {
-            DecisionOutcome::Closed
-        };
+        let (id, route) = (id_of(name), head.route);
+        let outcome =
+            if route == RequestRoute::Chat { DecisionOutcome::Cancelled } else { DecisionOutcome::Closed };
         let pending = Pending { inbox: self.clone(), id: id.clone(), answer, outcome };
-        if let Some(answer) = self.earlier_answer(&asking.name).await {
+        if let Some(answer) = self.earlier_answer(name).await {
             let _ = reply.send(answer);
-        } else if let Ok((request, asking)) = off_thread(move || (request(id, &asking), asking)).await {
-            self.show(Open { request, prompt: asking.prompt, route: asking.route, reply });
+        } else if let Ok((request, prompt)) = off_thread(move || (request(id, head, &prompt), prompt)).await {
+            self.show(Open { request, prompt, route, reply });
         }
         pending
     }
@@ -284,12 +296,11 @@ impl Drop for Pending {
     }
 }
 
-fn request(id: String, Asking { session, prompt, route, asked, .. }: &Asking) -> Request {
+fn request(id: String, head: Request, prompt: &Prompt) -> Request {
     let view = prompt.native.view(&|file| folder::within_time(file, small_file::read_small_file)?);
     Request {
         id,
         kind: prompt.kind,
-        session: session.to_string(),
         run: prompt.run.as_ref().map(ToString::to_string).unwrap_or_default(),
         tool: prompt.call.tool().to_owned(),
         summary: prompt.call.request(),
@@ -299,9 +310,7 @@ fn request(id: String, Asking { session, prompt, route, asked, .. }: &Asking) ->
         always: prompt.always.clone().unwrap_or_default(),
         always_label: prompt.always_label.clone(),
         questions: serde_json::to_string(&prompt.questions).unwrap_or_default(),
-        route: *route,
         reason: prompt.reason.clone(),
-        time_usec: asked.usec(),
-        ..Request::default()
+        ..head
     }
 }

@@ -200,7 +200,12 @@ impl Contents {
             _ => None,
         };
         let limits = LimitWindow::KNOWN.iter().filter_map(limit);
-        limits.chain(project.widgets(session, chosen, &Vec::from_iter(needs))).collect()
+        let review = self.passing.values().filter_map(|object| match object {
+            Object::Review(review) if review.session == id => Some(review.widgets()),
+            _ => None,
+        });
+        let of_project = project.widgets(session, chosen, &Vec::from_iter(needs));
+        limits.chain(of_project).chain(review.flatten()).collect()
     }
 
     pub fn set_agents(&mut self, agents: Vec<Agent>) -> Vec<Update> {

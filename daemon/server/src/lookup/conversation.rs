@@ -1,5 +1,6 @@
 //! The messages and the tool calls of a session or a run.
 
+use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
 
 use bullpen_agent::Programs;
@@ -14,6 +15,8 @@ use bullpen_index::{Indexes, RunFilter, Scope};
 use super::runs::Runs;
 use crate::live_state::LiveState;
 use crate::wire;
+
+const PAGE_LENGTH: u32 = 100;
 
 #[derive(Clone)]
 pub struct Conversations {
@@ -133,6 +136,35 @@ impl Conversations {
             call.status = open.status([&earlier, &later], &session);
         }
         Ok(calls)
+    }
+
+    /// Those of the latest calls that had not ended by this time, oldest first, each with its message. With no
+    /// `run`, the calls of the session's runs are among them.
+    pub async fn calls_since(
+        &self,
+        session: SessionId,
+        run: Option<String>,
+        since_usec: u64,
+        limit: u32,
+    ) -> Result<Vec<(ToolCall, Message)>, Error> {
+        let mut calls = self.tool_calls(session.clone(), run, limit).await?;
+        calls.retain(|call| {
+            call.ended_usec >= since_usec || matches!(call.status, CallStatus::Running | CallStatus::Waiting)
+        });
+        calls.sort_by_key(|call| call.time_usec);
+        let (mut messages, mut read) = (HashMap::new(), HashSet::new());
+        for first in calls.iter().filter(|call| read.insert(call.run.clone())) {
+            let (run, mut before) = (Some(first.run.clone()).filter(|run| !run.is_empty()), None);
+            loop {
+                let page = self.transcript(session.clone(), run.clone(), before, PAGE_LENGTH).await?;
+                messages.extend(page.messages.into_iter().map(|message| (message.call.clone(), message)));
+                before = page.before;
+                if before.is_none() || messages.contains_key(&first.id) {
+                    break;
+                }
+            }
+        }
+        Ok(calls.into_iter().filter_map(|call| messages.remove(&call.id).map(|one| (call, one))).collect())
     }
 
     /// Only the runs of older layouts need the catalog to be found.

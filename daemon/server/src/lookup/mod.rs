@@ -4,6 +4,7 @@
 mod conversation;
 mod decisions;
 mod definitions;
+mod edits;
 mod paths;
 mod recaps;
 mod runs;
@@ -16,6 +17,7 @@ mod usage;
 pub use self::conversation::Conversations;
 pub use self::decisions::decisions;
 pub use self::definitions::{count_uses, project_folders};
+pub use self::edits::Edits;
 pub use self::paths::{suggest_files, suggest_folders};
 pub use self::recaps::{Recaps, TurnCosts};
 pub use self::runs::Runs;

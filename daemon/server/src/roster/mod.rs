@@ -3,7 +3,7 @@
 mod choices;
 mod declared;
 pub mod fields;
-mod worktree;
+pub mod worktree;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -42,6 +42,8 @@ const NAMES: [&str; 26] = [
 pub struct Agents {
     inner: Arc<Mutex<Inner>>,
     changes: watch::Receiver<()>,
+    /// Held from choosing a worktree's name until its agent has that name.
+    branching: Arc<tokio::sync::Mutex<()>>,
     live_state: LiveState,
 }
 
@@ -98,7 +100,7 @@ impl Agents {
             changes: sender,
         };
         inner.reread()?;
-        Ok(Self { inner: Arc::new(Mutex::new(inner)), changes, live_state })
+        Ok(Self { inner: Arc::new(Mutex::new(inner)), changes, branching: Arc::default(), live_state })
     }
 
     /// From now on, a saved file takes effect, and the observer hears of every change.
@@ -164,11 +166,12 @@ impl Agents {
             "" if for_task => Ok(inner.spare_name()),
             name => inner.free_name(name, ""),
         };
+        let _branching = if worktree { Some(self.branching.lock().await) } else { None };
         if worktree {
             // Outside the lock, since a checkout may take minutes.
             let name_in = name_in.clone();
             let id = self.with_current(move |inner| Ok(inner.free_id(&name_in(inner)?))).await?;
-            folder = worktree::create(&folder, &id).await.map_err(Error::Failed)?;
+            folder = worktree::create(&folder, &id).await?;
         }
         self.with_current(move |inner| {
             let owner = inner.agents.iter().find(|agent| agent.cwd == folder && !agent.for_task);

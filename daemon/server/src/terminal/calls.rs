@@ -16,6 +16,7 @@ use super::handle::Handle;
 use super::launch::{Environment, runs_agent};
 use super::record::Record;
 
+pub const DEFAULT_SIZE: Size = Size { columns: 120, rows: 30 };
 const MAX_NAME_CHARS: usize = 64;
 /// Linux passes no longer argument to a program.
 const MAX_COMMAND_BYTES: usize = (128 << 10) - 1;
@@ -122,7 +123,7 @@ impl Terminals {
         !self.those(|record| !record.terminal.is_closed() && record.terminal.name == name).is_empty()
     }
 
-    fn free_name(&self, stem: &str) -> String {
+    pub fn free_name(&self, stem: &str) -> String {
         let numbered = (2..).map(|number| format!("{stem}-{number}"));
         std::iter::once(stem.to_owned()).chain(numbered).find(|name| !self.is_taken(name)).unwrap_or_default()
     }

@@ -23,6 +23,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bullpen_base::choose::{Fits, choose};
+use bullpen_base::ports::Ports;
 use bullpen_base::task::off_thread;
 use bullpen_core::Launcher;
 use bullpen_dbus::{Error, Paths, Terminal, TerminalKind};
@@ -33,7 +34,7 @@ use parking_lot::Mutex;
 use tokio::time::timeout;
 
 pub use self::caller::Caller;
-pub use self::calls::{Setup, checked_size};
+pub use self::calls::{DEFAULT_SIZE, Setup, checked_size};
 use self::engine::Engine;
 pub use self::handle::Handle;
 pub use self::launch::Environment;
@@ -54,6 +55,7 @@ const SHORTEST_ID: usize = 8;
 #[derive(Clone)]
 pub struct Terminals {
     folder: PathBuf,
+    ports: Ports,
     /// Oldest first.
     all: Arc<Mutex<Vec<Handle>>>,
     /// Held while it is settled that a terminal may start, and until it is among the others.
@@ -67,6 +69,7 @@ impl Terminals {
     pub async fn open(paths: &Paths, live_state: LiveState, observer: Observer) -> io::Result<Self> {
         let terminals = Self {
             folder: paths.terminals(),
+            ports: Ports(paths.ports()),
             all: Arc::default(),
             starting: Arc::default(),
             live_state,
@@ -151,10 +154,11 @@ impl Terminals {
             )));
         }
         record.terminal.title = title::of_folder(&record.terminal.cwd);
-        let folder = Folder(self.folder.join(&record.terminal.id));
+        let (folder, ports) = (Folder(self.folder.join(&record.terminal.id)), self.ports.clone());
         let launch = off_thread(move || {
             let (Size { columns, rows }, terminal) = (record.size(), &record.terminal);
             environment.apply(&mut command, &terminal.cwd, &terminal.id);
+            ports.apply(&mut command);
             let pty = Pty { columns, rows, spares_family: terminal.kind != TerminalKind::Command };
             let keeper = std::fs::create_dir(&folder.0)
                 .and_then(|()| changes::note_baseline(&folder, terminal))

@@ -11,6 +11,7 @@ use bullpen_core::{SessionId, Shift};
 use bullpen_dbus::{Error, Object, Session, State};
 use bullpen_index::{Indexes, Scope};
 use bullpen_library::Library;
+use bullpen_review::Reviews;
 use tokio::sync::Mutex;
 
 use crate::chat::Chats;
@@ -36,6 +37,7 @@ pub struct Forgetting {
     pub terminals: Terminals,
     pub objectives: Objectives,
     pub library: Library,
+    pub reviews: Reviews,
     pub live_state: LiveState,
     pub programs: Programs,
     pub erasing: Arc<Mutex<()>>,
@@ -119,6 +121,7 @@ impl Forgetting {
         self.chats.erase_messages(id.clone()).await?;
         self.inbox.erase_decisions(id.clone()).await?;
         self.terminals.erase(&id).await?;
+        self.reviews.erase(&id).await?;
         self.library.erase_runs_of(id.clone()).await?;
         if self.live_state.objective(&id).is_some() {
             let (objectives, id) = (self.objectives.clone(), id.clone());

@@ -11,9 +11,10 @@ use crate::budgets::Budgets;
 use crate::chat::{Chats, Content};
 use crate::lookup::Sessions;
 use crate::objectives::Objectives;
-use crate::roster::{Agents, NewAgent};
+use crate::roster::{Agents, NewAgent, worktree};
 
 /// How a new agent begins.
+#[derive(Default)]
 pub struct Start {
     /// The id of its mode.
     pub mode: Option<String>,
@@ -40,16 +41,20 @@ pub struct Staffing {
 }
 
 impl Staffing {
-    /// If any part of `start` is refused, no agent is left.
+    /// If any part of `start` is refused, no agent and no worktree is left.
     pub async fn add(&self, new: NewAgent, start: Start) -> Result<Agent, Error> {
         let resumed = match &start.resume {
             Some(session) => Some(self.sessions.find(session).await?),
             None => None,
         };
+        let has_worktree = new.worktree;
         let agent = self.add_blank(new).await?;
         if let Err(refusal) = self.begin(&agent, start, resumed).await {
             self.chats.disown(&agent.id).await?;
             self.agents.remove(agent.id).await?;
+            if has_worktree {
+                worktree::remove(&agent.cwd).await;
+            }
             return Err(refusal);
         }
         self.agents.find(&agent.id).await

@@ -129,8 +129,11 @@ impl Runner {
         let mut command = executable.command();
         command.current_dir(record.cwd()).env("PWD", record.cwd()).envs(detached::marks(&record));
         self.program.driver.add_chat_arguments(&chat, &mut command);
-        let limits = executable.environment.limits;
-        let starting = off_thread(move || supervise::spawn(&folder, None, &command, limits));
+        let (limits, ports) = (executable.environment.limits, self.context.ports.clone());
+        let starting = off_thread(move || {
+            ports.apply(&mut command);
+            supervise::spawn(&folder, None, &command, limits)
+        });
         starting
             .await?
             .and_then(|_| Child::open(self.keeper_folder(), self.program.driver.protocol(&record.cwd())))

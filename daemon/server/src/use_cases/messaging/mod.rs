@@ -9,9 +9,9 @@ use std::sync::Arc;
 use bullpen_agent::Program;
 use bullpen_base::clock::now;
 use bullpen_base::environment::Login;
-use bullpen_base::id::new_id;
+use bullpen_base::id::{new_id, uuid_of};
 use bullpen_core::Origin;
-use bullpen_dbus::{Agent, Chat, Command, Delivery, Error};
+use bullpen_dbus::{Agent, Chat, Command, Delivery, Error, Stage};
 
 use crate::chat::{Chats, Content, Handle, Target, Waiting};
 use crate::live_state::LiveState;
@@ -66,6 +66,7 @@ impl Messaging {
         }
         let target = self.target(who).await?;
         self.check_reachable(&target)?;
+        self.check_set_up(&target)?;
         let Manner { login, after, is_from_agent } = manner;
         if is_from_agent {
             self.queue.expect(&id, Origin::Other);
@@ -116,6 +117,22 @@ impl Messaging {
         }
     }
 
+    /// A message must not go ahead of the first one, which waits for the worktree's setup.
+    fn check_set_up(&self, target: &Target) -> Result<(), Error> {
+        let Some(agent) = target.agent.as_ref().filter(|agent| agent.session.is_empty()) else {
+            return Ok(());
+        };
+        match self.live_state.snapshot().review_of("", &agent.id) {
+            Some(review) if matches!(review.stage, Stage::Permission | Stage::Setup) => {
+                Err(Error::Busy(format!(
+                    "the worktree of {} is not ready yet; `bullpen changes` says what it waits for",
+                    agent.name
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// A second process must not start beside the one in a terminal of ours.
     fn check_unpaused(&self, Target { agent, session, .. }: &Target) -> Result<(), Error> {
         let agents = agent.as_ref().and_then(|agent| self.terminals.of_agent(&agent.id));
@@ -131,12 +148,10 @@ impl Messaging {
     pub async fn resend(&self, query: &str) -> Result<Delivery, Error> {
         let (old, content, who) = self.chats.prepare_resend(query).await?;
         // The new id follows from the old, so a second click or a second try makes no second message.
-        let id =
-            uuid::Builder::from_random_bytes(xxhash_rust::xxh3::xxh3_128(old.id.as_bytes()).to_be_bytes());
         let new = self
             .send(
                 &who,
-                Some(id.into_uuid().to_string()),
+                Some(uuid_of(&old.id)),
                 content,
                 Manner { after: old.after && self.has_work_ahead(&old.session), ..Manner::default() },
             )
