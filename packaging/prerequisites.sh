@@ -105,16 +105,17 @@ install_packages() {
   esac >&2
 }
 
-# Unpacks conda-forge's build of ntfy into target/ntfy. Debian 12 has no ntfy server.
-install_ntfy() {
-  local name=ntfy-2.21.0-h280c20c_0 folder=target/ntfy
-  [[ -x $folder/bin/ntfy || $(uname -m) != x86_64 ]] && return
+# Unpacks the program of a conda-forge package with this checksum into target/PROGRAM. Debian 12 has no ntfy server and no glab.
+install_from_conda() {
+  local name=$1 sum=$2 program=${1%%-*}
+  local folder=target/$program
+  [[ -x $folder/bin/$program || $(uname -m) != x86_64 ]] && return
   mkdir -p "$folder"
   curl --proto '=https' --fail --silent --show-error --location --retry 3 --output "$folder/$name.conda" \
     "https://conda.anaconda.org/conda-forge/linux-64/$name.conda"
-  echo "c88c565cafd9e4b8071235e84c0bd3b2eef76eb709e036fb71cc5ffc5a8f2b85 $folder/$name.conda" | sha256sum --check --quiet
+  echo "$sum $folder/$name.conda" | sha256sum --check --quiet
   python3 -m zipfile --extract "$folder/$name.conda" "$folder"
-  tar --extract --zstd --file "$folder/pkg-$name.tar.zst" --directory "$folder" bin/ntfy
+  tar --extract --zstd --file "$folder/pkg-$name.tar.zst" --directory "$folder" "bin/$program"
 }
 
 # Puts a new enough cargo on PATH, through rustup if there is none. The user's default toolchain

@@ -7,7 +7,7 @@
   -->
   <interface name="org.bullpen.Office1.Request">
     <property name="Id" type="s" access="read"/>
-    <!-- permission, question, plan, elicitation, trust or budget; or from the hive, proposal or pause. -->
+    <!-- permission, question, plan, elicitation, trust, budget or commands; or from the hive, proposal or pause. -->
     <property name="Kind" type="s" access="read"/>
     <!-- Who asks, for one that has no Session. -->
     <property name="From" type="s" access="read"/>

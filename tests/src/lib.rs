@@ -29,7 +29,7 @@ pub use json::{assert_fits, column, fits, id_of};
 pub use machine::Machine;
 pub use mcp::Mcp;
 pub use model::Model;
-pub use programs::{ccusage, checkout, claude_code, example, node, ntfy, oldest_claude_code, openspec};
+pub use programs::{ccusage, checkout, claude_code, example, glab, node, ntfy, oldest_claude_code, openspec};
 pub use tty::Tty;
 pub use world::{Recording, World};
 

@@ -84,8 +84,17 @@ pub fn openspec() -> PathBuf {
 
 /// The server and the client of the push service that the manual names.
 pub fn ntfy() -> PathBuf {
-    let program = checkout().join("target/ntfy/bin/ntfy");
-    assert!(program.exists(), "ntfy is not installed; {INSTALL_HINT}");
+    from_conda("ntfy")
+}
+
+/// GitLab's command line.
+pub fn glab() -> PathBuf {
+    from_conda("glab")
+}
+
+fn from_conda(name: &str) -> PathBuf {
+    let program = checkout().join(format!("target/{name}/bin/{name}"));
+    assert!(program.exists(), "{name} is not installed; {INSTALL_HINT}");
     program
 }
 

@@ -82,7 +82,8 @@ impl Prompt {
                       you trust whoever wrote them."
                 .to_owned();
         let call = Call::new("Commands", repository, WaitKind::Permission);
-        Self { kind: RequestKind::Commands, reason, ..Self::of_text(call, commands) }
+        let view = View { format: DetailFormat::Command, detail: visible(commands), notes: String::new() };
+        Self { kind: RequestKind::Commands, reason, native: Arc::new(view), ..Self::of_text(call, commands) }
     }
 
     /// The daemon's own question, when a budget is used up.

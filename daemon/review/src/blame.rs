@@ -11,12 +11,10 @@ use bullpen_base::task::off_thread;
 use bullpen_dbus::Error;
 
 use crate::crew::{Crew, Deed};
-use crate::stamps::changed_usec;
+use crate::stamps::{TICK_USEC, changed_usec};
 use crate::store::Entry;
 use crate::work::{Turn, Work};
 
-/// The clock that stamps files is up to a tick behind.
-const TICK_USEC: u64 = 10_000;
 /// A tool call is in its transcript this long after it has begun.
 const TRANSCRIPT_LAG: Duration = Duration::from_millis(300);
 /// A command may write until this long after the end that its transcript gives it.

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use bullpen_base::clock::now_usec;
 use bullpen_base::repository::Layout;
 use bullpen_base::watch::Trees;
 use bullpen_dbus::{Error, Stage};
@@ -60,7 +59,8 @@ pub struct Present {
     pub camera: Option<Camera>,
     pub snapshot: Snapshot,
     pub footing: Footing,
-    footing_stamps: Stamps,
+    /// The refs and the head that the footing was read from.
+    footing_source: (Stamps, Option<Id>),
     /// The snapshot on top of `HEAD`, once that is needed.
     pub commit: Option<Id>,
     pub stage: Stage,
@@ -136,10 +136,9 @@ impl Checkout {
         Ok(self.now.commit.insert(commit).clone())
     }
 
-    /// Takes a snapshot if anything has changed, and gives each change to its work.
-    pub async fn look(&mut self, eyes: &Eyes<'_>, blame: Blame) -> Result<(), Error> {
-        let (layout, began_usec, store) = (self.layout(eyes.common), now_usec(), eyes.store);
-        let before = self.tree.clone();
+    /// Takes a snapshot if anything has changed. Returns whether it has changes that no work has yet.
+    pub async fn take_snapshot(&mut self, eyes: &Eyes<'_>) -> Result<bool, Error> {
+        let (layout, store) = (self.layout(eyes.common), eyes.store);
         self.now.is_due = false;
         let camera = self.now.camera.get_or_insert_with(|| Camera::new(store, &layout, eyes.trees));
         if let Some(snapshot) = camera.take(store, &layout).await? {
@@ -148,6 +147,12 @@ impl Checkout {
         if self.is_linked {
             self.find_footing(store, &layout).await?;
         }
+        Ok(self.now.snapshot.tree != self.tree)
+    }
+
+    /// Gives each change in the latest snapshot, which was begun at this time, to its work.
+    pub async fn take_in(&mut self, eyes: &Eyes<'_>, blame: Blame, began_usec: u64) -> Result<(), Error> {
+        let (before, store) = (self.tree.clone(), eyes.store);
         if let Err(error) = self.share_out(eyes, blame).await {
             if self.has_all_objects(store).await {
                 return Err(error);
@@ -162,8 +167,9 @@ impl Checkout {
     }
 
     async fn find_footing(&mut self, store: &Store, layout: &Layout) -> Result<(), Error> {
-        let stamps = Stamps::of(self.ref_files(layout)).await?;
-        if stamps == self.now.footing_stamps {
+        // The head may have moved since the snapshot, and the stamps would not tell of that again.
+        let source = (Stamps::of(self.ref_files(layout)).await?, self.now.snapshot.head.clone());
+        if source == self.now.footing_source {
             return Ok(());
         }
         let (git, Snapshot { head, branch, .. }) = (store.git.at(&self.top), &self.now.snapshot);
@@ -173,12 +179,12 @@ impl Checkout {
             self.base = base::guess(&git, layout, branch).await?;
             self.now.footing = Footing::read(&git, &self.base, head, branch).await?;
         }
-        self.now.footing_stamps = stamps;
+        self.now.footing_source = source;
         Ok(())
     }
 
     pub fn set_base(&mut self, base: String) {
-        (self.base, self.now.footing_stamps) = (base, Stamps::default());
+        (self.base, self.now.footing_source) = (base, Default::default());
     }
 
     async fn share_out(&mut self, eyes: &Eyes<'_>, blame: Blame) -> Result<(), Error> {

@@ -30,8 +30,16 @@ pub struct Worker {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Activity {
-    InTurn { since_usec: u64 },
-    AtRest { since_usec: u64 },
+    InTurn {
+        since_usec: u64,
+    },
+    /// It has replied, and its subagents go on.
+    Delegating {
+        since_usec: u64,
+    },
+    AtRest {
+        since_usec: u64,
+    },
 }
 
 impl Default for Activity {
@@ -46,7 +54,7 @@ impl Worker {
     }
 
     pub(crate) fn is_in_turn(&self) -> bool {
-        self.terminal.is_empty() && matches!(self.activity, Activity::InTurn { .. })
+        self.terminal.is_empty() && !matches!(self.activity, Activity::AtRest { .. })
     }
 }
 

@@ -139,10 +139,10 @@ impl Forge {
         let output =
             self.output(arguments).await.map_err(|error| failed(format!("cannot run {program}: {error}")))?;
         if !output.status.success() {
-            return Err(failed(format!(
-                "{program} says: {}",
-                one_line(&String::from_utf8_lossy(&output.stderr))
-            )));
+            let said = String::from_utf8_lossy(&output.stderr);
+            // Glab gives advice first, and the reason under this heading.
+            let reason = said.rsplit_once(" ERROR ").map_or(&*said, |(_, reason)| reason);
+            return Err(failed(format!("{program} says: {}", one_line(reason))));
         }
         Ok(output.stdout)
     }
@@ -150,7 +150,8 @@ impl Forge {
     async fn output(&self, arguments: &[&str]) -> std::io::Result<std::process::Output> {
         let mut command = environment::of_user().await.command(self.program);
         command.args(arguments).current_dir(&self.top).stderr(Stdio::piped());
-        command.envs([("GH_PROMPT_DISABLED", "1"), ("NO_PROMPT", "1"), ("NO_COLOR", "1")]);
+        command.envs([("GH_PROMPT_DISABLED", "1"), ("GLAB_NO_PROMPT", "1"), ("NO_COLOR", "1")]);
+        command.envs([("GH_NO_UPDATE_NOTIFIER", "1"), ("GLAB_CHECK_UPDATE", "false")]);
         command::run(command, b"", BOUNDS).await
     }
 }

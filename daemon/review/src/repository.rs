@@ -6,11 +6,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once};
 
-use bullpen_base::database::Database;
+use bullpen_base::clock::now_usec;
 use bullpen_base::id::id_of;
 use bullpen_base::repository::Layout;
 use bullpen_base::task::{failed, off_thread};
-use bullpen_base::watch::{Trees, Watch};
 use bullpen_dbus::{Conflict, Error, Review};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -18,24 +17,11 @@ use tokio::sync::{MutexGuard, Notify, watch};
 
 use crate::checkout::{Blame, Checkout, Eyes};
 use crate::conflicts::Trials;
-use crate::crew::{Crew, Worker};
+use crate::crew::Worker;
+use crate::shared::Shared;
 use crate::stamps::Stamps;
 use crate::store::{Id, Store};
 use crate::subject::Card;
-
-/// What all repositories have in common.
-pub struct Shared {
-    pub database: Database,
-    pub crew: Arc<dyn Crew>,
-    pub snapshots: PathBuf,
-    pub reverts: PathBuf,
-    pub trees: Trees,
-    pub watch: Watch,
-    pub started_usec: u64,
-    pub acts_changed: Notify,
-    /// Held until the acts that the last daemon has left are finished.
-    pub recovering: Arc<tokio::sync::Mutex<()>>,
-}
 
 pub struct Repository {
     pub shared: Arc<Shared>,
@@ -134,11 +120,7 @@ impl Repository {
 
     pub async fn hold(&self) -> Held<'_> {
         let mut held = Held { repository: self, state: self.state.lock().await };
-        let notes = std::mem::take(&mut *self.notes.lock());
-        if !notes.is_empty() {
-            notes.into_iter().for_each(|note| held.take_note(note));
-            held.update_cards();
-        }
+        held.take_notes();
         held
     }
 }
@@ -158,6 +140,15 @@ impl DerefMut for Held<'_> {
 }
 
 impl Held<'_> {
+    /// No checkout and no work changes its place by this.
+    pub fn take_notes(&mut self) {
+        let notes = std::mem::take(&mut *self.repository.notes.lock());
+        if !notes.is_empty() {
+            notes.into_iter().for_each(|note| self.take_note(note));
+            self.update_cards();
+        }
+    }
+
     fn take_note(&mut self, note: Note) {
         let started_usec = self.repository.shared.started_usec;
         match note {
@@ -183,10 +174,20 @@ impl Held<'_> {
 
     pub fn checkout_for(&mut self, layout: &Layout) -> &mut Checkout {
         let (checkouts, made_usec) = (&mut self.record.checkouts, made_usec(&layout.own));
+        let mut place = None;
         // A worktree that was removed by hand has left its record behind.
-        checkouts
-            .retain(|one| one.top != layout.top || one.removed_by.is_some() || one.made_usec == made_usec);
-        let place = checkouts.iter().position(|one| one.top == layout.top && one.removed_by.is_none());
+        for (own, one) in checkouts
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, one)| one.top == layout.top && one.removed_by.is_none())
+        {
+            one.now.is_missing = one.made_usec != made_usec;
+            if one.now.is_missing {
+                one.works.iter_mut().for_each(|work| _ = work.part());
+            } else {
+                place = Some(own);
+            }
+        }
         let place = place.unwrap_or_else(|| {
             let (top, own, is_linked) = (layout.top.clone(), layout.own.clone(), layout.is_linked());
             checkouts.push(Checkout { top, own, is_linked, made_usec, ..Checkout::default() });
@@ -196,7 +197,10 @@ impl Held<'_> {
     }
 
     pub fn place_of(&self, top: &Path) -> Option<usize> {
-        self.record.checkouts.iter().position(|one| one.top == top && one.removed_by.is_none())
+        self.record
+            .checkouts
+            .iter()
+            .position(|one| one.top == top && one.removed_by.is_none() && !one.now.is_missing)
     }
 
     pub fn update_cards(&self) {
@@ -224,11 +228,21 @@ impl Held<'_> {
     pub async fn look(&mut self, place: usize, blame: Blame) -> Result<Store, Error> {
         let (store, Repository { layout, shared, .. }) = (self.store().await?, self.repository);
         let eyes = Eyes { store: &store, common: &layout.common, crew: &*shared.crew, trees: &shared.trees };
-        let checkout = &mut self.record.checkouts[place];
-        let looking = checkout.look(&eyes, blame).await;
-        looking.map_err(|error| {
-            failed(format!("cannot look at {}: {}", checkout.top.display(), error.message()))
-        })?;
+        let (top, began_usec) = (self.record.checkouts[place].top.clone(), now_usec());
+        let looking = async {
+            if self.record.checkouts[place].take_snapshot(&eyes).await? && matches!(blame, Blame::ByTime) {
+                // The snapshot may have the edits of a turn that has begun meanwhile.
+                shared.catch_up().await;
+                self.take_notes();
+                if self.record.checkouts[place].now.is_due {
+                    self.record.checkouts[place].take_snapshot(&eyes).await?;
+                }
+            }
+            self.record.checkouts[place].take_in(&eyes, blame, began_usec).await
+        };
+        looking
+            .await
+            .map_err(|error| failed(format!("cannot look at {}: {}", top.display(), error.message())))?;
         Ok(store)
     }
 

@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use bullpen_base::git::{Git, REFTABLE_LIST};
 use bullpen_base::id::id_of;
@@ -14,7 +15,7 @@ use bullpen_base::task::{failed, off_thread};
 use bullpen_base::watch::{TreeWatch, Trees};
 use bullpen_dbus::Error;
 
-use crate::stamps::Stamps;
+use crate::stamps::{Stamps, TICK_USEC};
 use crate::store::{Id, Store, fields, joined, path_of};
 
 const MOST_FILE_BYTES: u64 = 32 << 20;
@@ -80,12 +81,13 @@ impl Camera {
     async fn develop(&mut self, store: &Store, layout: &Layout) -> Result<Snapshot, Error> {
         let git = self.git_with_index(store, layout).await?;
         if self.watch.lacks_folders() {
-            let Status { ignored, .. } = status(&git, "--ignored=matching").await?;
+            let Status { ignored, .. } = self.status(&git, "--ignored=matching").await?;
             let (watch, top) = (self.watch.clone(), layout.top.clone());
             off_thread(move || watch_folders(&watch, &top, &ignored)).await?;
             self.watch.take_change();
         }
-        let Status { head, branch, changed, deleted, untracked, .. } = status(&git, "--ignored=no").await?;
+        let Status { head, branch, changed, deleted, untracked, .. } =
+            self.status(&git, "--ignored=no").await?;
         let mut new = untracked.clone();
         if untracked.iter().any(|path| path.as_os_str().as_bytes().ends_with(b"/")) {
             let listed = git.run(&["ls-files", "-z", "--others", "--exclude-standard"], b"").await?;
@@ -106,6 +108,20 @@ impl Camera {
             }
         }
         Ok(Snapshot { tree: scratch.text(&["write-tree", "--missing-ok"]).await?, head, branch, left_out })
+    }
+
+    /// Git trusts what it knows of each folder that is older than the index, by whole seconds. It writes the index
+    /// at its end, so a file that was made while it ran would otherwise never be seen.
+    async fn status(&self, git: &Git, ignored: &str) -> Result<Status, Error> {
+        let (began, index) = (SystemTime::now() - Duration::from_micros(TICK_USEC), self.index.clone());
+        let status = status(git, ignored).await;
+        let backdate = move || {
+            let file = File::open(index)?;
+            file.set_modified(file.metadata()?.modified()?.min(began))
+        };
+        // An unborn branch may have no index.
+        let _ = off_thread(backdate).await?;
+        status
     }
 
     async fn git_with_index(&mut self, store: &Store, layout: &Layout) -> Result<Git, Error> {

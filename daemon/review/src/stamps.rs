@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use bullpen_base::task::off_thread;
 use bullpen_dbus::Error;
 
+/// The clock that stamps files is up to a tick behind.
+pub const TICK_USEC: u64 = 10_000;
+
 #[derive(Clone, Default, PartialEq)]
 pub struct Stamps(Vec<Option<(u64, u64, u64)>>);
 

@@ -4,15 +4,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bullpen_base::repository::Layout;
-use bullpen_base::task::failed;
+use bullpen_base::task::{failed, off_thread};
 use bullpen_dbus::{Error, Review, Stage};
 
+use crate::Reviews;
 use crate::checkout::{Blame, Checkout};
 use crate::crew::Worker;
 use crate::repository::{Held, Note, Repository, made_usec};
+use crate::shared::layout_of;
 use crate::store::Store;
 use crate::work::Work;
-use crate::{Reviews, layout_of};
 
 #[derive(Clone, Copy)]
 pub enum Who<'a> {
@@ -25,12 +26,15 @@ pub enum Who<'a> {
 }
 
 /// What a work is found by.
+#[derive(Clone)]
 pub struct Card {
     id: String,
     agent: String,
     pub sessions: Vec<String>,
     terminal: String,
     top: PathBuf,
+    /// Git's folder for its working tree, and when that was made.
+    origin: (PathBuf, u64),
     /// Only a worktree's owner has these.
     names: Vec<String>,
     /// The greatest is the one that is meant.
@@ -51,6 +55,17 @@ pub struct Seat<'a> {
     pub work: usize,
 }
 
+impl Who<'_> {
+    fn is(self, worker: &Worker) -> bool {
+        match self {
+            Self::Agent(id) => !id.is_empty() && worker.agent == id,
+            Self::Session(id) => !id.is_empty() && worker.session == id,
+            Self::Terminal(id) => !id.is_empty() && worker.terminal == id,
+            Self::Review(_) | Self::Worktree(_) => false,
+        }
+    }
+}
+
 impl Card {
     pub fn all(checkouts: &[Checkout]) -> Vec<Self> {
         let card = |checkout: &Checkout, work: &Work| {
@@ -62,6 +77,7 @@ impl Card {
                 sessions: work.sessions.clone(),
                 terminal: work.terminal.clone(),
                 top: checkout.top.clone(),
+                origin: (checkout.own.clone(), checkout.made_usec),
                 names: if work.is_owner { names.into() } else { Vec::new() },
                 rank: (work.worker.is_some(), work.active_usec),
             }
@@ -86,22 +102,27 @@ impl Card {
 impl Reviews {
     pub async fn find(&self, who: Who<'_>) -> Result<Option<Subject>, Error> {
         self.catch_up().await;
-        let is_about = |note: &Note| {
-            let (Note::Here(Worker { agent, session, terminal, .. }, _)
-            | Note::Gone(Worker { agent, session, terminal, .. })) = note;
-            matches!(who, Who::Agent(id) | Who::Session(id) | Who::Terminal(id) if [agent, session, terminal].contains(&&id.to_owned()))
-        };
+        if let Some(subject) = self.find_noted(who).await? {
+            return Ok(Some(subject));
+        }
+        // Its folder may have become a repository, or another worktree, while it was at rest.
+        self.shared.note_workers(|worker| who.is(worker)).await;
+        self.find_noted(who).await
+    }
+
+    async fn find_noted(&self, who: Who<'_>) -> Result<Option<Subject>, Error> {
+        let is_about = |(Note::Here(worker, _) | Note::Gone(worker)): &Note| who.is(worker);
         let mut found = Vec::new();
-        for repository in self.all() {
+        for repository in self.shared.all() {
             if repository.notes.lock().iter().any(is_about) {
                 repository.hold().await;
             }
-            for card in repository.cards.lock().iter().filter(|card| card.is(who)) {
-                found.push((
-                    card.rank,
-                    card.top.clone(),
-                    Subject { repository: repository.clone(), id: card.id.clone() },
-                ));
+            let cards = Vec::from_iter(repository.cards.lock().iter().filter(|card| card.is(who)).cloned());
+            for Card { id, top, origin: (own, made), rank, .. } in cards {
+                // Its worktree may have been removed by hand since the last survey.
+                if off_thread(move || made_usec(&own) == made).await? {
+                    found.push((rank, top, Subject { repository: repository.clone(), id }));
+                }
             }
         }
         if let (Who::Worktree(name), [(_, one, _), (_, other, _), ..]) = (who, &found[..]) {
@@ -118,7 +139,7 @@ impl Reviews {
         self.catch_up().await;
         let was_there = |layout: &Layout| layout.is_linked() && made_usec(&layout.own) <= time_usec;
         let layout = layout_of(folder).await.filter(was_there)?;
-        let repository = self.repository(&layout);
+        let repository = self.shared.repository(&layout);
         repository.begin();
         let mut held = repository.hold().await;
         let checkout = held.checkout_for(&layout);

@@ -50,6 +50,7 @@ impl Held<'_> {
     /// Without `looks_at_all`, only the working trees that are due get a snapshot.
     pub async fn survey(&mut self, looks_at_all: bool) -> Result<(), Error> {
         self.drop_outdated().await?;
+        self.find_strays().await;
         for place in 0..self.record.checkouts.len() {
             let checkout = &self.record.checkouts[place];
             let has_marks = !checkout.tree.is_empty();
@@ -66,6 +67,16 @@ impl Held<'_> {
             self.conflicts.clear();
         }
         self.publish().await
+    }
+
+    /// Whoever was in a working tree that has gone may be in a new one at the same place.
+    async fn find_strays(&mut self) {
+        let works = self.record.checkouts.iter().filter(|one| one.now.is_missing).flat_map(|one| &one.works);
+        let keys = Vec::from_iter(works.filter_map(|work| Some(work.worker.as_ref()?.key())));
+        if !keys.is_empty() {
+            self.repository.shared.note_workers(|worker| keys.contains(&worker.key())).await;
+            self.take_notes();
+        }
     }
 
     async fn look_and_bring_up(&mut self, place: usize) -> Result<(), Error> {

@@ -122,8 +122,11 @@ impl Work {
     pub fn follow(&mut self, worker: Worker, watched_since_usec: u64) -> bool {
         let state = |work: &Self| work.turns.last().map(|turn| (turn.number, turn.ended_usec));
         let before = state(self);
-        if worker.session.is_empty() && worker.terminal.is_empty() {
-            // An agent's process has gone.
+        let has_lost_process = worker.session.is_empty() && worker.terminal.is_empty();
+        let was_delegating =
+            self.worker.as_ref().is_some_and(|own| matches!(own.activity, Activity::Delegating { .. }));
+        // Neither end has a time of its own.
+        if has_lost_process || was_delegating && !worker.is_in_turn() {
             self.end_turn(now_usec());
         }
         if worker.prompted_usec > self.prompted_usec {
@@ -136,11 +139,17 @@ impl Work {
                     (turn.is_prompted, turn.began_usec) = (true, turn.began_usec.min(worker.prompted_usec));
                     turn.prompt.clone_from(&worker.prompt);
                 }
+                // A chat's prompt is heard from its process, and again from its transcript with another time.
+                Some(turn)
+                    if turn.prompt == worker.prompt
+                        && turn.ended_usec.is_none_or(|end| end >= worker.prompted_usec) => {}
                 _ => self.begin_turn(worker.prompted_usec, true, watched_since_usec),
             }
         }
         let has_open_turn = self.turns.last().is_some_and(|turn| turn.ended_usec.is_none());
-        if let (Activity::InTurn { since_usec }, false) = (worker.activity, has_open_turn) {
+        if let (Activity::InTurn { since_usec } | Activity::Delegating { since_usec }, false) =
+            (worker.activity, has_open_turn)
+        {
             self.begin_turn(since_usec, false, watched_since_usec);
         }
         if let Some(turn) = self.turns.last_mut().filter(|turn| turn.ended_usec.is_none()) {

@@ -10,6 +10,7 @@ mod hooks;
 mod library;
 mod measure;
 mod office;
+mod review;
 mod service;
 mod status_line;
 mod table;
@@ -20,13 +21,14 @@ fn main() {
         return chat::run_stamped_claude();
     }
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn()); 12] = [
+    let parts: [(&str, fn()); 13] = [
         ("history", history::beside_ccusage),
         ("scale", history::scale),
         ("attention", attention::all),
         ("hooks", hooks::all),
         ("chat", chat::all),
         ("terminals", terminals::all),
+        ("review", review::all),
         ("hive", hive::all),
         ("library", library::all),
         ("service", service::all),

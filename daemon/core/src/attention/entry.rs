@@ -418,6 +418,11 @@ impl Entry {
         self.busy_since
     }
 
+    /// The words with which its latest turn began.
+    pub fn prompt(&self) -> &str {
+        &self.prompt
+    }
+
     /// When its latest turn began.
     pub fn began(&self) -> Time {
         self.began

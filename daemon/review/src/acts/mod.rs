@@ -29,7 +29,8 @@ pub use self::merge::MergeOptions;
 use self::removal::Removal;
 pub use self::revert::RevertOptions;
 use crate::Reviews;
-use crate::repository::{Repository, Shared};
+use crate::repository::Repository;
+use crate::shared::Shared;
 use crate::subject::Seat;
 
 /// The user's hooks may run a whole test suite.
@@ -225,7 +226,7 @@ impl Reviews {
     async fn doing(&self, record: Record) -> Doing {
         let layout =
             Layout { top: record.top.clone(), own: record.own.clone(), common: record.common.clone() };
-        Doing::new(self.repository(&layout), record).await
+        Doing::new(self.shared.repository(&layout), record).await
     }
 
     pub(crate) async fn recover(&self) -> Result<(), Error> {

@@ -182,12 +182,15 @@ impl Crew for ReviewCrew {
 impl ReviewCrew {
     /// `agent` is the one whose figure shows this session.
     fn worker_of(&self, session: &Session, agent: Option<&Agent>) -> Worker {
-        let activity = match session.is_in_turn() || session.subagents > 0 {
+        let since_usec = session.since_usec;
+        let activity = match session.is_in_turn() {
             true if session.turn_since_usec > 0 => Activity::InTurn { since_usec: session.turn_since_usec },
-            true => Activity::InTurn { since_usec: session.since_usec },
-            // A subagent in the background may have outlasted the reply.
-            false => Activity::AtRest { since_usec: session.since_usec.max(session.active_usec) },
+            true => Activity::InTurn { since_usec },
+            false if session.subagents > 0 => Activity::Delegating { since_usec },
+            false => Activity::AtRest { since_usec },
         };
+        let asked = |entry: &Entry| (entry.began().usec(), entry.prompt().to_owned());
+        let (prompted_usec, prompt) = self.queue.read(&session.id, asked).unwrap_or_default();
         Worker {
             name: session.name.clone(),
             agent: agent.map(|agent| agent.id.clone()).unwrap_or_default(),
@@ -197,8 +200,8 @@ impl ReviewCrew {
             folder: session.folder.clone(),
             cwd: session.cwd.clone(),
             title: session.title.clone(),
-            prompt: session.prompt.clone(),
-            prompted_usec: self.queue.read(&session.id, Entry::began).unwrap_or_default().usec(),
+            prompt,
+            prompted_usec,
             activity,
             pulse: session.active_usec,
             is_settled: session.host != SessionHost::Bullpen || agent.is_none(),

@@ -66,6 +66,13 @@ impl Reviewing {
         {
             return self.of_agent(agent).await;
         }
+        // An agent's conversation may have no transcript yet, and is then known to nobody else.
+        let agents = self.live_state.snapshot().agents;
+        if let Some(agent) =
+            agents.iter().find(|one| one.conversation == who && !who.is_empty() && one.session.is_empty())
+        {
+            return self.of_agent(agent).await;
+        }
         if let Some(subject) = self.reviews.find(Who::Review(who)).await? {
             return Ok(Found::Work(subject));
         }
