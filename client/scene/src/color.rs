@@ -5,7 +5,7 @@ pub struct Color(pub u32);
 impl Color {
     /// Means "needs an answer", and is used for nothing else.
     pub const AMBER: Self = Self(0xFFB020);
-    /// Means an error, and is used for nothing else.
+    /// Means an error or a conflict, and is used for nothing else.
     pub const RED: Self = Self(0xE5372E);
     /// Means "done, and not yet seen", and is used for nothing else.
     pub const BLUE: Self = Self(0x1C71D8);

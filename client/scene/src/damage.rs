@@ -147,7 +147,10 @@ impl Shown {
 /// Neighbours share tiles, so it is cheaper for them to have their turn together.
 fn turn_order(id: FigureId) -> Option<usize> {
     match id {
-        FigureId::Desk(desk) | FigureId::Person(desk) | FigureId::Line(desk) => Some(desk),
+        FigureId::Desk(desk)
+        | FigureId::Person(desk)
+        | FigureId::Line(desk)
+        | FigureId::Conflict(desk, _) => Some(desk),
         FigureId::Table(_) | FigureId::Rack(_) | FigureId::Door | FigureId::Notes | FigureId::Plane(_) => {
             None
         }

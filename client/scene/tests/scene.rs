@@ -24,6 +24,7 @@ fn member(number: usize, mood: Mood) -> Member {
         room: Room::DevFloor,
         is_on_break: false,
         caller: None,
+        rivals: Vec::new(),
         context: 0.0,
     }
 }
@@ -185,6 +186,25 @@ fn the_building_shrinks_when_most_have_left_but_not_after_a_short_visit() {
 fn the_building_is_not_redrawn_for_a_new_mood_or_a_newcomer() {
     let (working, waiting) = (scene_of([Mood::Working]), scene_of([Mood::Waiting; 20]));
     assert_eq!(working.building_key(&home(&working)), waiting.building_key(&home(&waiting)));
+}
+
+#[test]
+fn one_red_line_joins_the_desks_of_two_rivals_until_their_conflict_is_resolved() {
+    let rival =
+        |own, other: usize| Member { rivals: vec![format!("person {other}")], ..member(own, Mood::Idle) };
+    let lines = |scene: &Scene| {
+        let figures = scene.figures(&home(scene), 1.0).into_iter();
+        Vec::from_iter(figures.filter(|figure| matches!(figure.id, FigureId::Conflict(..))))
+    };
+    let mut scene = scene_with([rival(0, 1), rival(1, 0), rival(2, 99)]);
+    let [line] = &lines(&scene)[..] else { panic!("there is not just one line") };
+    assert!(line.parts.iter().all(|part| part.color == Color::RED));
+    for key in ["person 0", "person 1"] {
+        let head = scene.head(key, &home(&scene), 0.0).unwrap();
+        assert!(line.parts.iter().any(|part| part.bounds().0.distance(head) < 1.2));
+    }
+    seat(&mut scene, &[0, 1, 2].map(|number| member(number, Mood::Idle)), 2.0);
+    assert_eq!(lines(&scene), []);
 }
 
 #[test]

@@ -9,7 +9,7 @@ mod signs;
 pub(crate) use self::body::{HEAD_RADIUS, Skeleton, person};
 pub use self::look::{Accessory, Hair, Look};
 pub(crate) use self::pose::Pose;
-pub(crate) use self::signs::{dashed_line, desk_signs, own_signs, selection_ring};
+pub(crate) use self::signs::{conflict_line, dashed_line, desk_signs, own_signs, selection_ring};
 use crate::Color;
 
 /// A live session's state, as the office acts it out.

@@ -1,5 +1,5 @@
-//! What shows a state besides the pose: the screen, the lamp, the ring on the floor, the dots and the
-//! line to a caller.
+//! What shows a state besides the pose: the screen, the lamp, the ring on the floor, the dots, the
+//! line to a caller and the line of a conflict.
 
 use glam::{Vec3, vec3};
 
@@ -17,6 +17,7 @@ const SCROLL_PERIOD: f64 = 256.0;
 const RING_PIXELS_PER_METRE: f32 = 46.0;
 const DASH_PITCH: f32 = 0.36;
 const DASHES_PER_SECOND: f64 = 1.6;
+const ARCH_SEGMENTS: u32 = 20;
 
 /// In the frame of the desk's station.
 pub(crate) fn desk_signs(station: &mut Builder<'_>, mood: Mood, seconds: f64) {
@@ -73,6 +74,21 @@ pub(crate) fn dashed_line(building: &mut Builder<'_>, [from, to]: [Vec3; 2], col
         if start < end {
             building.rod(at(start), at(end), 0.03, color).finished(Finish::Glow);
         }
+    }
+}
+
+/// An unbroken arch from one desk to another. It holds still, since a conflict may last for hours.
+pub(crate) fn conflict_line(building: &mut Builder<'_>, [from, to]: [Vec3; 2]) {
+    let rise = (1.4 + 0.12 * from.distance(to)).min(2.6);
+    let at = |segment: u32| {
+        let share = segment as f32 / ARCH_SEGMENTS as f32;
+        from.lerp(to, share) + Vec3::Y * rise * 4.0 * share * (1.0 - share)
+    };
+    for segment in 0..ARCH_SEGMENTS {
+        building.rod(at(segment), at(segment + 1), 0.055, Color::RED).finished(Finish::Glow);
+    }
+    for end in [from, to] {
+        building.ball(end, 0.13, Color::RED).finished(Finish::Glow);
     }
 }
 

@@ -1,6 +1,6 @@
 //! All that moves, at one moment, as parts.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use glam::{Vec2, Vec3};
 
@@ -15,12 +15,17 @@ use crate::plan::{Bay, HALL_Z, Station};
 use crate::spot::{Spot, empty_chair};
 use crate::{Mood, Part, Rect, ease, on_floor};
 
+/// Where a conflict's line meets a desk, in the frame of its station.
+const CONFLICT_ANCHOR: Vec3 = Vec3::new(-0.45, desk::TOP + 0.05, 0.45);
+
 /// A person, and their line to a caller, go by the number of their desk.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FigureId {
     Desk(usize),
     Person(usize),
     Line(usize),
+    /// Between two desks, the lower number first.
+    Conflict(usize, usize),
     Table(usize),
     Rack(usize),
     Door,
@@ -64,6 +69,7 @@ impl Scene {
         let in_view = posed.iter().filter(|(one, pose)| is_seen(pose.place) && one.size(now) > 0.0);
         figures.extend(in_view.map(|(one, pose)| self.person(one, pose, view, now)));
         figures.extend(self.present().filter_map(|one| self.line(one, view, now)));
+        figures.extend(self.conflicts());
         for table in 0..self.plan.tables() {
             let rally = self.rallies.get(&table).and_then(|start| self.rally(*start, now));
             let is_taken = [0, 1].map(|side| chairs.contains_key(&Spot::Game { table, side }));
@@ -129,6 +135,20 @@ impl Scene {
         Some(Figure::new(FigureId::Line(one.desk), false, |at| {
             people::dashed_line(at, ends, one.member.look.shirt, self.clock(one, now));
         }))
+    }
+
+    fn conflicts(&self) -> impl Iterator<Item = Figure> {
+        let mut pairs = BTreeSet::new();
+        for one in self.present() {
+            let rivals = self.present().filter(|other| one.member.rivals.contains(&other.member.key));
+            pairs.extend(rivals.map(|other| (one.desk.min(other.desk), one.desk.max(other.desk))));
+        }
+        let anchor = |desk| Station::of_desk(desk).frame().transform_point3(CONFLICT_ANCHOR);
+        pairs.into_iter().map(move |(first, second)| {
+            Figure::new(FigureId::Conflict(first, second), false, |at| {
+                people::conflict_line(at, [anchor(first), anchor(second)]);
+            })
+        })
     }
 }
 

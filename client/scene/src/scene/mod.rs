@@ -45,6 +45,8 @@ pub struct Member {
     pub is_on_break: bool,
     /// The key of whoever they work for.
     pub caller: Option<String>,
+    /// The keys of those whose work conflicts with theirs.
+    pub rivals: Vec<String>,
     /// How much of their context is used, from 0 to 1.
     pub context: f32,
 }

@@ -32,6 +32,7 @@ fn team(most: usize) -> impl Strategy<Value = Vec<Member>> {
             room: Room::WITH_DESKS[number % 6 % 4],
             is_on_break,
             caller: Some(format!("person {}", number / 2)).filter(|_| number % 5 == 4),
+            rivals: Vec::from_iter((number % 7 == 3).then(|| format!("person {}", number + 1))),
             context: 0.5,
         };
         members.into_iter().map(member).collect()
@@ -177,6 +178,7 @@ fn a_plane_flies_from_one_head_to_the_other_and_then_the_office_rests() {
         room,
         is_on_break: false,
         caller: None,
+        rivals: Vec::new(),
         context: 0.0,
     };
     let mut scene = Scene::default();
