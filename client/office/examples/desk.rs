@@ -14,6 +14,8 @@ use self::memory::private_megabytes;
 
 const ROUNDS: usize = 15;
 const SWITCHES: usize = 200;
+const SCROLLED_FRAMES: usize = 300;
+const WHEEL_PIXELS: f64 = 54.0;
 const PATIENCE: Duration = Duration::from_secs(30);
 /// Long enough for a conversation to make the rows round those in sight, and to colour its code.
 const PAUSE: Duration = Duration::from_millis(250);
@@ -34,6 +36,10 @@ enum Measure {
     /// Open these agents side by side, print a line, and once they stream, print how long the main thread is held:
     /// the median, the 99th percentile and the longest, in ms.
     Stream { agents: Vec<String> },
+    /// Open the changes of this session, whose first line starts with these words, and print the ms until that line
+    /// is shown. Then print the median and the 99th percentile of a frame in ms: first at three lines a frame, as a
+    /// wheel scrolls, and then for jumps through the whole diff.
+    Diff { session: String, first_words: String },
 }
 
 fn main() -> Result<glib::ExitCode> {
@@ -54,6 +60,7 @@ async fn run(measure: Measure) -> Result<Vec<f64>> {
     match measure {
         Measure::Switch { empty, long } => switch(&window, &empty, &long).await,
         Measure::Stream { agents } => stream(&window, agents).await,
+        Measure::Diff { session, first_words } => diff(&window, session, &first_words).await,
     }
 }
 
@@ -122,6 +129,41 @@ async fn stream(window: &gtk::Window, agents: Vec<String>) -> Result<Vec<f64>> {
     }
     ensure!(holds.len() > 50, "nothing has streamed");
     Ok([50, 99, 100].map(|share| percentile(holds.clone(), share)).to_vec())
+}
+
+async fn diff(window: &gtk::Window, session: String, first_words: &str) -> Result<Vec<f64>> {
+    let began = Instant::now();
+    window.activate_action("win.open", Some(&Place::on("", Subject::Session(session)).to_variant()))?;
+    window.activate_action("win.chat", Some(&"review".to_variant()))?;
+    let mut figures = vec![(until_shown(window, first_words).await? - began).as_secs_f64() * 1e3];
+    glib::timeout_future_seconds(3).await;
+    let rows = with_class(window.upcast_ref(), "diff-rows").and_then(|rows| rows.first_child());
+    let position = rows.and_downcast::<gtk::ScrolledWindow>().context("no diff")?.vadjustment();
+    let clock = window.frame_clock().context("the window is not shown")?;
+    let (sender, mut painted) = tokio::sync::mpsc::unbounded_channel();
+    clock.connect_after_paint(move |_| _ = sender.send(()));
+    for step in [WHEEL_PIXELS, position.upper() / (2 * SCROLLED_FRAMES) as f64] {
+        let mut times = Vec::new();
+        for _ in 0..SCROLLED_FRAMES {
+            while painted.try_recv().is_ok() {}
+            let began = Instant::now();
+            position.set_value(position.value() + step);
+            painted.recv().await;
+            // The lines get their colours between two frames, and that time counts too.
+            glib::timeout_future_with_priority(glib::Priority::DEFAULT_IDLE, Duration::ZERO).await;
+            times.push(began.elapsed());
+        }
+        figures.extend([50, 99].map(|share| percentile(times.clone(), share)));
+    }
+    Ok(figures)
+}
+
+fn with_class(widget: &gtk::Widget, class: &str) -> Option<gtk::Widget> {
+    if widget.has_css_class(class) {
+        return Some(widget.clone());
+    }
+    let children = std::iter::successors(widget.first_child(), WidgetExt::next_sibling);
+    children.filter(WidgetExt::is_mapped).find_map(|child| with_class(&child, class))
 }
 
 fn percentile(mut times: Vec<Duration>, share: usize) -> f64 {

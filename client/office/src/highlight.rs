@@ -13,6 +13,9 @@ use sourceview::prelude::*;
 /// Longer code stays plain, since it would hold up a frame.
 const MOST_BYTES: usize = 48 << 10;
 
+/// Some bytes of a text, and their colour.
+pub type Span = (Range<usize>, gdk::RGBA);
+
 /// One stretch of code, and the labels that each show a range of it.
 struct Listing {
     language: sourceview::Language,
@@ -88,54 +91,60 @@ pub fn over(mut attribute: pango::Attribute, range: Range<usize>) -> pango::Attr
     attribute
 }
 
+pub fn coloured(colour: &gdk::RGBA, range: Range<usize>) -> pango::Attribute {
+    let [red, green, blue] =
+        [colour.red(), colour.green(), colour.blue()].map(|part| (part * 65535.0) as u16);
+    over(pango::AttrColor::new_foreground(red, green, blue).into(), range)
+}
+
 impl Listing {
     fn paint(&self) {
         let labels =
             Vec::from_iter(self.labels.iter().filter_map(|(label, range)| Some((label.upgrade()?, range))));
-        let colours = if labels.is_empty() { Vec::new() } else { self.colours() };
+        let colours = if labels.is_empty() { Vec::new() } else { colours(&self.language, &self.text) };
         for (label, shown) in labels {
             let attributes = plain_attributes();
-            for (span, colour) in
-                colours.iter().filter(|(span, _)| span.end > shown.start && span.start < shown.end)
-            {
-                let [red, green, blue] =
-                    [colour.red(), colour.green(), colour.blue()].map(|part| (part * 65535.0) as u16);
-                let within = span.start.saturating_sub(shown.start)..span.end - shown.start;
-                attributes.insert(over(pango::AttrColor::new_foreground(red, green, blue).into(), within));
+            for (span, colour) in within(&colours, shown) {
+                attributes.insert(coloured(&colour, span));
             }
             label.set_attributes(Some(&attributes));
         }
     }
+}
 
-    fn colours(&self) -> Vec<(Range<usize>, gdk::RGBA)> {
-        let buffer = BUFFERS.with_borrow_mut(|buffers| {
-            let new = || {
-                sourceview::Buffer::builder()
-                    .language(&self.language)
-                    .enable_undo(false)
-                    .highlight_matching_brackets(false)
-                    .build()
-            };
-            buffers.entry(self.language.id()).or_insert_with(new).clone()
-        });
-        buffer.set_style_scheme(scheme().as_ref());
-        buffer.set_text(&self.text);
-        let (mut start, end) = buffer.bounds();
-        buffer.ensure_highlight(&start, &end);
-        let (mut colours, mut offset) = (Vec::new(), 0);
-        while !start.is_end() {
-            let mut next = start;
-            next.forward_to_tag_toggle(gtk::TextTag::NONE);
-            let length = start.slice(&next).len();
-            let colour = start
-                .tags()
-                .iter()
-                .rfind(|tag| tag.is_foreground_set())
-                .and_then(|tag| tag.foreground_rgba());
-            colours.extend(colour.map(|colour| (offset..offset + length, colour)));
-            (start, offset) = (next, offset + length);
-        }
-        buffer.set_text("");
-        colours
+/// The spans that reach into `range`, counted from its start.
+pub fn within(colours: &[Span], range: &Range<usize>) -> impl Iterator<Item = Span> {
+    let first = colours.partition_point(|(span, _)| span.end <= range.start);
+    let reaching = colours[first..].iter().take_while(|(span, _)| span.start < range.end);
+    reaching.map(|(span, colour)| (span.start.saturating_sub(range.start)..span.end - range.start, *colour))
+}
+
+/// The spans are in the order of the text.
+pub fn colours(language: &sourceview::Language, text: &str) -> Vec<Span> {
+    let buffer = BUFFERS.with_borrow_mut(|buffers| {
+        let new = || {
+            sourceview::Buffer::builder()
+                .language(language)
+                .enable_undo(false)
+                .highlight_matching_brackets(false)
+                .build()
+        };
+        buffers.entry(language.id()).or_insert_with(new).clone()
+    });
+    buffer.set_style_scheme(scheme().as_ref());
+    buffer.set_text(text);
+    let (mut start, end) = buffer.bounds();
+    buffer.ensure_highlight(&start, &end);
+    let (mut colours, mut offset) = (Vec::new(), 0);
+    while !start.is_end() {
+        let mut next = start;
+        next.forward_to_tag_toggle(gtk::TextTag::NONE);
+        let length = start.slice(&next).len();
+        let colour =
+            start.tags().iter().rfind(|tag| tag.is_foreground_set()).and_then(|tag| tag.foreground_rgba());
+        colours.extend(colour.map(|colour| (offset..offset + length, colour)));
+        (start, offset) = (next, offset + length);
     }
+    buffer.set_text("");
+    colours
 }

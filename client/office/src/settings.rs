@@ -17,6 +17,7 @@ use gtk::prelude::*;
 const TERMINAL: &str = "Terminal";
 const OFFICE: &str = "Office";
 const HOSTS: &str = "Hosts";
+const EDITOR: &str = "Editor";
 const WINDOW: &str = "Window";
 const DIVIDERS: &str = "Dividers";
 const DESKS: &str = "Desks";
@@ -117,6 +118,12 @@ impl Settings {
         self.preferences.change(|file| file.set_boolean(TERMINAL, "open-first", prefers));
     }
 
+    /// The command that opens `{file}` at `{line}`, if the user has named one.
+    pub fn editor(&self) -> Option<String> {
+        let command = self.preferences.get(|file| file.value(EDITOR, "command"))?;
+        Some(command.trim().to_owned()).filter(|command| !command.is_empty())
+    }
+
     pub fn daylight(&self) -> Daylight {
         let word = self.preferences.get(|file| file.string(OFFICE, "light"));
         word.and_then(|word| Daylight::named(&word)).unwrap_or_default()
@@ -210,6 +217,23 @@ impl Settings {
         self.set_value(WINDOW, "side-pane", &shows);
     }
 
+    /// Where there is room for that.
+    pub fn diffs_side_by_side(&self) -> bool {
+        self.value(WINDOW, "side-by-side").unwrap_or(false)
+    }
+
+    pub fn set_diffs_side_by_side(&self, side_by_side: bool) {
+        self.set_value(WINDOW, "side-by-side", &side_by_side);
+    }
+
+    pub fn shows_file_tree(&self) -> bool {
+        self.value(WINDOW, "file-tree").unwrap_or(true)
+    }
+
+    pub fn set_shows_file_tree(&self, shows: bool) {
+        self.set_value(WINDOW, "file-tree", &shows);
+    }
+
     pub fn groups_by_room(&self) -> bool {
         self.value(WINDOW, "group-by-room").unwrap_or(false)
     }
@@ -282,6 +306,11 @@ fn fault(file: &KeyFile, group: &str, key: &str) -> Option<&'static str> {
         (TERMINAL, "font-size") => {
             (file.double(group, key).is_ok_and(f64::is_finite), "must be a number, such as 10.5")
         }
+        (EDITOR, "command") => (
+            file.value(group, key)
+                .is_ok_and(|line| line.is_empty() || glib::shell_parse_argv(&*line).is_ok()),
+            "must be a command, such as code --goto {file}:{line}",
+        ),
         (HOSTS, "ssh") => (
             listed_hosts(file).iter().all(|host| Ssh::new(host).is_ok()),
             "must be ssh targets, such as vm;dev@10.0.0.5",

@@ -7,9 +7,10 @@ pub type Shortcut = (&'static str, &'static str, &'static str);
 pub type Group = (&'static str, &'static [Shortcut]);
 
 /// The sections of the shortcuts window.
-pub const SECTIONS: [(&str, [Group; 2]); 3] = [
+pub const SECTIONS: [(&str, [Group; 2]); 4] = [
     ("Everyday Shortcuts", [("General", GENERAL), ("Requests and the List", REQUESTS_AND_LIST)]),
     ("Conversation Shortcuts", [("A Conversation", CONVERSATION), ("In a Terminal", IN_TERMINAL)]),
+    ("Review Shortcuts", [("In the Changes", IN_DIFF), ("On a Row of the Changes", ON_ROW)]),
     ("Window Shortcuts", [("The Window", OF_WINDOW), ("In the Office", IN_OFFICE)]),
 ];
 
@@ -50,6 +51,30 @@ const CONVERSATION: &[Shortcut] = &[
     ("win.chat::close", "<Control>F4", "Close It"),
 ];
 
+/// The actions `changes.*` have their keys only while a diff has the keyboard.
+pub const IN_DIFF: &[Shortcut] = &[
+    ("win.chat::review", "<Control>r", "Review the Changes"),
+    ("", "j k", "Next or Previous Row"),
+    ("changes.next-hunk", "n", "Next Hunk"),
+    ("changes.previous-hunk", "p", "Previous Hunk"),
+    ("changes.next-file", "<Shift>n", "Next File"),
+    ("changes.previous-file", "<Shift>p", "Previous File"),
+    ("changes.side-by-side", "s", "Side by Side"),
+    ("changes.send", "<Control>Return", "Send the Comments"),
+    ("changes.mark-reviewed", "<Shift>r", "Mark Reviewed"),
+    ("changes.merge", "<Shift>m", "Merge"),
+];
+
+pub const ON_ROW: &[Shortcut] = &[
+    ("changes.activate", "Return", "Unfold, Fold or Edit"),
+    ("changes.comment", "c", "Comment"),
+    ("changes.viewed", "v", "Viewed"),
+    ("changes.edit", "e", "Open in the Editor"),
+    ("changes.copy", "<Control>c", "Copy the Line or Path"),
+    ("changes.remove", "Delete", "Revert, or Remove a Comment"),
+    ("changes.row-menu", "<Shift>F10", "Its Menu"),
+];
+
 const OF_WINDOW: &[Shortcut] = &[
     ("", "<Alt>1...6", "The Pages"),
     ("win.show-sidebar", "F9", "Sidebar"),
@@ -86,7 +111,8 @@ const OF_PROGRAMS: [&str; 5] = ["F6", "<Shift>F6", "F9", "<Alt>Up", "<Alt>Down"]
 /// Ctrl and a letter belong to a terminal's program, so each of those also works with Shift.
 pub fn set(application: &gtk::Application, is_in_terminal: bool) {
     let all = SECTIONS.iter().flat_map(|(_, groups)| groups).flat_map(|(_, shortcuts)| *shortcuts);
-    for (action, keys, _) in all.filter(|(action, ..)| !action.is_empty()) {
+    for (action, keys, _) in all.filter(|(action, ..)| !action.is_empty() && !action.starts_with("changes."))
+    {
         let letter = keys.strip_prefix("<Control>").filter(|key| key.len() == 1);
         match letter.map(|letter| format!("<Control><Shift>{letter}")) {
             // Ctrl+W deletes a word in a text, and closes the window only elsewhere. The window tells which.

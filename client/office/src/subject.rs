@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 use bullpen_dbus::{
-    Agent, Chat, ChatRoute, Client, Options, Report, Run, Session, Specialist, State, Terminal, TerminalKind,
+    Agent, Chat, ChatRoute, Client, Options, Report, Review, Run, Session, Snapshot, Specialist, State,
+    Terminal, TerminalKind,
 };
 use gtk::glib::{self, variant::FromVariant, variant::StaticVariantType, variant::ToVariant};
 
@@ -212,6 +213,13 @@ impl Topic {
         self.agent
             .as_ref()
             .is_some_and(|agent| self.session.as_ref().is_none_or(|one| one.id == agent.conversation))
+    }
+
+    /// The work of its session or its agent. A run has none of its own.
+    pub fn review<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Review> {
+        let session = self.session.as_ref().map_or("", |session| &session.id);
+        let agent = self.agent.as_ref().filter(|_| self.is_agents_own()).map_or("", |agent| &agent.id);
+        if self.run.is_some() { None } else { snapshot.review_of(session, agent) }
     }
 
     pub fn folder(&self) -> &str {

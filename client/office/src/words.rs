@@ -78,6 +78,19 @@ pub fn joined<const COUNT: usize>(parts: [&str; COUNT]) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
 }
 
+/// `main ↑1 +12 −3` as `main ↑1`. The window counts lines only as the Changes pane does.
+pub fn without_line_counts(git: &str) -> String {
+    let kept =
+        git.split(' ').enumerate().filter(|(place, word)| *place == 0 || !word.starts_with(['+', '−']));
+    Vec::from_iter(kept.map(|(_, word)| word)).join(" ")
+}
+
+/// `Pull request #12 open, checks failed`, or nothing.
+pub fn pull_request(review: &bullpen_dbus::Review) -> String {
+    let line = review.pull_request_line();
+    if line.is_empty() { line } else { format!("Pull request {line}") }
+}
+
 /// How a terminal's program ended.
 pub fn ending(terminal: &bullpen_dbus::Terminal) -> String {
     match terminal.exit_code {

@@ -112,8 +112,16 @@ fn a_real_conversation_shows_its_helpers_its_tools_and_its_files() {
     desktop.expect_widget("label: +one\n+two");
     desktop.expect_picture("conversation", |_| true);
     desktop.click("button: Details");
-    desktop.click("tab: Files");
-    desktop.expect_widget("label: +2 −0");
+    desktop.click("tab: Changes");
+    desktop.expect_widget("button: notes.txt · added · +2");
+    world.expect_session(json!({"state": "idle"}));
+    let edit = json!({"file_path": write["file_path"], "old_string": "two", "new_string": "three"});
+    claude.play(json!([{"tool": "Edit", "input": edit}, {"text": "Edited"}]));
+    claude.allow();
+    desktop.expect_widget("button: notes.txt · added · +3 −1");
+    desktop
+        .expect_widgets("both edits", |names| names.iter().filter(|name| *name == "label: two").count() == 2);
+    desktop.expect_picture("changes-without-git", |_| true);
     desktop.click("tab: Tools");
     desktop.expect_widget("list item: Bash: touch made, Done · by a specialist");
     desktop.click("tab: Metrics");

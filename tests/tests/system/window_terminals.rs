@@ -91,11 +91,11 @@ fn a_shell_opens_in_a_folder_shows_its_changes_and_stays_in_history() {
     let narrow = until("its size", || size(&shell), |size| *size != json!([120, 30]));
 
     desktop.click("button: Full Screen");
-    desktop.expect_widget("label: No Files Changed");
+    desktop.expect_widget("label: No Changes");
     until("more columns", || size(&shell), |size| size[0].as_u64() > narrow[0].as_u64());
     desktop.type_into("Bullpen", &format!("touch made.txt; ls --color -a ..; printf '{PRINT_MARKER}\\n'"));
     desktop.xdotool("key Return");
-    desktop.expect_widget("list item: made.txt, In the project's folder");
+    desktop.expect_widget("button: made.txt · added");
     desktop.expect_picture("terminal-full-screen", |picture| !picture.find(MARKER).is_empty());
     desktop.xdotool("key F11");
     desktop.expect_widget("button: Full Screen");

@@ -67,7 +67,7 @@ impl HostPeople {
         let mut keys = std::collections::HashSet::new();
         let people =
             with_needs(everyone.filter(|person| keys.insert(person.key.clone())).collect(), &snapshot);
-        let people = people.into_iter().map(|person| person.on(host)).collect();
+        let people = with_reviews(people.into_iter().map(|person| person.on(host)).collect(), &snapshot);
         let mut team =
             Self { host: host.to_owned(), home, is_connected: true, people, snapshot, specialists, resting };
         let callers = Vec::from_iter(
@@ -186,6 +186,26 @@ fn with_needs(present: Vec<Person>, Snapshot { attention, agents, .. }: &Snapsho
             absent.look = Look::of(&absent.key);
         }
         people.push(absent.with_attention(Some(attention)));
+    }
+    people
+}
+
+/// Gives each what their row and their desk show of their work.
+fn with_reviews(mut people: Vec<Person>, snapshot: &Snapshot) -> Vec<Person> {
+    let review_of = |person: &Person| {
+        let agent = if let Subject::Agent(id) = &person.subject { id.as_str() } else { "" };
+        snapshot.review_of(&person.session, agent).filter(|_| !person.is_specialist())
+    };
+    let reviews = Vec::from_iter(people.iter().map(|person| (person.key.clone(), review_of(person))));
+    for (person, (_, review)) in people.iter_mut().zip(&reviews) {
+        let Some(review) = review else { continue };
+        let rivals =
+            reviews.iter().filter(|(_, other)| other.is_some_and(|other| review.rivals.contains(&other.id)));
+        person.conflict = review.conflict_line();
+        let lines =
+            [review.progress_line(), words::capitalised(&review.failure), words::pull_request(review)];
+        person.landing = lines.into_iter().find(|line| !line.is_empty()).unwrap_or_default();
+        person.rivals = rivals.map(|(key, _)| key.clone()).collect();
     }
     people
 }

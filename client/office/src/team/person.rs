@@ -84,6 +84,11 @@ pub struct Person {
     /// Of their project.
     pub progress: String,
     pub trouble: String,
+    /// `Conflicts with Bo`, and the keys of the people whose work conflicts with theirs.
+    pub conflict: String,
+    pub rivals: Vec<String>,
+    /// How their worktree stands: `Running the check`, `Merged into main`, a failure, or its pull request.
+    pub landing: String,
     /// In the fixed vocabulary.
     pub step: String,
     pub cue: String,
@@ -146,6 +151,9 @@ impl Person {
             aim: session.aim(),
             progress: String::new(),
             trouble: String::new(),
+            conflict: String::new(),
+            rivals: Vec::new(),
+            landing: String::new(),
             step: session.discreet_detail(),
             cue: session.cue.clone(),
             mode: mode_name.clone(),
@@ -302,6 +310,9 @@ impl Person {
             skill: String::new(),
             since_usec: 0,
             caller: None,
+            conflict: String::new(),
+            rivals: Vec::new(),
+            landing: String::new(),
             ..self.clone()
         }
     }
@@ -403,6 +414,7 @@ impl Person {
             },
             is_on_break: !self.needs_user() && self.break_usec.is_some_and(|start| start <= now_usec),
             caller: self.caller.clone(),
+            rivals: self.rivals.clone(),
             context: self.context,
         }
     }

@@ -1,5 +1,6 @@
 //! What can be done to an agent or a session: the menu of its conversation and of its row, and that menu's actions.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
@@ -112,6 +113,28 @@ pub fn menu(sections: &[Vec<Item>]) -> gio::Menu {
         menu.append_section(None, &section);
     }
     menu
+}
+
+/// A button's menu. It is changed in place, since a button closes its menu when it gets another.
+pub struct LiveMenu {
+    model: gio::Menu,
+    sections: RefCell<Vec<Vec<Item>>>,
+}
+
+impl LiveMenu {
+    pub fn of(button: &gtk::MenuButton) -> Self {
+        let model = gio::Menu::new();
+        button.set_menu_model(Some(&model));
+        Self { model, sections: RefCell::default() }
+    }
+
+    pub fn show(&self, sections: Vec<Vec<Item>>) {
+        if *self.sections.borrow() != sections {
+            self.model.remove_all();
+            self.model.append_section(None, &menu(&sections));
+            self.sections.replace(sections);
+        }
+    }
 }
 
 impl Errand {

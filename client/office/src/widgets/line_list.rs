@@ -1,4 +1,4 @@
-//! A list of two-line rows, of any length: events, files, tool calls, conversations or runs.
+//! A list of two-line rows, of any length: events, tool calls, conversations or runs.
 
 use adw::prelude::*;
 use anyhow::Result;

@@ -36,7 +36,11 @@ pub struct Card {
 pub fn takes_reason(request: &Request) -> bool {
     !matches!(
         request.kind,
-        RequestKind::Pause | RequestKind::Trust | RequestKind::Elicitation | RequestKind::Budget
+        RequestKind::Pause
+            | RequestKind::Commands
+            | RequestKind::Trust
+            | RequestKind::Elicitation
+            | RequestKind::Budget
     )
 }
 
@@ -60,7 +64,7 @@ impl Card {
         if !request.reason.is_empty() {
             body.append(&parts::prose(&request.reason, &["reason"]));
         }
-        if request.session.is_empty() {
+        if request.session.is_empty() && request.kind != RequestKind::Commands {
             let about = parts::prose(&words::joined([&request.summary, &team.host]), &["dim-label"]);
             about.set_selectable(false);
             body.append(&about);
@@ -137,6 +141,7 @@ fn title(request: &Request) -> String {
         (RequestKind::Plan, _) => "A plan to approve".to_owned(),
         (RequestKind::Budget, _) => "A budget is used up".to_owned(),
         (RequestKind::Trust, _) => "Trust this folder?".to_owned(),
+        (RequestKind::Commands, _) => format!("Run this repository’s commands for {}?", request.from),
         (RequestKind::Elicitation, _) => format!("The MCP server {} asks", request.tool),
         (RequestKind::Proposal, _) => format!("{} proposes steps", request.from),
         (RequestKind::Pause, _) => format!("Paused: {}", request.from),

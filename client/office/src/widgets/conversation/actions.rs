@@ -24,6 +24,7 @@ impl Conversation {
             view.details.show_tab("History");
             view.set_shows_details(true);
         });
+        add_action(group, "review", self, |view| view.set_reviewing(!view.is_reviewing()));
         add_action(group, "find", self, |view| view.open_find());
         add_action(group, "close-find", self, |view| _ = view.close_find());
         let toggle = weakly(self, |view| view.set_shows_details(!view.shows_details()));
@@ -84,6 +85,13 @@ impl Conversation {
 
     /// A running turn is interrupted before anything is closed. Returns whether there was anything to do.
     pub fn escape(self: &Rc<Self>) -> bool {
+        // Whoever leaves a diff has not asked for the turn to end.
+        if parts::has_focus_within(&self.details.changes.widget) {
+            if !self.uncover() {
+                self.focus();
+            }
+            return true;
+        }
         // Whoever leaves a request for later has not refused it.
         let is_running = self.topic().is_at_work() && self.topic().can_be_interrupted();
         if is_running && parts::has_focus_within(&self.widget) {

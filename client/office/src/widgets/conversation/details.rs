@@ -1,49 +1,47 @@
-//! The side pane: a conversation's files, project, figures, calls and history.
+//! The side pane: a conversation's changes, project, figures, calls and history.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::FolderChange;
 
 use super::metrics::Metrics;
 use super::project::ProjectTab;
 use super::records;
 use crate::link::ChosenLink;
 use crate::loader::Loader;
+use crate::settings::Settings;
 use crate::subject::Topic;
+use crate::widgets::changes::ChangesPane;
 use crate::widgets::line_list::LineList;
 use crate::widgets::parts::{self, weakly};
 
 pub struct Details {
     pub widget: gtk::Box,
+    pub changes: Rc<ChangesPane>,
     link: ChosenLink,
     bar: gtk::Box,
     tabs: gtk::Stack,
     metrics: Metrics,
     project: Rc<ProjectTab>,
-    files: LineList,
     tools: LineList,
     history: LineList,
     topic: RefCell<Topic>,
     loader: Loader,
-    /// It waits for changes while the Files tab is open beside a terminal.
-    folder_loader: Loader,
-    folder_changes: RefCell<Vec<FolderChange>>,
 }
 
 impl Details {
-    pub fn new(link: ChosenLink) -> Rc<Self> {
+    pub fn new(link: ChosenLink, settings: Rc<Settings>) -> Rc<Self> {
         let tabs = gtk::Stack::builder().vexpand(true).hhomogeneous(false).vhomogeneous(false).build();
         let bar =
             parts::row(0, &[gtk::StackSwitcher::builder().stack(&tabs).hexpand(true).build().upcast_ref()]);
         bar.add_css_class("tab-bar");
-        let (topic, loader, folder_loader, folder_changes) = Default::default();
+        let (topic, loader) = Default::default();
         let details = Rc::new(Self {
             widget: parts::column(0, &[bar.upcast_ref(), tabs.upcast_ref()]),
             metrics: Metrics::new(),
             project: ProjectTab::new(link.clone()),
-            files: LineList::new("Files"),
+            changes: ChangesPane::new(link.clone(), settings),
             tools: LineList::new("Tools"),
             history: LineList::new("History"),
             link,
@@ -51,15 +49,13 @@ impl Details {
             tabs,
             topic,
             loader,
-            folder_loader,
-            folder_changes,
         });
         for (name, content) in [
-            ("Files", &details.files.widget),
-            ("Project", details.project.widget()),
-            ("Metrics", &details.metrics.widget),
-            ("Tools", &details.tools.widget),
-            ("History", &details.history.widget),
+            ("Changes", details.changes.widget.upcast_ref::<gtk::Widget>()),
+            ("Project", details.project.widget().upcast_ref()),
+            ("Metrics", details.metrics.widget.upcast_ref()),
+            ("Tools", details.tools.widget.upcast_ref()),
+            ("History", details.history.widget.upcast_ref()),
         ] {
             let page = adw::Bin::builder().child(content).build();
             parts::hide_unless_mapped(&page);
@@ -74,6 +70,7 @@ impl Details {
 
     pub fn show(self: &Rc<Self>, topic: &Topic) {
         let before = self.topic.replace(topic.clone());
+        self.changes.show(topic);
         self.project.show(topic);
         let source = |topic: &Topic| {
             let (terminal, specialist) = (topic.terminal.as_ref(), topic.specialist.as_ref());
@@ -86,7 +83,7 @@ impl Details {
         };
         if source(&before) != source(topic) {
             self.metrics.loading();
-            [&self.files, &self.tools, &self.history].into_iter().for_each(LineList::loading);
+            [&self.tools, &self.history].into_iter().for_each(LineList::loading);
             self.restart();
         } else if before != *topic {
             self.refresh();
@@ -107,6 +104,7 @@ impl Details {
 
     pub fn refresh(&self) {
         self.loader.refresh();
+        self.changes.refresh();
     }
 
     pub fn show_tab(&self, name: &str) {
@@ -123,9 +121,7 @@ impl Details {
     }
 
     fn restart(self: &Rc<Self>) {
-        self.folder_changes.take();
         self.loader.start(self, async |details| details.load().await);
-        self.folder_loader.start(self, async |details| details.follow_folder().await);
     }
 
     /// The name of the tab that is in sight.
@@ -135,28 +131,10 @@ impl Details {
             .filter(|_| self.widget.is_mapped() && *self.topic.borrow() != Topic::default())
     }
 
-    async fn follow_folder(&self) {
-        let is_wanted = self.tab().is_some_and(|name| name == "Files");
-        let Some(terminal) = self.topic.borrow().terminal.clone().filter(|_| is_wanted) else { return };
-        let (daemon, mut known) = (self.link.get().waiting(), 0);
-        while let Ok((changes, digest)) =
-            daemon.call(async |client| client.folder_changes(&terminal.id, known).await).await
-            && digest != known
-        {
-            known = digest;
-            self.folder_changes.replace(changes);
-            self.refresh();
-        }
-    }
-
     async fn load(&self) {
         let (topic, Ok(client)) = (self.topic.borrow().clone(), self.link.client()) else { return };
         match self.tab().as_deref() {
             Some("Metrics") => self.metrics.load(&client, &topic).await,
-            Some("Files") => {
-                let seen = self.folder_changes.borrow().clone();
-                self.files.show(records::files(&client, &topic, seen).await, records::no_files(&topic));
-            }
             Some("Tools") => self.tools.show(records::tools(&client, &topic).await, records::NO_TOOLS),
             Some("History") => {
                 self.history.show(records::history(&client, &topic).await, records::no_history(&topic))

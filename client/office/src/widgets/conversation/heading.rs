@@ -1,15 +1,12 @@
 //! A conversation's two lines: its task, and then who does that, where, and how it stands.
 
-use std::cell::RefCell;
-
 use adw::prelude::*;
-use bullpen_dbus::{ChatRoute, State, short_duration, time_since};
-use gtk::gio;
+use bullpen_dbus::{ChatRoute, State, line_counts, short_duration, time_since};
 
 use crate::subject::Topic;
 use crate::team::{Group, HostPeople, Person};
 use crate::widgets::avatar;
-use crate::widgets::errands::{self, Item};
+use crate::widgets::errands::{self, LiveMenu};
 use crate::widgets::parts::{self, show_text, ui};
 use crate::words;
 
@@ -46,18 +43,15 @@ pub struct Surroundings {
 
 pub struct Heading {
     parts: Parts,
-    /// It is changed in place, since a button closes its menu when it gets another.
-    menu: gio::Menu,
-    items: RefCell<Vec<Vec<Item>>>,
+    menu: LiveMenu,
 }
 
 impl Heading {
     pub fn new() -> Self {
-        let (parts, menu) = (Parts::load(), gio::Menu::new());
-        parts.menu.set_menu_model(Some(&menu));
+        let parts = Parts::load();
         parts::set_spoken(&parts.chat, "Use Chat");
         parts::set_spoken(&parts.terminal, "Use Terminal");
-        Self { parts, menu, items: RefCell::default() }
+        Self { menu: LiveMenu::of(&parts.menu), parts }
     }
 
     pub fn widget(&self) -> &gtk::Box {
@@ -118,6 +112,7 @@ impl Heading {
         let keeps_history = topic.agent.is_some() && !topic.is_in_terminal();
         let view = errands::offered(&[
             (topic.chat.is_some() && around.is_narrow, other_view, "chat.toggle-terminal"),
+            (topic.specialist.is_none(), "Re_view Changes", "chat.review"),
             (topic.thread().is_some(), "_Find…", "chat.find"),
             (
                 keeps_history && (topic.route() != ChatRoute::Resume || topic.is_agents_own()),
@@ -126,12 +121,7 @@ impl Heading {
             ),
             (!around.has_own_window, "Open in Its Own _Window", "chat.pop-out"),
         ]);
-        let sections = [vec![view], errands::items(topic)].concat();
-        if *self.items.borrow() != sections {
-            self.menu.remove_all();
-            self.menu.append_section(None, &errands::menu(&sections));
-            self.items.replace(sections);
-        }
+        self.menu.show([vec![view], errands::items(topic)].concat());
     }
 }
 
@@ -145,14 +135,24 @@ fn facts(topic: &Topic, team: &HostPeople, name: &str) -> String {
         if folder == name { String::new() } else { folder.replace(bullpen_dbus::is_unprintable, " ") };
     let git =
         session.and_then(|session| team.snapshot.project_of(session)).map_or("", |project| &project.git);
-    let branch = words::or(git, session.map_or("", |session| &session.branch));
+    let branch = words::without_line_counts(words::or(git, session.map_or("", |session| &session.branch)));
     let own = session.filter(|_| topic.run.is_none());
+    let review = topic.review(&team.snapshot);
+    let counts = review.map(|review| line_counts(review.added, review.removed)).unwrap_or_default();
+    let branch = format!("{} {counts}", words::or(&branch, review.map_or("", |review| &review.branch)));
     let context = own.filter(|own| own.context_tokens > 0 && own.context_size > 0);
     let context = context.map(|own| format!("{}%", own.context_tokens * 100 / own.context_size));
     let cost = topic.run().map(bullpen_dbus::Run::cost).or(own.map(bullpen_dbus::Session::cost));
     let cost = cost.filter(|cost| cost.tokens > 0).map(|cost| cost.to_string());
     let mode = own.map_or("", |own| &own.mode_name);
-    words::joined([name, &folder, branch, mode, &context.unwrap_or_default(), &cost.unwrap_or_default()])
+    words::joined([
+        name,
+        &folder,
+        branch.trim(),
+        mode,
+        &context.unwrap_or_default(),
+        &cost.unwrap_or_default(),
+    ])
 }
 
 pub fn person(topic: &Topic, team: &HostPeople) -> Option<Person> {

@@ -36,13 +36,18 @@ pub struct Layout {
     is_collapsed: Cell<bool>,
     /// It holds wherever the remembered side pane does not.
     wants_details: Cell<bool>,
+    /// The details take the place of the messages, though there may be room for both.
+    is_reviewing: Cell<bool>,
 }
 
 impl Conversation {
     pub fn set_stand(&self, stand: Stand) {
         if self.layout.stand.replace(stand) != stand {
             self.layout.wants_details.set(false);
-            (stand == Stand::FullScreen).then(|| self.details.show_tab("Files"));
+            if matches!(stand, Stand::Large | Stand::FullScreen) {
+                self.layout.is_reviewing.set(false);
+            }
+            (stand == Stand::FullScreen).then(|| self.details.show_tab("Changes"));
             self.pane.set_expanded(stand == Stand::FullScreen);
         }
         self.lay_out();
@@ -90,10 +95,32 @@ impl Conversation {
     }
 
     pub(super) fn shows_details(&self) -> bool {
-        if self.has_side_pane() { self.settings.shows_side_pane() } else { self.layout.wants_details.get() }
+        let is_wanted = if self.has_side_pane() {
+            self.settings.shows_side_pane()
+        } else {
+            self.layout.wants_details.get()
+        };
+        is_wanted || self.is_reviewing()
+    }
+
+    pub(super) fn is_reviewing(&self) -> bool {
+        self.layout.is_reviewing.get()
+    }
+
+    /// Gives the Changes the conversation's whole width and the keyboard, or gives both back.
+    pub(super) fn set_reviewing(&self, is_reviewing: bool) {
+        self.layout.is_reviewing.set(is_reviewing);
+        self.lay_out();
+        if is_reviewing {
+            self.details.show_tab("Changes");
+            self.details.changes.focus();
+        } else {
+            self.focus();
+        }
     }
 
     pub(super) fn set_shows_details(&self, shows: bool) {
+        self.layout.is_reviewing.set(false);
         if self.has_side_pane() {
             self.settings.set_shows_side_pane(shows)
         } else {
@@ -111,12 +138,18 @@ impl Conversation {
     /// Puts the details away if they hide the messages. Returns whether they did.
     pub(super) fn uncover(&self) -> bool {
         let covers = self.shows_details() && !self.has_room_for_details();
-        covers.then(|| self.set_shows_details(false));
-        covers
+        let was_reviewing = self.is_reviewing();
+        if covers {
+            self.set_shows_details(false);
+        } else if was_reviewing {
+            self.set_reviewing(false);
+        }
+        covers || was_reviewing
     }
 
     pub(super) fn forget_layout(&self) {
         self.layout.wants_terminal.set(None);
+        self.layout.is_reviewing.set(false);
         self.layout.is_collapsed.set(false);
         self.layout.wants_details.set(self.layout.wants_details.get() && self.has_room_for_details());
     }
@@ -152,11 +185,13 @@ impl Conversation {
     pub(super) fn lay_out(&self) {
         let (topic, shows_terminal) = (self.topic().clone(), self.shows_terminal());
         let is_specialist = topic.specialist.is_some();
-        let covers = is_specialist || (self.shows_details() && !self.has_room_for_details());
+        let covers =
+            is_specialist || self.is_reviewing() || (self.shows_details() && !self.has_room_for_details());
         parts::move_into(if covers { &self.cover } else { &self.side }, &self.details.widget);
         self.cover.set_visible(covers);
         self.side.set_visible(self.shows_details() && !covers);
         self.details_action.set_state(&self.shows_details().to_variant());
+        self.details.changes.set_widening(self.has_room_for_details(), self.is_reviewing());
         self.pane.widget().set_visible(shows_terminal && !covers);
         self.talk.transcript.widget.set_visible(!shows_terminal && !covers);
         // Whatever comes and goes round a terminal resizes it, and it shows its own prompts.

@@ -19,6 +19,7 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::Result;
+use bullpen_dbus::Stage;
 use gtk::gio;
 
 use self::details::Details;
@@ -101,7 +102,7 @@ impl Conversation {
             pane: Pane::new(link.clone(), settings.clone()),
             paused: paused_notice(),
             placeholder: Placeholder::instead_of(&body),
-            details: Details::new(link.clone()),
+            details: Details::new(link.clone(), settings.clone()),
             details_action: gio::SimpleAction::new_stateful("details", None, &false.to_variant()),
             side: adw::Bin::new(),
             cover: adw::Bin::builder().vexpand(true).build(),
@@ -119,6 +120,7 @@ impl Conversation {
             transcript_loader,
         });
         let Self { heading, notices, find, talk, pane, cover, paused, placeholder, .. } = &*view;
+        notices.trouble.append(&view.details.changes.outside_banners.widget);
         body.append(&notices.widget);
         body.append(&find.widget);
         body.append(&talk.transcript.widget);
@@ -232,6 +234,11 @@ impl Conversation {
         self.heading.show(&topic, person.as_ref(), &team, &self.surroundings());
         self.notices.show(&topic, person.as_ref(), &team, &self.link.get());
         self.talk.show_present(&topic, &team);
+        self.details.changes.show_team(&topic, &team);
+        let stage = topic.review(&team.snapshot).map(|review| review.stage);
+        if self.talk.transcript.set_awaits_setup(matches!(stage, Some(Stage::Permission | Stage::Setup))) {
+            self.transcript_loader.refresh();
+        }
     }
 
     pub fn hear(&self, event: &LinkEvent) {

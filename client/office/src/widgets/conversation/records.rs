@@ -1,12 +1,7 @@
-//! The lines of the Files, Tools and History tabs, each latest first.
-
-use std::path::Path;
+//! The lines of the Tools and History tabs, each latest first.
 
 use anyhow::Result;
-use bullpen_dbus::{
-    CallStatus, ChangedFile, Client, FolderChange, FolderChangeKind, Options, Session, State, ToolCall,
-    short_duration,
-};
+use bullpen_dbus::{CallStatus, Client, Options, Session, State, ToolCall, short_duration};
 
 use crate::subject::{Subject, Topic};
 use crate::widgets::line_list::{Line, Mark};
@@ -18,48 +13,11 @@ const MOST_LINES: u32 = 1000;
 pub const NO_TOOLS: Emptiness<'_> =
     ("utilities-terminal-symbolic", "No Tools Used", "Each call is listed here, with how it went.");
 
-pub fn no_files(topic: &Topic) -> Emptiness<'static> {
-    let advice = match topic.terminal {
-        Some(_) => "Each file that changes in its folder is listed here.",
-        None => "Each file that it edits or writes is listed here.",
-    };
-    ("text-x-generic-symbolic", "No Files Changed", advice)
-}
-
 pub fn no_history(topic: &Topic) -> Emptiness<'static> {
     match specialist(topic) {
         Some(_) => ("document-open-recent-symbolic", "No Runs Yet", "Ask an agent to call this specialist."),
         None => ("document-open-recent-symbolic", "No Conversations Yet", "Run “claude” in this folder."),
     }
-}
-
-/// The session's own edits, and what else was `seen` to change in a terminal's folder.
-pub async fn files(client: &Client, topic: &Topic, mut seen: Vec<FolderChange>) -> Result<Vec<Line>> {
-    let edited = match topic.thread() {
-        Some(thread) => client.changed_files(&thread.session, thread.options()).await?,
-        None => Vec::new(),
-    };
-    seen.retain(|change| {
-        change.kind == FolderChangeKind::Deleted || edited.iter().all(|file| file.path != change.path)
-    });
-    let line = |path: &str, figure: String, count: &str, time_usec: u64| {
-        let subtitle = match Path::new(path).strip_prefix(topic.folder()).ok().and_then(Path::to_str) {
-            Some(name) if !name.contains('/') => "In the project's folder".to_owned(),
-            Some(path) => path.to_owned(),
-            None => topic.home.shorten(path),
-        };
-        let (mark, title) =
-            (Mark::Icon("text-x-generic-symbolic", "dim-label"), words::file_name(path).to_owned());
-        let when = if time_usec == 0 { String::new() } else { words::when(time_usec) };
-        (time_usec, Line { mark, title, subtitle, figure, note: words::joined([count, &when]), opens: None })
-    };
-    let edits = edited.iter().map(|ChangedFile { path, added, removed, edits, time_usec, .. }| {
-        line(path, format!("+{added} −{removed}"), &words::counted((*edits).into(), "edit"), *time_usec)
-    });
-    let others = seen
-        .iter()
-        .map(|change| line(&change.path, words::capitalised(change.kind.as_str()), "", change.time_usec));
-    Ok(latest_first(edits.chain(others)))
 }
 
 pub async fn tools(client: &Client, topic: &Topic) -> Result<Vec<Line>> {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::Delivery;
+use bullpen_dbus::{Delivery, Request, RequestKind, Stage};
 
 use super::composer::{Composer, Drafts};
 use super::transcript::{Positions, Transcript};
@@ -52,8 +52,13 @@ impl Talk {
                 thread.session == *session && thread.run.as_ref().is_none_or(|own| own == run)
             })
         };
-        let requests =
-            Vec::from_iter(team.snapshot.requests.iter().filter(|one| is_asked_here(&one.session, &one.run)));
+        // A repository's commands are asked for before their agent has a session.
+        let held_up = topic.review(&team.snapshot).filter(|review| review.stage == Stage::Permission);
+        let is_for_here = |request: &&Request| match request.kind {
+            RequestKind::Commands => held_up.is_some_and(|review| review.name == request.from),
+            _ => is_asked_here(&request.session, &request.run),
+        };
+        let requests = Vec::from_iter(team.snapshot.requests.iter().filter(is_for_here));
         let (first, link) = (requests.first().copied(), self.link.get());
         self.cards
             .show(&Vec::from_iter(first.map(|request| Asked { request, team, link })), team.is_connected);

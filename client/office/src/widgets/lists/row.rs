@@ -37,6 +37,10 @@ mod imp {
         #[template_child]
         pub trouble: TemplateChild<gtk::Label>,
         #[template_child]
+        pub conflict: TemplateChild<gtk::Label>,
+        #[template_child]
+        pub landing: TemplateChild<gtk::Label>,
+        #[template_child]
         pub waited: TemplateChild<gtk::Label>,
         pub person: RefCell<Option<Person>>,
         pub section: RefCell<Section>,
@@ -130,6 +134,8 @@ impl TeamRow {
         parts::show_text(&imp.aim, words::or(&person.aim, &person.progress));
         imp.aim.set_tooltip_text(person.aim.is_empty().then_some("Plans › Tasks Done"));
         parts::show_text(&imp.trouble, &person.trouble);
+        parts::show_text(&imp.conflict, &person.conflict);
+        parts::show_text(&imp.landing, &person.landing);
         parts::set_state_class(self, person.state);
         parts::set_need_class(self, person.need);
         imp.doing.set_tooltip_text(Some(&*person.news).filter(|news| !news.is_empty()));
@@ -144,7 +150,13 @@ impl TeamRow {
         let spoken = [&person.full_name(), state.trim(), &section.title()].join(", ");
         parts::set_spoken(
             self,
-            &words::joined([&spoken, words::or(&person.aim, &person.progress), &person.trouble]),
+            &words::joined([
+                &spoken,
+                words::or(&person.aim, &person.progress),
+                &person.trouble,
+                &person.conflict,
+                &person.landing,
+            ]),
         );
         self.update_property(&[gtk::accessible::Property::Description(&words::joined([
             &person.task,

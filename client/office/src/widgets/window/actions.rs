@@ -10,7 +10,7 @@ use super::{Window, imp};
 use crate::subject::{Place, Topic};
 use crate::widgets::errands::Errand;
 use crate::widgets::switcher::Switcher;
-use crate::widgets::{about, new_agent, new_session, parts, preferences};
+use crate::widgets::{about, new_agent, new_session, parts, preferences, undo};
 
 type Class = <imp::Window as ObjectSubclass>::Class;
 
@@ -38,6 +38,14 @@ pub fn install(class: &mut Class) {
         let (views, weak) = (window.views(), window.downgrade());
         let changed = move || drop(weak.upgrade().inspect(Window::apply_preferences));
         preferences::present(window.upcast_ref(), &views.hosts, views.settings.clone(), changed).await;
+    });
+    class.install_action("win.offer-undo", Some(&undo::Offer::static_variant_type()), |window, _, offer| {
+        if let Some(offer) = offer.and_then(glib::Variant::get) {
+            undo::show_offer(&window.imp().toasts, &window.views().hosts, offer);
+        }
+    });
+    class.install_action_async("win.undo", None, |window, _, _| async move {
+        undo::present(window.upcast_ref(), &window.views().hosts).await;
     });
     plain(class, "win.shortcuts", |window| about::present_shortcuts(window.upcast_ref()));
     plain(class, "win.about", |window| about::present(window.upcast_ref()));

@@ -9,6 +9,7 @@ use super::{Window, answer_keys, tab_order, terminals, typing};
 use crate::subject::Place;
 use crate::widgets::conversation::{Conversation, LEAST_WIDTH};
 use crate::widgets::parts::{self, add_action};
+use crate::widgets::undo;
 
 /// These bring the main window to the front.
 const OF_MAIN_WINDOW: [&str; 8] =
@@ -38,6 +39,14 @@ impl Window {
             actions.activate_action(name.and_then(glib::Variant::str).unwrap_or_default(), None)
         });
         window.add_action(&chat);
+        let offer_undo = gio::SimpleAction::new("offer-undo", Some(&undo::Offer::static_variant_type()));
+        let (overlay, hosts) = (toasts.clone(), self.views().hosts.clone());
+        offer_undo.connect_activate(move |_, offer| {
+            if let Some(offer) = offer.and_then(glib::Variant::get) {
+                undo::show_offer(&overlay, &hosts, offer);
+            }
+        });
+        window.add_action(&offer_undo);
         let toast = gio::SimpleAction::new("toast", Some(glib::VariantTy::STRING));
         toast.connect_activate(move |_, text| {
             parts::show_toast(&toasts, text.and_then(glib::Variant::str).unwrap_or_default())

@@ -229,7 +229,7 @@ fn health_facts(overview: &Overview, home: &Home) -> Facts {
     let elapsed = run.elapsed_ms.map(bullpen_dbus::short_duration).unwrap_or_default();
     vec![
         ("Folder", home.shorten(&overview.root)),
-        ("Git", brief.git),
+        ("Git", words::without_line_counts(&brief.git)),
         ("Diagnostics", words::capitalised(&brief.health)),
         ("Checked", when(overview.diagnostics.as_ref().and_then(|one| one.updated_at.as_ref()))),
         ("Run", words::capitalised(&brief.orchestration)),

@@ -55,6 +55,8 @@ pub struct Transcript {
     hit: Cell<Option<u64>>,
     /// The next thread opens at its end, wherever the reader has left it.
     wants_end: Cell<bool>,
+    /// Its agent's worktree is being set up, and no message is sent before that ends.
+    awaits_setup: Cell<bool>,
     stretch: RefCell<Stretch>,
     rows: RefCell<Rows>,
     /// It counts the jumps, so that a page which was asked for before one is not used after it.
@@ -76,7 +78,7 @@ impl Transcript {
             .build();
         view.add_overlay(&latest);
         let placeholder = Placeholder::instead_of(&view);
-        let (thread, hit, wants_end, stretch, rows, visit, is_sliding) = Default::default();
+        let (thread, hit, wants_end, awaits_setup, stretch, rows, visit, is_sliding) = Default::default();
         let transcript = Rc::new(Self {
             widget: parts::column(0, &[placeholder.widget.upcast_ref(), view.upcast_ref()]),
             selection: Selection::new(&column),
@@ -89,6 +91,7 @@ impl Transcript {
             thread,
             hit,
             wants_end,
+            awaits_setup,
             stretch,
             rows,
             visit,
@@ -152,6 +155,7 @@ impl Transcript {
             Err(error) => self.placeholder.failed(&error),
             Ok(()) if self.stretch.borrow().messages.is_empty() && self.tail.is_empty() => {
                 let advice = match topic.session {
+                    _ if self.awaits_setup.get() => "It starts once its worktree is set up.".to_owned(),
                     Some(_) => "The first prompt appears here.".to_owned(),
                     None => format!(
                         "Your first message starts Claude Code in {}.",
@@ -169,6 +173,11 @@ impl Transcript {
         let is_running =
             |call: &Message| (call.call_kind, call.status) == (CallKind::Command, CallStatus::Running);
         self.column.is_mapped() && self.rows.borrow().all.iter().any(|row| is_running(row.last()))
+    }
+
+    /// Returns whether that is news.
+    pub fn set_awaits_setup(&self, awaits: bool) -> bool {
+        self.awaits_setup.replace(awaits) != awaits
     }
 
     pub fn show_deliveries(&self, deliveries: Vec<Delivery>) {
