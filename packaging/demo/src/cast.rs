@@ -1,5 +1,11 @@
 //! The made-up team. Each plays its steps round and round.
 
+use std::path::Path;
+
+use serde_json::json;
+
+use crate::repository;
+
 #[derive(Clone, Copy)]
 pub enum Step {
     Think,
@@ -49,17 +55,21 @@ pub const CAST: &[Role] = &[
         &[Fail("API Error: 529 Overloaded"), Think, Use("Bash", "dbt run"), Use("Edit", "retention.sql"), Rest]),
     role("design", "Tidy the colour tokens",
         &[Ask("AskUserQuestion", "Keep the old token names?"), Use("Edit", "tokens.css"), Think, Rest]),
+    role("gifts", "Take gift cards",
+        &[Use("Edit", "src/cart.ts"), Use("Bash", "npm test"), Think, Use("Edit", "src/giftCards.ts"), Rest]),
     role("auth", "Rotate the signing keys", &[]),
     role("checkout", "Retry declined cards", &[]),
     role("emails", "Shorten the receipt", &[]),
 ];
 
-/// Past the cast, each further person joins one of its repositories, with another task and another's steps.
+/// Past the cast, each further person joins one of its made-up folders, with another task and another's steps.
 pub fn roles(people: usize) -> impl Iterator<Item = Role> {
-    (0..people).map(|number| match CAST.get(number) {
+    let mut folders = Vec::from_iter(CAST.iter().map(|role| role.folder));
+    folders.retain(|folder| repository::branch_of(folder).is_none());
+    (0..people).map(move |number| match CAST.get(number) {
         Some(role) => *role,
         None => Role {
-            folder: CAST[(number - CAST.len()) / 3 % CAST.len()].folder,
+            folder: folders[(number - CAST.len()) / 3 % folders.len()],
             title: PAST_TITLES[number % PAST_TITLES.len()],
             steps: CAST[number % CAST.len()].steps,
         },
@@ -67,11 +77,12 @@ pub fn roles(people: usize) -> impl Iterator<Item = Role> {
 }
 
 /// The text of `agents.yaml`, with those agents who are among the people.
-pub fn agents(people: usize) -> String {
-    let is_there = |line: &&str| {
-        !line.contains("id: ") || roles(people).any(|role| line.contains(&format!("id: {},", role.folder)))
+pub fn agents(people: usize, stage: &Path) -> String {
+    let entry = |(id, keys): &(&str, &str)| {
+        let role = roles(people).find(|role| role.folder == *id)?;
+        Some(format!("  - {{id: {id}, cwd: {}, {keys}}}\n", json!(role.cwd(stage))))
     };
-    AGENTS.split_inclusive('\n').filter(is_there).collect()
+    format!("agents:\n{}", String::from_iter(AGENTS.iter().filter_map(entry)))
 }
 
 pub const PAST_TITLES: [&str; 10] = [
@@ -87,15 +98,16 @@ pub const PAST_TITLES: [&str; 10] = [
     "Check the input at the edge",
 ];
 
-const AGENTS: &str = "\
-agents:
-  - {id: storefront, name: Storefront, cwd: PROJECT, role: web}
-  - {id: search, name: Search, cwd: /demo/search}
-  - {id: billing, name: Billing, cwd: /demo/billing, role: lead}
-  - {id: infra, name: Infra, cwd: /demo/infra, role: devops, room: server-room}
-  - {id: docs, name: Docs, cwd: /demo/docs, role: docs, room: library}
-  - {id: design, name: Design, cwd: /demo/design, role: design, room: studio-b}
-";
+/// The folder of each agent's role, which is its id too, and its other keys.
+const AGENTS: [(&str, &str); 7] = [
+    ("storefront", "name: Storefront, role: web"),
+    ("gifts", "name: Gifts, role: web"),
+    ("search", "name: Search"),
+    ("billing", "name: Billing, role: lead"),
+    ("infra", "name: Infra, role: devops, room: server-room"),
+    ("docs", "name: Docs, role: docs, room: library"),
+    ("design", "name: Design, role: design, room: studio-b"),
+];
 
 pub const REVIEWER: &str = "\
 ---

@@ -5,6 +5,7 @@ mod cast;
 mod hive;
 mod plans;
 mod play;
+mod repository;
 
 use clap::Parser;
 use std::fs;
@@ -46,9 +47,8 @@ async fn main() -> Result<()> {
     let mut hang_up = signal(SignalKind::hangup())?;
     let mut plays = tokio::task::JoinSet::new();
     let claude = folder.path().join("claude");
-    plans::write_files(folder.path())?;
-    let project = serde_json::to_string(&plans::folder(folder.path()))?;
-    write(&folder.path().join("bullpen"), "agents.yaml", &cast::agents(people).replace("PROJECT", &project))?;
+    repository::create(folder.path()).context("cannot make the demo's repository")?;
+    write(&folder.path().join("bullpen"), "agents.yaml", &cast::agents(people, folder.path()))?;
     write(&folder.path().join("bullpen"), "window.ini", "[Office]\noffer-setup=false\n")?;
     write(&claude.join("agents"), "code-reviewer.md", REVIEWER)?;
     for (number, role) in cast::roles(people).enumerate() {
@@ -56,7 +56,8 @@ async fn main() -> Result<()> {
         if number < CAST.len() {
             role.write_past(&claude, &cwd)?;
         }
-        let (stage, actor) = (folder.path().to_owned(), Actor::start(&claude, &cwd)?);
+        let (stage, mut actor) = (folder.path().to_owned(), Actor::start(&claude, &cwd)?);
+        actor.branch = repository::branch_of(role.folder).unwrap_or("main");
         plays.spawn(async move { role.play(actor, move || offstage("bullpen", &stage)).await });
         // Each takes their first step now, and has a start time of their own to be seated by.
         tokio::time::sleep(Duration::from_millis(2)).await;
@@ -93,6 +94,7 @@ async fn show(folder: &Path) -> Result<()> {
         // The window keeps the session bus, for the desktop's dark style and its screen reader.
         let (mut window, client) = (staged("bullpen-office", folder), connect(folder.join("bullpen")).await?);
         plans::take_aim(&client).await?;
+        repository::comment(&client).await?;
         tokio::select! {
             status = window.status() => ensure!(status?.success(), "the window failed"),
             outcome = hive::play(&client) => outcome?,

@@ -1,13 +1,11 @@
-//! The demo's one real folder, which has plans and a report of its health, and what each works towards.
+//! The plans of the demo's repository, the report of its health, and what each works towards.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use bullpen_dbus::Client;
 
 use crate::write;
-
-pub const PROJECT: &str = "storefront";
 
 const CHANGES: [(&str, &str, &str); 3] = [
     (
@@ -23,17 +21,13 @@ const CHANGES: [(&str, &str, &str); 3] = [
 const HEALTH: &str = r#"{"errors": 0, "warnings": 2, "tests": "passed", "typecheck": "passed"}"#;
 const WORK: [(&str, &str); 2] = [("Billing", "Ship yearly plans"), ("Infra", "Drain the old nodes")];
 
-pub fn folder(stage: &Path) -> PathBuf {
-    stage.join(PROJECT)
-}
-
-pub fn write_files(stage: &Path) -> Result<()> {
+pub fn write_files(project: &Path) -> Result<()> {
     for (name, title, tasks) in CHANGES {
-        let change = folder(stage).join("openspec/changes").join(name);
+        let change = project.join("openspec/changes").join(name);
         write(&change, "proposal.md", &format!("# {title}\n"))?;
         write(&change, "tasks.md", tasks)?;
     }
-    write(&folder(stage).join(".bullpen"), "diagnostics.json", HEALTH)
+    write(&project.join(".bullpen"), "diagnostics.json", HEALTH)
 }
 
 pub async fn take_aim(client: &Client) -> Result<()> {

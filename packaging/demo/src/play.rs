@@ -12,7 +12,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 use crate::cast::{self, PAST_TITLES, Role, SUMMARY, Step};
-use crate::plans;
+use crate::repository;
 
 const PAST_DAYS: i64 = 40;
 const MODELS: [&str; 4] = ["claude-opus-5-6", "claude-opus-5-6", "claude-sonnet-5-6", "claude-fable-5-2"];
@@ -21,9 +21,9 @@ const ANSWER: &str = "Three places matter: `src/app.ts`, `src/prices.ts` and `sr
 
 impl Role {
     pub fn cwd(&self, stage: &Path) -> String {
-        match self.folder {
-            plans::PROJECT => plans::folder(stage).display().to_string(),
-            folder => format!("/demo/{folder}"),
+        match repository::branch_of(self.folder) {
+            Some(branch) => repository::worktree(stage, branch).display().to_string(),
+            None => format!("/demo/{}", self.folder),
         }
     }
 
@@ -160,7 +160,12 @@ fn finish(thread: &mut Thread, tool: &str, target: &str) -> io::Result<()> {
     match (tool, target) {
         ("Edit" | "Write", file) => {
             let lines = Vec::from_iter(cast::patch(file).lines());
-            thread.finish_call_with("The file is saved.", json!({"structuredPatch": [{"lines": lines}]}))
+            let count = |without| lines.iter().filter(|line| !line.starts_with(without)).count();
+            let [old_start, new_start] = if tool == "Write" { [0, 1] } else { [12, 12] };
+            let hunk = json!({
+                "oldStart": old_start, "oldLines": count('+'), "newStart": new_start, "newLines": count('-'), "lines": lines
+            });
+            thread.finish_call_with("The file is saved.", json!({"structuredPatch": [hunk]}))
         }
         ("Bash", "npm test") => thread.finish_call_with(cast::TEST_OUTPUT, json!({})),
         _ => thread.finish_call(),

@@ -148,9 +148,18 @@ fn the_demo_shows_every_state_and_leaves_nothing_behind() {
     desktop.expect_widgets("fourteen people", |names| {
         names.iter().filter(|name| name.starts_with("list item")).count() >= 14
     });
+    desktop.expect_widget("label: Conflicts with Gifts");
+    desktop.expect_widget("label: Conflicts with Storefront");
     let first = desktop.expect_picture("demo", Picture::is_furnished);
     desktop.expect_picture("demo", |picture| picture.difference(&first) > 500);
     assert!(!world.run(&["busctl", "--user", "list"]).contains(bullpen_dbus::BUS_NAME));
+
+    desktop.xdotool("key ctrl+k");
+    desktop.type_into("Find", "Storefront");
+    desktop.xdotool("key Return");
+    desktop.expect_widget("button: Tell Both");
+    desktop.xdotool("key ctrl+r");
+    desktop.expect_widget("button: Send 1 Comment");
 
     desktop.xdotool("key ctrl+t");
     desktop.expect_active("New Terminal");
