@@ -144,6 +144,12 @@
       <arg name="act" type="a{sv}" direction="out"/>
     </method>
 
+    <!-- Makes a call of Merge fail, unless its base has moved already. -->
+    <method name="CancelMerge">
+      <annotation name="org.bullpen.Proxy" value="cancel_merge"/>
+      <arg name="who" type="s" direction="in"/>
+    </method>
+
     <!--
       Commits what is left, pushes, and opens a pull request unless there is one. Options: into (s) and message
       (s).

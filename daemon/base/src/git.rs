@@ -157,7 +157,10 @@ impl From<GitError> for Error {
 /// What follows git's first empty line is advice.
 fn reasons(complaint: &str) -> String {
     let lines = complaint.trim().lines().map(str::trim).take_while(|line| !line.is_empty());
-    let reasons = Vec::from_iter(lines.map(|line| line.trim_start_matches("fatal: ").trim_end_matches('.')));
+    let reasons =
+        Vec::from_iter(lines.map(|line| {
+            line.trim_start_matches("fatal: ").trim_start_matches("error: ").trim_end_matches('.')
+        }));
     one_line(&reasons.join("; "))
 }
 

@@ -152,6 +152,13 @@ impl Settings {
             return Err(format!("cannot read {}: {fault}", root.join(FILE).display()));
         }
         let layers = [(self.by_root.get(root), false), (own.as_ref(), true), (Some(&self.for_all), false)];
+        // A check that is mistyped would otherwise pass for none.
+        for key in layers.iter().filter_map(|(layer, _)| *layer).flat_map(|layer| layer.unknown.keys()) {
+            let letters = key.to_lowercase().replace(['-', '_'], "");
+            if let Some(meant) = ["setup", "check", "teardown"].iter().find(|name| letters.starts_with(**name)) {
+                return Err(format!("the project's settings have the unknown key {key}; write {meant}"));
+            }
+        }
         let find = |stage: Stage, field: fn(&Options) -> &Option<String>| {
             let named = |(layer, is_repositorys): &(Option<&Options>, bool)| {
                 Some(WorktreeCommand {

@@ -58,14 +58,23 @@ fn pushed_ref(branch: &str) -> String {
 
 /// The branch that this one was made from, or else the one in the main working tree, or else the usual one.
 pub async fn guess(git: &Git, layout: &Layout, own: &str) -> Result<String, Error> {
-    let log = git.text(&["reflog", "show", "--format=%gs", &format!("refs/heads/{own}"), "--"]).await;
+    let log = git.text(&["reflog", "show", "--format=%H %gs", &format!("refs/heads/{own}"), "--"]).await;
     let log = log.unwrap_or_default();
-    let origin = log.lines().next_back().and_then(|first| first.strip_prefix("branch: Created from "));
-    let origin =
-        origin.unwrap_or_default().trim_start_matches("refs/heads/").trim_start_matches("refs/remotes/");
+    let first = log.lines().next_back().and_then(|first| first.split_once(" branch: Created from "));
+    let (start, origin) = first.unwrap_or_default();
+    let origin = origin.trim_start_matches("refs/heads/").trim_start_matches("refs/remotes/");
     let in_main = git.at(layout.main()).text(&["branch", "--show-current"]).await.unwrap_or_default();
     let without_remote = origin.split_once('/').unwrap_or_default().1;
-    for name in [origin, without_remote, &in_main, "main", "master"] {
+    // The log may say only `HEAD`, and then the branches that have the first commit are the likely ones.
+    let having =
+        git.text(&["for-each-ref", "--format=%(refname:lstrip=2)", "--contains", start, "refs/heads"]).await;
+    let having = Vec::from_iter(having.iter().flat_map(|names| names.lines()).filter(|name| *name != own));
+    let usual = [&*in_main, "main", "master"];
+    let likely = usual
+        .into_iter()
+        .find(|name| having.contains(name))
+        .or(having.first().copied().filter(|_| having.len() == 1));
+    for name in [origin, without_remote].into_iter().chain(likely).chain(usual) {
         if !name.is_empty() && name != own && branch(git, name).await?.is_some() {
             return Ok(name.to_owned());
         }

@@ -93,7 +93,7 @@ impl Subject {
 
     pub async fn read_file(&self, id: &str) -> Result<String, Error> {
         let store = self.seat().await?.held.store().await?;
-        let bytes = store.git.run(&["cat-file", "blob", checked_id(id)?], b"").await?;
+        let bytes = store.read(checked_id(id)?).await?;
         if bytes.len() > MOST_READ_BYTES {
             return Err(failed("the file is over the limit of 8 MiB"));
         }

@@ -6,6 +6,7 @@ use bullpen_base::repository::Layout;
 use bullpen_base::watch::Trees;
 use bullpen_dbus::{Error, Stage};
 use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
 
 use crate::base::{self, Footing};
 use crate::blame::{self, Author};
@@ -67,6 +68,8 @@ pub struct Present {
     /// A turn has begun or ended, or a tool has run.
     pub is_due: bool,
     pub is_missing: bool,
+    /// It is set to give up the merge that is under way.
+    pub cancelling: watch::Sender<bool>,
     /// The latest snapshot whose borrowed objects have been copied.
     pub kept_tree: Id,
 }
@@ -315,9 +318,9 @@ impl Step<'_> {
 
 /// What a worktree takes in from its base, by a rebase or a merge, is nobody's work.
 async fn follow_base(store: &Store, work: &mut Work, from: &str, to: &str) -> Result<(), Error> {
-    work.carry_marks(store, from, to).await?;
-    for turn in work.turns.iter_mut().filter(|turn| turn.after.is_empty()) {
-        turn.before = store.carry(&turn.before, from, to).await?.tree;
+    let open = work.turns.iter_mut().filter(|turn| turn.after.is_empty()).map(|turn| &mut turn.before);
+    for mark in open.chain([&mut work.start, &mut work.reviewed]) {
+        *mark = store.carry_base(mark, from, to).await?;
     }
     Ok(())
 }

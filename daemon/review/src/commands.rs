@@ -2,6 +2,7 @@
 
 use bullpen_base::database::Rows;
 use bullpen_base::task::failed;
+use bullpen_core::one_line;
 use bullpen_dbus::{Error, Stage};
 
 use crate::checkout::Failure;
@@ -26,7 +27,8 @@ impl Subject {
         let Some(command) = all.iter().find(|command| command.stage == stage) else {
             return Ok(Permitted::Nothing);
         };
-        let line = |Command { stage, line, .. }: &Command| format!("{stage}: {line}\n");
+        let line =
+            |Command { stage, line, .. }: &Command| format!("{stage}: {}\n", line.replace('\n', "\n    "));
         let text = String::from_iter(all.iter().filter(|command| command.needs_permission).map(line));
         if !command.needs_permission || self.is_allowed(&text).await? {
             return Ok(Permitted::Line(command.line.clone()));
@@ -61,22 +63,37 @@ impl Subject {
 
     /// It is `None` if the command has succeeded.
     pub(crate) async fn run(&self, stage: Stage, line: &str) -> Result<Option<Failure>, Error> {
+        self.finish(stage, line, &self.start(stage, line).await?).await
+    }
+
+    /// Returns its terminal.
+    pub(crate) async fn start(&self, stage: Stage, line: &str) -> Result<String, Error> {
         let (crew, seat) = (&self.repository.shared.crew, self.seat().await?);
         let (top, earlier) = (seat.checkout().top.clone(), seat.checkout().terminal.clone());
         drop(seat);
         crew.close_terminal(&earlier).await;
         let name = format!("{}-{stage}", top.file_name().unwrap_or_default().to_string_lossy());
-        let terminal = crew.start_terminal(name, line, &top).await?;
+        // As in CI, the first line that fails ends the command.
+        let script = if line.contains('\n') { format!("set -e\n{line}") } else { line.to_owned() };
+        let terminal = crew.start_terminal(name, &script, &top).await?;
         self.change(|checkout| (checkout.now.stage, checkout.terminal) = (stage, terminal.clone())).await?;
-        self.finish(stage, line, &terminal).await
+        Ok(terminal)
     }
 
-    async fn finish(&self, stage: Stage, line: &str, terminal: &str) -> Result<Option<Failure>, Error> {
+    pub(crate) async fn finish(
+        &self,
+        stage: Stage,
+        line: &str,
+        terminal: &str,
+    ) -> Result<Option<Failure>, Error> {
         let Finished { exit_code, output } = self.repository.shared.crew.finish_terminal(terminal).await?;
         if exit_code == 0 {
             return Ok(None);
         }
-        let reason = format!("the {stage} `{line}` has failed with status {exit_code}");
+        let reason = format!(
+            "the {stage} `{}` has failed with status {exit_code}",
+            one_line(&line.replace('\n', "; "))
+        );
         Ok(Some(Failure::with_output(reason, &output)))
     }
 

@@ -110,7 +110,7 @@ impl Seat<'_> {
         let missing =
             || Error::InvalidArgument(format!("{} has no file {path}", self.checkout().top.display()));
         let file = file.ok_or_else(missing)?;
-        let bytes = store.git.run(&["cat-file", "blob", &file], b"").await.map_err(|_| missing())?;
+        let bytes = store.read(&file).await.map_err(|_| missing())?;
         let whole = String::from_utf8_lossy(&bytes);
         let code =
             line.checked_sub(1).and_then(|before| whole.lines().nth(before as usize)).ok_or_else(|| {
@@ -163,9 +163,7 @@ async fn follow(store: &Store, top: &Path, anchored: &Anchored, tree: &str) -> R
         return Ok(Comment { is_line_gone: true, ..comment });
     };
     if now != anchored.file {
-        let plain = ["diff", "--text", "--no-color", "--no-ext-diff", "--no-textconv", "--unified=0"];
-        let patch = store.git.text(&[&plain[..], &[&anchored.file, &now]].concat()).await?;
-        let line = diff::follow(&diff::hunks(&patch), comment.line);
+        let line = diff::follow(&store.hunks(&anchored.file, &now).await?, comment.line);
         (comment.line, comment.is_line_gone) = (line.unwrap_or_else(|next| next), line.is_err());
     }
     Ok(comment)

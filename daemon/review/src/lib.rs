@@ -8,6 +8,7 @@
 mod acts;
 mod base;
 mod blame;
+mod carrying;
 mod changes;
 mod checkout;
 mod commands;

@@ -157,7 +157,8 @@ impl Held<'_> {
                 let work = checkout.work_for(&worker);
                 let has_run_a_tool =
                     work.is_in_turn() && work.worker.as_ref().is_some_and(|own| own.pulse != worker.pulse);
-                let is_unseen = work.is_owner && work.at.is_empty();
+                // The first snapshot is the slowest, so it does not wait for a turn.
+                let is_unseen = work.at.is_empty() && (work.is_owner || !worker.session.is_empty());
                 checkout.now.is_due |= work.follow(worker, started_usec) || has_run_a_tool || is_unseen;
             }
             Note::Gone(worker) => {

@@ -32,6 +32,8 @@ pub struct Snapshot {
     pub branch: String,
     /// What is too large, cannot be read, or is a repository of its own.
     pub left_out: Vec<PathBuf>,
+    /// The files with a conflict that is not resolved yet.
+    pub unmerged: Vec<PathBuf>,
 }
 
 /// It runs no git while nothing has changed.
@@ -50,6 +52,7 @@ struct Status {
     branch: String,
     changed: Vec<PathBuf>,
     deleted: Vec<PathBuf>,
+    unmerged: Vec<PathBuf>,
     /// Files, and folders in which nothing is tracked.
     untracked: Vec<PathBuf>,
     ignored: HashSet<PathBuf>,
@@ -86,8 +89,19 @@ impl Camera {
             off_thread(move || watch_folders(&watch, &top, &ignored)).await?;
             self.watch.take_change();
         }
-        let Status { head, branch, changed, deleted, untracked, .. } =
+        let Status { head, branch, mut changed, deleted, unmerged, mut untracked, .. } =
             self.status(&git, "--ignored=no").await?;
+        changed.extend(unmerged.iter().cloned());
+        // Git's status leaves out a folder that has taken a tracked file's name.
+        let (top, gone) = (layout.top.clone(), deleted.clone());
+        let is_folder =
+            move |path: &PathBuf| top.join(path).symlink_metadata().is_ok_and(|file| file.is_dir());
+        let folders = off_thread(move || Vec::from_iter(gone.into_iter().filter(is_folder))).await?;
+        for folder in folders {
+            if !untracked.contains(&folder) {
+                untracked.push(folder.join(""));
+            }
+        }
         let mut new = untracked.clone();
         if untracked.iter().any(|path| path.as_os_str().as_bytes().ends_with(b"/")) {
             let listed = git.run(&["ls-files", "-z", "--others", "--exclude-standard"], b"").await?;
@@ -107,7 +121,13 @@ impl Camera {
                     .await?;
             }
         }
-        Ok(Snapshot { tree: scratch.text(&["write-tree", "--missing-ok"]).await?, head, branch, left_out })
+        Ok(Snapshot {
+            tree: scratch.text(&["write-tree", "--missing-ok"]).await?,
+            head,
+            branch,
+            left_out,
+            unmerged,
+        })
     }
 
     /// Git trusts what it knows of each folder that is older than the index, by whole seconds. It writes the index
@@ -194,7 +214,7 @@ async fn status(git: &Git, ignored: &str) -> Result<Status, Error> {
             [b'1', _, _, b'.', ..] => {}
             [b'1', _, _, b'D', ..] => status.deleted.push(path_of(after(8))),
             [b'1', ..] => status.changed.push(path_of(after(8))),
-            [b'u', ..] => status.changed.push(path_of(after(10))),
+            [b'u', ..] => status.unmerged.push(path_of(after(10))),
             [b'?', ..] => status.untracked.push(path_of(after(1))),
             [b'!', ..] => drop(status.ignored.insert(path_of(after(1)))),
             _ => {}

@@ -11,6 +11,7 @@ use std::time::Duration;
 use bullpen_base::git::{Git, GitError, REFTABLE_LIST};
 use bullpen_base::repository::Layout;
 use bullpen_base::task::{failed, off_thread};
+use bullpen_dbus::diff::{self, Hunk};
 use bullpen_dbus::{Error, FileChange};
 use parking_lot::Mutex;
 use tempfile::TempDir;
@@ -40,6 +41,7 @@ pub struct Store {
 #[derive(Clone)]
 pub struct Entry {
     pub path: PathBuf,
+    pub old_id: Id,
     pub mode: String,
     pub id: Id,
 }
@@ -125,6 +127,7 @@ impl Store {
             let words = Vec::from_iter(str::from_utf8(status).ok()?.split(' '));
             Some(Entry {
                 path: path_of(path),
+                old_id: (*words.get(2)?).to_owned(),
                 mode: (*words.get(1)?).to_owned(),
                 id: (*words.get(3)?).to_owned(),
             })
@@ -167,18 +170,27 @@ impl Store {
         }
     }
 
-    /// Makes the change between the trees `from` and `to` in `tree` too. A file in which that conflicts stays as
-    /// it is in `tree`.
-    pub async fn carry(&self, tree: &str, from: &str, to: &str) -> Result<Merged, Error> {
-        if from == to || tree == from || tree == to {
-            return Ok(Merged { tree: if from == to { tree } else { to }.to_owned(), conflicts: Vec::new() });
-        }
-        let mut plain = self.clone();
-        plain.git.configure("merge.directoryRenames", "false");
-        let base = self.commit(from, None).await?;
-        let (ours, theirs) = tokio::try_join!(self.commit(tree, Some(&base)), self.commit(to, Some(&base)))?;
-        let Merged { tree: merged, conflicts } = plain.merge_commits(&ours, &theirs).await?;
-        Ok(Merged { tree: self.take_paths(&merged, tree, &conflicts).await?, conflicts })
+    /// The changed lines between two files, with no context.
+    pub async fn hunks(&self, old: &str, new: &str) -> Result<Vec<Hunk>, Error> {
+        let plain = [
+            "diff",
+            "--text",
+            "--no-color",
+            "--no-ext-diff",
+            "--no-textconv",
+            "--unified=0",
+            "--inter-hunk-context=0",
+        ];
+        Ok(diff::hunks(&self.git.text(&[&plain[..], &[old, new]].concat()).await?))
+    }
+
+    pub async fn read(&self, id: &str) -> Result<Vec<u8>, Error> {
+        Ok(self.git.run(&["cat-file", "blob", id], b"").await?)
+    }
+
+    pub async fn write(&self, bytes: &[u8]) -> Result<Id, Error> {
+        let id = self.git.run(&["hash-object", "-w", "--no-filters", "--stdin"], bytes).await?;
+        Ok(String::from_utf8_lossy(&id).trim().to_owned())
     }
 
     /// `tree`, with these files and folders as they are in `source`.
@@ -204,7 +216,7 @@ impl Store {
 }
 
 pub async fn add_to_index(git: &Git, entries: &[Entry]) -> Result<(), Error> {
-    let line = |Entry { path, mode, id }: &Entry| {
+    let line = |Entry { path, mode, id, .. }: &Entry| {
         [format!("{mode} {id}\t").as_bytes(), path.as_os_str().as_bytes(), b"\0"].concat()
     };
     let lines = Vec::from_iter(entries.iter().flat_map(line));

@@ -147,7 +147,8 @@ pub async fn serve(
         queue,
         live_state
     });
-    let starting = of_parts!(Starting { staffing, messaging, reviews, projects, database, live_state });
+    let starting =
+        of_parts!(Starting { staffing, messaging, reviews, projects, inbox, database, live_state });
     let answering = of_parts!(Answering { inbox, chats, hive, live_state });
     let callers = of_parts!(Callers { terminals, chats, observer, live_state });
     let focusing = of_parts!(Focusing { objectives, sessions, live_state });

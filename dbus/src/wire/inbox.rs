@@ -103,8 +103,12 @@ impl Snapshot {
             is_named(&session.name) || agent.is_some_and(|one| one.session == session.id)
         };
         let sessions = Vec::from_iter(self.sessions.iter().filter(is_theirs).map(|session| &session.id));
-        let requests =
-            Vec::from_iter(self.requests.iter().filter(|request| sessions.contains(&&request.session)));
+        // An agent whose worktree is being set up has no session yet.
+        let is_asked_by_them = |request: &&Request| {
+            sessions.contains(&&request.session)
+                || request.route == RequestRoute::Chat && agent.is_some_and(|one| one.name == request.from)
+        };
+        let requests = Vec::from_iter(self.requests.iter().filter(is_asked_by_them));
         match requests[..] {
             [only] => Ok(only.id.clone()),
             // A name such as Ada is also the start of some ids, and must never answer for somebody else.

@@ -14,7 +14,7 @@ const FILES: usize = 30_000;
 const WORKTREES: usize = 20;
 const ROUNDS: usize = 21;
 const WORKTRUNK_VERSION: &str = "0.67.0";
-const REST: Duration = Duration::from_secs(10);
+const REST_SECONDS: &str = "10";
 
 pub fn all() {
     let (worktrunk, world) = (worktrunk(), populated());
@@ -60,12 +60,15 @@ pub fn all() {
     row("`diff` at rest", patch.median(), ("`git diff HEAD`", git_patch.median()), Target::None);
     row("`changes`, with 20 worktrees", list.median(), ("`wt list`", peer_list.median()), Target::Times(0.1));
 
-    let (daemon, runs) = (world.daemon_pid(), || {
-        std::fs::read_to_string(world.path("trace")).unwrap().matches("built-in: git").count()
-    });
-    let before = runs();
-    std::thread::sleep(REST);
-    lone_row("Git processes in 10 s at rest", count((runs() - before) as u64), Target::AtMost(0.0));
+    let daemon = world.daemon_pid();
+    let tracing = ["timeout", REST_SECONDS, "strace", "-f", "-e", "trace=execve", "-p", &daemon.to_string()];
+    let trace = String::from_utf8(world.output(&tracing, b"").stderr).unwrap();
+    assert!(trace.contains("attached"), "{trace}");
+    lone_row(
+        "Processes started in 10 s at rest",
+        count(trace.matches("execve(").count() as u64),
+        Target::AtMost(0.0),
+    );
     lone_row("The daemon's memory by then", megabytes(resident_megabytes(daemon)), Target::None);
 
     let (mut merge, mut peer_merge) = (Times::default(), Times::default());
@@ -81,7 +84,7 @@ pub fn all() {
 
 /// Each worktree has an agent, five edited files and an edit of a file that all share. The first two conflict.
 fn populated() -> World {
-    let mut world = World::default();
+    let world = World::default();
     world.write(
         ".gitconfig",
         "[user]\nname = Test\nemail = test@localhost\n[init]\ndefaultBranch = main\n[gc]\nauto = 0\n",
@@ -102,9 +105,7 @@ fn populated() -> World {
     }
     // Git reads again each file that is no older than its index.
     sh(&world, "sleep 2; for folder in ~/project ~/w*; do git -C $folder status >/dev/null; done; sync");
-    world.set("GIT_TRACE", world.path("trace"));
-    world.daemon_pid();
-    world.set("GIT_TRACE", "0");
+    world.write(".config/worktrunk/config.toml", "[list]\njson-schema = 2\n");
     for name in (0..WORKTREES).map(|number| format!("w{number}")) {
         world.run(&["bullpen", "agent", "add", &name, world.path(&name).to_str().unwrap()]);
     }

@@ -255,6 +255,30 @@ fn a_worktree_that_nobody_is_in_merges_into_the_branch_that_it_began_from() {
     world.run(&["bullpen", "undo"]);
     world.run(&["bullpen", "merge", "fix", "--into", "main"]);
     assert_eq!(sh(&world, "project", "cat c; git rev-list --count release"), "1\n1");
+    world.run(&["bullpen", "undo"]);
+    world.expect(&["changes"], json!([{"base": "release"}]));
+
+    // The branch is from yesterday, and the next one is made from its `HEAD`.
+    let yesterday = "GIT_COMMITTER_DATE=$(date -Rd yesterday)";
+    sh(&world, "project", &format!("{yesterday} git branch develop; git worktree add -q ~/dev develop"));
+    sh(
+        &world,
+        "dev",
+        "git commit -qm Unreleased --allow-empty; git worktree add -q -b feat ~/feat; touch ~/feat/d",
+    );
+    let feat = world.path("feat").display().to_string();
+    assert!(
+        world
+            .refused(&["bullpen", "merge", &feat, "--into", "main"])
+            .contains("also bring 1 commit of develop")
+    );
+    assert!(sh(&world, "feat", "bullpen merge .").contains("into develop"));
+    assert!(sh(&world, "project", "bullpen merge ~/dev").contains("The branch develop stays"));
+    assert!(world.refused(&["bullpen", "merge", "dev"]).contains("has gone with its merge"));
+    assert_eq!(
+        sh(&world, "project", "bullpen undo >/dev/null; git -C ~/dev branch --show-current"),
+        "develop"
+    );
 }
 
 #[test]
@@ -296,4 +320,48 @@ fn a_worktree_that_is_made_anew_by_hand_has_nothing_of_the_last() {
     );
     assert_eq!(stat(&world, "ada", "review"), ["added new +1 -0"]);
     world.expect(&["changes"], json!([{"branch": "next", "comments": 0}]));
+}
+
+#[test]
+fn an_unresolved_conflict_is_not_merged_and_can_be_discarded() {
+    let world = with_repository();
+    worktree(&world, "ada");
+    sh(&world, "project", "echo main >>a; git commit -qam Main");
+    sh(
+        &world,
+        "ada",
+        "echo ada >>a; git stash -q; git rebase -q main; ! git stash pop -q; seq 99 >c; git add c; rm c",
+    );
+    let before = state_of(&world, "ada");
+    assert!(world.refused(&["bullpen", "merge", "ada"]).contains("unresolved conflicts in a"));
+    sh(&world, "project", "bullpen discard ada; test ! -e ~/ada; git gc -q --prune=now; bullpen undo");
+    assert_eq!(state_of(&world, "ada"), before);
+    assert_eq!(sh(&world, "ada", "git show :c | wc -l; git add -A"), "99");
+    assert!(world.refused(&["bullpen", "merge", "ada"]).contains("unresolved conflicts in a"));
+    world.run(&["bullpen", "merge", "ada", "--no-check"]);
+}
+
+#[test]
+fn a_check_stops_at_its_first_failing_line_or_at_ctrl_c_and_a_late_file_stays() {
+    let world = with_repository();
+    worktree(&world, "ada");
+    sh(&world, "ada", "touch c");
+    let base = state_of(&world, "project");
+    set_check(&world, "false\necho linted");
+    assert!(failure(&world, &["merge", "ada"]).contains("has failed with status 1"));
+
+    set_check(&world, "sleep 600");
+    let merge = world.record(world.command("bullpen").args(["merge", "ada"]));
+    merge.expect("Running the check");
+    world.run(&["kill", "-INT", &merge.pid.to_string()]);
+    merge.expect("the merge was cancelled");
+    assert_eq!((state_of(&world, "project"), world.json(&["sess", "list"])), (base, json!([])));
+
+    set_check(&world, "touch late");
+    assert!(
+        world
+            .run(&["bullpen", "merge", "ada"])
+            .contains("stays, since it has changed after its commit, in late")
+    );
+    assert_eq!(stat(&world, "ada", "start"), ["added late +0 -0"]);
 }

@@ -63,6 +63,8 @@ pub fn begin_turn(world: &World, actor: &mut Actor, script: &str) {
     actor.prompt(script).unwrap();
     actor.call("Bash", json!({"command": script})).unwrap();
     world.expect_session(json!({"id": actor.id, "state": "working"}));
+    // A real model takes longer to answer than the turn's first snapshot does.
+    world.json(&["changes"]);
 }
 
 #[track_caller]

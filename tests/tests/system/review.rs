@@ -1,5 +1,7 @@
 //! Snapshots, diffs, comments and reverts.
 
+use std::collections::BTreeMap;
+
 use bullpen_tests::{Claude, Model, World, eventually};
 use serde_json::json;
 
@@ -44,6 +46,27 @@ fn a_diff_has_edits_by_any_means_since_the_review_the_turn_or_the_start() {
 }
 
 #[test]
+fn a_resolution_that_drops_a_change_of_the_base_is_new() {
+    let world = with_repository();
+    worktree(&world, "ada");
+    sh(&world, "ada", "sed -i 5s/.*/ada/ a b; git commit -qam Own; bullpen review ada done");
+    sh(&world, "project", "sed -i '5s/.*/mine/;25s/.*/far/' a; sed -i 25s/.*/far/ b; git commit -qam Fix");
+    sh(&world, "ada", "! git rebase -q main");
+    world.expect(&["conflicts"], json!([{"agents": ["ada", "main"], "paths": ["a"]}]));
+    sh(&world, "ada", "git checkout -q --theirs a; git add a; GIT_EDITOR=true git rebase --continue");
+    assert_eq!(sh(&world, "ada", "bullpen diff ada | grep '^[-+][a-z0-9]' | xargs"), "-mine +ada -far +25");
+}
+
+#[test]
+fn a_folder_that_takes_a_files_name_is_shown_and_reverted() {
+    let world = with_repository();
+    worktree(&world, "ada");
+    sh(&world, "ada", "rm b; mkdir b; echo 1 >b/x");
+    assert_eq!(stat(&world, "ada", "start"), ["deleted b +0 -30", "added b/x +1 -0"]);
+    assert_eq!(sh(&world, "ada", "bullpen review ada revert b >/dev/null; git status --short"), "");
+}
+
+#[test]
 fn git_applies_the_patch_to_the_base() {
     let world = with_repository();
     worktree(&world, "ada");
@@ -76,6 +99,38 @@ fn sessions_that_share_a_folder_are_not_blamed_for_each_others_edits() {
     assert_eq!(stat(&world, &second, "start"), ["modified a +1 -1", "added right.txt +2 -0"]);
     world.run(&["bullpen", "undo"]);
     assert_eq!(stat(&world, &first, "start"), ["modified a +1 -1", "added left.txt +1 -0"]);
+}
+
+#[test]
+fn in_any_order_of_turns_commits_and_reviews_a_diff_has_just_its_own_lines() {
+    let (world, mut random) = (with_repository(), fastrand::Rng::with_seed(7));
+    let mut sessions = [session(&world, "project"), session(&world, "project")];
+    // What each session has written last on each of its lines, since its start and since its review.
+    let mut written: [[BTreeMap<_, _>; 2]; 2] = Default::default();
+    for step in 0..24 {
+        // The third author is the user. Each has every third line.
+        let author = random.usize(..3);
+        let (file, line) = (["a", "b"][random.usize(..2)], 1 + author + 3 * random.usize(..4));
+        let afterwards = ["true", "git add -A", "git commit -qam Step", "git stash -q; git stash pop -q"];
+        let script = format!("sed -i {line}s/.*/step{step}/ {file}; {}", afterwards[random.usize(..4)]);
+        let Some((actor, who)) = sessions.get_mut(author) else {
+            sh(&world, "project", &script);
+            continue;
+        };
+        turn(&world, actor, "project", &script);
+        written[author].iter_mut().for_each(|lines| _ = lines.insert((file, line), format!("+step{step}")));
+        if random.usize(..3) == 0 {
+            world.run(&["bullpen", "review", who, "done"]);
+            written[author][1].clear();
+        }
+        for ((_, who), own) in sessions.iter().zip(&written) {
+            for (since, lines) in ["start", "review"].into_iter().zip(own) {
+                let patch = world.run(&["bullpen", "diff", who, "--since", since]);
+                let added = Vec::from_iter(patch.lines().filter(|line| line.starts_with("+step")));
+                assert_eq!(added, Vec::from_iter(lines.values()), "step {step}, since {since}");
+            }
+        }
+    }
 }
 
 #[test]

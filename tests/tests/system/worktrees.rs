@@ -25,7 +25,11 @@ fn a_worktree_gets_the_included_files_and_a_port_and_leaves_the_main_checkout_cl
     let ignore =
         r"printf '.env*\nkeys/\nbuild/\n' >.gitignore; printf '.env\r\nkeys/\r\nloose\r\n' >.worktreeinclude";
     sh(&world, "project", &format!("{ignore}; git add -A; git commit -qm Include; mkdir keys build"));
-    sh(&world, "project", "echo 1 | tee .env .env.other keys/one build/out >loose; chmod 600 .env");
+    sh(
+        &world,
+        "project",
+        "echo 1 | tee .env .env.other keys/one build/out >loose; chmod 600 .env; ln -s one keys/link",
+    );
     let steps = Claude::script(&json!([bash("printenv BULLPEN_WORKTREE_PORT >port"), {"text": "Done"}]));
     std::thread::scope(|scope| {
         for _ in 0..2 {
@@ -38,7 +42,7 @@ fn a_worktree_gets_the_included_files_and_a_port_and_leaves_the_main_checkout_cl
     let [one, other] = ["ada", "bo"].map(|id| read(&world, &format!("{WORKTREES}/{id}/port")));
     assert!(one.trim().parse::<u16>().is_ok() && one != other, "{one} {other}");
     let files = "find . -type f | sort | xargs; stat -c %a .env";
-    let wanted = "./.env ./.git ./.gitignore ./.worktreeinclude ./a ./b ./keys/one ./port\n600";
+    let wanted = "./.env ./.git ./.gitignore ./.worktreeinclude ./a ./b ./keys/link ./keys/one ./port\n600";
     assert_eq!(sh(&world, &format!("{WORKTREES}/ada"), files), wanted);
     assert_eq!(sh(&world, "project", "git status --short"), "?? loose");
 
@@ -57,6 +61,10 @@ fn a_start_that_is_refused_leaves_no_worktree() {
     world.refused(&["bullpen", "new", "--worktree", "--model", "no such", "Go"]);
     world.write("project/.bullpen/project.yaml", "setup: [npm, ci]\n");
     assert!(world.refused(&["bullpen", "new", "--worktree", "Go"]).contains("project.yaml"));
+    world.write("project/.bullpen/project.yaml", "checks: npm test\n");
+    assert!(
+        world.refused(&["bullpen", "new", "--worktree", "Go"]).contains("unknown key checks; write check")
+    );
     assert_eq!(sh(&world, "project", "git branch; git worktree list | wc -l"), "* main\n1");
 }
 
@@ -96,11 +104,22 @@ fn a_failed_setup_holds_the_first_message_back() {
     let (world, _model) = with_model();
     world.write(".config/bullpen/config.yaml", "project:\n  setup: echo no such package; exit 3\n");
     new(&world, json!([{"text": "Begun"}]));
+    world.run(&["bullpen", "deny", &request(&world, json!({"from": "Ada", "tool": "Setup"}))]);
     let held = world.expect(&["outbox"], json!([{"state": "undelivered"}]));
     assert!(held[0]["error"].as_str().unwrap().contains("failed with status 3"));
     assert!(world.run(&["bullpen", "obs", "screen", "now", "--sess=ada-setup"]).contains("no such package"));
     world.run(&["bullpen", "outbox", "resend", id_of(&held[0])]);
     world.expect(&["sessions"], json!([{"last_reply": "Begun"}]));
+
+    new(&world, json!([{"text": "Anyway"}]));
+    world.expect_among(&["attention"], json!({"kind": "request", "name": "Bo"}));
+    world.run(&["bullpen", "allow", "bo"]);
+    world.expect_session(json!({"last_reply": "Anyway"}));
+    new(&world, json!([{"text": "Never"}]));
+    request(&world, json!({"from": "Cy"}));
+    world.run(&["bullpen", "discard", "cy"]);
+    world.expect(&["inbox"], json!([]));
+    assert_eq!(world.json(&["outbox"]), json!([]));
 }
 
 #[test]

@@ -230,7 +230,7 @@ pub struct NewAgent {
     pub hiring: Hiring,
 }
 
-/// What `agent add` and `new` both take.
+// What `agent add` and `new` both take. A doc comment would head the help of both.
 #[derive(Args)]
 pub struct Hiring {
     #[arg(long, value_parser = ROLES)]

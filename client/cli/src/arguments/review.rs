@@ -117,7 +117,7 @@ pub struct Merge {
     /// The message of the commit of what is left, or of the squash
     #[arg(short, long, value_name = "TEXT")]
     pub message: Option<String>,
-    /// Do not run the project's check
+    /// Do not run the project's check, and let conflict markers through
     #[arg(long)]
     pub no_check: bool,
     /// Push the branch and open a pull request with gh or glab, in place of merging here

@@ -2,9 +2,11 @@
 //! daemon it can be asked for again, and is still done only once.
 
 use std::future::pending;
+use std::pin::pin;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use bullpen_dbus::{Act, Options, RequestKind, Snapshot, Stage, access, time_since};
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::arguments::{Discard, Merge, Undo};
 use crate::host::{Patient, program, start};
@@ -24,7 +26,18 @@ pub async fn merge(Merge { who, squash, keep, into, message, no_check, pr, forma
     }
     let options = with_id(options).with("squash", squash).with("keep", keep).with("skip_check", no_check);
     let merging = daemon.call(async |client| client.merge(&who, options.clone()).await);
-    report(&narrated(&who, merging).await?, format.json)
+    let mut merging = pin!(narrated(&who, merging));
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    tokio::select! {
+        act = &mut merging => return report(&act?, format.json),
+        _ = interrupt.recv() => eprintln!("Cancelling."),
+    }
+    // The merge's own outcome says whether that has come in time.
+    let _ = start().await?.cancel_merge(&who).await;
+    tokio::select! {
+        act = merging => report(&act?, format.json),
+        _ = interrupt.recv() => bail!("the daemon goes on with the step that it is at; see `{} changes`", program()),
+    }
 }
 
 pub async fn discard(Discard { who, format }: Discard) -> Result<()> {

@@ -48,7 +48,7 @@ pub async fn show(Diff { who, paths, span, stat, format }: Diff) -> Result<()> {
 }
 
 fn emptiness(span: &Span, is_narrowed: bool) -> String {
-    let there = if is_narrowed { " there" } else { "" };
+    let there = if is_narrowed { " in a file or folder of that name" } else { "" };
     match (span.since.as_deref(), span.turn) {
         (_, Some(turn)) => format!("Nothing has changed{there} in turn {turn}."),
         (Some("turn"), _) => format!("Nothing has changed{there} in the last turn."),

@@ -16,6 +16,8 @@ use crate::store::{Entry, Id, fields, names, path_of};
 #[serde(default)]
 pub struct Landing {
     pub base: String,
+    /// It differs if the user has named another base for this merge.
+    pub former_base: String,
     /// The base's commit before the merge, and after it.
     pub from: Id,
     pub to: Id,
@@ -30,7 +32,7 @@ pub struct Landing {
 
 impl Doing {
     /// The working tree that has this branch checked out.
-    async fn home_of(&self, branch: &str) -> Result<Option<PathBuf>, Error> {
+    pub(super) async fn home_of(&self, branch: &str) -> Result<Option<PathBuf>, Error> {
         let (common, name) = (&self.record.common, format!("refs/heads/{branch}"));
         let linked =
             fs::read_dir(common.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());

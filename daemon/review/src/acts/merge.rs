@@ -12,11 +12,10 @@ use crate::checkout::Failure;
 use crate::commands::Permitted;
 use crate::pull_request::Forge;
 use crate::store::{Store, names};
-use crate::subject::{Seat, Subject};
+use crate::subject::Subject;
 
 /// Each time that the base moves during the check, the check runs again.
 const MOST_ROUNDS: usize = 5;
-const MOST_SUBJECT_CHARS: usize = 72;
 
 #[derive(Default)]
 pub struct MergeOptions {
@@ -34,8 +33,8 @@ impl Subject {
     pub async fn merge(self, options: MergeOptions) -> Result<Act, Error> {
         to_the_end(async move {
             drop(self.repository.shared.recovering.lock().await);
-            self.claim(options.into.clone(), Stage::Queued).await?;
-            let merging = self.merge_in_turn(&options).await;
+            let former_base = self.claim(options.into.clone(), Stage::Queued).await?;
+            let merging = self.merge_in_turn(&options, former_base).await;
             self.conclude(merging, "was not merged").await
         })
         .await
@@ -51,21 +50,38 @@ impl Subject {
         .await
     }
 
-    async fn claim(&self, into: Option<String>, stage: Stage) -> Result<(), Error> {
+    /// Gives up a merge whose base has not moved yet. Its own call then fails.
+    pub async fn cancel_merge(&self) -> Result<(), Error> {
+        self.seat().await?.checkout().now.cancelling.send_replace(true);
+        Ok(())
+    }
+
+    /// Returns the base that it had.
+    async fn claim(&self, into: Option<String>, stage: Stage) -> Result<String, Error> {
         let (mut seat, store) = self.fresh().await?;
         seat.check_unstaged()?;
+        let former = seat.checkout().base.clone();
         if let Some(into) = into.filter(|_| seat.checkout().is_linked) {
-            if into == seat.checkout().now.snapshot.branch || base::branch(&store.git, &into).await?.is_none()
-            {
-                return Err(Error::InvalidArgument(format!("there is no other branch {into} to merge into")));
-            }
-            seat.checkout_mut().set_base(into);
-            seat.held.look(seat.checkout, crate::checkout::Blame::ByTime).await?;
+            seat.change_base(&store, into).await?;
         }
-        seat.check_mergeable()?;
+        if let Err(refusal) = seat.check_mergeable() {
+            seat.checkout_mut().set_base(former);
+            return Err(refusal);
+        }
         let checkout = seat.checkout_mut();
         (checkout.now.stage, checkout.failure) = (stage, None);
-        seat.held.publish().await
+        checkout.now.cancelling.send_replace(false);
+        seat.held.publish().await.map(|()| former)
+    }
+
+    /// `wait` has to be safe to drop.
+    async fn unless_cancelled<T>(&self, wait: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+        let mut cancelling = self.seat().await?.checkout().now.cancelling.subscribe();
+        tokio::select! {
+            biased;
+            _ = cancelling.wait_for(|is_cancelled| *is_cancelled) => Err(failed("the merge was cancelled, and its base is untouched")),
+            outcome = wait => outcome,
+        }
     }
 
     async fn conclude<T>(&self, outcome: Result<T, Stop>, verdict: &str) -> Result<T, Error> {
@@ -90,10 +106,12 @@ impl Subject {
         seat.held.survey(true).await.and(outcome)
     }
 
-    async fn merge_in_turn(&self, options: &MergeOptions) -> Result<Act, Stop> {
+    async fn merge_in_turn(&self, options: &MergeOptions, former_base: String) -> Result<Act, Stop> {
         // The user is asked before the queue is joined, so that no other merge waits for the answer.
-        let check =
-            if options.skips_check { Permitted::Nothing } else { self.permitted(Stage::Check, true).await? };
+        let check = match options.skips_check {
+            true => Permitted::Nothing,
+            false => self.unless_cancelled(self.permitted(Stage::Check, true)).await?,
+        };
         if matches!(check, Permitted::Denied) {
             return Err(failed(
                 "you have not allowed the repository's check; `--no-check` merges without it",
@@ -101,12 +119,13 @@ impl Subject {
             .into());
         }
         if !options.keeps {
-            self.permitted(Stage::Teardown, true).await?;
+            self.unless_cancelled(self.permitted(Stage::Teardown, true)).await?;
         }
-        let _turn = self.repository.queue.lock().await;
+        let _turn = self.unless_cancelled(async { Ok(self.repository.queue.lock().await) }).await?;
         self.set_stage(Stage::Merging).await?;
         let (mut seat, store) = self.fresh().await?;
         let (tip, base) = (seat.check_mergeable()?, seat.checkout().base.clone());
+        seat.check_resolved(&store, options.skips_check).await?;
         let commit = seat.checkout_mut().commit(&store).await?;
         let (record, message) =
             (Record::new(ActKind::Merge, options.id.clone(), &seat), seat.commit_message(options));
@@ -120,7 +139,7 @@ impl Subject {
         doing.check_way_clear(&base, &store.entries(&tip.tree, &trial.tree).await?).await?;
         doing.record.act.summary = format!("Merged the work of {} into {base}", doing.record.act.name);
         doing.enter(Phase::Preparing).await?;
-        let job = Job { subject: self, store: &store, options, check, base, message, turns };
+        let job = Job { subject: self, store: &store, options, check, base, former_base, message, turns };
         match job.land(&mut doing).await {
             Err(stop) if !doing.has_landed().await => doing.forget().await.map_err(Stop::from).and(Err(stop)),
             _ => Ok(doing.after_landing().await?),
@@ -128,7 +147,8 @@ impl Subject {
     }
 
     async fn push_and_open(&self, options: &MergeOptions) -> Result<(), Stop> {
-        let seat = self.seat().await?;
+        let (seat, store) = self.fresh().await?;
+        seat.check_resolved(&store, false).await?;
         let (checkout, message) = (seat.checkout(), seat.commit_message(options));
         let (top, own, base) = (checkout.top.clone(), checkout.own.clone(), checkout.base.clone());
         let branch = checkout.now.snapshot.branch.clone();
@@ -161,8 +181,9 @@ struct Job<'a> {
     options: &'a MergeOptions,
     check: Permitted,
     base: String,
+    former_base: String,
     message: String,
-    /// As [`Seat::turns_so_far`] was at its start.
+    /// As [`crate::subject::Seat::turns_so_far`] was at its start.
     turns: u32,
 }
 
@@ -180,7 +201,15 @@ impl Job<'_> {
                 .and(Err(stop));
         }
         let (base, files, keeps) = (self.base.clone(), bench.head().await?, self.options.keeps);
-        let mut landing = Landing { base, head, index, files, keeps, ..Landing::default() };
+        let mut landing = Landing {
+            base,
+            former_base: self.former_base.clone(),
+            head,
+            index,
+            files,
+            keeps,
+            ..Landing::default()
+        };
         for _ in 0..MOST_ROUNDS {
             let tip = self.tip(doing).await?;
             bench.catch_up(&self.base, &tip).await?;
@@ -192,17 +221,20 @@ impl Job<'_> {
             let seat = self.subject.seat().await?;
             let has_gone_on = seat.turns_so_far() != self.turns;
             drop(seat);
-            if has_gone_on || bench.head().await? != landing.to {
+            let has_base_moved = self.tip(doing).await? != tip;
+            let is_edited = has_base_moved && !bench.edited_files("no").await?.is_empty();
+            if has_gone_on || is_edited || bench.head().await? != landing.to {
                 let name = &doing.record.act.name;
                 return Err(Error::Busy(format!(
-                    "{name} has gone on working meanwhile; merge it when it has finished"
+                    "the worktree of {name} has changed during the merge; merge it again when it is at rest"
                 ))
                 .into());
             }
-            if self.tip(doing).await? == tip {
+            if !has_base_moved {
                 doing
                     .check_way_clear(&self.base, &self.store.entries(&landing.from, &landing.to).await?)
                     .await?;
+                self.subject.unless_cancelled(async { Ok(()) }).await?;
                 doing.pin(&[&landing.files, &landing.to]).await?;
                 doing.record.landing = Some(landing.clone());
                 doing.enter(Phase::Changing).await?;
@@ -214,9 +246,13 @@ impl Job<'_> {
 
     async fn run_check(&self) -> Result<(), Stop> {
         let Permitted::Line(line) = &self.check else { return Ok(()) };
-        let failure = self.subject.run(Stage::Check, line).await?;
+        let terminal = self.subject.start(Stage::Check, line).await?;
+        let failure = self.subject.unless_cancelled(self.subject.finish(Stage::Check, line, &terminal)).await;
+        if failure.is_err() {
+            self.subject.repository.shared.crew.close_terminal(&terminal).await;
+        }
         self.subject.set_stage(Stage::Merging).await?;
-        failure.map_or(Ok(()), |failure| Err(Stop::Failed(failure)))
+        failure?.map_or(Ok(()), |failure| Err(Stop::Failed(failure)))
     }
 
     async fn tip(&self, doing: &Doing) -> Result<Tip, Error> {
@@ -249,8 +285,10 @@ impl Doing {
     /// What the merge has not taken out of the worktree, if anything.
     async fn unmerged_rest(&self) -> Option<String> {
         let bench = self.bench();
-        if bench.has_edits().await.unwrap_or(true) {
-            return Some("it has edits that came after the commit".to_owned());
+        match bench.edited_files("normal").await {
+            Ok(files) if files.is_empty() => {}
+            Ok(files) => return Some(format!("it has changed after its commit, in {}", listed(&files))),
+            Err(error) => return Some(format!("it cannot be read ({})", error.message())),
         }
         if !self.record.top.join(".gitmodules").exists() {
             return None;
@@ -274,48 +312,5 @@ impl Doing {
             self.subject().change(|checkout| checkout.failure = Some(failure)).await?;
         }
         self.forget().await
-    }
-}
-
-impl Seat<'_> {
-    /// Returns the base's tip.
-    fn check_mergeable(&self) -> Result<Tip, Error> {
-        let (checkout, name, handle) = (self.checkout(), &self.work().name, self.work().handle());
-        let (base, left_out) = (&checkout.base, listed(&names(&checkout.now.snapshot.left_out)));
-        let refusal = |reason: String| Err(Error::InvalidArgument(reason));
-        if !checkout.is_linked {
-            return refusal(format!(
-                "{name} works in the main checkout, so there is nothing to merge; commit there, or start it with `--worktree`"
-            ));
-        }
-        self.check_at_rest()?;
-        match checkout.now.footing.tips.first() {
-            None => refusal(format!("{name} has no base branch; name one with `--into`")),
-            Some(_) if checkout.is_merged() => refusal(format!(
-                "{base} has the work of {name} already; `bullpen discard {handle}` cleans up"
-            )),
-            Some(_) if !left_out.is_empty() => refusal(format!(
-                "{name} has left {left_out}, which is too large, unreadable or a repository of its own; commit, ignore or delete it"
-            )),
-            Some(_) if checkout.tree == checkout.fork => {
-                refusal(format!("{name} has changed nothing; `bullpen discard {handle}` removes it"))
-            }
-            Some(tip) => Ok(tip.clone()),
-        }
-    }
-
-    /// It grows whenever anybody begins a turn in its worktree.
-    fn turns_so_far(&self) -> u32 {
-        let sessions = self.checkout().works.iter().filter(|work| work.terminal.is_empty());
-        sessions.filter_map(|work| work.turns.last()).map(|turn| turn.number).sum()
-    }
-
-    fn commit_message(&self, options: &MergeOptions) -> String {
-        let work = self.work();
-        let prompts = work.turns.iter().map(|turn| &turn.prompt);
-        let about = [&work.title].into_iter().chain(prompts).find(|text| !text.is_empty());
-        let subject = about
-            .map_or(format!("Work of {}", work.name), |text| text.chars().take(MOST_SUBJECT_CHARS).collect());
-        options.message.clone().unwrap_or(subject)
     }
 }

@@ -2,8 +2,10 @@
 
 mod landing;
 mod merge;
+mod mergeable;
 mod preparing;
 mod removal;
+mod returning;
 mod revert;
 mod swap;
 mod undo;
@@ -141,7 +143,7 @@ impl Doing {
         for variable in ["AUTHOR_NAME", "AUTHOR_EMAIL", "COMMITTER_NAME", "COMMITTER_EMAIL"] {
             git.set_variable(&format!("GIT_{variable}"), "Bullpen");
         }
-        let (tree, earlier) = (git.text(&["write-tree"]).await?, crate::base::tip(&git, &name).await?);
+        let (tree, earlier) = (tree_of_index(&git).await?, crate::base::tip(&git, &name).await?);
         let message = format!("Kept for bullpen undo: {} of {}", self.record.act.kind, self.record.act.name);
         let mut arguments = vec!["commit-tree", "--no-gpg-sign", "-m", &message, &tree];
         let parents = commits.iter().copied().chain(earlier.as_ref().map(|tip| tip.commit.as_str()));
@@ -302,6 +304,18 @@ impl Seat<'_> {
         };
         Err(Error::Busy(format!("the worktree of {} {what}", self.work().name)))
     }
+}
+
+/// An index with conflicts has no tree, so then this is one that has its files under numbers.
+async fn tree_of_index(git: &Git) -> Result<String, Error> {
+    if let Ok(tree) = git.text(&["write-tree"]).await {
+        return Ok(tree);
+    }
+    let listed = git.text(&["ls-files", "--format=%(objectmode) %(objectname)"]).await?;
+    let files = listed.lines().filter_map(|line| line.split_once(' ')).filter(|(mode, _)| *mode != "160000");
+    let lines = files.enumerate().map(|(number, (mode, id))| format!("{mode} blob {id}\t{number}\n"));
+    let tree = git.run(&["mktree", "--missing"], String::from_iter(lines).as_bytes()).await?;
+    Ok(String::from_utf8_lossy(&tree).trim().to_owned())
 }
 
 /// What git is in the middle of, by its folder for one working tree.

@@ -129,13 +129,12 @@ impl Bench {
         Ok(named.lines().map(str::to_owned).collect())
     }
 
-    /// Whether a tracked file differs from the head.
-    pub async fn has_edits(&self) -> Result<bool, Error> {
-        Ok(!self
-            .git
-            .text(&["status", "--porcelain", "--untracked-files=no", "--ignore-submodules=all"])
-            .await?
-            .is_empty())
+    /// The files that differ from the head. `untracked` is git's word for whether new ones count.
+    pub async fn edited_files(&self, untracked: &str) -> Result<Vec<String>, Error> {
+        let untracked = format!("--untracked-files={untracked}");
+        let status = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=all", &untracked];
+        let listed = self.git.run(&status, b"").await?;
+        Ok(names(&Vec::from_iter(fields(&listed).map(|line| path_of(&line[3..])))))
     }
 }
 
@@ -148,6 +147,18 @@ pub fn conflict(base: &str, paths: &[String]) -> Stop {
     );
     Stop::Failed(Failure {
         reason: format!("it conflicts with {base} in {}", listed(paths)),
+        message: Some(message),
+    })
+}
+
+pub fn unresolved(paths: &[String]) -> Stop {
+    let list = String::from_iter(paths.iter().map(|path| format!("- {path}\n")));
+    let message = format!(
+        "Your work cannot be merged, since these files have conflicts that are not resolved:\n\n{list}\n\
+         Please resolve them so that both changes keep their intent, and add the files."
+    );
+    Stop::Failed(Failure {
+        reason: format!("it has unresolved conflicts in {}", listed(paths)),
         message: Some(message),
     })
 }

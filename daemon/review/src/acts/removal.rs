@@ -1,4 +1,4 @@
-//! Removing a worktree with its branch and its agents, and bringing them back.
+//! Removing a worktree with its branch and its agents.
 //!
 //! The worktree and git's folder for it are only renamed, so every file is kept, ignored or not.
 
@@ -7,11 +7,14 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
+use bullpen_base::git::Git;
 use bullpen_base::task::{failed, off_thread};
 use bullpen_dbus::{Act, ActKind, Agent, Error, Stage};
 use serde::{Deserialize, Serialize};
 
+use super::returning::Place;
 use super::{Doing, Phase, Record, to_the_end};
 use crate::base;
 use crate::commands::Permitted;
@@ -19,28 +22,26 @@ use crate::repository::made_usec;
 use crate::store::{Id, fields, path_of};
 use crate::subject::Subject;
 
+/// A branch that was made this long before its worktree was made for it.
+const BRANCHING: Duration = Duration::from_mins(1);
+
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Removal {
     /// Where the worktree and git's folder for it are kept.
-    files: PathBuf,
-    own: PathBuf,
+    pub files: PathBuf,
+    pub own: PathBuf,
     /// It is empty for a detached head.
-    branch: String,
+    pub branch: String,
     /// It is empty until nothing more can be committed.
-    head: Id,
-    agents: Vec<Agent>,
+    pub head: Id,
+    /// The branch is older than its worktree, and may be wanted for more than this work.
+    pub spares_branch: bool,
+    pub agents: Vec<Agent>,
     /// Ignored folders that a build makes again.
-    caches: Vec<String>,
+    pub caches: Vec<String>,
     /// Where an undo puts it, which is settled before the first step.
-    back: Option<Place>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct Place {
-    top: PathBuf,
-    own: PathBuf,
-    branch: String,
+    pub back: Option<Place>,
 }
 
 impl Removal {
@@ -165,6 +166,7 @@ impl Doing {
             let git = self.git.at(&top);
             (removal.head, removal.branch) =
                 (self.bench().head().await?, git.text(&["branch", "--show-current"]).await?);
+            removal.spares_branch = is_older(&git, &removal.branch, made_usec(&own)).await;
             let ignored = git
                 .run(&["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"], b"")
                 .await?;
@@ -190,8 +192,18 @@ impl Doing {
             off_thread(move || move_once(&own, &own_kept).and_then(|()| move_once(&top, &files_kept)));
         moving.await?.map_err(failed)?;
         drop(held);
-        if base::branch(&self.git, &removal.branch).await?.is_some_and(|tip| tip.commit == removal.head) {
+        if removal.spares_branch {
+            self.note(format!("The branch {} stays, since it is older than the worktree.", removal.branch));
+        } else if base::branch(&self.git, &removal.branch)
+            .await?
+            .is_some_and(|tip| tip.commit == removal.head)
+        {
             self.git.text(&["branch", "--quiet", "--delete", "--force", "--", &removal.branch]).await?;
+        }
+        // An agent may have left the branch that it was given. Git deletes that only if it has nothing of its own.
+        let given = format!("worktree-{}", self.record.top.file_name().unwrap_or_default().display());
+        if given != removal.branch {
+            let _ = self.git.text(&["branch", "--quiet", "--delete", "--", &given]).await;
         }
         Ok(())
     }
@@ -213,81 +225,9 @@ impl Doing {
         }
         Ok(())
     }
-
-    /// Settles where the worktree comes back. A later worktree may have taken its name.
-    pub(super) async fn plan_return(&mut self) -> Result<(), Error> {
-        let Some(removal) = self.record.removal.as_mut().filter(|removal| removal.own.exists()) else {
-            return Ok(());
-        };
-        let is_moved = removal.files.exists();
-        for suffix in [String::new()].into_iter().chain((2..).map(|number: u32| format!("-{number}"))) {
-            let numbered = |path: &Path| PathBuf::from(format!("{}{suffix}", path.display()));
-            let top = if is_moved { numbered(&self.record.top) } else { self.record.top.clone() };
-            let branch =
-                if removal.branch.is_empty() { String::new() } else { format!("{}{suffix}", removal.branch) };
-            let is_branch_free = base::branch(&self.git, &branch).await?.is_none();
-            if is_branch_free && !(is_moved && top.exists()) && !numbered(&self.record.own).exists() {
-                removal.back = Some(Place { top, own: numbered(&self.record.own), branch });
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    /// Returns where the worktree is now. It may be run again after any step.
-    pub(super) async fn bring_back(&mut self) -> Result<PathBuf, Error> {
-        let removal = self.record.removal.clone().unwrap_or_default();
-        let Some(Place { top, own, branch }) = removal.back.clone() else {
-            return Ok(self.record.top.clone());
-        };
-        let name = format!("refs/heads/{branch}");
-        if !branch.is_empty() && base::branch(&self.git, &branch).await?.is_none() {
-            self.git.text(&["update-ref", "-m", "bullpen: undo", &name, &removal.head, ""]).await?;
-        }
-        let ([files_kept, own_kept], to) = (removal.folders(), (top.clone(), own.clone()));
-        let moving = off_thread(move || {
-            let (top, own) = to;
-            move_once(&files_kept, &top)?;
-            if own_kept.exists() {
-                fs::write(top.join(".git"), format!("gitdir: {}\n", own.display()))?;
-                fs::write(own_kept.join("gitdir"), format!("{}\n", top.join(".git").display()))?;
-            }
-            move_once(&own_kept, &own)
-        });
-        moving.await?.map_err(|error| failed(format!("cannot bring {} back: {error}", top.display())))?;
-        if branch != removal.branch {
-            self.git.at(&top).text(&["symbolic-ref", "HEAD", &name]).await?;
-        }
-        if top != self.record.top {
-            self.note(format!("Its name has been taken, so the worktree is {} now.", top.display()));
-        }
-        if removal.caches.iter().any(|cache| !top.join(cache).exists()) {
-            self.note("Its build output has been deleted, and has to be made again.".to_owned());
-        }
-        let mut held = self.repository.hold().await;
-        let id = Some(&self.record.act.id);
-        if held.record.checkouts.iter().any(|one| one.removed_by.as_ref() == id) {
-            held.record.checkouts.retain(|one| one.top != top || one.removed_by.is_some());
-        }
-        for checkout in held.record.checkouts.iter_mut().filter(|one| one.removed_by.as_ref() == id) {
-            (checkout.top, checkout.own, checkout.made_usec) = (top.clone(), own.clone(), made_usec(&own));
-            (checkout.removed_by, checkout.now.is_due) = (None, true);
-            checkout.works.iter_mut().for_each(|work| _ = work.part());
-        }
-        held.save().await.map(|()| top)
-    }
-
-    pub(super) async fn reinstate_agents(&mut self, top: &Path) -> Result<(), Error> {
-        for agent in self.record.removal.clone().unwrap_or_default().agents {
-            let inner = Path::new(&agent.cwd).strip_prefix(&self.record.top).unwrap_or("".as_ref());
-            let cwd = top.components().chain(inner.components()).collect::<PathBuf>().display().to_string();
-            self.record.act.agent = self.repository.shared.crew.reinstate(Agent { cwd, ..agent }).await?;
-        }
-        Ok(())
-    }
 }
 
-fn move_once(from: &Path, to: &Path) -> io::Result<()> {
+pub fn move_once(from: &Path, to: &Path) -> io::Result<()> {
     if to.exists() {
         return Ok(());
     }
@@ -298,4 +238,14 @@ fn move_once(from: &Path, to: &Path) -> io::Result<()> {
 fn is_cache(folder: &Path) -> bool {
     let is_marked = ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| folder.join(mark).exists());
     !folder.components().as_path().is_symlink() && (folder.ends_with("node_modules") || is_marked)
+}
+
+/// By the first entry of the branch's log. A branch whose log has expired is old.
+async fn is_older(git: &Git, branch: &str, made_usec: u64) -> bool {
+    let name = format!("refs/heads/{branch}");
+    let Ok(log) = git.text(&["reflog", "show", "--date=unix", "--format=%gd", &name, "--"]).await else {
+        return false;
+    };
+    let made = log.rsplit_once("@{").and_then(|(_, time)| time.trim_end_matches('}').parse::<u64>().ok());
+    made.is_none_or(|seconds| seconds + BRANCHING.as_secs() < made_usec / 1_000_000)
 }

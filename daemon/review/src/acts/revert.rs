@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use bullpen_base::task::{failed, off_thread};
+use bullpen_dbus::diff::Hunk;
 use bullpen_dbus::{Act, ActKind, Error, FileChange, FileStatus, counted, diff, listed};
 
 use super::swap::Swap;
 use super::{Doing, Phase, Record, to_the_end};
+use crate::carrying::weave;
 use crate::checkout::Blame;
 use crate::store::{Entry, Id, Store, add_to_index, names};
 use crate::subject::{Seat, Subject};
@@ -173,16 +175,13 @@ async fn without_hunk(
     let hunk = hunks.iter().find(|hunk| hunk.new.contains(&line) || hunk.new.is_empty());
     let hunk =
         hunk.ok_or_else(|| Error::InvalidArgument(format!("no hunk of {} has line {line}", file.path)))?;
-    let old = store.git.run(&["cat-file", "blob", &file.old_id], b"").await?;
-    let new = store.git.run(&["cat-file", "blob", &file.new_id], b"").await?;
-    let [old, mut new] =
-        [&old, &new].map(|bytes| Vec::from_iter(bytes.split_inclusive(|byte| *byte == b'\n')));
-    let places = |lines: &std::ops::Range<u32>| lines.start as usize - 1..lines.end as usize - 1;
-    new.splice(places(&hunk.new), old[places(&hunk.old)].iter().copied());
-    let id = store.git.run(&["hash-object", "-w", "--no-filters", "--stdin"], &new.concat()).await?;
-    let mut entries = store.entries(from, to).await?;
+    let backwards = Hunk { old: hunk.new.clone(), new: hunk.old.clone(), lines: Vec::new() };
+    let (old, new) = (store.read(&file.old_id).await?, store.read(&file.new_id).await?);
+    let bytes =
+        weave(&new, &[(old, vec![backwards])]).ok_or_else(|| failed("the hunk is not in its file"))?;
+    let (id, mut entries) = (store.write(&bytes).await?, store.entries(from, to).await?);
     entries.retain(|entry| entry.path == Path::new(&file.path));
-    entries.iter_mut().for_each(|entry| entry.id = String::from_utf8_lossy(&id).trim().to_owned());
+    entries.iter_mut().for_each(|entry| entry.id.clone_from(&id));
     store.graft(to, &entries).await
 }
 

@@ -8,6 +8,7 @@ use super::landing::Landing;
 use super::{Doing, Phase, Record, to_the_end};
 use crate::Reviews;
 use crate::base;
+use crate::checkout::Checkout;
 use crate::store::names;
 
 impl Reviews {
@@ -121,12 +122,16 @@ impl Doing {
             return self.enter(Phase::Done).await.and(Err(error));
         }
         let top = self.bring_back().await?;
-        if let Some(landing) = landing.filter(|landing| landing.rewinds)
-            && let Err(error) = self.rewind(&top, &landing).await
+        if let Some(landing) = landing.as_ref().filter(|landing| landing.rewinds)
+            && let Err(error) = self.rewind(&top, landing).await
         {
             self.note(format!("The work stays committed in its worktree: {}.", error.message()));
         }
-        let _ = self.subject().change(|checkout| checkout.merged.clear()).await;
+        let reopen = |checkout: &mut Checkout| {
+            checkout.merged.clear();
+            landing.into_iter().for_each(|landing| checkout.set_base(landing.former_base));
+        };
+        let _ = self.subject().change(reopen).await;
         self.reinstate_agents(&top).await?;
         self.enter(Phase::Undone).await
     }

@@ -141,6 +141,10 @@ impl ReviewsInterface {
         Ok((act.to_dict(),))
     }
 
+    async fn cancel_merge(&self, who: String) -> Result<(), Error> {
+        self.reviewing.subject(&who).await?.cancel_merge().await
+    }
+
     #[zbus(out_args("review"))]
     async fn open_pull_request(&self, who: String, options: Dict) -> Result<(Dict,), Error> {
         let mut options = Options(options);

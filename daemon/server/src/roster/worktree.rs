@@ -97,10 +97,10 @@ fn copy(from: &Path, to: &Path) -> io::Result<()> {
         return Ok(());
     }
     fs::create_dir_all(to.parent().unwrap_or(to))?;
+    // A link to a file is copied as that file, so that an agent's edit does not reach the user's own.
     match from.canonicalize() {
-        // A relative link would lead nowhere from its new place.
-        Ok(target) if from.is_symlink() => symlink(target, to),
-        Ok(_) => fs::copy(from, to).map(drop),
+        Ok(target) if target.is_dir() => symlink(target, to),
+        Ok(target) => fs::copy(target, to).map(drop),
         Err(_) => Ok(()),
     }
 }

@@ -2,18 +2,21 @@
 
 use std::path::Path;
 
+use bullpen_agent::prompt::{Answer, Prompt};
 use bullpen_base::clock::{now, now_usec};
 use bullpen_base::database::{Database, Rows};
 use bullpen_base::environment::Login;
 use bullpen_base::folder;
 use bullpen_base::id::uuid_of;
 use bullpen_base::repository::Layout;
-use bullpen_dbus::{Agent, Error, RequestKind, Stage};
+use bullpen_core::{Call, WaitKind};
+use bullpen_dbus::{Agent, Error, Request, RequestKind, Stage};
 use bullpen_project::Projects;
 use bullpen_review::{Reviews, Subject};
 
 use super::{Manner, Messaging, Staffing, Start};
 use crate::chat::{Content, Waiting};
+use crate::inbox::Inbox;
 use crate::live_state::LiveState;
 use crate::roster::NewAgent;
 
@@ -23,6 +26,7 @@ pub struct Starting {
     pub messaging: Messaging,
     pub reviews: Reviews,
     pub projects: Projects,
+    pub inbox: Inbox,
     pub database: Database,
     pub live_state: LiveState,
 }
@@ -41,17 +45,20 @@ impl Starting {
         let setup = tokio::spawn(self.clone().set_up(agent.id.clone(), message, login.unwrap_or_default()));
         tokio::select! {
             _ = setup => {}
-            () = async { while !self.has_begun(&agent.id) { feed.next().await; } } => {}
+            () = async { while !self.has_begun(&agent) { feed.next().await; } } => {}
         }
         Ok(agent)
     }
 
-    /// Another agent's request may stand for this one's too.
-    fn has_begun(&self, agent: &str) -> bool {
+    /// Whether the setup runs, or the user is asked about it. Another agent's request may stand for this one's too.
+    fn has_begun(&self, agent: &Agent) -> bool {
         let snapshot = self.live_state.snapshot();
-        let is_asked = snapshot.requests.iter().any(|request| request.kind == RequestKind::Commands);
-        let stage = snapshot.review_of("", agent).map(|review| review.stage);
-        stage == Some(Stage::Setup) || stage == Some(Stage::Permission) && is_asked
+        let stage = snapshot.review_of("", &agent.id).map(|review| review.stage);
+        let is_about_it = |request: &Request| {
+            request.from == agent.name
+                || request.kind == RequestKind::Commands && stage == Some(Stage::Permission)
+        };
+        stage == Some(Stage::Setup) || snapshot.requests.iter().any(is_about_it)
     }
 
     /// Settings that cannot be read are refused here, before there is a worktree.
@@ -77,6 +84,10 @@ impl Starting {
             Some(subject) => subject.set_up().await,
             None => Ok(()),
         };
+        let outcome = match outcome {
+            Err(failure) if message.is_some() => self.ask_to_go_on(&id, failure).await,
+            outcome => outcome,
+        };
         let finishing = async {
             if let (Some(message), Some(agent)) = (message, self.live_state.agent(&id)) {
                 self.hand_on(&agent, message, login, outcome).await?;
@@ -86,6 +97,24 @@ impl Starting {
         if let Err(error) = finishing.await {
             tracing::warn!("cannot pass on a first message: {}", error.message());
         }
+    }
+
+    /// The question ends when the agent is removed, or gets another message.
+    async fn ask_to_go_on(&self, id: &str, failure: Error) -> Result<(), Error> {
+        let mut feed = self.live_state.feed();
+        let Some(Agent { name, cwd, .. }) = self.live_state.agent(id) else { return Err(failure) };
+        let call = Call::new("Setup", "it has failed; send the first message anyway?", WaitKind::Permission);
+        let text = format!(
+            "In the worktree of {name}, {}. `bullpen sess list` has its terminal.",
+            failure.message()
+        );
+        let mut pending = self.inbox.ask_for(&name, &cwd, Prompt::of_text(call, &text)).await;
+        let is_waiting = || self.live_state.agent(id).is_some_and(|agent| agent.session.is_empty());
+        let answer = tokio::select! {
+            answer = pending.answer() => answer,
+            () = async { while is_waiting() { feed.next().await; } } => None,
+        };
+        if answer == Some(Answer::Allow) { Ok(()) } else { Err(failure) }
     }
 
     async fn worktree_of(&self, agent: &str) -> Option<Subject> {

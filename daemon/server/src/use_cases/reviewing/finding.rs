@@ -1,8 +1,10 @@
 //! Whose work a name stands for.
 
+use std::path::Path;
+
 use bullpen_base::clock::now_usec;
 use bullpen_base::repository::top_of;
-use bullpen_dbus::{Agent, Error, Session, State};
+use bullpen_dbus::{Act, ActKind, Agent, Error, Session, State};
 use bullpen_review::{Subject, Who};
 
 use super::Reviewing;
@@ -28,6 +30,7 @@ impl Author {
     /// Why it has no snapshots.
     pub fn lack(&self) -> String {
         match (&self.run, top_of(self.folder.as_ref())) {
+            _ if !Path::new(&self.folder).exists() => format!("The folder of {} has gone", self.name),
             (Some(_), _) => "A run has no snapshots of its own".to_owned(),
             (None, Some(_)) => format!("Bullpen has no snapshots of this work of {}", self.name),
             (None, None) => format!("The folder of {} is in no git repository", self.name),
@@ -38,14 +41,39 @@ impl Author {
 impl Reviewing {
     /// Refuses anybody who has no snapshots.
     pub async fn subject(&self, who: &str) -> Result<Subject, Error> {
-        let reason = match self.find(who, None).await? {
-            Found::Work(subject) => return Ok(subject),
-            Found::Edits(author) => author.lack(),
-            Found::Folder(handle) => {
+        let reason = match self.find(who, None).await {
+            Ok(Found::Work(subject)) => return Ok(subject),
+            Ok(Found::Edits(author)) => author.lack(),
+            Ok(Found::Folder(handle)) => {
                 format!("The folder of {} is in no git repository", handle.terminal().name)
             }
+            Err(Error::NoSuchAgent(reason)) => {
+                return Err(self.fate_of(who).await?.unwrap_or(Error::NoSuchAgent(reason)));
+            }
+            Err(error) => return Err(error),
         };
-        Err(Error::InvalidArgument(format!("{reason}, so its changes can only be shown")))
+        let refusal = Error::InvalidArgument(format!("{reason}, so its changes can only be shown"));
+        Err(self.fate_of(who).await?.unwrap_or(refusal))
+    }
+
+    /// For work that has been merged or discarded.
+    async fn fate_of(&self, who: &str) -> Result<Option<Error>, Error> {
+        let is_theirs = |act: &Act| {
+            act.kind != ActKind::Revert && (act.agent == who || act.name.eq_ignore_ascii_case(who))
+        };
+        let act = self
+            .reviews
+            .acts()
+            .await?
+            .into_iter()
+            .find(is_theirs)
+            .filter(|_| self.live_state.agent(who).is_none());
+        Ok(act.map(|Act { id, kind, name, .. }| {
+            Error::NoSuchAgent(format!(
+                "the work of {name} has gone with its {kind}; `bullpen undo {}` brings it back",
+                &id[..8]
+            ))
+        }))
     }
 
     /// Whoever is at work comes before a worktree that was left, and that before a session that has ended.
