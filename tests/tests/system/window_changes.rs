@@ -40,6 +40,16 @@ pub fn review(desktop: &Desktop, name: &str) {
     desktop.expect_focus("group: Diff");
 }
 
+/// Undoes the act whose summary starts so, from the list of them all. Unlike a toast, that waits for the test.
+#[track_caller]
+pub fn undo(desktop: &Desktop, summary: &str) {
+    desktop.click("button: Main Menu");
+    desktop.expect_menu_item("Undo a Revert");
+    desktop.xdotool("key u");
+    desktop.expect_active("Undo");
+    desktop.click(&format!("button: Undo: {summary}"));
+}
+
 /// Presses keys in the diff, and waits until a screen reader says this of the cursor's row.
 #[track_caller]
 fn go(desktop: &Desktop, keys: &str, row: &str) {
@@ -100,7 +110,6 @@ fn a_diff_is_read_marked_and_reverted_by_keyboard() {
     desktop.expect_widget("label: 4 files +3 −1");
     let prices = read(world, "fix/prices.py");
     assert!(prices.contains("price_7 = 700\n") && prices.contains("price_70 = 70\n"));
-    desktop.expect_picture("changes-reverted", |_| true);
     desktop.click("button: Undo");
     desktop.expect_widget("label: 4 files +4 −2");
 
@@ -235,7 +244,7 @@ fn the_changes_of_another_host_are_followed_and_reverted() {
     desktop.xdotool("key Delete");
     desktop.expect_widget("label: No Changes");
     assert!(!fs::exists(&file).unwrap());
-    desktop.click("button: Undo");
+    undo(&desktop, "Reverted");
     desktop.expect_widget("label: and more");
     assert_eq!(window.text(), "");
 }

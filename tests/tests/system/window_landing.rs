@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::own::{read, said};
 use crate::repos::sh;
-use crate::window_changes::{commit_project, review};
+use crate::window_changes::{commit_project, review, undo};
 use crate::window_chat::answer;
 
 const RED: u32 = 0xE5372E;
@@ -26,7 +26,8 @@ fn add_with_work(world: &World, name: &str, commands: &str) -> String {
 fn choose(desktop: &Desktop, item: &str, key: &str) {
     desktop.click("button: Changes Menu");
     desktop.expect_menu_item(item);
-    desktop.xdotool(&format!("key {key}"));
+    // Under the pointer, the button's tooltip would cover those of a banner.
+    desktop.xdotool(&format!("key {key} mousemove 600 5"));
 }
 
 #[track_caller]
@@ -97,13 +98,7 @@ fn a_prompt_gets_a_worktree_which_is_set_up_checked_merged_and_brought_back() {
     assert_eq!(sh(world, "project", "git rev-list --count main"), "2");
     world.expect(&["agent", "list"], json!([]));
 
-    desktop.click("button: Main Menu");
-    desktop.expect_menu_item("Undo a Revert");
-    desktop.xdotool("key u");
-    desktop.expect_active("Undo");
-    desktop.expect_widget("button: Undo: Merged");
-    desktop.expect_picture("landing-undo", |_| true);
-    desktop.click("button: Undo: Merged");
+    undo(&desktop, "Merged");
     world.expect(&["agent", "list"], json!([{"name": "Ada", "cwd": folder}]));
     assert_eq!(sh(world, "project", "git rev-list --count main"), "1");
     assert_eq!(window.text(), "");
@@ -143,7 +138,7 @@ fn a_conflict_is_in_both_rows_and_between_the_desks_until_one_side_is_discarded(
     desktop.expect_widget("button: Undo");
     desktop.expect_no_widget("label: Conflicts with");
     desktop.expect_picture("conflict-gone", |picture| picture.is_furnished() && !has_line(picture));
-    desktop.click("button: Undo");
+    undo(&desktop, "Discarded");
     expect_row(&desktop, "Ada", "Conflicts with Bo");
     assert_eq!(window.text(), "");
 }
