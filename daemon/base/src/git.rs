@@ -154,6 +154,15 @@ impl From<GitError> for Error {
     }
 }
 
+/// A path in C's quotes, as git reads one wherever some character would end it.
+pub fn quoted(path: &Path) -> String {
+    let escaped = path.as_os_str().as_encoded_bytes().iter().map(|&byte| match byte {
+        b' '..=b'~' if !matches!(byte, b'"' | b'\\') => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    });
+    format!("\"{}\"", String::from_iter(escaped))
+}
+
 /// What follows git's first empty line is advice.
 fn reasons(complaint: &str) -> String {
     let lines = complaint.trim().lines().map(str::trim).take_while(|line| !line.is_empty());

@@ -155,7 +155,9 @@ impl Settings {
         // A check that is mistyped would otherwise pass for none.
         for key in layers.iter().filter_map(|(layer, _)| *layer).flat_map(|layer| layer.unknown.keys()) {
             let letters = key.to_lowercase().replace(['-', '_'], "");
-            if let Some(meant) = ["setup", "check", "teardown"].iter().find(|name| letters.starts_with(**name)) {
+            if let Some(meant) =
+                ["setup", "check", "teardown"].iter().find(|name| letters.starts_with(**name))
+            {
                 return Err(format!("the project's settings have the unknown key {key}; write {meant}"));
             }
         }

@@ -22,6 +22,7 @@ mod retention;
 mod shared;
 mod snapshot;
 mod stamps;
+mod status;
 mod store;
 mod subject;
 mod survey;

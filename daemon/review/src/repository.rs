@@ -63,7 +63,7 @@ pub struct State {
     /// The store has every object of these that the repository may prune.
     pub kept: HashSet<Id>,
     /// With the repository's settings as they were when it was opened.
-    store: Option<(Stamps, Store)>,
+    store: Option<([Stamps; 2], Store)>,
     saved_digest: String,
 }
 
@@ -211,7 +211,8 @@ impl Held<'_> {
     pub async fn store(&mut self) -> Result<Store, Error> {
         let Repository { layout, shared, .. } = self.repository;
         let folder = self.repository.store_folder();
-        let stamps = Stamps::of(vec![layout.common.join("config"), folder.clone()]).await?;
+        let settings = Stamps::of(vec![layout.common.join("config")]).await?;
+        let stamps = [settings.clone(), Stamps::of(vec![folder.clone()]).await?];
         if let Some((_, store)) = self.store.as_ref().filter(|(known, _)| *known == stamps) {
             return Ok(store.clone());
         }
@@ -222,7 +223,8 @@ impl Held<'_> {
         }
         let store = Store::open(folder.clone(), layout, shared.crew.trusts(&layout.top)).await?;
         self.record.checkouts.iter_mut().for_each(|checkout| checkout.now.camera = None);
-        self.store = Some((Stamps::of(vec![layout.common.join("config"), folder]).await?, store.clone()));
+        // Settings that have changed during the opening are read again by the next call.
+        self.store = Some(([settings, Stamps::of(vec![folder]).await?], store.clone()));
         Ok(store)
     }
 

@@ -15,8 +15,10 @@ use bullpen_base::task::{failed, off_thread};
 use bullpen_base::watch::{TreeWatch, Trees};
 use bullpen_dbus::Error;
 
+use crate::base::tree_of;
 use crate::stamps::{Stamps, TICK_USEC};
-use crate::store::{Id, Store, fields, joined, path_of};
+use crate::status::{Status, status};
+use crate::store::{Entry, Id, Store, add_to_index, fields, joined, path_of};
 
 const MOST_FILE_BYTES: u64 = 32 << 20;
 /// Of all the untracked files together. Past either, the largest folders are left out.
@@ -46,18 +48,6 @@ pub struct Camera {
     branch: String,
 }
 
-#[derive(Default)]
-struct Status {
-    head: Option<Id>,
-    branch: String,
-    changed: Vec<PathBuf>,
-    deleted: Vec<PathBuf>,
-    unmerged: Vec<PathBuf>,
-    /// Files, and folders in which nothing is tracked.
-    untracked: Vec<PathBuf>,
-    ignored: HashSet<PathBuf>,
-}
-
 impl Camera {
     pub fn new(store: &Store, layout: &Layout, trees: &Trees) -> Self {
         let index = store.folder.join(format!("scratch/index-{}", id_of(layout.top.as_os_str().as_bytes())));
@@ -84,13 +74,14 @@ impl Camera {
     async fn develop(&mut self, store: &Store, layout: &Layout) -> Result<Snapshot, Error> {
         let git = self.git_with_index(store, layout).await?;
         if self.watch.lacks_folders() {
-            let Status { ignored, .. } = self.status(&git, "--ignored=matching").await?;
+            // This does not bring git's knowledge of the folders up to date, and so must not write the index.
+            let Status { ignored, .. } = status(&git.clone().harmless(), "--ignored=matching").await?;
             let (watch, top) = (self.watch.clone(), layout.top.clone());
             off_thread(move || watch_folders(&watch, &top, &ignored)).await?;
             self.watch.take_change();
         }
-        let Status { head, branch, mut changed, deleted, unmerged, mut untracked, .. } =
-            self.status(&git, "--ignored=no").await?;
+        let Status { head, branch, indexed, mut changed, deleted, unmerged, mut untracked, .. } =
+            self.status(&git).await?;
         changed.extend(unmerged.iter().cloned());
         // Git's status leaves out a folder that has taken a tracked file's name.
         let (top, gone) = (layout.top.clone(), deleted.clone());
@@ -107,34 +98,21 @@ impl Camera {
             let listed = git.run(&["ls-files", "-z", "--others", "--exclude-standard"], b"").await?;
             new = fields(&listed).map(path_of).collect();
         }
-        let (scratch, folder) = store.scratch(&layout.top)?;
-        let (top, index, copy) = (layout.top.clone(), self.index.clone(), folder.path().join("index"));
-        let (added, left_out) = off_thread(move || {
-            copy_index(&index, &copy).map(|()| within_limits(&top, changed, &untracked, new))
-        })
-        .await?
-        .map_err(failed)?;
-        for (how, paths) in [("--force-remove", deleted), ("--remove", added)] {
-            if !paths.is_empty() {
-                scratch
-                    .run(&["update-index", "--add", "--replace", how, "-z", "--stdin"], &joined(&paths))
-                    .await?;
-            }
-        }
-        Ok(Snapshot {
-            tree: scratch.text(&["write-tree", "--missing-ok"]).await?,
-            head,
-            branch,
-            left_out,
-            unmerged,
-        })
+        let top = layout.top.clone();
+        let (added, left_out) = off_thread(move || within_limits(&top, changed, &untracked, new)).await?;
+        let entries = add(store, &layout.top, indexed, deleted, added).await?;
+        let base = match &head {
+            Some(head) => tree_of(&store.git, head).await?,
+            None => store.empty_tree.clone(),
+        };
+        Ok(Snapshot { tree: store.graft(&base, &entries).await?, head, branch, left_out, unmerged })
     }
 
     /// Git trusts what it knows of each folder that is older than the index, by whole seconds. It writes the index
     /// at its end, so a file that was made while it ran would otherwise never be seen.
-    async fn status(&self, git: &Git, ignored: &str) -> Result<Status, Error> {
+    async fn status(&self, git: &Git) -> Result<Status, Error> {
         let (began, index) = (SystemTime::now() - Duration::from_micros(TICK_USEC), self.index.clone());
-        let status = status(git, ignored).await;
+        let status = status(git, "--ignored=no").await;
         let backdate = move || {
             let file = File::open(index)?;
             file.set_modified(file.metadata()?.modified()?.min(began))
@@ -147,14 +125,16 @@ impl Camera {
     async fn git_with_index(&mut self, store: &Store, layout: &Layout) -> Result<Git, Error> {
         let (original, copy) = (layout.own.join("index"), self.index.clone());
         let stamps = Stamps::of(vec![original.clone()]).await?;
-        if stamps != self.index_stamps {
+        let is_known = stamps == self.index_stamps;
+        if !is_known {
             off_thread(move || copy_index(&original, &copy)).await?.map_err(failed)?;
             self.index_stamps = stamps;
         }
         let mut git = store.git.at(&layout.top);
         git.set_variable("GIT_INDEX_FILE", &self.index);
         git.set_variable("GIT_OPTIONAL_LOCKS", "1");
-        git.configure("core.untrackedCache", "true");
+        // What the repository's own index knows of its folders may be stale, and is dropped.
+        git.configure("core.untrackedCache", &is_known.to_string());
         git.configure("status.showUntrackedFiles", "normal");
         Ok(git)
     }
@@ -164,6 +144,33 @@ impl Drop for Camera {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.index);
     }
+}
+
+/// Returns how the working tree differs from the head. An index of just those files gives each its filters, its
+/// line ends and its mode, as the whole index would.
+async fn add(
+    store: &Store,
+    top: &Path,
+    indexed: Vec<Entry>,
+    deleted: Vec<PathBuf>,
+    added: Vec<PathBuf>,
+) -> Result<Vec<Entry>, Error> {
+    if indexed.is_empty() && added.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (git, _folder) = store.scratch(top)?;
+    let deleted = HashSet::<PathBuf>::from_iter(deleted);
+    let kept = Vec::from_iter(indexed.iter().filter(|entry| !deleted.contains(&entry.path)).cloned());
+    add_to_index(&git, &kept).await?;
+    git.run(&["update-index", "--add", "--replace", "--remove", "-z", "--stdin"], &joined(&added)).await?;
+    let listed = git.run(&["ls-files", "-z", "--stage"], b"").await?;
+    let present = fields(&listed).filter_map(|line| {
+        let [mode, id, rest] = Vec::from_iter(line.splitn(3, |byte| *byte == b' '))[..] else { return None };
+        // The stage and a tab come before the path.
+        Some(Entry::new(path_of(&rest[2..]), mode, id))
+    });
+    let gone = indexed.into_iter().map(|entry| Entry::new(entry.path, b"000000", b""));
+    Ok(gone.chain(present).collect())
 }
 
 /// One of these changes whenever `HEAD` comes to name another commit.
@@ -189,38 +196,6 @@ fn copy_index(from: &Path, to: &Path) -> io::Result<()> {
     let mut copy = File::create(to)?;
     io::copy(&mut original, &mut copy)?;
     copy.set_modified(original.metadata()?.modified()?)
-}
-
-async fn status(git: &Git, ignored: &str) -> Result<Status, Error> {
-    let arguments = [
-        "status",
-        "--porcelain=v2",
-        "-z",
-        "--branch",
-        "--no-ahead-behind",
-        "--no-renames",
-        "--ignore-submodules=dirty",
-        ignored,
-    ];
-    let (printed, mut status) = (git.run(&arguments, b"").await?, Status::default());
-    for line in fields(&printed) {
-        let after = |words: usize| line.splitn(words + 1, |byte| *byte == b' ').last().unwrap_or_default();
-        let value = || String::from_utf8_lossy(after(2)).into_owned();
-        match line {
-            _ if line.starts_with(b"# branch.oid ") => {
-                status.head = Some(value()).filter(|id| id != "(initial)")
-            }
-            _ if line.starts_with(b"# branch.head ") && after(2) != b"(detached)" => status.branch = value(),
-            [b'1', _, _, b'.', ..] => {}
-            [b'1', _, _, b'D', ..] => status.deleted.push(path_of(after(8))),
-            [b'1', ..] => status.changed.push(path_of(after(8))),
-            [b'u', ..] => status.unmerged.push(path_of(after(10))),
-            [b'?', ..] => status.untracked.push(path_of(after(1))),
-            [b'!', ..] => drop(status.ignored.insert(path_of(after(1)))),
-            _ => {}
-        }
-    }
-    Ok(status)
 }
 
 fn watch_folders(watch: &TreeWatch, top: &Path, ignored: &HashSet<PathBuf>) {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use bullpen_base::git::{Git, GitError, REFTABLE_LIST};
+use bullpen_base::git::{Git, GitError, REFTABLE_LIST, quoted};
 use bullpen_base::repository::Layout;
 use bullpen_base::task::{failed, off_thread};
 use bullpen_dbus::diff::{self, Hunk};
@@ -23,6 +23,9 @@ const PATIENCE: Duration = Duration::from_mins(5);
 const OLDEST_GIT: (u32, u32) = (2, 38);
 /// Enough for the two counts of thirty agents, and for what a window shows besides.
 const CACHED_LISTINGS: usize = 100;
+/// An empty repository, for a command that would leave a report or a ref in the user's.
+const OWN_REPOSITORY: &str = "scratch/repository";
+const GRAFT: &str = "refs/heads/graft";
 
 /// The id of a git object.
 pub type Id = String;
@@ -53,6 +56,11 @@ pub struct Merged {
 }
 
 impl Entry {
+    pub fn new(path: PathBuf, mode: &[u8], id: &[u8]) -> Self {
+        let text = |word| String::from_utf8_lossy(word).into_owned();
+        Self { path, old_id: Id::new(), mode: text(mode), id: text(id) }
+    }
+
     pub fn is_deleted(&self) -> bool {
         self.mode == "000000"
     }
@@ -81,6 +89,7 @@ impl Store {
         git.settle_programs(is_trusted).await?;
         let objects = folder.join("objects");
         git.set_variable("GIT_OBJECT_DIRECTORY", &objects);
+        // Unquoted, a colon would part the path into two alternates.
         git.set_variable("GIT_ALTERNATE_OBJECT_DIRECTORIES", quoted(&layout.common.join("objects")));
         git.set_variable("GIT_INDEX_FILE", folder.join("no-index"));
         git.set_variable("GIT_LITERAL_PATHSPECS", "1");
@@ -105,6 +114,16 @@ impl Store {
             .await?
             .map_err(failed)?;
         let empty_tree = git.text(&["hash-object", "-t", "tree", "--stdin"]).await?;
+        let format = if empty_tree.len() == 40 { "--object-format=sha1" } else { "--object-format=sha256" };
+        git.text(&[
+            "init",
+            "--quiet",
+            "--bare",
+            "--template=",
+            format,
+            &folder.join(OWN_REPOSITORY).to_string_lossy(),
+        ])
+        .await?;
         Ok(Self { folder, git, empty_tree, listings: Arc::default() })
     }
 
@@ -207,11 +226,21 @@ impl Store {
         if entries.is_empty() {
             return Ok(tree.to_owned());
         }
-        let (mut git, _folder) = self.scratch(self.git.folder())?;
-        git.configure("core.sparseCheckout", "false");
-        git.text(&["read-tree", tree]).await?;
-        add_to_index(&git, entries).await?;
-        Ok(git.text(&["write-tree", "--missing-ok"]).await?)
+        // This rewrites only the folders that change. With an index, git would go through every file twice.
+        let mut script = format!("commit {GRAFT}\ncommitter <> 0 +0000\ndata 0\nM 040000 {tree} \"\"\n");
+        let (gone, present): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.is_deleted());
+        script.extend(gone.iter().map(|entry| format!("D {}\n", quoted(&entry.path))));
+        script.extend(
+            present.iter().map(|Entry { path, mode, id, .. }| format!("M {mode} {id} {}\n", quoted(path))),
+        );
+        script += &format!("ls \"\"\n\nreset {GRAFT}\n");
+        let mut git = self.git.clone();
+        git.set_variable("GIT_DIR", self.folder.join(OWN_REPOSITORY));
+        git.configure("core.fsync", "none");
+        let listed = String::from_utf8_lossy(&git.run(&["fast-import", "--quiet"], script.as_bytes()).await?)
+            .into_owned();
+        let tree = listed.strip_prefix("040000 tree ").and_then(|rest| rest.split('\t').next());
+        Ok(tree.unwrap_or(&self.empty_tree).to_owned())
     }
 }
 
@@ -247,11 +276,6 @@ pub fn checked_id(id: &str) -> Result<&str, Error> {
         return Ok(id);
     }
     Err(Error::InvalidArgument(format!("\"{id}\" is not the id of a git object")))
-}
-
-/// Unquoted, a colon would part it into two alternates.
-fn quoted(folder: &Path) -> String {
-    format!("\"{}\"", folder.to_string_lossy().replace('\\', "\\\\").replace('"', "\\\""))
 }
 
 async fn is_recent(git: &Git) -> bool {

@@ -7,6 +7,7 @@ use crate::table::{Target, lone_row, megabytes, millis, row};
 
 const FRAME_MS: f64 = 1000.0 / 60.0;
 const MESSAGES: usize = 10_000;
+const DIFF_FILES: usize = 500;
 const REPLY: &str = "The basket now reads from **one store**, and `total` rounds once, at the end.\n\n\
     - The cart and the header agree.\n- The tax is no longer added twice.\n\n\
     ```ts\nexport function total(items: Item[]): number {\n  return Math.round(sum(items));\n}\n```\n\n";
@@ -14,6 +15,7 @@ const REPLY: &str = "The basket now reads from **one store**, and `total` rounds
 pub fn all() {
     switching();
     streaming();
+    large_diff();
 }
 
 fn measure(desktop: &Desktop, words: &[&str], meanwhile: impl FnOnce(&bullpen_tests::Recording)) -> Vec<f64> {
@@ -98,4 +100,37 @@ fn streaming() {
     lone_row("The main thread is held while three stream: the median", millis(median), Target::None);
     lone_row("The 99th percentile", millis(most), Target::AtMost(FRAME_MS.round()));
     lone_row("The longest", millis(longest), Target::None);
+}
+
+fn large_diff() {
+    let desktop = Desktop::still();
+    let world = &desktop.world;
+    let write_files = |folder: &str, call: &str| {
+        for file in 0..DIFF_FILES {
+            let line =
+                |number| format!("export const part{file}_{number} = {call}(items[{number}], \"price\");\n");
+            world.write(
+                &format!("{folder}/src/{:02}/{file:03}.ts", file / 25),
+                String::from_iter((0..50).map(line)),
+            );
+        }
+    };
+    write_files("project", "load");
+    let git = "git -c user.name=Test -c user.email=test@localhost";
+    world.run(&[
+        "sh",
+        "-ec",
+        &format!("git init -q; git add -A; {git} commit -qm First; git worktree add -q ~/ada"),
+    ]);
+    write_files("ada", "store");
+    let actor = world.actor(world.path("ada").to_str().unwrap());
+    world.expect(&["changes"], json!([{"files": DIFF_FILES, "added": 25_000, "removed": 25_000}]));
+    let [opening, _, wheel, _, jump] =
+        measure(&desktop, &["diff", &actor.id, "export const part0_0"], |_| ())[..]
+    else {
+        panic!("five times")
+    };
+    lone_row("Opening a diff of 500 files and 50,000 lines", millis(opening), Target::None);
+    lone_row("A frame of it under the wheel, 99th percentile", millis(wheel), Target::None);
+    lone_row("The same for jumps of several screens", millis(jump), Target::None);
 }

@@ -159,3 +159,44 @@ fn a_repositorys_own_filter_does_not_run_and_a_huge_file_is_named_and_left_out()
     assert!(diff["notes"][0].as_str().unwrap().ends_with(": huge."));
     assert!(!world.path("ran").exists());
 }
+
+#[test]
+fn after_any_edits_a_snapshot_is_what_git_would_add() {
+    let mut random = fastrand::Rng::with_seed(3);
+    for format in ["sha1", "sha256"] {
+        let world = World::default();
+        world.write(".gitconfig", GIT_CONFIG);
+        let first =
+            r"printf 'x\r\n' >crlf; git add -A; echo '* text=auto' >.gitattributes; git add .gitattributes";
+        sh(
+            &world,
+            "project",
+            &format!("git init -q --object-format={format}; {first}; git commit -qm First"),
+        );
+        worktree(&world, "ada");
+        for step in 0..30 {
+            let path = ["a", "a/b", "a/b/c", "crlf", "'d \"e'"][random.usize(..5)];
+            let deed = [
+                "mkdir -p $(dirname \"$p\"); printf '%s\\r\\n' $n >>\"$p\"",
+                "rm -rf \"$p\"; echo $n >\"$p\"",
+                "rm -rf \"$p\"; mkdir \"$p\"; echo $n >\"$p/b\"",
+                "rm -rf \"$p\"; ln -s $n \"$p\"",
+                "rm -rf \"$p\"",
+                "chmod +x \"$p\"",
+                "git add -A",
+                "git add -N .",
+                "git rm -rq --cached \"$p\"",
+                "git commit -qm $n",
+            ][random.usize(..10)];
+            sh(&world, "ada", &format!("p={path}; n={step}; ({deed}) || true"));
+            let added =
+                "cp $(git rev-parse --git-path index) ~/index; export GIT_INDEX_FILE=~/index; git add -A";
+            let wanted = sh(&world, "ada", &format!("{added}; git diff --cached --full-index --binary main"));
+            assert_eq!(
+                sh(&world, "ada", "bullpen diff ada"),
+                wanted,
+                "{format}, step {step}: {deed} for {path}"
+            );
+        }
+    }
+}

@@ -67,6 +67,18 @@ fn a_folder_that_takes_a_files_name_is_shown_and_reverted() {
 }
 
 #[test]
+fn a_folder_that_is_made_in_the_second_of_the_last_snapshot_is_in_the_next() {
+    let world = with_repository();
+    worktree(&world, "ada");
+    for round in 1..=3 {
+        let look =
+            "sleep 0.$(printf %09d $((999999999 - 10#$(date +%N)))); touch a new; rm new; bullpen diff ada";
+        sh(&world, "ada", &format!("{look}; mkdir {round}; echo 1 >{round}/x; sleep 1.1; touch b"));
+        assert_eq!(stat(&world, "ada", "start").len(), round);
+    }
+}
+
+#[test]
 fn git_applies_the_patch_to_the_base() {
     let world = with_repository();
     worktree(&world, "ada");

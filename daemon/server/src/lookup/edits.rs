@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use bullpen_base::git::quoted;
 use bullpen_base::id::{id_of, session_id};
 use bullpen_dbus::diff::{self, LineKind};
 use bullpen_dbus::{CallKind, CallStatus, Error, FileChange, FileStatus};
@@ -59,7 +60,7 @@ impl Edits {
         for (path, edits) in self.0.iter().filter(|(path, _)| paths.is_empty() || paths.contains(path)) {
             let (old_id, new_id) = ids(path, edits);
             let [old, new] =
-                ["a", "b"].map(|side| quoted(&format!("{side}/{}", path.trim_start_matches('/'))));
+                ["a", "b"].map(|side| header_name(format!("{side}/{}", path.trim_start_matches('/'))));
             for (place, edit) in edits.iter().enumerate() {
                 let is_new = place == 0 && makes_file(edit);
                 let (mode, from) = if is_new { ("new file mode 100644\n", "/dev/null") } else { ("", &*old) };
@@ -82,14 +83,7 @@ fn ids(path: &str, edits: &[String]) -> (String, String) {
     (id_of(path), id_of(format!("{path}\n{}", edits.concat())))
 }
 
-/// Git reads a name in C's quotes.
-fn quoted(name: &str) -> String {
-    if !name.contains(|c: char| c.is_ascii_control() || matches!(c, '"' | '\\')) {
-        return name.to_owned();
-    }
-    let escaped = name.chars().map(|c| match c.is_ascii_control() || matches!(c, '"' | '\\') {
-        true => format!("\\{:03o}", u32::from(c)),
-        false => c.to_string(),
-    });
-    format!("\"{}\"", String::from_iter(escaped))
+fn header_name(name: String) -> String {
+    let is_plain = !name.contains(|c: char| c.is_ascii_control() || matches!(c, '"' | '\\'));
+    if is_plain { name } else { quoted(name.as_ref()) }
 }
