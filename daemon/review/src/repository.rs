@@ -5,8 +5,10 @@ use std::ops::{Deref, DerefMut};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once};
+use std::time::Duration;
 
 use bullpen_base::clock::now_usec;
+use bullpen_base::git::Git;
 use bullpen_base::id::id_of;
 use bullpen_base::repository::Layout;
 use bullpen_base::task::{failed, off_thread};
@@ -62,9 +64,16 @@ pub struct State {
     pub trials: Trials,
     /// The store has every object of these that the repository may prune.
     pub kept: HashSet<Id>,
-    /// With the repository's settings as they were when it was opened.
-    store: Option<([Stamps; 2], Store)>,
+    store: Option<OpenStore>,
     saved_digest: String,
+}
+
+/// A store, with the repository's settings as they were before it was opened.
+struct OpenStore {
+    store: Store,
+    config: Stamps,
+    settings: Vec<String>,
+    folder: Stamps,
 }
 
 /// A repository whose state is locked, and has every note in it.
@@ -211,20 +220,24 @@ impl Held<'_> {
     pub async fn store(&mut self) -> Result<Store, Error> {
         let Repository { layout, shared, .. } = self.repository;
         let folder = self.repository.store_folder();
-        let settings = Stamps::of(vec![layout.common.join("config")]).await?;
-        let stamps = [settings.clone(), Stamps::of(vec![folder.clone()]).await?];
-        if let Some((_, store)) = self.store.as_ref().filter(|(known, _)| *known == stamps) {
-            return Ok(store.clone());
+        let config = Stamps::of(vec![layout.common.join("config")]).await?;
+        let own = Stamps::of(vec![folder.clone()]).await?;
+        if let Some(open) = self.store.as_mut().filter(|open| open.folder == own)
+            && (open.config == config || settings_of(layout).await == open.settings)
+        {
+            open.config = config;
+            return Ok(open.store.clone());
         }
         if self.store.is_none() {
             let scratch = folder.join("scratch");
             // The last daemon may have left an index or its lock there.
             let _ = off_thread(move || std::fs::remove_dir_all(scratch)).await?;
         }
+        let settings = settings_of(layout).await;
         let store = Store::open(folder.clone(), layout, shared.crew.trusts(&layout.top)).await?;
         self.record.checkouts.iter_mut().for_each(|checkout| checkout.now.camera = None);
-        // Settings that have changed during the opening are read again by the next call.
-        self.store = Some(([settings, Stamps::of(vec![folder]).await?], store.clone()));
+        let folder = Stamps::of(vec![folder]).await?;
+        self.store = Some(OpenStore { store: store.clone(), config, settings, folder });
         Ok(store)
     }
 
@@ -267,6 +280,13 @@ impl Held<'_> {
         self.repository.saves.send_replace(());
         Ok(())
     }
+}
+
+/// Those that can change a snapshot. Git rewrites the file whenever a branch is made, pushed or deleted.
+async fn settings_of(layout: &Layout) -> Vec<String> {
+    let git = Git::for_reading(&layout.top, Duration::from_mins(1));
+    let listed = git.text(&["config", "--list", "--local", "--includes", "-z"]).await.unwrap_or_default();
+    listed.split('\0').filter(|setting| !setting.starts_with("branch.")).map(str::to_owned).collect()
 }
 
 /// Git writes this file once, and only for a linked worktree.

@@ -44,31 +44,43 @@ pub struct Camera {
     /// Our copy of the index, in which git keeps what it has learnt of the files.
     index: PathBuf,
     index_stamps: Stamps,
+    /// Of the index and the excludes.
     stamps: Stamps,
+    ref_stamps: Stamps,
+    head: Option<Id>,
     branch: String,
 }
 
 impl Camera {
     pub fn new(store: &Store, layout: &Layout, trees: &Trees) -> Self {
         let index = store.folder.join(format!("scratch/index-{}", id_of(layout.top.as_os_str().as_bytes())));
-        let (index_stamps, stamps, branch) = Default::default();
-        Self { watch: Arc::new(trees.watch()), index, index_stamps, stamps, branch }
+        let (index_stamps, stamps, ref_stamps, head, branch) = Default::default();
+        Self { watch: Arc::new(trees.watch()), index, index_stamps, stamps, ref_stamps, head, branch }
     }
 
     /// It is `None` if all is as it was at the last one.
     pub async fn take(&mut self, store: &Store, layout: &Layout) -> Result<Option<Snapshot>, Error> {
-        let mut files = head_files(layout, &self.branch);
-        files.extend([layout.own.join("index"), layout.common.join("info/exclude")]);
-        let stamps = Stamps::of(files).await?;
-        if !self.watch.take_change() && stamps == self.stamps {
-            return Ok(None);
-        }
+        let stamps = Stamps::of(vec![layout.own.join("index"), layout.common.join("info/exclude")]).await?;
+        let ref_stamps = Stamps::of(head_files(layout, &self.branch)).await?;
         // After a failure or a cancellation, the next call looks again.
-        self.stamps = Stamps::default();
-        let snapshot = self.develop(store, layout).await?;
-        self.stamps = stamps;
-        self.branch.clone_from(&snapshot.branch);
-        Ok(Some(snapshot))
+        let known = std::mem::take(&mut self.stamps);
+        let is_same = !self.watch.take_change()
+            && stamps == known
+            && (ref_stamps == self.ref_stamps || self.has_same_head(store, layout).await);
+        let snapshot = if is_same { None } else { Some(self.develop(store, layout).await?) };
+        if let Some(Snapshot { head, branch, .. }) = &snapshot {
+            (self.head, self.branch) = (head.clone(), branch.clone());
+        }
+        (self.stamps, self.ref_stamps) = (stamps, ref_stamps);
+        Ok(snapshot)
+    }
+
+    /// All branches share some files, so those change far more often than this head does.
+    async fn has_same_head(&self, store: &Store, layout: &Layout) -> bool {
+        let now =
+            store.git.at(&layout.top).text(&["rev-parse", "HEAD", "--symbolic-full-name", "HEAD"]).await;
+        let known = self.head.as_ref().map(|head| format!("{head}\nrefs/heads/{}", self.branch));
+        now.is_ok_and(|now| Some(now) == known)
     }
 
     async fn develop(&mut self, store: &Store, layout: &Layout) -> Result<Snapshot, Error> {

@@ -69,6 +69,17 @@ impl Held<'_> {
         self.publish().await
     }
 
+    /// Shows this work as it is now, and leaves the rest to the background.
+    pub async fn publish_with(&mut self, work: &str) -> Result<(), Error> {
+        let has_it =
+            |checkout: &Checkout| checkout.is_shown() && checkout.works.iter().any(|own| own.id == work);
+        if let Some(place) = self.record.checkouts.iter().position(has_it) {
+            self.look_and_bring_up(place).await?;
+        }
+        self.repository.wake.notify_one();
+        self.publish().await
+    }
+
     /// Whoever was in a working tree that has gone may be in a new one at the same place.
     async fn find_strays(&mut self) {
         let works = self.record.checkouts.iter().filter(|one| one.now.is_missing).flat_map(|one| &one.works);

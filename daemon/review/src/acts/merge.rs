@@ -102,8 +102,7 @@ impl Subject {
                 error
             }
         });
-        self.repository.wake.notify_one();
-        seat.held.survey(true).await.and(outcome)
+        seat.held.publish_with(&self.id).await.and(outcome)
     }
 
     async fn merge_in_turn(&self, options: &MergeOptions, former_base: String) -> Result<Act, Stop> {

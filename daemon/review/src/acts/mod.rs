@@ -119,10 +119,9 @@ impl Doing {
         self.settle().await
     }
 
-    /// Returns once the reviews show what the act has done.
+    /// Returns once the work shows what the act has done. The other works and the conflicts follow.
     async fn settle(&self) -> Result<Act, Error> {
-        self.repository.wake.notify_one();
-        let surveying = self.repository.hold().await.survey(true).await;
+        let surveying = self.repository.hold().await.publish_with(&self.record.review).await;
         surveying.unwrap_or_else(|error| tracing::warn!("{}", error.message()));
         Ok(self.record.act.clone())
     }
