@@ -25,6 +25,7 @@ fn the_checked_in_xml_is_what_the_daemon_serves() {
     let mut actor = world.actor(world.path("api").to_str().unwrap());
     actor.prompt("Look around").unwrap();
     let _run = actor.delegate("Explore", "Find uses", "Find the uses of `total`").unwrap();
+    world.run(&["git", "init", "--quiet"]);
     world.run(&["bullpen", "agent", "add", "Ada", "."]);
     fs::write(world.path(".config/bullpen/config.yaml"), "nonsense: 1").unwrap();
     world.record(&mut prompt_hook(&world, &actor.id, "ls"));
@@ -44,7 +45,7 @@ fn the_checked_in_xml_is_what_the_daemon_serves() {
             tree.lines().filter(|path| path.matches('/').count() == depth(path)).map(str::to_owned),
         )
     };
-    let objects = until("an object of each kind", objects, |paths| paths.len() == 12);
+    let objects = until("an object of each kind", objects, |paths| paths.len() == 13);
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../dbus/interfaces");
     let written = fs::read_dir(folder).unwrap().map(|file| fs::read_to_string(file.unwrap().path()).unwrap());
     let own_interfaces = |documents: Vec<String>| {
