@@ -108,7 +108,16 @@ impl Git {
 
     /// Returns what git has printed, without the last line end.
     pub async fn text(&self, arguments: &[&str]) -> Result<String, GitError> {
-        let printed = self.run(arguments, b"").await?;
+        self.text_for(arguments, "").await
+    }
+
+    /// [`Git::text`], for a command that reads its standard input.
+    pub async fn text_for(
+        &self,
+        arguments: &[impl AsRef<OsStr>],
+        input: impl AsRef<[u8]>,
+    ) -> Result<String, GitError> {
+        let printed = self.run(arguments, input.as_ref()).await?;
         Ok(String::from_utf8_lossy(&printed).trim_end_matches('\n').to_owned())
     }
 

@@ -181,9 +181,7 @@ async fn own_borrowed(store: &Store, roots: &[Id], known: &[Id]) -> Result<(), E
     let mut alone = store.git.clone();
     alone.set_variable("GIT_ALTERNATE_OBJECT_DIRECTORIES", "");
     let objects = list_objects(store, roots, known).await?;
-    let found =
-        alone.run(&["cat-file", "--buffer", "--batch-check=%(objectname)"], objects.as_bytes()).await?;
-    let found = String::from_utf8_lossy(&found);
+    let found = alone.text_for(&["cat-file", "--buffer", "--batch-check=%(objectname)"], objects).await?;
     let borrowed = String::from_iter(
         found.lines().filter_map(|line| line.strip_suffix(" missing")).flat_map(|id| [id, "\n"]),
     );
@@ -208,7 +206,7 @@ async fn pack(store: &Store, objects: &str) -> Result<String, Error> {
     let stem = store.folder.join("objects/pack/pack");
     let arguments =
         [Path::new("pack-objects"), "-q".as_ref(), "--window=0".as_ref(), "--threads=1".as_ref(), &stem];
-    Ok(String::from_utf8_lossy(&store.git.run(&arguments, objects.as_bytes()).await?).trim().to_owned())
+    Ok(store.git.text_for(&arguments, objects).await?)
 }
 
 /// The number of files, and the room that they take.

@@ -208,8 +208,7 @@ impl Store {
     }
 
     pub async fn write(&self, bytes: &[u8]) -> Result<Id, Error> {
-        let id = self.git.run(&["hash-object", "-w", "--no-filters", "--stdin"], bytes).await?;
-        Ok(String::from_utf8_lossy(&id).trim().to_owned())
+        Ok(self.git.text_for(&["hash-object", "-w", "--no-filters", "--stdin"], bytes).await?)
     }
 
     /// `tree`, with these files and folders as they are in `source`.
@@ -237,8 +236,7 @@ impl Store {
         let mut git = self.git.clone();
         git.set_variable("GIT_DIR", self.folder.join(OWN_REPOSITORY));
         git.configure("core.fsync", "none");
-        let listed = String::from_utf8_lossy(&git.run(&["fast-import", "--quiet"], script.as_bytes()).await?)
-            .into_owned();
+        let listed = git.text_for(&["fast-import", "--quiet"], script).await?;
         let tree = listed.strip_prefix("040000 tree ").and_then(|rest| rest.split('\t').next());
         Ok(tree.unwrap_or(&self.empty_tree).to_owned())
     }

@@ -313,8 +313,7 @@ async fn tree_of_index(git: &Git) -> Result<String, Error> {
     let listed = git.text(&["ls-files", "--format=%(objectmode) %(objectname)"]).await?;
     let files = listed.lines().filter_map(|line| line.split_once(' ')).filter(|(mode, _)| *mode != "160000");
     let lines = files.enumerate().map(|(number, (mode, id))| format!("{mode} blob {id}\t{number}\n"));
-    let tree = git.run(&["mktree", "--missing"], String::from_iter(lines).as_bytes()).await?;
-    Ok(String::from_utf8_lossy(&tree).trim().to_owned())
+    Ok(git.text_for(&["mktree", "--missing"], String::from_iter(lines)).await?)
 }
 
 /// What git is in the middle of, by its folder for one working tree.

@@ -104,9 +104,8 @@ impl Bench {
             .text(&["log", "--reverse", "--no-merges", "--no-show-signature", "--format=%B", &range])
             .await?;
         let (message, before) = (message.unwrap_or(&logged), self.head().await?);
-        let commit =
-            self.git.run(&["commit-tree", "-p", &tip.commit, "HEAD^{tree}"], message.as_bytes()).await?;
-        self.git.text(&["reset", "--quiet", "--soft", String::from_utf8_lossy(&commit).trim()]).await?;
+        let commit = self.git.text_for(&["commit-tree", "-p", &tip.commit, "HEAD^{tree}"], message).await?;
+        self.git.text(&["reset", "--quiet", "--soft", &commit]).await?;
         let amending = self.commit(&["--amend", "--allow-empty"], message).await;
         if amending.is_err() {
             self.git.text(&["reset", "--quiet", "--soft", &before]).await?;
