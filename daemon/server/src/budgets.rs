@@ -91,7 +91,7 @@ impl Budgets {
 
     /// The daily one comes first.
     pub async fn list(&self) -> Result<Vec<Budget>, Error> {
-        let agents = self.live_state.snapshot().agents;
+        let agents = self.live_state.agents();
         let own = Vec::from_iter(agents.iter().filter_map(|agent| Some((Some(agent), self.row_of(agent)?))));
         let mut all = Vec::new();
         for (agent, row) in self.daily_row()?.map(|row| (None, row)).into_iter().chain(own) {

@@ -36,7 +36,7 @@ impl TeamInterface {
     #[zbus(out_args("agents"))]
     async fn list_agents(&self) -> Result<(Vec<Dict>,), Error> {
         self.agents.reload().await?;
-        Ok(dicts(&self.live_state.snapshot().agents))
+        Ok(dicts(&self.live_state.agents()))
     }
 
     #[zbus(out_args("agent"))]

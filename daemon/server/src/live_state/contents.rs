@@ -46,10 +46,11 @@ impl Contents {
     pub fn objects(&self) -> impl Iterator<Item = Object> {
         let sessions = self.sessions.values().cloned().map(Object::Session);
         let runs = self.runs.values().cloned().map(Object::Run);
-        sessions
-            .chain(runs)
-            .chain(self.agents.iter().cloned().map(Object::Agent))
-            .chain(self.passing.values().cloned())
+        sessions.chain(runs).chain(self.agent_objects()).chain(self.passing.values().cloned())
+    }
+
+    pub fn agent_objects(&self) -> impl Iterator<Item = Object> {
+        self.agents.iter().cloned().map(Object::Agent)
     }
 
     pub fn session(&self, id: &str) -> Option<&Session> {

@@ -217,6 +217,11 @@ impl LiveState {
         self.contents.lock().widgets(session, chosen_change)
     }
 
+    /// They are in the order that a snapshot gives them.
+    pub fn agents(&self) -> Vec<Agent> {
+        Snapshot::from_iter(self.contents.lock().agent_objects()).agents
+    }
+
     pub fn agent(&self, id: &str) -> Option<Agent> {
         self.contents.lock().agent(id).cloned()
     }

@@ -125,7 +125,7 @@ impl Sessions {
     /// before a part of an id. Many sessions have ended under one name, so there the latest counts.
     pub async fn find(&self, query: &str) -> Result<Session, Error> {
         let live = self.live().await;
-        let agents = self.live_state.snapshot().agents;
+        let agents = self.live_state.agents();
         let agent = agents
             .iter()
             .find(|agent| agent.id == query || agent.name.to_lowercase() == query.to_lowercase());

@@ -124,7 +124,7 @@ impl Agents {
     /// Takes an id, a name, or the start of an id.
     pub async fn find(&self, query: &str) -> Result<Agent, Error> {
         self.reload().await?;
-        let agents = self.live_state.snapshot().agents;
+        let agents = self.live_state.agents();
         let lowered = query.trim().to_lowercase();
         let tiers: [Fits<'_, Agent>; 3] =
             [&|agent| agent.id == query, &|agent| agent.name.to_lowercase() == lowered, &|agent| {

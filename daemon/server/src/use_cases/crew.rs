@@ -129,7 +129,7 @@ impl Crew for ReviewCrew {
     }
 
     fn agents_in(&self, top: &Path) -> Vec<Agent> {
-        let agents = self.live_state.snapshot().agents.into_iter();
+        let agents = self.live_state.agents().into_iter();
         agents.filter(|agent| Path::new(&agent.cwd).starts_with(top)).collect()
     }
 
@@ -142,7 +142,7 @@ impl Crew for ReviewCrew {
     }
 
     async fn reinstate(&self, agent: Agent) -> Result<String, Error> {
-        let present = self.live_state.snapshot().agents;
+        let present = self.live_state.agents();
         if let Some(back) =
             present.iter().find(|one| one.cwd == agent.cwd && one.name.starts_with(&agent.name))
         {

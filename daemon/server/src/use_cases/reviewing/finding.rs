@@ -95,7 +95,7 @@ impl Reviewing {
             return self.of_agent(agent).await;
         }
         // An agent's conversation may have no transcript yet, and is then known to nobody else.
-        let agents = self.live_state.snapshot().agents;
+        let agents = self.live_state.agents();
         if let Some(agent) =
             agents.iter().find(|one| one.conversation == who && !who.is_empty() && one.session.is_empty())
         {
