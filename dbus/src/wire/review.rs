@@ -1,5 +1,7 @@
 //! What agents have changed, the conflicts between them, and what can be undone.
 
+use std::borrow::Borrow;
+
 use crate::closed_set::closed_set;
 use crate::counted;
 use crate::project::{Tone, Widget};
@@ -260,8 +262,10 @@ pub fn totals(files: u32, added: u32, removed: u32) -> String {
 }
 
 /// The numbers of files, of added lines and of removed lines.
-pub fn sums(files: &[FileChange]) -> (u32, u32, u32) {
-    let sum = |count: fn(&FileChange) -> u32| files.iter().map(count).fold(0, u32::saturating_add);
+pub fn sums(files: &[impl Borrow<FileChange>]) -> (u32, u32, u32) {
+    let sum = |count: fn(&FileChange) -> u32| {
+        files.iter().map(Borrow::borrow).map(count).fold(0, u32::saturating_add)
+    };
     (files.len() as u32, sum(|file| file.added), sum(|file| file.removed))
 }
 

@@ -139,7 +139,7 @@ impl Scene {
 
     fn conflicts(&self) -> impl Iterator<Item = Figure> {
         let mut pairs = BTreeSet::new();
-        for one in self.present() {
+        for one in self.present().filter(|one| !one.member.rivals.is_empty()) {
             let rivals = self.present().filter(|other| one.member.rivals.contains(&other.member.key));
             pairs.extend(rivals.map(|other| (one.desk.min(other.desk), one.desk.max(other.desk))));
         }

@@ -38,7 +38,7 @@ impl ChangesPane {
         let (diff, review, parts) = (self.viewer.diff(), self.review(), &self.parts);
         self.banners.show(review.as_ref(), &diff.head.notes);
         self.outside_banners.show(review.as_ref(), &[]);
-        let (files, added, removed) = sums(&Vec::from_iter(diff.files.iter().map(|file| (**file).clone())));
+        let (files, added, removed) = sums(&diff.files);
         parts.totals.set_text(&if files == 0 { String::new() } else { totals(files, added, removed) });
         if parts.scope.label().as_deref() != Some(&self.scope().title()) {
             parts.scope.set_label(&self.scope().title());

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::{FileChange, FileStatus};
+use bullpen_dbus::{FileChange, FileStatus, sums};
 use gtk::pango::EllipsizeMode;
 
 use super::row_list::{Press, Row};
@@ -53,14 +53,14 @@ fn add_level(
         }
         let is_folder = end > start;
         let path = if is_folder { &first.path[..end] } else { &first.path };
-        let sum = |count: fn(&Rc<FileChange>) -> u32| group.iter().map(count).fold(0, u32::saturating_add);
+        let (_, added, removed) = sums(group);
         let is_open = is_folder && !closed.contains(path);
         rows.push(TreeRow {
             path: path.to_owned(),
             name: shown_path(path[start..].trim_end_matches('/')),
             depth,
-            added: sum(|file| file.added),
-            removed: sum(|file| file.removed),
+            added,
+            removed,
             file: (!is_folder).then(|| first.clone()),
             is_open,
         });
