@@ -17,7 +17,7 @@ pub fn is_for_agents(interface: &str, method: &str) -> bool {
 
 pub fn refusal_of_agent() -> Error {
     Error::NotAllowed(
-        "only the user may do this, and this call comes from inside a Claude Code session".to_owned(),
+        "only the user may do this, and this call comes from inside an agent's session".to_owned(),
     )
 }
 

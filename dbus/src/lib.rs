@@ -31,7 +31,7 @@ pub use mirror::{Change, Mirror};
 pub use names::*;
 pub use object::{Object, Snapshot};
 pub use paths::{BUS_SOCKET, HTTP_SOCKET, NoHome, Paths, config_home, data_home};
-pub use programs::{EDITOR, has_display, in_new_session, sibling_program};
+pub use programs::{EDITOR, PROGRAM_HOMES, has_display, in_new_session, sibling_program};
 pub use record::{Dict, Record};
 pub use ssh::{BRIDGE_READY, BRIDGE_STOPPED, BadTarget, Ssh};
 pub use wire::*;

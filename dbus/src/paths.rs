@@ -166,6 +166,11 @@ impl Paths {
         self.state.join("reverts")
     }
 
+    /// A folder for each program that needs one, such as for the transcripts that Bullpen keeps of it.
+    pub fn programs(&self) -> PathBuf {
+        self.state.join("programs")
+    }
+
     pub fn ports(&self) -> PathBuf {
         self.state.join("ports")
     }

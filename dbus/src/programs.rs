@@ -14,6 +14,9 @@ pub fn sibling_program(name: &str) -> PathBuf {
     beside.ok().filter(|path| path.exists()).unwrap_or_else(|| name.into())
 }
 
+/// The variables that say where the agents' programs keep their sessions. The daemon has to have the user's values.
+pub const PROGRAM_HOMES: [&str; 3] = ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "PI_CODING_AGENT_DIR"];
+
 /// Whether there is a desktop for the window to open on.
 pub fn has_display() -> bool {
     let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());

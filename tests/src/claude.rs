@@ -44,14 +44,6 @@ impl Claude {
         Self { tty, scripts: world.path("tmp"), _model: model }
     }
 
-    /// Pastes a line and sends it. An Enter that comes with the text would count as part of it.
-    #[track_caller]
-    pub fn say(&self, text: &str) {
-        self.press(&format!("\x1b[200~{text}\x1b[201~"));
-        self.expect(text);
-        self.press("\r");
-    }
-
     /// Sends a prompt that makes the model take these steps.
     #[track_caller]
     pub fn play(&self, steps: Value) {

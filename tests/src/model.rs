@@ -44,7 +44,7 @@ use futures_util::{StreamExt, stream};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use crate::{DEADLINE, POLL, World, programs};
+use crate::{DEADLINE, POLL, World, other_models, programs};
 
 pub(crate) const MARK: &str = "SCRIPT ";
 /// A real stream ends a little after its last block. That is when Claude Code shows a permission
@@ -63,10 +63,10 @@ pub struct Model {
     _alive: oneshot::Sender<()>,
 }
 
-struct Stage {
+pub(crate) struct Stage {
     project: PathBuf,
-    failures: AtomicU64,
-    last_request: Mutex<Value>,
+    pub failures: AtomicU64,
+    pub last_request: Mutex<Value>,
 }
 
 impl Model {
@@ -85,6 +85,8 @@ impl Model {
             crate::runtime().block_on(async {
                 let router = Router::new()
                     .route("/v1/messages", post(reply))
+                    .route("/v1/responses", post(other_models::openai))
+                    .route("/v1beta/models/{call}", post(other_models::gemini))
                     .layer(DefaultBodyLimit::disable())
                     .with_state(served);
                 tokio::spawn(
@@ -251,7 +253,7 @@ impl Stage {
         json!({"text": text})
     }
 
-    async fn await_file(&self, name: &Value) {
+    pub async fn await_file(&self, name: &Value) {
         while name.as_str().is_some_and(|file| !self.project.join(file).exists()) {
             tokio::time::sleep(POLL).await;
         }
@@ -308,11 +310,7 @@ fn next_step(request: &Value) -> Value {
         if message["role"] == "assistant" {
             replies += 1;
         } else if let Some((_, rest)) = texts.find_map(|text| text.split_once(MARK)) {
-            let script: Value = serde_json::Deserializer::from_str(rest).into_iter().next().unwrap().unwrap();
-            let script = match script.as_str() {
-                Some(file) => serde_json::from_slice(&fs::read(file).unwrap()).unwrap(),
-                None => script,
-            };
+            let script = read_script(rest);
             if messages.iter().rev().take(2).any(|last| last.to_string().contains(SUMMARY_REQUEST)) {
                 // The summary is all that is left of the conversation, so it carries the rest.
                 let rest: Vec<&Value> = script.as_array().unwrap().iter().skip(replies).collect();
@@ -324,13 +322,22 @@ fn next_step(request: &Value) -> Value {
     json!({"text": "There is no script."})
 }
 
-fn events(events: &[Value]) -> String {
+/// Takes what follows the mark.
+pub(crate) fn read_script(text: &str) -> Value {
+    let script: Value = serde_json::Deserializer::from_str(text).into_iter().next().unwrap().unwrap();
+    match script.as_str() {
+        Some(file) => serde_json::from_slice(&fs::read(file).unwrap()).unwrap(),
+        None => script,
+    }
+}
+
+pub(crate) fn events(events: &[Value]) -> String {
     events
         .iter()
         .map(|event| format!("event: {}\ndata: {event}\n\n", event["type"].as_str().unwrap()))
         .collect()
 }
 
-fn random_id(kind: &str) -> String {
+pub(crate) fn random_id(kind: &str) -> String {
     format!("{kind}_{:024x}", fastrand::u64(..))
 }

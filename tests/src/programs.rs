@@ -10,7 +10,7 @@ use serde_json::Value;
 
 pub(crate) const INSTALL_HINT: &str = "packaging/test installs what the tests need";
 /// As npm's packages spell it.
-const ARCHITECTURE: &str = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
+pub(crate) const ARCHITECTURE: &str = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
 
 /// `target/debug`, with every program in it up to date. Cargo builds only a package's own
 /// programs for its tests, so without this a stale daemon could pass.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use bullpen_dbus::Program;
 use bullpen_dbus::accounts::Account;
-use bullpen_dbus::{ALLOW_ALL, Agent, ChatRoute, Client, Error, Mode, Options, Request, access};
+use bullpen_dbus::{ALLOW_ALL, Ability, Agent, ChatRoute, Client, Error, Mode, Options, Request, access};
 
 use crate::arguments::{Agent as Action, Format, Hiring, New, NewAgent, OneAgent};
 use crate::host::{self, Patient, program};
@@ -179,15 +179,22 @@ pub async fn new(New { words, folder, name, model, hiring }: New) -> Result<()> 
 
 /// The checkout of a worktree may take minutes.
 async fn add(name: &str, folder: &Path, hiring: Hiring, options: Options) -> Result<Agent> {
-    let Hiring { role, room, mode, yes, account, worktree, trust, .. } = hiring;
+    let Hiring { program, role, room, mode, yes, account, worktree, trust, .. } = hiring;
     if trust || mode.is_some() {
         access::check_is_user()?;
     }
     let options = options.with_some("role", role).with_some("room", room).with_some("mode", mode);
     let options = options.with("confirmed", yes).with("worktree", worktree);
     let client = Patient::default().client().await?;
+    let has_accounts = match &program {
+        Some(name) => {
+            client.programs().await?.iter().any(|one| one.name == *name && one.can(Ability::Accounts))
+        }
+        None => true,
+    };
+    let options = options.with_some("program", program);
     let account = match account {
-        None if host::remote().is_none() => shells_account(&client.status().await?.accounts),
+        None if has_accounts && host::remote().is_none() => shells_account(&client.status().await?.accounts),
         given => given,
     };
     let options = options.with_some("account", account.as_deref().map(absolute).transpose()?);

@@ -87,7 +87,7 @@ fn run(command: Command) -> Result<()> {
             Command::Manual { folder } => manual::write_pages(&folder),
             Command::Bridge(options) => remote::bridge(options).await,
             Command::Open => daemon::open(&[], "`bullpen sessions` lists the sessions here").await,
-            Command::Mcp { name } => mcp::serve(name).await,
+            Command::Mcp { name, in_session } => mcp::serve(name, in_session).await,
             Command::Hive(action) => hive::run(action).await,
             Command::Library(options) => library::run(options).await,
             Command::Plugin(action) => library::plugins::run(action).await,

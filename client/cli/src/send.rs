@@ -184,7 +184,7 @@ async fn warn_if_held(client: &Client, delivery: &Delivery) -> bool {
     let trust = requests.iter().find(|one| one.kind == RequestKind::Trust && one.session == delivery.session);
     if let Some(request) = trust {
         eprintln!(
-            "The message is held until you trust {}, which brings its own Claude Code configuration. See `{} inbox {}`.",
+            "The message is held until you trust {}, which brings its own configuration. See `{} inbox {}`.",
             printable(&request.folder),
             program(),
             short_id(&request.id)

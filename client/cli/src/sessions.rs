@@ -24,7 +24,7 @@ pub async fn list(client: &Client, options: Sessions) -> Result<()> {
         return json::print(&sessions.iter().map(to_json).collect());
     }
     if sessions.is_empty() {
-        return Ok(print("No sessions. Start `claude` in any terminal, and it appears here.")?);
+        return Ok(print("No sessions. Start `claude` or `codex` in any terminal, and it appears here.")?);
     }
     let columns = [
         Text("ID", 8),
@@ -127,7 +127,7 @@ pub async fn forget(Forget { mut sessions, project, yes, format, .. }: Forget) -
         print(format_args!("Left out {}.", counted(open, "open conversation")))?;
     }
     for transcript in transcripts {
-        print(printable(&format!("Claude Code still has its own transcript, {}.", short_path(&transcript))))?;
+        print(printable(&format!("The program still has its own transcript, {}.", short_path(&transcript))))?;
     }
     Ok(())
 }

@@ -93,9 +93,10 @@ pub async fn act(client: &Client, Act::Send(input): Act) -> Result<()> {
 
 pub async fn open(
     client: &Client,
-    NewTerminal { folder, claude, specialist, opening }: NewTerminal,
+    NewTerminal { folder, claude, program, specialist, opening }: NewTerminal,
 ) -> Result<()> {
-    let program = if claude || specialist.is_some() { "claude" } else { "shell" };
+    let program =
+        program.as_deref().unwrap_or(if claude || specialist.is_some() { "claude" } else { "shell" });
     let options = sized(with_environment()).with_some("specialist", specialist);
     enter(client.open_terminal(program, &absolute(&folder)?, options).await?, opening).await
 }

@@ -40,7 +40,8 @@ pub async fn print_page(client: &Client, options: Transcript) -> Result<()> {
             let name = match (message.role, &subject) {
                 (Role::User, Subject::Session(_)) => "You",
                 (Role::User, Subject::Run(..)) => "Caller",
-                _ => "Claude",
+                (_, Subject::Session(session)) if !session.name.is_empty() => &printable(&session.name),
+                _ => "Agent",
             };
             let gap = if speaker.replace(&message.role).is_some() { "\n" } else { "" };
             print(format_args!(

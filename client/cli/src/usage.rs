@@ -64,6 +64,7 @@ fn keys(by: &str, has_model: bool) -> Vec<Key> {
         "day" => vec![(Text("DAY", 10), |row| row.day.clone())],
         "project" => vec![(Text("PROJECT", usize::MAX), |row| short_path(&row.project))],
         "model" => vec![(Text("MODEL", 40), |row| row.label.clone())],
+        "program" => vec![(Text("PROGRAM", 32), |row| row.program.clone())],
         _ if has_model => vec![id],
         _ => vec![
             id,

@@ -3,8 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use bullpen_core::{Call, Fact, Process, Report, Retry, SessionId};
-use bullpen_dbus::ProgramStatus;
+use bullpen_core::{Call, Fact, Process, Retry, SessionId};
 
 use crate::Skipped;
 use crate::prompt::{Answer, Prompt};
@@ -33,9 +32,6 @@ pub trait Discovery: Send + Sync {
 
     /// The line that the hook of an [`OwnCommand`] prints, so that the user reads `outcome`.
     fn reply_to_command(&self, outcome: &str) -> String;
-
-    /// Reads what the program has told its terminal through OSC 7501.
-    fn read_report(&self, status: ProgramStatus, kind: &str, message: &str) -> Report;
 
     /// Reads a terminal's screen for why the program retries a request, which no file tells.
     fn read_retry(&self, screen: &str) -> Option<Retry>;
@@ -76,6 +72,15 @@ pub struct LiveProcess {
     pub viewer: Option<u32>,
     /// Where it takes messages from outside.
     pub socket: Option<PathBuf>,
+    /// The process that runs it beside other sessions. It then has no pid of its own.
+    pub server: Option<SharedServer>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct SharedServer {
+    pub pid: u32,
+    /// A command that it runs for a session has that session's id in this variable.
+    pub variable: &'static str,
 }
 
 /// What an entry of the registry stands for.
@@ -100,6 +105,20 @@ pub enum Listing {
 }
 
 impl LiveProcess {
+    pub fn new(program: &'static str, account: &Path, process: Process) -> Self {
+        Self {
+            program,
+            account: account.to_owned(),
+            process,
+            start_ticks: None,
+            namespace: None,
+            listing: Listing::Session,
+            viewer: None,
+            socket: None,
+            server: None,
+        }
+    }
+
     /// The process in whose terminal it is shown. A job descends from whichever process started the first one.
     pub fn shown_by(&self) -> Option<u32> {
         if self.process.job.is_some() { self.viewer } else { Some(self.process.pid) }

@@ -11,6 +11,8 @@ const BUILT_IN: &str = include_str!("../../../data/models.yaml");
 const BAND_TOKENS: u64 = 100_000;
 /// A model with a smaller context can often be run with this one.
 pub const LARGE_CONTEXT: u64 = 1_000_000;
+/// That of a model whose entry names none.
+const USUAL_PROGRAM: &str = "claude";
 const UNKNOWN_COLOR: &str = "#8a8f98";
 /// These three are the same for every model.
 const US_ONLY_FACTOR: f64 = 1.1;
@@ -27,6 +29,8 @@ bitflags::bitflags! {
         const BATCH = 4;
         /// They were spent beside a reply, as by an advisor, and are no reply of their own.
         const ASIDE = 8;
+        /// Their program has stated their price, which holds whatever the table says.
+        const PRICED = 16;
     }
 }
 
@@ -40,6 +44,8 @@ pub struct Tokens {
     pub cache_write_1h: u64,
     /// Searches of the web. They are no tokens, and each has a price.
     pub searches: u64,
+    /// For those that are [`Terms::PRICED`], in billionths of a US dollar.
+    pub stated_nano_usd: u64,
 }
 
 impl Tokens {
@@ -52,6 +58,7 @@ impl Tokens {
             cache_write: self.cache_write.max(other.cache_write),
             cache_write_1h: self.cache_write_1h.max(other.cache_write_1h),
             searches: self.searches.max(other.searches),
+            stated_nano_usd: self.stated_nano_usd.max(other.stated_nano_usd),
         }
     }
 
@@ -76,6 +83,8 @@ impl Tokens {
 pub struct Entry {
     name: Option<String>,
     aliases: Option<Vec<String>>,
+    /// Those whose menus of models have it.
+    programs: Option<Vec<String>>,
     color: Option<Color>,
     context: Option<u64>,
     input: Option<Price>,
@@ -98,6 +107,8 @@ pub struct Model {
     pub id: String,
     pub name: String,
     pub aliases: Vec<String>,
+    /// The programs whose menus have it.
+    pub programs: Vec<String>,
     pub color: String,
     pub context: u64,
     /// In US dollars for a million tokens.
@@ -127,6 +138,7 @@ impl Model {
         Ok(Self {
             name: bullpen_core::one_line(entry.name.as_ref().unwrap_or(&id)),
             aliases: entry.aliases.iter().flatten().map(|alias| bullpen_core::one_line(alias)).collect(),
+            programs: entry.programs.unwrap_or_else(|| vec![USUAL_PROGRAM.to_owned()]),
             color: entry.color.map_or(UNKNOWN_COLOR.to_owned(), |Color(color)| color),
             context: entry.context.unwrap_or_default(),
             input,
@@ -241,6 +253,7 @@ impl Entry {
         Self {
             name: self.name.or(base.name),
             aliases: self.aliases.or(base.aliases),
+            programs: self.programs.or(base.programs),
             color: self.color.or(base.color),
             context: self.context.or(base.context),
             input: self.input.or(base.input),

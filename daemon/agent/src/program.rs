@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bullpen_base::environment;
-use bullpen_core::SessionId;
+use bullpen_core::{SessionId, Witness, choices};
 use bullpen_dbus::accounts::is_same_folder;
-use bullpen_dbus::{Ability, Error, Mode};
+use bullpen_dbus::{Ability, DEFAULT_MODE, Error, Mode};
+use parking_lot::RwLock;
 
 use crate::transcript::Transcript;
-use crate::{Discovery, Driver, Executable, Setup, Transcripts};
+use crate::{Discovery, Driver, Executable, Liaison, Setup, Transcripts};
 
 /// A program with one of the user's accounts. Several accounts make several of these, with one name.
 pub struct Program {
@@ -19,14 +20,19 @@ pub struct Program {
     pub name: &'static str,
     /// What messages call the program.
     pub title: &'static str,
+    /// The letter or two that its people wear, and the colour behind those.
+    pub mark: (&'static str, &'static str),
     pub abilities: Vec<Ability>,
     pub modes: Vec<Mode>,
-    pub discovery: Arc<dyn Discovery>,
+    /// It is `None` for a program that has no registry. Then only a chat's own output tells the chat's state.
+    pub discovery: Option<Arc<dyn Discovery>>,
+    pub liaison: Option<Arc<dyn Liaison>>,
     pub transcripts: Arc<dyn Transcripts>,
-    /// The compressed copies of transcripts that the program still has.
-    pub spares: Arc<dyn Transcripts>,
-    /// The compressed copies of those that its clean-up has removed. They are read in place of the originals.
-    pub kept: Arc<dyn Transcripts>,
+    /// For a program with a clean-up, the compressed copies of transcripts that it still has.
+    pub spares: Option<Arc<dyn Transcripts>>,
+    /// Those that have left its folder: the copies of what its clean-up has removed, or what it has put away itself.
+    /// They are read in place of the originals.
+    pub kept: Option<Arc<dyn Transcripts>>,
     pub driver: Arc<dyn Driver>,
     pub setup: Arc<dyn Setup>,
 }
@@ -42,6 +48,11 @@ impl Program {
         Mode::named(&self.modes, id).map_or(id, |mode| &mode.name)
     }
 
+    /// A mode that was chosen for another program gives way to the one that asks.
+    pub fn known_mode<'a>(&self, id: &'a str) -> &'a str {
+        if self.modes.iter().any(|mode| mode.id == id) { id } else { DEFAULT_MODE }
+    }
+
     pub fn ability_names(&self) -> Vec<String> {
         self.abilities.iter().map(Ability::to_string).collect()
     }
@@ -51,7 +62,15 @@ impl Program {
         if self.abilities.contains(&ability) {
             return Ok(());
         }
-        Err(Error::InvalidArgument(format!("Bullpen has no support for {ability} with {}", self.title)))
+        let lack = match ability {
+            Ability::Terminal => {
+                "has no terminal in Bullpen, since what it does there cannot be seen; chat with it"
+            }
+            Ability::Usage => "tells no tokens that can be trusted, so nothing counts against a budget",
+            Ability::Specialists => "has no specialists",
+            _ => "cannot be reached in a terminal",
+        };
+        Err(Error::InvalidArgument(format!("{} {lack}", self.title)))
     }
 
     /// The program's file, for a process that is about to start. A mistake in the file `environment` may have cost
@@ -59,41 +78,103 @@ impl Program {
     pub async fn executable_for(&self, ability: Ability) -> Result<Executable, Error> {
         self.require(ability)?;
         environment::check_file()?;
-        self.driver.executable().await
+        let executable = self.driver.find().await?;
+        self.driver.version(&executable).await?;
+        Ok(executable)
     }
 
-    pub fn describe(&self) -> bullpen_dbus::Program {
+    /// Who tells the state of a chat's process.
+    pub fn witness(&self) -> Witness {
+        if self.discovery.is_some() { Witness::Registry } else { Witness::Program }
+    }
+
+    /// Whether the daemon follows sessions of it that somebody else runs.
+    pub fn is_observed(&self) -> bool {
+        self.discovery.is_some() || (self.liaison.is_some() && self.setup.home().is_dir())
+    }
+
+    pub async fn is_installed(&self) -> bool {
+        self.driver.find().await.is_ok()
+    }
+
+    fn readers(&self) -> impl Iterator<Item = &Arc<dyn Transcripts>> {
+        [&self.transcripts].into_iter().chain(&self.kept)
+    }
+
+    pub async fn describe(&self) -> bullpen_dbus::Program {
+        let installed = self.is_installed().await;
+        let parts = if installed || self.setup.home().is_dir() { self.setup.parts() } else { &[] };
         bullpen_dbus::Program {
             name: self.name.to_owned(),
             title: self.title.to_owned(),
+            mark: self.mark.0.to_owned(),
+            color: self.mark.1.to_owned(),
+            installed,
+            parts: parts.iter().map(ToString::to_string).collect(),
             abilities: self.ability_names(),
             modes: serde_json::to_string(&self.modes).unwrap_or_default(),
         }
     }
 }
 
+/// A program that speaks the Agent Client Protocol, as `config.yaml` describes it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct NamedProgram {
+    pub name: String,
+    pub title: String,
+    /// The program and its arguments. It is never empty.
+    pub command: Vec<String>,
+}
+
 /// It is never empty, and the first program is the default.
+///
+/// A program is never freed, so that a reference to it needs no lock. Only a change of `config.yaml` makes one more.
 #[derive(Clone)]
-pub struct Programs(Arc<[Arc<Program>]>);
+pub struct Programs(Arc<RwLock<Vec<&'static Arc<Program>>>>);
 
 impl Programs {
     pub fn new(default: Program, others: impl IntoIterator<Item = Program>) -> Self {
-        Self([default].into_iter().chain(others).map(Arc::new).collect())
+        let all = [default].into_iter().chain(others).map(|program| &*Box::leak(Box::new(Arc::new(program))));
+        Self(Arc::new(RwLock::new(all.collect())))
     }
 
-    /// The program of an agent that names none, and of all that format 1 has stored.
-    pub fn default(&self) -> &Arc<Program> {
-        &self.0[0]
+    /// It takes the place of a program with the same name.
+    pub fn add(&self, program: Program) {
+        let (mut all, program) = (self.0.write(), &*Box::leak(Box::new(Arc::new(program))));
+        match all.iter_mut().find(|known| known.name == program.name) {
+            Some(known) => *known = program,
+            None => all.push(program),
+        }
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Arc<Program>> {
-        self.0.iter()
+    /// The program of all that format 1 has stored.
+    pub fn default(&self) -> &'static Arc<Program> {
+        self.0.read()[0]
+    }
+
+    /// The program of an agent that names none: the first that is installed.
+    pub async fn preferred(&self) -> &'static Arc<Program> {
+        for program in self.iter() {
+            if program.is_installed().await {
+                return program;
+            }
+        }
+        self.default()
+    }
+
+    pub fn iter(&self) -> std::vec::IntoIter<&'static Arc<Program>> {
+        self.0.read().clone().into_iter()
     }
 
     /// With its default account. The empty name is the default program's.
     pub fn named(&self, name: &str) -> Result<&Arc<Program>, Error> {
         let found = self.iter().find(|program| name.is_empty() || program.name == name);
-        found.ok_or_else(|| Error::InvalidArgument(format!("there is no program \"{name}\"")))
+        found.ok_or_else(|| {
+            let names = choices(self.distinct().map(|program| program.name.to_owned()));
+            Error::InvalidArgument(format!(
+                "there is no program \"{name}\": write one of {names}, or add it to `programs` in config.yaml"
+            ))
+        })
     }
 
     /// `account` is a folder, or empty for the default account.
@@ -103,10 +184,14 @@ impl Programs {
         let found = accounts
             .find(|program| account.is_empty() || is_same_folder(program.setup.home(), account.as_ref()));
         found.ok_or_else(|| {
-            let (variable, _) = default.driver.account_variable();
-            Error::InvalidArgument(format!(
-                "{account} is not among the accounts; run `{variable}={account} bullpen setup` first"
-            ))
+            Error::InvalidArgument(match default.driver.account_variable() {
+                Some((variable, _)) if default.abilities.contains(&Ability::Accounts) => {
+                    format!(
+                        "{account} is not among the accounts; run `{variable}={account} bullpen setup` first"
+                    )
+                }
+                _ => format!("{} has only one account in Bullpen, so leave the account out", default.title),
+            })
         })
     }
 
@@ -124,9 +209,7 @@ impl Programs {
 
     /// The program among whose transcripts, or kept copies of those, this path lies.
     pub fn owner_of(&self, path: &Path) -> Option<&Arc<Program>> {
-        self.iter().find(|program| {
-            path.starts_with(program.transcripts.root()) || path.starts_with(program.kept.root())
-        })
+        self.iter().find(|program| program.readers().any(|reader| path.starts_with(reader.root())))
     }
 
     /// Whether the user has told any program, in any account, that they trust this folder. It blocks.
@@ -136,7 +219,7 @@ impl Programs {
     }
 
     pub fn readers(&self) -> impl Iterator<Item = &Arc<dyn Transcripts>> {
-        self.with_own_transcripts().flat_map(|program| [&program.transcripts, &program.kept])
+        self.with_own_transcripts().flat_map(|program| program.readers())
     }
 
     /// Every transcript of every program. It blocks.

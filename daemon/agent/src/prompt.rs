@@ -10,6 +10,11 @@ use bullpen_dbus::{DetailFormat, Question, RequestKind};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+/// What the model reads after a denial with no reason.
+pub const PLAIN_DENIAL: &str = "The user denied this.";
+/// How far most lasting permissions reach.
+pub const FOR_THE_SESSION: &str = "until its process ends";
+
 #[derive(Debug, Clone)]
 pub struct Prompt {
     pub kind: RequestKind,
@@ -63,6 +68,12 @@ pub struct View {
     pub notes: String,
 }
 
+impl View {
+    pub fn of_text(text: &str) -> Self {
+        Self { format: DetailFormat::Text, detail: visible(text), notes: String::new() }
+    }
+}
+
 impl Prompt {
     /// The daemon's own question, before it starts a program in a folder. `configuration` is what the folder
     /// would run or grant.
@@ -96,7 +107,21 @@ impl Prompt {
 
     /// A permission of which only these words are known.
     pub fn of_text(call: Call, text: &str) -> Self {
-        let view = View { format: DetailFormat::Text, detail: visible(text), notes: String::new() };
+        Self::new(call, View::of_text(text))
+    }
+
+    /// Offers [`Answer::Always`], which allows `what` as far as `reach`.
+    pub fn with_always(self, what: &str, reach: &str) -> Self {
+        let what = visible(what);
+        Self {
+            always: Some(format!("Allows {what} {reach}")),
+            always_label: bullpen_core::one_line(&format!("Always Allow {what}")),
+            ..self
+        }
+    }
+
+    /// A permission, with nothing that lasts on offer.
+    pub fn new(call: Call, native: impl NativePrompt + 'static) -> Self {
         Self {
             kind: RequestKind::Permission,
             call,
@@ -106,7 +131,7 @@ impl Prompt {
             always: None,
             always_label: String::new(),
             local_rules: Vec::new(),
-            native: Arc::new(view),
+            native: Arc::new(native),
         }
     }
 

@@ -9,9 +9,7 @@ use crate::{ConfigDir, launch};
 
 /// It runs with the default account.
 pub async fn find_default() -> Result<Executable, Error> {
-    let environment = environment::of_user().await;
-    let path = launch::find(|name| environment.get(name)).map_err(Error::Failed)?;
-    Ok(Executable { path, environment })
+    Executable::find("Claude Code", "claude", Some("BULLPEN_CLAUDE")).await
 }
 
 /// It runs with this account.

@@ -6,10 +6,10 @@ use bullpen_agent::prompt::{Answer, Prompt};
 use bullpen_core::{Assignment, Call, Fact, Outcome, Remark, RunFact, RunId, SessionId, one_line};
 use serde_json::json;
 
-use crate::json::Object;
 use crate::prompt::Request;
 use crate::transcript::{LARGE_CONTEXT_MARK, words_of};
 use crate::{probe, tool};
+use bullpen_agent::json::Object;
 
 /// The events that the plugin listens to. Each is safe to observe, which not all are: a hook on
 /// `WorktreeCreate` is expected to create the worktree.

@@ -1,24 +1,17 @@
 //! Running the `claude` program.
 
-use std::cmp::Reverse;
-use std::env;
 use std::ffi::{OsStr, OsString};
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use bullpen_agent::driver::{CHAT_VARIABLE, ChatLaunch, TerminalLaunch};
+use bullpen_agent::version_numbers;
 
-use crate::json::{self, Object};
+use bullpen_agent::json::{self, Object};
 
 /// The oldest that chat is known to work with.
 pub const OLDEST_VERSION: [u32; 3] = [2, 1, 319];
 /// The one that the tests run.
 const NEWEST_TESTED_VERSION: [u32; 3] = [2, 1, 358];
-
-/// Where its installers put it, for a daemon whose `PATH` is a service's.
-const USUAL_FOLDERS: [&str; 5] = [".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin"];
-/// It has a folder for each version of Node.
-const NVM_FOLDER: &str = ".nvm/versions/node";
 
 /// What a session sets for its own children. One that inherits these takes itself for a part of
 /// that session, and may write no transcript.
@@ -43,42 +36,6 @@ const SESSION_MARKERS: &[&str] = &[
 ];
 const MARKER_PREFIXES: [&str; 4] =
     ["CLAUDE_CODE_CHILD_", "CLAUDE_CODE_SESSION_", "CLAUDE_CODE_MESSAGING_", "CLAUDE_BG_"];
-
-/// `BULLPEN_CLAUDE`, or else the first that is on the user's `PATH`, in a usual place, or on this process's
-/// `PATH`. `users` gives the user's variables.
-pub fn find<'a>(users: impl Fn(&str) -> Option<&'a OsStr>) -> Result<PathBuf, String> {
-    let chosen = env::var_os("BULLPEN_CLAUDE").filter(|name| !name.is_empty());
-    let name = chosen.as_deref().or(users("BULLPEN_CLAUDE")).unwrap_or("claude".as_ref());
-    let mut places = Vec::from_iter(env::split_paths(users("PATH").unwrap_or_default()));
-    places.extend(env::home_dir().into_iter().flat_map(|home| usual_folders(&home)));
-    for folder in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {
-        if !places.contains(&folder) {
-            places.push(folder);
-        }
-    }
-    places.iter_mut().for_each(|folder| folder.push(name));
-    places.dedup();
-    places.iter().find(|place| place.is_absolute() && place.is_file()).cloned().ok_or_else(|| {
-        let places: Vec<_> = places.iter().map(|place| place.to_string_lossy()).collect();
-        format!(
-            "cannot find Claude Code at {}; install it, or set BULLPEN_CLAUDE to its path and run `bullpen setup`",
-            places.join(", ")
-        )
-    })
-}
-
-fn usual_folders(home: &Path) -> Vec<PathBuf> {
-    let mut nodes = Vec::from_iter(home.join(NVM_FOLDER).read_dir().into_iter().flatten().flatten());
-    nodes.sort_by_key(|node| {
-        Reverse(version_numbers(node.file_name().to_string_lossy().trim_start_matches('v')))
-    });
-    let fixed = USUAL_FOLDERS.map(|folder| home.join(folder));
-    fixed.into_iter().chain(nodes.iter().map(|node| node.path().join("bin"))).collect()
-}
-
-fn version_numbers(version: &str) -> Vec<u32> {
-    version.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
-}
 
 pub fn is_marker(variable: &OsStr) -> bool {
     let name = variable.to_string_lossy();
@@ -132,7 +89,11 @@ pub fn add_chat_arguments(launch: &ChatLaunch<'_>, command: &mut Command) {
     command.env("CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS", "1");
     command.args(["-p", "--input-format=stream-json", "--output-format=stream-json", "--verbose"]);
     command.args(["--include-partial-messages", "--permission-prompt-tool=stdio", "--replay-user-messages"]);
-    command.arg(format!("--{}={}", if launch.resumes { "resume" } else { "session-id" }, launch.session));
+    command.arg(format!(
+        "--{}={}",
+        if launch.transcript.is_some() { "resume" } else { "session-id" },
+        launch.session
+    ));
     // A resumed session has neither its last mode nor, unless told, any new instructions.
     command.args([&format!("--permission-mode={}", launch.mode), "--system-prompt-snapshot=off"]);
     command.args((!launch.model.is_empty()).then(|| format!("--model={}", launch.model)));

@@ -3,7 +3,7 @@
 use bullpen_agent::discovery::{Limit, Limits};
 use bullpen_core::Time;
 
-use crate::json::Object;
+use bullpen_agent::json::Object;
 
 /// When the limit that has refused a request resets.
 pub fn resets(info: &Object<'_>) -> Option<Time> {

@@ -6,7 +6,7 @@
 use bullpen_dbus::MAX_TERMINAL_MESSAGE_BYTES;
 use serde_json::json;
 
-use crate::json::Object;
+use bullpen_agent::json::Object;
 
 const SENDER: &str = "bullpen-";
 const CHANNEL_ID: &str = " bullpen_id=\"";

@@ -9,8 +9,8 @@ use bullpen_base::small_file::{read_small_file, replace_file};
 use serde_json::{Map, Value, json};
 
 use crate::hook::EVENTS;
-use crate::json::Object;
 use crate::library;
+use bullpen_agent::json::Object;
 
 const MANIFEST: &str = include_str!("../../../data/plugin/.claude-plugin/plugin.json");
 pub const PLUGIN_ID: &str = "bullpen@skills-dir";

@@ -12,23 +12,27 @@ use async_trait::async_trait;
 use bullpen_agent::discovery::{Account, Hook, Keys, LiveProcess, RelayedDialog};
 use bullpen_agent::driver::{ChatLaunch, Protocol, TerminalLaunch, Workspace};
 use bullpen_agent::prompt::{Answer, Prompt};
-use bullpen_agent::{Discovery, Driver, Executable, HookTrial, Program, Programs, Retention, Setup, Skipped};
-use bullpen_core::{Report, Retry, SessionId};
-use bullpen_dbus::{ALLOW_ALL, Ability, Check, DEFAULT_MODE, Error, Mode, ProgramStatus};
+use bullpen_agent::{
+    Discovery, Driver, Executable, HookTrial, Program, Programs, Retention, Settings, Setup, Skipped,
+    change_files,
+};
+use bullpen_core::{Retry, SessionId};
+use bullpen_dbus::{ALLOW_ALL, AUTO_EDIT, Ability, Check, DEFAULT_MODE, Error, Mode, READ_ONLY, SetupPart};
+use serde_json::Value;
 
 use crate::prompt::Request;
 use crate::stream::StreamJson;
 use crate::transcript::Projects;
 use crate::{
     ConfigDir, NAME, diagnose, executable, hook, launch, mcp_server, outside, plugin, registry, retention,
-    screen, status, status_line, trust,
+    screen, status_line, trust,
 };
 
 /// Each mode's id, its name and its effect. The ids are Claude Code's own.
 const MODES: [(&str, &str, &str); 6] = [
     (DEFAULT_MODE, "Ask first", "Asks before commands and edits"),
-    ("acceptEdits", "Auto-edit", "Edits files, and asks before commands"),
-    ("plan", "Plan", "Only reads, and proposes a plan"),
+    (AUTO_EDIT, "Auto-edit", "Edits files, and asks before commands"),
+    (READ_ONLY, "Plan", "Only reads, and proposes a plan"),
     ("auto", "Auto", "Claude Code judges each action"),
     (NEVER_ASK, "Never ask", "Refuses whatever needs permission"),
     (ALLOW_ALL, "Allow all", "Runs anything, and never asks"),
@@ -49,29 +53,28 @@ pub fn programs(accounts: Vec<ConfigDir>, archive: &Path) -> Programs {
 
 /// `holder` is the account that has its transcripts.
 fn program(claude: ConfigDir, holder: &ConfigDir, archive: &Path) -> Program {
-    let mode = |(id, name, effect): (&str, &str, &str)| Mode {
-        id: id.to_owned(),
-        name: name.to_owned(),
-        effect: effect.to_owned(),
-        is_unlisted: id == NEVER_ASK,
-    };
+    let mode = |(id, name, effect)| Mode { is_unlisted: id == NEVER_ASK, ..Mode::new(id, name, effect) };
     let copies = archive.join(holder.short_name());
     let parts = Arc::new(ClaudeCode(claude));
     Program {
         name: NAME,
         title: "Claude Code",
+        mark: ("Cl", "#c15f3c"),
         abilities: vec![
             Ability::Chat,
             Ability::Terminal,
             Ability::Prompts,
             Ability::Messages,
             Ability::Usage,
+            Ability::Specialists,
+            Ability::Accounts,
         ],
         modes: MODES.map(mode).into(),
-        discovery: parts.clone(),
+        discovery: Some(parts.clone()),
+        liaison: None,
         transcripts: Arc::new(Projects::original(holder.projects())),
-        spares: Arc::new(Projects::compressed(copies.join("spare"))),
-        kept: Arc::new(Projects::compressed(copies.join("kept"))),
+        spares: Some(Arc::new(Projects::compressed(copies.join("spare")))),
+        kept: Some(Arc::new(Projects::compressed(copies.join("kept")))),
         driver: parts.clone(),
         setup: parts,
     }
@@ -107,10 +110,6 @@ impl Discovery for ClaudeCode {
         hook::reply_to_command(outcome)
     }
 
-    fn read_report(&self, status: ProgramStatus, kind: &str, message: &str) -> Report {
-        status::report(status, kind, message)
-    }
-
     fn read_retry(&self, text: &str) -> Option<Retry> {
         screen::retry(text)
     }
@@ -142,37 +141,54 @@ impl Discovery for ClaudeCode {
 
 #[async_trait]
 impl Driver for ClaudeCode {
-    async fn executable(&self) -> Result<Executable, Error> {
-        let claude = executable::find(&self.0).await?;
-        executable::checked_version(&claude).await?;
-        Ok(claude)
+    async fn find(&self) -> Result<Executable, Error> {
+        executable::find(&self.0).await
+    }
+
+    async fn version(&self, claude: &Executable) -> Result<String, Error> {
+        executable::checked_version(claude).await
+    }
+
+    fn check_mode(&self, mode: &str) -> Result<(), Error> {
+        if mode == ALLOW_ALL && rustix::process::geteuid().is_root() {
+            return Err(Error::Failed(
+                "Claude Code refuses Allow all to root; run Bullpen as an ordinary user".to_owned(),
+            ));
+        }
+        Ok(())
     }
 
     async fn check_login(&self, claude: &Executable, folder: &str) -> Result<(), Error> {
         executable::check_login(claude, folder).await
     }
 
-    fn account_variable(&self) -> (&'static str, Option<&Path>) {
-        (ACCOUNT_VARIABLE, self.0.variable())
+    fn account_variable(&self) -> Option<(&'static str, Option<&Path>)> {
+        Some((ACCOUNT_VARIABLE, self.0.variable()))
     }
 
     fn is_marker(&self, variable: &OsStr) -> bool {
         launch::is_marker(variable)
     }
 
-    fn add_chat_arguments(&self, chat: &ChatLaunch<'_>, command: &mut Command) {
+    async fn add_chat_arguments(
+        &self,
+        _: &Executable,
+        chat: &ChatLaunch<'_>,
+        command: &mut Command,
+    ) -> Result<(), Error> {
         launch::add_chat_arguments(chat, command);
+        Ok(())
     }
 
-    fn terminal_arguments(&self, terminal: &TerminalLaunch<'_>) -> Vec<String> {
-        launch::terminal_arguments(terminal)
+    fn terminal_arguments(&self, terminal: &TerminalLaunch<'_>) -> io::Result<Vec<String>> {
+        Ok(launch::terminal_arguments(terminal))
     }
 
     async fn stop_job(&self, job: &str) -> Result<(), Error> {
         executable::stop_job(&executable::find(&self.0).await?, job).await
     }
 
-    fn protocol(&self, cwd: &str) -> Box<dyn Protocol> {
+    fn protocol(&self, cwd: &str, _: Value) -> Box<dyn Protocol> {
         Box::new(StreamJson { cwd: cwd.to_owned() })
     }
 
@@ -187,29 +203,41 @@ impl Setup for ClaudeCode {
         self.0.path()
     }
 
-    fn hooks_path(&self) -> PathBuf {
-        self.0.plugin()
+    fn parts(&self) -> &[SetupPart] {
+        &[SetupPart::Hooks, SetupPart::Channel]
     }
 
     fn has_hooks(&self) -> bool {
         plugin::is_installed(&self.0.plugin())
     }
 
-    fn set_hooks(&self, bullpen: Option<&str>) -> io::Result<bool> {
-        match bullpen {
-            Some(bullpen) => plugin::install(&self.0.plugin(), bullpen),
-            None => plugin::uninstall(&self.0.plugin()),
+    async fn set(&self, part: SetupPart, bullpen: Option<&str>) -> Result<(PathBuf, bool), Error> {
+        if part == SetupPart::Channel {
+            let changed = match bullpen {
+                Some(_) => mcp_server::register(&self.0, bullpen).await?,
+                None => mcp_server::unregister(self.0.clone()).await?,
+            };
+            return Ok((self.0.path().to_owned(), changed));
         }
+        let bullpen = bullpen.map(str::to_owned);
+        let change = move |folder: &Path| match bullpen {
+            Some(bullpen) => plugin::install(folder, &bullpen),
+            None => plugin::uninstall(folder),
+        };
+        change_files(self.0.plugin(), change).await
     }
 
-    async fn set_mcp_server(&self, bullpen: Option<&str>) -> Result<bool, Error> {
-        match bullpen {
-            Some(_) => mcp_server::register(&self.0, bullpen).await,
-            None => mcp_server::unregister(self.0.clone()).await,
-        }
+    fn settings(&self) -> Option<&dyn Settings> {
+        Some(self)
     }
 
-    fn settings_path(&self) -> PathBuf {
+    async fn diagnose(&self, trial: HookTrial<'_>) -> Vec<Check> {
+        diagnose::checks(&self.0, trial).await
+    }
+}
+
+impl Settings for ClaudeCode {
+    fn path(&self) -> PathBuf {
         self.0.settings()
     }
 
@@ -223,9 +251,5 @@ impl Setup for ClaudeCode {
 
     fn with_earlier_status_line(&self, settings: &str, earlier: &str) -> Result<String, String> {
         status_line::restore(settings, earlier)
-    }
-
-    async fn diagnose(&self, trial: HookTrial<'_>) -> Vec<Check> {
-        diagnose::checks(&self.0, trial).await
     }
 }

@@ -10,10 +10,10 @@ use std::path::Path;
 use bullpen_agent::Skipped;
 use bullpen_agent::discovery::{Listing, LiveProcess};
 use bullpen_base::small_file::read_small_file;
-use bullpen_core::{Launcher, Process, SessionId, Status, Time, WaitKind};
+use bullpen_core::{Launcher, Process, SessionId, Status, Time, WaitKind, Witness};
 
-use crate::json::Object;
 use crate::{ConfigDir, unregistered};
+use bullpen_agent::json::Object;
 
 /// A later time is nonsense, and would overflow on its way to the store.
 const YEAR_9999_MILLIS: u64 = 253_370_764_800_000;
@@ -66,6 +66,7 @@ fn parse(account: &Path, json: &str, modified: Time, skipped: &mut Skipped) -> O
         job: file.is("kind", "bg").then(|| file.string("jobId")),
         continues: None,
         dialog: None,
+        witness: Witness::Registry,
         has_shells: file.is("status", "shell"),
         host: if file.string("entrypoint").starts_with("sdk") {
             Launcher::Script
@@ -96,6 +97,7 @@ fn parse(account: &Path, json: &str, modified: Time, skipped: &mut Skipped) -> O
         listing,
         viewer: None,
         socket,
+        server: None,
     })
 }
 
@@ -164,6 +166,7 @@ mod tests {
             dialog: None,
             has_shells: false,
             host: Launcher::Terminal,
+            witness: Witness::Registry,
         };
         assert_eq!(
             entry,
@@ -175,7 +178,8 @@ mod tests {
                 namespace: None,
                 listing: Listing::Session,
                 viewer: None,
-                socket: None
+                socket: None,
+                server: None
             }
         );
         assert_eq!(skipped.unknown_fields, 1);

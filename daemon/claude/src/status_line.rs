@@ -4,8 +4,8 @@ use bullpen_agent::discovery::{Account, Limit, Limits};
 use bullpen_core::SessionId;
 use serde_json::{Value, json};
 
-use crate::json::Object;
 use crate::library::settings;
+use bullpen_agent::json::Object;
 
 const KEY: &str = "statusLine";
 /// Claude Code runs the command only after its own replies, which would leave the count of those waiting stale.

@@ -1,21 +1,17 @@
 //! What a tool's input says about the call.
 
-use serde_json::{Map, Value};
-use similar::TextDiff;
-use std::path::Path;
-use std::time::Duration;
+use bullpen_agent::purpose;
+use bullpen_agent::tool::{on_one_line, relative, target_of};
+use bullpen_core::{Assignment, Call, Fact, Purpose, RunId, WaitKind};
 
-use bullpen_core::{Assignment, Call, Fact, RunId, WaitKind};
+use bullpen_agent::json::Object;
 
-use crate::json::Object;
-use crate::purpose;
-
-/// In order of preference. Tools that we have never seen tend to use the same words.
-const TARGET_KEYS: &[&str] =
-    &["pattern", "query", "url", "skill", "description", "subject", "to", "path", "prompt"];
+#[rustfmt::skip]
+const READING_TOOLS: &[&str] = &[
+    "Read", "Grep", "Glob", "LS", "LSP", "NotebookRead", "WebFetch", "WebSearch", "ToolSearch", "Skill",
+    "TaskOutput", "BashOutput", "TaskList", "TaskGet", "ListMcpResourcesTool", "ReadMcpResourceTool",
+];
 pub(crate) const FILE_KEYS: &[&str] = &["file_path", "notebook_path"];
-/// After this long, a diff is still right and no longer the shortest.
-const DIFF_PATIENCE: Duration = Duration::from_millis(200);
 
 /// A file under `cwd` is named relative to it.
 pub(crate) fn call(name: &str, input: &Object<'_>, cwd: &str) -> Call {
@@ -28,18 +24,15 @@ pub(crate) fn call(name: &str, input: &Object<'_>, cwd: &str) -> Call {
         "ExitPlanMode" => Call::new(name, "", WaitKind::Plan),
         _ => {
             let target = match first(FILE_KEYS) {
-                Some(file) => relative(&file, cwd).to_owned().into(),
-                // On one line, whatever follows a comment would read as a part of it.
-                None if let Some(command) = input.text("command") => {
-                    command.trim().replace('\n', " ⏎ ").into()
-                }
-                None => first(TARGET_KEYS).unwrap_or_default(),
+                Some(file) => relative(&file, cwd).to_owned(),
+                None if let Some(command) = input.text("command") => on_one_line(&command),
+                None => target_of(input),
             };
             let is_shell = name == "Bash";
             let purpose = match edited_file(name, input) {
                 Some(file) => purpose::of_edit(&file),
                 None if is_shell => purpose::of_command(&input.string("command")),
-                None => purpose::of_tool(name),
+                None => purpose_of(name),
             };
             Call::new(&display_name(name), &target, WaitKind::Permission).for_purpose(purpose, is_shell)
         }
@@ -77,22 +70,13 @@ pub(crate) fn edited_file(name: &str, input: &Object<'_>) -> Option<String> {
     FILE_KEYS.iter().filter(|_| edits).find_map(|key| input.text(key)).map(String::from)
 }
 
-pub(crate) fn diff(before: &str, after: &str) -> String {
-    let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_lines(before, after);
-    diff.unified_diff().missing_newline_hint(false).to_string()
-}
-
-/// One to a line, each with its name.
-pub(crate) fn arguments(input: &Map<String, Value>) -> String {
-    let line = |(name, value): (&String, &Value)| match value.as_str() {
-        Some(text) => format!("{name}: {text}"),
-        None => format!("{name}: {value}"),
-    };
-    input.iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
-fn relative<'a>(file: &'a str, cwd: &str) -> &'a str {
-    Path::new(file).strip_prefix(cwd).ok().and_then(Path::to_str).unwrap_or(file)
+fn purpose_of(name: &str) -> Purpose {
+    match name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__")) {
+        Some((_, tool)) => purpose::of_mcp_tool(tool),
+        None if matches!(name, "Agent" | "Task") => Purpose::Delegates,
+        None if READING_TOOLS.contains(&name) => Purpose::Reads,
+        None => Purpose::Other,
+    }
 }
 
 fn display_name(name: &str) -> String {

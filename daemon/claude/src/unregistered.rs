@@ -3,14 +3,14 @@
 //!
 //! A key is a secret, and is never opened. Its name has the pid, and the system tells the rest.
 
-use crate::json::Object;
+use bullpen_agent::json::Object;
 use bullpen_base::small_file::read_small_file;
 use std::path::Path;
 
 use bullpen_agent::discovery::{Listing, LiveProcess};
 use bullpen_agent::driver::Workspace;
 use bullpen_base::{folder, process};
-use bullpen_core::{Launcher, Process, SessionId, Status, Time, WaitKind};
+use bullpen_core::{Launcher, Process, SessionId, Status, Time, WaitKind, Witness};
 use bullpen_dbus::UNSTARTED_PREFIX;
 
 use crate::{ConfigDir, transcript, trust};
@@ -46,6 +46,7 @@ pub fn describe(claude: &ConfigDir, key: &Path) -> Option<LiveProcess> {
         dialog: Some(DIALOG.to_owned()),
         has_shells: false,
         host: Launcher::Terminal,
+        witness: Witness::Registry,
     };
     let listing = if let (Some(team), Some(name)) = (option("--team-name"), option("--agent-name")) {
         let since = Time(written.0.saturating_sub(FILE_TIME_LAG_MS));
@@ -79,6 +80,7 @@ pub fn describe(claude: &ConfigDir, key: &Path) -> Option<LiveProcess> {
         listing,
         viewer: None,
         socket: None,
+        server: None,
     })
 }
 

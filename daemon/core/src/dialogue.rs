@@ -15,6 +15,12 @@ pub enum Remark {
     Ended(Ending),
 }
 
+impl Remark {
+    pub fn begins_turn(&self) -> bool {
+        matches!(self, Self::Asked { origin, .. } if *origin != Origin::Sequel)
+    }
+}
+
 /// Who has begun a turn.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Origin {

@@ -105,7 +105,7 @@ pub const RETRYING_STEP: &str = "retrying after an error";
 const RETRYING: Stage = Stage::new(Phase::Understanding, RETRYING_STEP);
 const ABORTED: Stage = Stage { phase: Phase::Aborted, step: "interrupted", cue: "requesting-redirection" };
 
-/// Claude Code's `/goal`.
+/// What a session is to keep working towards, as with Claude Code's `/goal`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Goal {
     pub condition: String,
@@ -120,6 +120,11 @@ pub enum GoalState {
     Met,
     Failed,
     Cleared,
+    Paused,
+    Blocked,
+    /// It has used up its tokens, or its account has.
+    Limited,
+    Waiting,
 }
 
 /// A request to the model has failed, and the program tries it again. What is not known is `None`.

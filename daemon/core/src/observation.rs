@@ -90,7 +90,7 @@ pub enum Status {
     Waiting(WaitKind),
 }
 
-/// A running process, as the registry describes it.
+/// A running process, as the registry or its program describes it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Process {
     /// Zero for a chat that is shown only for its [`Halt`].
@@ -111,6 +111,38 @@ pub struct Process {
     /// Its turn is over, and a command of its goes on.
     pub has_shells: bool,
     pub host: Launcher,
+    pub witness: Witness,
+}
+
+impl Process {
+    /// One in a terminal, which has been idle since it started.
+    pub fn new(pid: u32, session: SessionId, cwd: String, started: Time, witness: Witness) -> Self {
+        Self {
+            pid,
+            session,
+            cwd,
+            name: None,
+            started,
+            status: Status::Idle,
+            status_since: started,
+            job: None,
+            continues: None,
+            dialog: None,
+            has_shells: false,
+            host: Launcher::Terminal,
+            witness,
+        }
+    }
+}
+
+/// Whose word the [`Status`] of a process is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Witness {
+    Registry,
+    /// The program tells it over a connection, or in a chat's output.
+    Program,
+    /// Nobody's. The transcript shows whether a turn is under way, and never shows a prompt.
+    Transcript,
 }
 
 /// Who runs a process.

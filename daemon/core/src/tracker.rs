@@ -230,6 +230,11 @@ impl SessionTracker {
         self.note(id, at, Source::Transcript, fact);
     }
 
+    /// Takes a fact that a live session's program has told in its own protocol.
+    pub fn note_told(&mut self, id: &SessionId, fact: Fact, now: Time) {
+        self.note(id, now, Source::Process, fact);
+    }
+
     fn note(&mut self, id: &SessionId, at: Time, source: Source, fact: Fact) {
         match fact {
             Fact::Remark(written, remark) if self.is_live(id) => {

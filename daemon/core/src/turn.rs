@@ -175,6 +175,10 @@ impl Turn {
         self.skill.as_ref().map(|(_, skill)| skill.as_str())
     }
 
+    pub fn last_stopped(&self) -> Time {
+        self.stopped
+    }
+
     pub fn last_worked(&self) -> Time {
         self.worked
     }

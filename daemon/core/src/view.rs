@@ -54,6 +54,8 @@ pub struct View {
     pub is_alone: bool,
     /// Why it is in this state.
     pub reason: &'static str,
+    /// It may wait for the user with no sign of that.
+    pub hides_prompts: bool,
     pub background: bool,
     /// The session that was parked, and goes on as this one.
     pub continues: Option<SessionId>,

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bullpen_base::database::Json;
 use bullpen_base::process;
 use bullpen_core::hive::{MemberId, USER};
+use bullpen_dbus::Session;
 use bullpen_dbus::hive::{LOBBY, MemberKind};
 use parking_lot::Mutex;
 use rusqlite::params;
@@ -24,8 +25,10 @@ const MOST_ROLES: usize = 20;
 #[derive(Clone)]
 pub enum Speaker {
     User,
-    /// The Claude Code process from which the caller descends.
+    /// The process of a session, from which the caller descends.
     Session(u32),
+    /// The id of a session, which may have no process of its own.
+    Conversation(String),
     /// It has that member's token.
     Bearer(MemberId),
     /// With the pid of its `bullpen mcp`, or 0 over HTTP.
@@ -102,9 +105,11 @@ impl Transaction<'_> {
             Speaker::Connection { id, .. } => {
                 self.members_where("id = (SELECT member FROM bindings WHERE connection = ?)", [id])?
             }
-            Speaker::Session(pid) => {
-                let (person, _) =
-                    self.people.of_process(*pid).context("this session is not in the office; try again")?;
+            Speaker::Session(_) | Speaker::Conversation(_) => {
+                let (person, _) = self
+                    .people
+                    .of_speaker(speaker)
+                    .context("this session is not in the office; try again")?;
                 self.members_where("persona = ?", [&person.persona])?
             }
         };
@@ -114,7 +119,7 @@ impl Transaction<'_> {
     /// Its first call takes it into the lobby.
     pub fn speaking(&self, speaker: &Speaker) -> Result<Member> {
         let member = self.bound_to(speaker)?.context("you have no name yet: call hive_start with one")?;
-        if let Speaker::Session(pid) = speaker
+        if let Some((_, Session { pid, .. })) = self.people.of_speaker(speaker)
             && *pid != member.pid
         {
             self.run("UPDATE members SET pid = ? WHERE id = ?", params![pid, member.id])?;
@@ -146,7 +151,9 @@ impl Transaction<'_> {
             (None, name, Speaker::Connection { id, pid }) => {
                 self.bind(id, *pid, &name.context("give a name")?)?
             }
-            (Some(me), Some(name), Speaker::Session(_)) if me.kind == MemberKind::Freelancer => {
+            (Some(me), Some(name), Speaker::Session(_) | Speaker::Conversation(_))
+                if me.kind == MemberKind::Freelancer =>
+            {
                 self.choose_name(&me, &name)?
             }
             (Some(me), Some(name), _) if me.kind != MemberKind::Agent => {
@@ -202,7 +209,7 @@ impl Transaction<'_> {
             other.id != me.id
                 && other.has_chosen_name
                 && folder(other).is_some_and(|theirs| Some(theirs) == folder(me))
-                && self.people.of_process(other.pid).is_none()
+                && self.people.of_speaker(&Speaker::Session(other.pid)).is_none()
         };
         if let Some(other) = self.named(name)?.filter(is_left) {
             for (member, persona) in [(me.id, &None), (other.id, &me.persona), (me.id, &other.persona)] {

@@ -2,6 +2,8 @@
 
 use bullpen_dbus::{Agent, Session, SessionHost, Snapshot, State};
 
+use crate::Speaker;
+
 #[derive(Default)]
 pub struct People(pub Vec<Person>);
 
@@ -41,8 +43,13 @@ impl People {
         self.0.iter().find(|person| Some(&*person.persona) == persona)
     }
 
-    pub fn of_process(&self, pid: u32) -> Option<(&Person, &Session)> {
-        self.0.iter().find_map(|person| Some((person, person.sessions.iter().find(|one| one.pid == pid)?)))
+    pub fn of_speaker(&self, speaker: &Speaker) -> Option<(&Person, &Session)> {
+        let is_it = |session: &&Session| match speaker {
+            Speaker::Session(pid) => session.pid == *pid,
+            Speaker::Conversation(id) => session.id == *id,
+            _ => false,
+        };
+        self.0.iter().find_map(|person| Some((person, person.sessions.iter().find(is_it)?)))
     }
 
     pub fn are_the_same_as(&self, other: &Self) -> bool {

@@ -71,10 +71,7 @@ impl Transaction<'_> {
             }
             arguments.0.insert("after".to_owned(), earlier);
         }
-        let folder = match speaker {
-            Speaker::Session(pid) => self.people.of_process(pid).map(|(_, session)| session.cwd.clone()),
-            _ => folder,
-        };
+        let folder = self.people.of_speaker(&speaker).map(|(_, session)| session.cwd.clone()).or(folder);
         let result = self.dispatch(&me, tool, &mut arguments, folder.as_deref())?;
         arguments.finish(|| tool.arguments())?;
 

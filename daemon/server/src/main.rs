@@ -97,7 +97,11 @@ fn start() -> Result<()> {
     let folders = folders.context("there is no home folder: set HOME or CLAUDE_CONFIG_DIR")?;
     let claude = folders[0].clone();
     let programs = bullpen_claude::programs(folders, &paths.archive());
-    let drivers = programs.clone();
+    let home = std::env::home_dir().unwrap_or_default();
+    let others = [bullpen_codex::program(&home), bullpen_pi::program(&home, &paths)];
+    others.into_iter().chain(bullpen_acp::built_in(&paths)).for_each(|program| programs.add(program));
+    let (drivers, own_paths) = (programs.clone(), paths.clone());
+    let make_program = Box::new(move |named| bullpen_acp::named(&own_paths, named));
     environment::set_markers(Box::new(move |name| {
         drivers.iter().any(|program| program.driver.is_marker(name))
     }));
@@ -110,7 +114,7 @@ fn start() -> Result<()> {
         }
         None => error,
     };
-    let outcome = runtime.block_on(startup::serve(&paths, programs, library_for));
+    let outcome = runtime.block_on(startup::serve(&paths, programs, make_program, library_for));
     // A thread that is stuck on a dead network mount would otherwise keep the daemon from ending.
     runtime.shutdown_timeout(startup::FAREWELL);
     outcome.map_err(named).inspect_err(|error| log.note_failure(error))

@@ -92,6 +92,11 @@ impl<T: Default> SettingsFile<T> {
         true
     }
 
+    /// The next reading takes the file as changed.
+    pub fn forget(&mut self) {
+        self.latest = None;
+    }
+
     fn take(&mut self, text: String) -> Result<(), Mistake> {
         (self.good, self.remarks) = (self.parse)(&text)?;
         self.good_text = text;

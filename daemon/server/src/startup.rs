@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use bullpen_agent::Programs;
 use bullpen_base::database::{self, Database};
 use bullpen_base::watch::Watch;
@@ -20,7 +20,7 @@ use tokio::task::JoinSet;
 
 use crate::budgets::Budgets;
 use crate::bus::{self, Client, Interfaces};
-use crate::config::Config;
+use crate::config::{Config, MakeProgram};
 use crate::history::History;
 use crate::inbox::Inbox;
 use crate::limits::Limits;
@@ -38,8 +38,8 @@ use crate::terminal::Terminals;
 use crate::use_cases::links::Links;
 use crate::use_cases::{
     self, AgentTerminals, Answering, Attending, Callers, Doctor, Focusing, Forgetting, Forwarding,
-    Installing, Messaging, Notifications, Restoring, Retries, ReviewCrew, Reviewing, Staffing, Starting,
-    Stopping, Teammates, Workflows, courier,
+    Installing, Liaising, Messaging, Notifications, Restoring, Retries, ReviewCrew, Reviewing, Staffing,
+    Starting, Stopping, Teammates, Workflows, courier,
 };
 use crate::{chat, http, instance, settings_file, supervise};
 
@@ -56,6 +56,7 @@ macro_rules! of_parts {
 pub async fn serve(
     paths: &Paths,
     programs: Programs,
+    make_program: MakeProgram,
     library_for: impl FnOnce(Database) -> Library,
 ) -> Result<()> {
     // The folder that we were started in may be on a disk that the user wants to eject.
@@ -74,8 +75,9 @@ pub async fn serve(
     let live_state = LiveState::new();
     let presence = Presence::default();
     let switches = NotificationSwitches::open(database.clone(), live_state.clone())?;
-    let config = Config::open(&paths.config, database.clone(), live_state.clone())?;
-    let agents = Agents::open(&paths.config, database.clone(), programs.clone(), live_state.clone())?;
+    let config =
+        Config::open(&paths.config, database.clone(), live_state.clone(), programs.clone(), make_program)?;
+    let agents = Agents::open(&paths.config, database.clone(), programs.clone(), live_state.clone()).await?;
     let shown_in = live_state.clone();
     let show_project = move |project: &_, is_shown| shown_in.set_project(project, is_shown);
     let trusting = programs.clone();
@@ -88,27 +90,26 @@ pub async fn serve(
     let limits = Limits::open(live_state.clone(), history.clone())?;
     let budgets =
         Budgets::open(database.clone(), indexes.clone(), live_state.clone(), config.daily_budget())?;
-    let stored = chat::Stored::load(database.clone(), programs.clone(), indexes.clone()).await?;
+    let stored = chat::Stored::load(paths, database.clone(), programs.clone(), indexes.clone()).await?;
     let (observer, observer_gone) = Observer::start(
         programs.clone(),
         live_state.clone(),
         history.clone(),
         queue.clone(),
         indexes.clone(),
-        stored.halted(),
+        stored.shown(),
     )?;
     let settings_watch = Watch::default();
     agents.follow_file(settings_watch.sibling(), observer.clone());
-    for program in programs.with_own_transcripts() {
+    for settings in programs.with_own_transcripts().filter_map(|program| program.setup.settings()) {
         // These settings say how long a transcript is to be kept.
         let archive = indexes.archive.clone();
-        tokio::spawn(settings_file::follow_changes(
-            program.setup.settings_path(),
-            settings_watch.sibling(),
-            move || archive.sweep(),
-        ));
+        tokio::spawn(settings_file::follow_changes(settings.path(), settings_watch.sibling(), move || {
+            archive.sweep()
+        }));
     }
-    config.follow_file(settings_watch);
+    config.follow_file(settings_watch.sibling());
+    tokio::spawn(agents.clone().follow_programs(config.timing()));
     let inbox = Inbox::new(database.clone(), live_state.clone());
     let neighbours = of_parts!(chat::Neighbours { live_state, agents, observer, inbox, queue, limits, budgets; timing: config.timing() });
     let chats = stored.start(paths, neighbours).await?;
@@ -174,6 +175,9 @@ pub async fn serve(
     });
 
     tokio::spawn(courier::dispatch(hive.clone(), messaging.clone()));
+    for program in programs.iter() {
+        of_parts!(Liaising { program, observer, inbox, focusing, hive, live_state }).start(&settings_watch);
+    }
     workflows.resume_all().await?;
     tokio::spawn(reviewing.clone().attend());
     starting.resume_all().await?;
@@ -190,8 +194,9 @@ pub async fn serve(
     tokio::spawn(chat::follow_terminals(live_state.clone(), chats.clone()));
 
     // HTTP and the bus.
+    let discovery = programs.default().discovery.clone().context("the default program has no hooks")?;
     let hooks = of_parts!(http::Hooks {
-        observer, inbox, presence, limits, focusing, live_state;
+        observer, inbox, presence, limits, focusing, live_state, discovery;
         program: programs.default().clone(), hung_mark: paths.hung_mark()
     });
     http::serve(sockets.http, sockets.tcp, token, hooks, of_parts!(http::Tools { hive, focusing, callers }));
@@ -216,7 +221,14 @@ pub async fn serve(
             sessions,
             programs
         }),
-        history: of_parts!(bus::HistoryInterface { conversations, forgetting, indexes, config, live_state }),
+        history: of_parts!(bus::HistoryInterface {
+            conversations,
+            forgetting,
+            indexes,
+            config,
+            live_state,
+            programs
+        }),
         hive: of_parts!(bus::HiveInterface { client, hive, focusing, http_port }),
         inbox: of_parts!(bus::InboxInterface { client, answering, inbox, conversations }),
         library: of_parts!(bus::LibraryInterface { client, library, workflows, sessions, runs }),
@@ -275,7 +287,7 @@ pub async fn serve(
         Err(error) => tracing::warn!("no session bus, so no notifications either: {error}"),
     }
     systemd::report_ready(observer, live_state.clone());
-    for program in programs.iter() {
+    for program in programs.iter().filter(|program| program.is_observed()) {
         tracing::info!("observing {}", program.setup.home().display());
     }
 

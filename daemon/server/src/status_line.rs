@@ -3,15 +3,15 @@
 use std::io::ErrorKind;
 
 use anyhow::{Result, anyhow, ensure};
-use bullpen_agent::Setup;
+use bullpen_agent::Settings;
 use bullpen_base::database::Database;
 use bullpen_base::small_file::{read_small_bytes, read_small_file, replace_file};
 use rusqlite::{OptionalExtension, params};
 
 /// With no words it restores what was there: every byte, if nothing else has changed the file since.
 /// Returns whether the file changed. It blocks.
-pub fn set(database: &Database, setup: &dyn Setup, words: &[String]) -> Result<bool> {
-    let file = &setup.settings_path();
+pub fn set(database: &Database, settings: &dyn Settings, words: &[String]) -> Result<bool> {
+    let file = &settings.path();
     let key = file.display().to_string();
     let database = database.lock();
     // A file that cannot be read is no reason for an uninstall to fail, if it has nothing of ours.
@@ -31,7 +31,7 @@ pub fn set(database: &Database, setup: &dyn Setup, words: &[String]) -> Result<b
     let restored = match &present {
         Some(_) if present == after => before.flatten(),
         Some(text) => Some(
-            setup
+            settings
                 .with_earlier_status_line(text, &before.flatten().unwrap_or_default())
                 .map_err(|fault| anyhow!(fault))?,
         ),
@@ -40,7 +40,7 @@ pub fn set(database: &Database, setup: &dyn Setup, words: &[String]) -> Result<b
     let wanted = match words {
         [] => restored.clone(),
         words => Some(
-            setup
+            settings
                 .with_status_line(restored.as_deref().unwrap_or_default(), words)
                 .map_err(|fault| anyhow!(fault))?,
         ),

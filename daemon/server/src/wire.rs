@@ -9,11 +9,11 @@ use bullpen_core::{
 };
 use bullpen_core::{Entry, Identity, SessionId};
 use bullpen_dbus::project::Overview;
+use bullpen_dbus::{Ability, Attention, Need, Revival, last_line};
 use bullpen_dbus::{
     Agent, Cost, FocusState, GoalState, Message, MessageKind, Model, Observation, Run, RunOutcome, Session,
     SessionHost, State, WaitingKind,
 };
-use bullpen_dbus::{Attention, Need, Revival, last_line};
 use bullpen_index::Spending;
 
 pub fn session(view: View, program: &Program) -> Session {
@@ -23,6 +23,10 @@ pub fn session(view: View, program: &Program) -> Session {
         Some(core::GoalState::Met) => GoalState::Met,
         Some(core::GoalState::Failed) => GoalState::Failed,
         Some(core::GoalState::Cleared) => GoalState::Cleared,
+        Some(core::GoalState::Paused) => GoalState::Paused,
+        Some(core::GoalState::Blocked) => GoalState::Blocked,
+        Some(core::GoalState::Limited) => GoalState::Limited,
+        Some(core::GoalState::Waiting) => GoalState::Waiting,
     };
     let mut session = Session {
         id: view.id.to_string(),
@@ -67,6 +71,7 @@ pub fn session(view: View, program: &Program) -> Session {
         set_stage(&mut session, stage);
     }
     set_program(&mut session, program);
+    session.abilities.retain(|ability| !view.hides_prompts || ability != Ability::Prompts.as_str());
     session
 }
 
@@ -269,6 +274,7 @@ pub fn model(model: &models::Model) -> Model {
         id: model.id.clone(),
         name: model.name.clone(),
         aliases: model.aliases.clone(),
+        programs: model.programs.clone(),
         color: model.color.clone(),
         context_size: model.context,
         input: model.input,

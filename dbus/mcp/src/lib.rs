@@ -30,6 +30,10 @@ pub trait Backend: Send + Sync + 'static {
     fn hear(&self, _notification: CustomNotification) {}
 }
 
+/// Among the extensions of a call from a client that has several conversations: the one that calls.
+#[derive(Clone)]
+pub struct Thread(pub String);
+
 pub struct Server<B>(pub B);
 
 impl<B: Backend> ServerHandler for Server<B> {
@@ -75,8 +79,11 @@ impl<B: Backend> ServerHandler for Server<B> {
     async fn call_tool(
         &self,
         call: CallToolRequestParams,
-        context: RequestContext<RoleServer>,
+        mut context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
+        if let Some(id) = context.meta.get("threadId").and_then(|id| id.as_str()) {
+            context.extensions.insert(Thread(id.to_owned()));
+        }
         let calling = self.0.call(&call.name, call.arguments.unwrap_or_default(), &context.extensions);
         Ok(match context.ct.run_until_cancelled(calling).await {
             Some(Ok(result)) => CallToolResult::success(vec![ContentBlock::text(result)]),

@@ -147,10 +147,11 @@ record! {
         /// The folder in which the session began.
         project: String = "Project",
         model: String = "Model",
+        program: String = "Program",
         session: String = "Session",
-        /// For people: the model's name, or the session's title once that is indexed.
+        /// For people: the model's name, or else the session's title once that is indexed, or else the program's.
         label: String = "Label",
-        /// The model's, as `#rrggbb`.
+        /// The model's, or else the program's, as `#rrggbb`.
         color: String = "Color",
         input: u64 = "Input",
         output: u64 = "Output",
@@ -203,6 +204,8 @@ record! {
         id: String = "Id",
         name: String = "Name",
         aliases: Vec<String> = "Aliases",
+        /// The names of the programs whose menus have it.
+        programs: Vec<String> = "Programs",
         color: String = "Color",
         context_size: u64 = "ContextSize",
         input: f64 = "Input",

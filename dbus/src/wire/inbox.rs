@@ -43,6 +43,8 @@ closed_set! {
         Hive = "hive",
         /// It was read from a terminal's screen, and its answer is typed there.
         Screen = "screen",
+        /// The program's own server or extension has told of it, and its dialog is open too.
+        Connection = "connection",
     }
 }
 

@@ -9,6 +9,8 @@ use crate::{FocusState, GoalState, Session};
 
 pub const WORK_TOOL: &str = "work_focus";
 pub const FOCUS_TOOL: &str = "openspec_focus";
+/// In place of the words of a goal of which only the state is read.
+pub const UNNAMED_GOAL: &str = "Goal";
 
 object! {
     /// It is there for as long as labels and notifications are to keep to the fixed vocabulary.
@@ -46,6 +48,10 @@ impl Session {
         match (self.goal_state, self.goal_turns) {
             (GoalState::Failed, _) => format!("Failed › {}", self.goal),
             (GoalState::Cleared, _) => format!("Cleared › {}", self.goal),
+            (GoalState::Paused, _) => format!("Paused › {}", self.goal),
+            (GoalState::Blocked, _) => format!("Blocked › {}", self.goal),
+            (GoalState::Limited, _) => format!("Limited › {}", self.goal),
+            (GoalState::Waiting, _) => format!("Waiting › {}", self.goal),
             (GoalState::Active, turns @ 1..) => format!("{} ({})", self.goal, counted(turns.into(), "turn")),
             _ => self.goal.clone(),
         }

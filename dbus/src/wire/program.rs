@@ -8,6 +8,10 @@ use crate::record::record;
 
 /// The id of the mode that asks before it acts, which every program has.
 pub const DEFAULT_MODE: &str = "default";
+/// The id of the mode that edits files without asking, in any program that has one.
+pub const AUTO_EDIT: &str = "acceptEdits";
+/// The id of the mode that only reads, in any program that has one.
+pub const READ_ONLY: &str = "plan";
 /// The id of the mode that never asks, in any program that has one.
 pub const ALLOW_ALL: &str = "bypassPermissions";
 
@@ -24,6 +28,10 @@ closed_set! {
         Messages = "messages",
         /// Its tokens are counted.
         Usage = "usage",
+        /// It runs the specialists and workflows of the library.
+        Specialists = "specialists",
+        /// The user may have several accounts of it.
+        Accounts = "accounts",
     }
 }
 
@@ -33,6 +41,9 @@ closed_set! {
         Hooks = "hooks",
         Channel = "channel",
         StatusLine = "statusline",
+        Extension = "extension",
+        /// The MCP server, for a program that has no channels.
+        Tools = "tools",
     }
 }
 
@@ -59,6 +70,14 @@ record! {
         name: String = "Name",
         /// For people: `Claude Code`.
         title: String = "Title",
+        /// The letter or two that its people wear.
+        mark: String = "Mark",
+        /// Behind the mark, as `#rrggbb`.
+        color: String = "Color",
+        /// The daemon finds its file.
+        installed: bool = "Installed",
+        /// The names of the [`SetupPart`]s that `bullpen setup` installs for it. It has none for somebody who does not have it.
+        parts: Vec<String> = "Parts",
         /// The names of [`Ability`]s.
         abilities: Vec<String> = "Abilities",
         /// A JSON list of [`Mode`]s.
@@ -67,6 +86,10 @@ record! {
 }
 
 impl Program {
+    pub fn can(&self, ability: Ability) -> bool {
+        self.abilities.iter().any(|own| own == ability.as_str())
+    }
+
     pub fn parsed_modes(&self) -> Vec<Mode> {
         serde_json::from_str(&self.modes).unwrap_or_default()
     }
@@ -83,6 +106,10 @@ pub struct Mode {
 }
 
 impl Mode {
+    pub fn new(id: &str, name: &str, effect: &str) -> Self {
+        Self { id: id.to_owned(), name: name.to_owned(), effect: effect.to_owned(), is_unlisted: false }
+    }
+
     /// Finds a mode by its id or its name. Case, spaces and dashes do not count.
     pub fn named<'a>(modes: &'a [Self], text: &str) -> Option<&'a Self> {
         let wanted = match &*folded(text) {

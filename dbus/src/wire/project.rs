@@ -231,8 +231,17 @@ impl Overview {
         let inspected = selected.and_then(|name| self.change(name)).filter(|_| !session.has_focus());
         let inspected = inspected.map(|one| format!("{} {}/{}", one.name, one.tasks_done, one.tasks_total));
         let direction = match session.intent() {
-            Some((goal, _)) if session.goal_state == GoalState::Failed => ("goal", goal, Tone::Warning),
-            Some((goal, _)) if session.goal_state == GoalState::Active => {
+            Some((goal, _))
+                if matches!(
+                    session.goal_state,
+                    GoalState::Failed | GoalState::Blocked | GoalState::Limited
+                ) =>
+            {
+                ("goal", goal, Tone::Warning)
+            }
+            Some((goal, _))
+                if session.goal_state == GoalState::Active && session.goal != crate::UNNAMED_GOAL =>
+            {
                 ("goal", format!("Goal › {goal}"), Tone::Plain)
             }
             Some((_, awaits_validation)) => {

@@ -110,6 +110,10 @@ closed_set! {
         Met = "met",
         Failed = "failed",
         Cleared = "cleared",
+        Paused = "paused",
+        Blocked = "blocked",
+        Limited = "limited",
+        Waiting = "waiting",
     }
 }
 

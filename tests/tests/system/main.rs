@@ -2,6 +2,7 @@
 
 mod access;
 mod accounts;
+mod acp;
 mod addressees;
 mod agents;
 mod archive;
@@ -16,6 +17,7 @@ mod chat_agents;
 mod chat_failures;
 mod claude_code;
 mod clock;
+mod codex;
 mod command_line;
 mod conflicts;
 mod conversations;
@@ -58,6 +60,9 @@ mod outside;
 mod own;
 mod packages;
 mod past_runs;
+mod pi;
+mod programs;
+mod programs_usage;
 mod project;
 mod pull_requests;
 mod quotas;

@@ -233,6 +233,9 @@ pub struct NewAgent {
 // What `agent add` and `new` both take. A doc comment would head the help of both.
 #[derive(Args)]
 pub struct Hiring {
+    /// claude, codex, pi, opencode, gemini, or one from config.yaml; by default, the first of those that is installed
+    #[arg(long, value_name = "NAME")]
+    pub program: Option<String>,
     #[arg(long, value_parser = ROLES)]
     pub role: Option<String>,
     #[arg(long, value_parser = ROOMS)]
@@ -249,7 +252,7 @@ pub struct Hiring {
     /// Work in a new git worktree of DIR
     #[arg(long)]
     pub worktree: bool,
-    /// Trust DIR, so that its Claude Code hooks, servers and rules load with no question
+    /// Trust DIR, so that its hooks, servers and rules load with no question
     #[arg(long)]
     pub trust: bool,
     #[command(flatten)]

@@ -174,6 +174,9 @@ pub enum Command {
         /// Start in the hive under this name
         #[arg(long)]
         name: Option<String>,
+        /// Serve a session that Bullpen knows, of a program that has no channels
+        #[arg(long, conflicts_with = "name")]
+        in_session: bool,
     },
     /// Forward a hook from standard input (run by Claude Code; always exits 0)
     Hook {
@@ -272,7 +275,7 @@ pub struct Search {
 pub struct Usage {
     /// What each row sums; several, as in day,model, give a row for each combination
     #[arg(long, value_name = "KEY", default_value = "day", value_delimiter = ',')]
-    #[arg(value_parser = ["day", "project", "model", "session"])]
+    #[arg(value_parser = ["day", "project", "model", "program", "session"])]
     pub by: Vec<String>,
     /// The first day to count, as 2026-09-01
     #[arg(long, value_name = "DAY")]

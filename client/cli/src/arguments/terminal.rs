@@ -99,7 +99,7 @@ pub enum Obs {
     /// Print a terminal's screen
     #[command(subcommand)]
     Screen(Look),
-    /// Follow the Claude Code session in a terminal
+    /// Follow the agent's session in a terminal
     #[command(subcommand)]
     Agent(Worker),
 }
@@ -213,6 +213,9 @@ pub struct NewTerminal {
     /// Run Claude Code in place of your shell
     #[arg(long)]
     pub claude: bool,
+    /// Run this agent's program in place of your shell, such as codex or pi
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["claude", "specialist"])]
+    pub program: Option<String>,
     /// Run Claude Code as this specialist
     #[arg(long, value_name = "NAME")]
     pub specialist: Option<String>,

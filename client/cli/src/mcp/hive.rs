@@ -23,7 +23,7 @@ pub struct Member {
     /// To start under, until that has worked.
     name: Mutex<Option<String>>,
     client: Mutex<Option<Client>>,
-    /// Until the first call, which may come before Claude Code is in its registry.
+    /// Until the first call, which may come before the daemon knows its session.
     is_new_session: AtomicBool,
 }
 
@@ -38,7 +38,12 @@ impl Member {
     }
 
     /// The key makes it safe to repeat, whether or not the last daemon had got to it.
-    pub async fn call(&self, tool: &str, mut arguments: Map<String, Value>) -> Result<String> {
+    pub async fn call(
+        &self,
+        tool: &str,
+        mut arguments: Map<String, Value>,
+        session: Option<String>,
+    ) -> Result<String> {
         if arguments.get("key").is_none_or(|key| key.is_null() || key == "") {
             arguments.insert("key".to_owned(), uuid::Uuid::new_v4().to_string().into());
         }
@@ -50,7 +55,7 @@ impl Member {
                 if arguments.get("wait").is_some() {
                     client = Client(self.host.connect_for_waiting(Start::UnlessStopped).await?);
                 }
-                anyhow::Ok(self.ask(&client, tool, &arguments).await?)
+                anyhow::Ok(self.ask(&client, tool, &arguments, session.clone()).await?)
             };
             let error = match attempt.await {
                 Ok(result) => return Ok(result),
@@ -66,11 +71,19 @@ impl Member {
         }
     }
 
-    async fn ask(&self, client: &Client, tool: &str, arguments: &Value) -> Result<String, Error> {
+    async fn ask(
+        &self,
+        client: &Client,
+        tool: &str,
+        arguments: &Value,
+        session: Option<String>,
+    ) -> Result<String, Error> {
         let folder =
             std::env::current_dir().ok().and_then(|folder| folder.into_os_string().into_string().ok());
-        let options =
-            Options::default().with("connection", self.connection.clone()).with_some("folder", folder);
+        let options = Options::default()
+            .with("connection", self.connection.clone())
+            .with_some("folder", folder)
+            .with_some("session", session);
         client
             .call_tool(tool, arguments, options.with("in_session", self.is_new_session.swap(false, Relaxed)))
             .await
@@ -85,7 +98,7 @@ impl Member {
         *known = Some(client.clone());
         let mut name = self.name.lock().await;
         if let Some(wanted) = &*name {
-            let outcome = self.ask(&client, "hive_start", &json!({"name": wanted})).await;
+            let outcome = self.ask(&client, "hive_start", &json!({"name": wanted}), None).await;
             // After a refusal, which the next call reports, the client may choose another name.
             name.take_if(|_| {
                 outcome.is_ok() || start != Start::Never && matches!(outcome, Err(Error::InvalidArgument(_)))

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use bullpen_dbus::{Host, Paths};
-use bullpen_mcp::{Backend, Server};
+use bullpen_mcp::{Backend, Server, Thread};
 use rmcp::model::{CustomNotification, Extensions, JsonObject, ServerNotification};
 use rmcp::{Peer, RoleServer, ServiceExt};
 use serde_json::Value;
@@ -28,14 +28,18 @@ struct Bridge {
     relay: UnboundedSender<Relayed>,
 }
 
-pub async fn serve(name: Option<String>) -> Result<()> {
+pub async fn serve(name: Option<String>, in_session: bool) -> Result<()> {
     let (member, (relay, relayed)) =
         (Arc::new(Member::new(Host::Here(Paths::from_env()?), name)), mpsc::unbounded_channel());
     let server = Server(Bridge { member: member.clone(), relay }).serve(rmcp::transport::stdio()).await?;
     let peer = server.peer().clone();
-    let is_session = peer.peer_info().is_some_and(|info| info.client_info.name == "claude-code");
+    let is_session =
+        in_session || peer.peer_info().is_some_and(|info| info.client_info.name == "claude-code");
     is_session.then(|| member.expect_session());
     let upkeep = async {
+        if in_session {
+            return std::future::pending().await;
+        }
         tokio::join!(Link::new(peer.clone(), relayed).keep_up(&member.host), member.attend(&peer, is_session))
     };
     tokio::select! {
@@ -56,8 +60,14 @@ async fn notify(peer: &Peer<RoleServer>, method: &str, params: Value) -> Result<
 impl Backend for Bridge {
     const EXTRAS: Option<(&[&str], &str)> = Some((&CAPABILITIES, channel::INSTRUCTIONS));
 
-    async fn call(&self, tool: &str, arguments: JsonObject, _: &Extensions) -> Result<String, String> {
-        self.member.call(tool, arguments).await.map_err(|error| describe(&error))
+    async fn call(
+        &self,
+        tool: &str,
+        arguments: JsonObject,
+        extensions: &Extensions,
+    ) -> Result<String, String> {
+        let session = extensions.get::<Thread>().map(|Thread(id)| id.clone());
+        self.member.call(tool, arguments, session).await.map_err(|error| describe(&error))
     }
 
     fn hear(&self, notification: CustomNotification) {

@@ -8,7 +8,7 @@ pub mod service;
 mod systemd;
 
 use anyhow::{Context, Result, ensure};
-use bullpen_dbus::{Error, Paths, SetupOutcome, SetupPart, has_display};
+use bullpen_dbus::{Ability, Error, Paths, Program, SetupOutcome, SetupPart, has_display};
 
 use self::service::Manager;
 use crate::arguments::{Setup, StatusLine};
@@ -70,9 +70,14 @@ pub async fn everything(opens: bool, as_json: bool) -> Result<()> {
             daemon::make_way(&paths).await?;
         }
     }
-    let account = account::observed(Setup::Install).await?;
-    report.add(hooks, change_hooks(&account, Setup::Install).await)?;
-    report.add(server, change_server(&account, Setup::Install).await)?;
+    let programs = start().await?.programs().await?;
+    // Somebody who has no program yet is set up for the first.
+    if programs.iter().position(|program| program.installed).is_none_or(|first| first == 0) {
+        let account = account::observed(Setup::Install).await?;
+        report.add(hooks, change_hooks(&account, Setup::Install).await)?;
+        report.add(server, change_server(&account, Setup::Install).await)?;
+    }
+    change_other_programs(&programs, Setup::Install, &mut report).await?;
     report.add(entry, desktop::install(&paths))?;
     report.finish("Everything is up to date.")?;
     if opens && !as_json && has_display() && desktop::has_window() {
@@ -90,6 +95,7 @@ pub async fn uninstall(force: bool) -> Result<()> {
         report.add("the MCP server", change_server(&account, Setup::Uninstall).await)?;
         report.add("the status line", change_status_line(&account, &[]).await)?;
     }
+    change_other_programs(&client.programs().await?, Setup::Uninstall, &mut report).await?;
     report.add("the desktop entry", desktop::uninstall())?;
     let terminals = client.mirror().await?.snapshot().terminals.len();
     let is_busy = match daemon::stop_everything(&paths, force).await {
@@ -174,6 +180,30 @@ async fn change_server(account: &str, action: Setup) -> Result<Vec<String>> {
         _ => &[],
     };
     Ok(lines.iter().map(|line| (*line).to_owned()).collect())
+}
+
+/// Those that are set up once, and not for each account.
+async fn change_other_programs(programs: &[Program], action: Setup, report: &mut Report) -> Result<()> {
+    for program in programs.iter().filter(|program| !program.can(Ability::Accounts)) {
+        for part in program.parts.iter().map(|part| SetupPart::from_name(part)) {
+            let what = format!(
+                "the {} for {}",
+                if part == SetupPart::Tools { "MCP server" } else { part.as_str() },
+                program.title
+            );
+            let told = |(file, changed): (String, bool)| {
+                Vec::from_iter(changed.then(|| match action {
+                    Setup::Install => format!(
+                        "Installed {what} in {}. Sessions started from now on use it.",
+                        short_path(&file)
+                    ),
+                    Setup::Uninstall => format!("Removed {what}."),
+                }))
+            };
+            report.add(&what, set_up(&program.name, part, &words_for(action)?).await.map(told))?;
+        }
+    }
+    Ok(())
 }
 
 /// A part may have to run Claude Code, which takes its time.

@@ -5,7 +5,7 @@ use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use bullpen_dbus::{Paths, TERMINAL_VARIABLE, is_daemon_running, open_socket, user_units};
+use bullpen_dbus::{PROGRAM_HOMES, Paths, TERMINAL_VARIABLE, is_daemon_running, open_socket, user_units};
 
 use super::{files, launchd, systemd, tell};
 use crate::arguments::Service;
@@ -13,8 +13,14 @@ use crate::daemon;
 use crate::host::start;
 use crate::output::{print, printable};
 
-const REMEMBERED_PATHS: [&str; 4] =
-    ["CLAUDE_CONFIG_DIR", "BULLPEN_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"];
+const REMEMBERED_PATHS: [&str; 6] = [
+    PROGRAM_HOMES[0],
+    PROGRAM_HOMES[1],
+    PROGRAM_HOMES[2],
+    "BULLPEN_HOME",
+    "XDG_CONFIG_HOME",
+    "XDG_STATE_HOME",
+];
 /// They are about one command, and not about the daemon.
 const PASSING: [&str; 2] = ["BULLPEN_HOST", TERMINAL_VARIABLE];
 const SECRET_WORDS: [&str; 6] = ["TOKEN", "SECRET", "PASS", "KEY", "CRED", "AUTH"];

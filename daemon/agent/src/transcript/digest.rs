@@ -1,11 +1,13 @@
 //! What the indexes keep of a transcript.
 
-use bullpen_core::{Assignment, RunId, SessionId, Time};
+use bullpen_core::{Assignment, RunId, SessionId, Time, TitleSource, one_line};
 use bullpen_dbus::{CallStatus, Role};
 
 use super::Bookmark;
 use crate::models::{Terms, Tokens};
 use crate::skipped::Skipped;
+
+const MAX_REPORT_BYTES: usize = 16 << 10;
 
 /// A session's own conversation, or one run's. An older session's file holds its runs too.
 /// The text index stores it as JSON, so a change of its fields needs that index to be built again.
@@ -39,6 +41,20 @@ pub struct Thread {
     pub answer: String,
     /// Empty unless its last line ends it.
     pub outcome: String,
+}
+
+impl Thread {
+    pub fn retitle(&mut self, source: TitleSource, title: &str) {
+        let title = one_line(title);
+        if !title.is_empty() && source.replaces(self.title_rank) {
+            (self.title, self.title_rank) = (title, source as u8);
+        }
+    }
+}
+
+/// As much as is kept of a run's brief or its answer.
+pub fn report(text: &str) -> String {
+    super::page::clip(text, MAX_REPORT_BYTES).to_owned()
 }
 
 #[derive(Debug)]
@@ -112,6 +128,26 @@ pub struct Reply {
     pub terms: Terms,
     /// The line itself says that it came from another session.
     pub copied: bool,
+}
+
+impl Reply {
+    /// A reply of one line. `usd` is its price as its program has stated it, or zero.
+    pub fn new(id: String, model: &str, time: Option<Time>, tokens: Tokens, usd: f64) -> Self {
+        let tokens = Tokens { stated_nano_usd: (usd * 1e9).round() as u64, ..tokens };
+        let terms = if tokens.stated_nano_usd > 0 { Terms::PRICED } else { Terms::empty() };
+        let model = if model.is_empty() { "unknown" } else { model }.to_owned();
+        Self {
+            id,
+            began: time,
+            is_dated: false,
+            model,
+            time,
+            tokens,
+            band: tokens.band(),
+            terms,
+            copied: false,
+        }
+    }
 }
 
 #[derive(Debug, Default)]

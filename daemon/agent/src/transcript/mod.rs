@@ -1,7 +1,9 @@
 //! The files in which a program keeps what was said: one for each session, and perhaps one for each of its runs.
 
 mod digest;
+pub mod lines;
 pub mod page;
+pub mod plain;
 
 use std::collections::HashSet;
 use std::fs::Metadata;
@@ -10,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use bullpen_core::{Fact, Remark, RunId, SessionId, Time};
 
-pub use self::digest::{CallEnd, CallStart, Digest, Reply, Said, Scan, Thread};
+pub use self::digest::{CallEnd, CallStart, Digest, Reply, Said, Scan, Thread, report};
 use self::page::{Message, Place};
 use crate::Skipped;
 use crate::driver::TurnEnd;
@@ -22,6 +24,9 @@ pub trait Transcripts: Send + Sync {
 
     /// The folders that hold sessions' own transcripts. The daemon watches each.
     fn folders(&self) -> Vec<PathBuf>;
+
+    /// Whether one of those folders may have appeared at this path, or gone from it.
+    fn may_be_folder(&self, path: &Path) -> bool;
 
     /// The transcript at `path`, or the one that the file there describes.
     fn at(&self, path: &Path) -> Option<Transcript>;
@@ -38,14 +43,20 @@ pub trait Transcripts: Send + Sync {
     /// A session's own transcript, in any of these [`Transcripts::folders`].
     fn find_own(&self, folders: &[PathBuf], session: &SessionId) -> Option<PathBuf>;
 
-    /// The folder in which the runs of the session with this transcript get theirs.
-    fn runs_folder(&self, own: &Path) -> PathBuf;
+    /// The folder in which the runs of the session with this transcript get theirs, if they have one.
+    fn runs_folder(&self, _own: &Path) -> Option<PathBuf> {
+        None
+    }
 
     /// `folder` and those under it in which a run's transcript may appear.
-    fn run_folders(&self, folder: &Path) -> Vec<PathBuf>;
+    fn run_folders(&self, _folder: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
 
     /// The session in whose [`Transcripts::runs_folder`] this path lies.
-    fn session_around(&self, path: &Path) -> Option<SessionId>;
+    fn session_around(&self, _path: &Path) -> Option<SessionId> {
+        None
+    }
 
     fn follow(&self, transcript: Transcript) -> Box<dyn Follower>;
 
@@ -121,4 +132,17 @@ pub struct Fate {
     pub end: Option<TurnEnd>,
     /// The texts that an interrupt has taken out of the session's queue since it was sent. They have no id.
     pub cancelled: Vec<String>,
+}
+
+/// Drops the first turn of these if it was over by `since`.
+pub fn turns_since(mut remarks: Vec<(Time, Remark)>, since: Time) -> Vec<(Time, Remark)> {
+    let second = remarks.iter().skip(1).position(|(_, remark)| remark.begins_turn()).map(|place| place + 1);
+    let first_turn = ..second.unwrap_or(remarks.len());
+    let last = remarks[first_turn].iter().rfind(|(_, remark)| *remark != Remark::Typed);
+    if last
+        .is_some_and(|(at, remark)| *at <= since && (second.is_some() || matches!(remark, Remark::Ended(_))))
+    {
+        remarks.drain(first_turn);
+    }
+    remarks
 }

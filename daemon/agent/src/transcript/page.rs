@@ -6,6 +6,13 @@ use std::path::{Path, PathBuf};
 use bullpen_core::Time;
 use bullpen_dbus::{CallKind, CallStatus, Role};
 
+pub const MAX_TEXT_BYTES: usize = 256 << 10;
+/// Of a call's input, and of its result.
+pub const MAX_TOOL_BYTES: usize = 32 << 10;
+const MAX_PAGE_BYTES: usize = 8 << 20;
+/// A result whose call is not found within this many further messages has none.
+pub const MAX_OVERRUN: usize = 100;
+
 /// Where a thread's lines are.
 #[derive(Debug, Clone)]
 pub enum Place {
@@ -68,4 +75,14 @@ impl Place {
         let (Self::Session(path) | Self::Run(path) | Self::Inline { path, .. }) = self;
         path
     }
+}
+
+pub fn clip(text: &str, most: usize) -> &str {
+    &text[..text.floor_char_boundary(most)]
+}
+
+/// Whether a page that is read backwards may end. It goes on for a while if it has a result and not yet its call.
+pub fn is_full(count: usize, bytes: usize, limit: usize, lacks_call: bool) -> bool {
+    let enough = count >= limit || (count > 0 && bytes >= MAX_PAGE_BYTES);
+    enough && (!lacks_call || count >= limit + MAX_OVERRUN || bytes >= 2 * MAX_PAGE_BYTES)
 }

@@ -127,7 +127,7 @@ pub fn open_unsynced(path: &Path) -> Result<Connection> {
     open(path, &migrations(path.parent().unwrap_or(path)), Durability::Crash)
 }
 
-fn migrations(folder: &Path) -> [M<'static>; 6] {
+fn migrations(folder: &Path) -> [M<'static>; 7] {
     let folder = folder.to_owned();
     [
         M::up(include_str!("001-user.sql")),
@@ -138,6 +138,7 @@ fn migrations(folder: &Path) -> [M<'static>; 6] {
         M::up(include_str!("004-attention.sql")),
         M::up(include_str!("005-tasks.sql")),
         M::up(include_str!("006-reviews.sql")),
+        M::up(include_str!("007-programs.sql")),
     ]
 }
 

@@ -1,7 +1,10 @@
 use super::Description;
 use rustix::time::{ClockId, clock_gettime};
+use std::fs;
 use std::io;
 use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
@@ -80,4 +83,27 @@ pub fn variables(pid: u32) -> Option<Vec<u8>> {
 
 pub fn peer_user(stream: &UnixStream) -> Option<u32> {
     stream.peer_cred().ok().map(|peer| peer.uid())
+}
+
+pub fn lock_holders(files: Vec<PathBuf>) -> Vec<(PathBuf, u32)> {
+    // A line is such as `1: FLOCK ADVISORY WRITE 47 fe:00:10266359 0 EOF`.
+    let lock = |line: &str| {
+        let [_, "FLOCK", _, _, pid, file, ..] = Vec::from_iter(line.split_whitespace())[..] else {
+            return None;
+        };
+        Some((pid.parse::<u32>().ok()?, file.rsplit(':').next()?.parse::<u64>().ok()?))
+    };
+    let locks =
+        Vec::from_iter(fs::read_to_string("/proc/locks").unwrap_or_default().lines().filter_map(lock));
+    // The device in that line is not the file's own on btrfs or an overlay, so the holder's open files confirm it.
+    let has_open = |pid: u32, file: &PathBuf| {
+        let mut open = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+        open.any(|one| fs::read_link(one.path()).is_ok_and(|target| target.file_name() == file.file_name()))
+    };
+    let holder = |file: PathBuf| {
+        let inode = file.metadata().ok()?.ino();
+        let (pid, _) = locks.iter().find(|(pid, locked)| *locked == inode && has_open(*pid, &file))?;
+        Some((file, *pid))
+    };
+    files.into_iter().filter_map(holder).collect()
 }

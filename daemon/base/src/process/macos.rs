@@ -69,3 +69,12 @@ pub fn shares_namespace(name: &str) -> bool {
 pub fn find_contained(_inner_pid: u32, _start_ticks: u64) -> Option<u32> {
     None
 }
+
+/// The system does not tell who has an `flock`, so whoever has the file open is taken to.
+pub fn lock_holders(files: Vec<std::path::PathBuf>) -> Vec<(std::path::PathBuf, u32)> {
+    let holder = |file: std::path::PathBuf| {
+        let printed = std::process::Command::new("/usr/sbin/lsof").arg("-t").arg(&file).output().ok()?.stdout;
+        Some((file, String::from_utf8_lossy(&printed).lines().next()?.parse().ok()?))
+    };
+    files.into_iter().filter_map(holder).collect()
+}

@@ -70,6 +70,11 @@ fn words(bytes: Option<Vec<u8>>) -> Vec<String> {
     String::from_utf8_lossy(&bytes.unwrap_or_default()).split_terminator('\0').map(str::to_owned).collect()
 }
 
+/// The process that holds an `flock` on each of these files, for those that are held. It takes no lock itself.
+pub fn lock_holders(files: Vec<PathBuf>) -> Vec<(PathBuf, u32)> {
+    if files.is_empty() { Vec::new() } else { system::lock_holders(files) }
+}
+
 /// What is known of a process that has not described itself.
 pub struct Description {
     pub cwd: PathBuf,

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::marketplaces::enabled_plugins;
 use super::{Kind, SKILL_FILE};
 use crate::ConfigDir;
-use crate::json::Object;
+use bullpen_agent::json::Object;
 
 const MAX_DEPTH: usize = 16;
 

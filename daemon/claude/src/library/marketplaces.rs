@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Kind, Root, find, read};
 use crate::ConfigDir;
-use crate::json::{self, Object};
+use bullpen_agent::json::{self, Object};
 
 pub const LIST: [&str; 4] = ["plugin", "list", "--available", "--json"];
 pub const LIST_MARKETPLACES: [&str; 4] = ["plugin", "marketplace", "list", "--json"];

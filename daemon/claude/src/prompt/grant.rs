@@ -7,7 +7,7 @@
 use bullpen_agent::prompt::visible;
 use serde_json::{Value, json};
 
-use crate::json::Object;
+use bullpen_agent::json::Object;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) struct Grant {

@@ -1,7 +1,6 @@
 //! What Claude Code asks the user, and the answers that it takes. The hook and stream-json have
 //! the same of both.
 
-mod form;
 mod grant;
 mod reason;
 mod view;
@@ -10,18 +9,15 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use bullpen_agent::prompt::{Answer, NativePrompt, Prompt, View, visible};
+use bullpen_agent::prompt::{Answer, NativePrompt, PLAIN_DENIAL, Prompt, View, visible};
 use bullpen_core::{Call, RunId, WaitKind};
 use bullpen_dbus::{Choice, Question, RequestKind};
 use serde_json::{Map, Value, json};
 
-use self::form::Form;
 use self::grant::Grant;
-use crate::json::Object;
 use crate::tool;
-
-/// What the model reads after a denial with no reason.
-pub(crate) const PLAIN_DENIAL: &str = "The user denied this.";
+use bullpen_agent::form::Form;
+use bullpen_agent::json::Object;
 
 /// A prompt in all the detail that Claude Code gives, and needs back with the answer.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -60,7 +56,7 @@ impl Request {
     }
 
     pub(crate) fn of_elicitation(request: &Object<'_>) -> Self {
-        let form = Form::read(request);
+        let form = Form::read(request, "requested_schema");
         let call =
             Call::new(&request.string("mcp_server_name"), &request.string("message"), WaitKind::Question);
         let questions = form.questions();

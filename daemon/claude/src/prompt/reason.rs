@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::json::Object;
+use bullpen_agent::json::Object;
 
 /// Claude Code gives this reason for every command that no rule allows.
 const NO_WARNING: &str = "This command requires approval";

@@ -9,7 +9,7 @@ use bullpen_dbus::DetailFormat;
 use serde_json::{Map, Value};
 
 use super::Request;
-use crate::tool::{self, arguments};
+use bullpen_agent::tool::{arguments, diff, replaced_text};
 
 impl Request {
     /// A diff needs the file that is to be changed, which it gets from `read`.
@@ -45,12 +45,12 @@ impl Request {
         let file = Path::new(&self.cwd).join(input.get("file_path")?.as_str()?);
         let present = read(&file);
         let (before, after) = match (take(input, "content"), present) {
-            (Some(content), Ok(present)) => (present, content),
-            (Some(content), Err(error)) => {
-                if error.kind() != io::ErrorKind::NotFound {
+            (Some(content), present) => {
+                let before = replaced_text(present).unwrap_or_else(|| {
                     input.insert("replaces".into(), "a file that cannot be shown".into());
-                }
-                (String::new(), content)
+                    String::new()
+                });
+                (before, content)
             }
             (None, present) => {
                 let (old, new) = (take(input, "old_string")?, take(input, "new_string").unwrap_or_default());
@@ -61,7 +61,7 @@ impl Request {
                 }
             }
         };
-        Some(tool::diff(&before, &after))
+        Some(diff(&before, &after))
     }
 }
 

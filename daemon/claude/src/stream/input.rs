@@ -1,6 +1,7 @@
 //! The lines that Claude Code takes.
 
-use bullpen_agent::driver::{Control, Image};
+use bullpen_agent::driver::{Control, Handling, Image};
+use bullpen_agent::json::line;
 use bullpen_agent::prompt::{Answer, Prompt};
 use serde_json::{Value, json};
 
@@ -21,8 +22,9 @@ pub fn message(id: &str, text: &str, images: &[Image]) -> Vec<u8> {
     line(&json!({"type": "user", "uuid": id, "message": {"role": "user", "content": content}}))
 }
 
-pub fn control(id: &str, control: Control<'_>) -> Vec<u8> {
+pub fn control(id: &str, control: Control<'_>) -> Handling {
     let request = match control {
+        Control::Open(_) => return Handling::done(),
         Control::Greet => json!({"subtype": "initialize"}),
         Control::Interrupt => json!({"subtype": "interrupt", "cancel_queued": true}),
         Control::Withdraw(id) => json!({"subtype": "cancel_async_message", "message_uuid": id}),
@@ -37,7 +39,7 @@ pub fn control(id: &str, control: Control<'_>) -> Vec<u8> {
             json!({"subtype": "apply_flag_settings", "settings": {"permissions": {"allow": rules}}})
         }
     };
-    line(&json!({"type": "control_request", "request_id": id, "request": request}))
+    Handling::Ask(line(&json!({"type": "control_request", "request_id": id, "request": request})))
 }
 
 /// A second answer to one request is ignored.
@@ -60,8 +62,4 @@ pub fn refusal(request: &str, kind: &str) -> Vec<u8> {
     line(
         &json!({"type": "control_response", "response": {"subtype": "error", "request_id": request, "error": error}}),
     )
-}
-
-fn line(value: &Value) -> Vec<u8> {
-    format!("{value}\n").into_bytes()
 }

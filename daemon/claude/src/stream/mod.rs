@@ -5,7 +5,7 @@
 mod input;
 mod output;
 
-use bullpen_agent::driver::{Control, Event, Image, Protocol};
+use bullpen_agent::driver::{Control, Event, Handling, Image, Protocol};
 use bullpen_agent::prompt::{Answer, Prompt};
 
 pub use self::output::read;
@@ -19,11 +19,11 @@ impl Protocol for StreamJson {
         read(line, &self.cwd)
     }
 
-    fn message(&mut self, id: &str, text: &str, images: &[Image]) -> Vec<u8> {
-        input::message(id, text, images)
+    fn message(&mut self, id: &str, text: &str, images: &[Image]) -> Result<Vec<u8>, String> {
+        Ok(input::message(id, text, images))
     }
 
-    fn control(&mut self, id: &str, control: Control<'_>) -> Vec<u8> {
+    fn control(&mut self, id: &str, control: Control<'_>) -> Handling {
         input::control(id, control)
     }
 

@@ -7,10 +7,10 @@ use bullpen_core::{Retry, RunId, SessionId};
 use bullpen_dbus::Command;
 
 use super::input::GATE;
-use crate::json::Object;
 use crate::limits;
 use crate::prompt::Request;
-use crate::transcript::parse_time;
+use bullpen_agent::json::Object;
+use bullpen_agent::json::parse_time;
 
 /// `cwd` is the process's folder.
 pub fn read(line: &[u8], cwd: &str) -> Vec<Event> {

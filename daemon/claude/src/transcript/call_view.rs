@@ -4,9 +4,9 @@ use bullpen_dbus::{CallKind, CallStatus};
 
 use super::checklist;
 use super::line::{Line, REFUSAL, ToolResult};
-use crate::json::Object;
-use crate::prompt::PLAIN_DENIAL;
-use crate::tool;
+use bullpen_agent::json::Object;
+use bullpen_agent::prompt::PLAIN_DENIAL;
+use bullpen_agent::tool::{arguments, diff};
 
 /// In a refusal that was typed in the terminal, the user's words follow this.
 const USERS_WORDS: &str = "the user said:";
@@ -27,17 +27,17 @@ pub(super) fn kind(name: &str) -> CallKind {
 
 /// As far as the input tells it.
 pub(super) fn detail_of_call(name: &str, input: &Object<'_>) -> String {
-    let replacement = |edit: &Object<'_>| tool::diff(&edit.string("old_string"), &edit.string("new_string"));
+    let replacement = |edit: &Object<'_>| diff(&edit.string("old_string"), &edit.string("new_string"));
     match (kind(name), name) {
         (CallKind::Command, _) => input.string("command"),
         (_, "Edit") => replacement(input),
         (_, "MultiEdit") => input.objects("edits").iter().map(replacement).collect(),
-        (_, "Write") => tool::diff("", &input.string("content")),
-        (_, "NotebookEdit") => tool::diff("", &input.string("new_source")),
+        (_, "Write") => diff("", &input.string("content")),
+        (_, "NotebookEdit") => diff("", &input.string("new_source")),
         (CallKind::Checklist, _) => checklist::of_items(&input.objects("todos")),
         (CallKind::Plan, _) => input.string("plan"),
         (CallKind::Question, _) => lines(input.objects("questions").iter().map(|one| one.string("question"))),
-        (CallKind::Other, _) => tool::arguments(&serde_json::from_str(&input.to_json()).unwrap_or_default()),
+        (CallKind::Other, _) => arguments(&serde_json::from_str(&input.to_json()).unwrap_or_default()),
         _ => String::new(),
     }
 }

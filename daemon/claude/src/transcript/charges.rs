@@ -69,6 +69,7 @@ impl Usage<'_> {
                 .max(cache_write_1h + count(by_lifetime.ephemeral_5m_input_tokens)),
             cache_write_1h,
             searches: count(self.server_tool_use.and_then(|tools| tools.web_search_requests)),
+            stated_nano_usd: 0,
         }
     }
 

@@ -10,8 +10,8 @@ use bstr::ByteSlice;
 use bullpen_agent::Skipped;
 
 use super::line::{Item, Line};
-use super::lines::Lines;
-use crate::json::Object;
+use bullpen_agent::json::Object;
+use bullpen_agent::transcript::lines::Lines;
 
 /// An item that was made further back than this is named by its number.
 const LOOK_BACK_BYTES: u64 = 16 << 20;

@@ -5,17 +5,14 @@ use std::io;
 use std::path::Path;
 
 use bstr::ByteSlice;
-use bullpen_agent::transcript::{Bookmark, CallEnd, CallStart, Digest, Said, Thread};
-use bullpen_core::{Outcome, RunId, Time, TitleSource, one_line};
+use bullpen_agent::transcript::{Bookmark, CallEnd, CallStart, Digest, Said, Thread, report};
+use bullpen_core::{Outcome, RunId, Time, one_line};
 use bullpen_dbus::Role;
 
 use super::line::{Ending, Item, Line, ToolResult};
-use super::lines::Lines;
-use super::page::clip;
 use super::{Transcript, assignment};
 use crate::tool;
-
-const MAX_REPORT_BYTES: usize = 16 << 10;
+use bullpen_agent::transcript::lines::Lines;
 
 /// Reads about `budget` bytes at most, and carries on with the `threads` of the last reading.
 pub fn read(
@@ -139,7 +136,7 @@ fn note(thread: &mut Thread, item: &Item<'_>, time: Time) {
     let is_run = !thread.run.is_empty();
     let mut outcome = None;
     if let Some((source, title)) = item.title() {
-        retitle(thread, source, title);
+        thread.retitle(source, title);
     }
     match item {
         Item::Compacted { context } => return thread.context = context.unwrap_or(thread.context),
@@ -169,17 +166,6 @@ fn note(thread: &mut Thread, item: &Item<'_>, time: Time) {
     thread.outcome = outcome.map_or("", Outcome::as_str).to_owned();
     thread.started = if thread.started == 0 { time.0 } else { thread.started };
     (thread.updated, thread.has_messages) = (time.0, true);
-}
-
-fn retitle(thread: &mut Thread, source: TitleSource, title: &str) {
-    let title = one_line(title);
-    if !title.is_empty() && source.replaces(thread.title_rank) {
-        (thread.title, thread.title_rank) = (title, source as u8);
-    }
-}
-
-fn report(text: &str) -> String {
-    clip(text, MAX_REPORT_BYTES).to_owned()
 }
 
 /// The lines that an edit added and removed.

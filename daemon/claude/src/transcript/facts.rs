@@ -8,7 +8,8 @@ use bullpen_core::{Call, Fact, Goal, GoalState, Outcome, Retry, RunFact, RunId, 
 use bullpen_dbus::CallStatus;
 
 use super::line::{Ending, Item, Line};
-use crate::{purpose, tool};
+use crate::tool;
+use bullpen_agent::purpose;
 
 /// More commands than one reply starts.
 const REMEMBERED_COMMANDS: usize = 64;

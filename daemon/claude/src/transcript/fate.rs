@@ -9,8 +9,8 @@ use bullpen_agent::driver::TurnEnd;
 use bullpen_agent::transcript::Fate;
 
 use super::line::{Ending, Item, Line};
-use super::lines::Lines;
-use crate::json::Object;
+use bullpen_agent::json::Object;
+use bullpen_agent::transcript::lines::Lines;
 
 const CLEARED: &str = "cleared_on_cancel";
 

@@ -21,7 +21,7 @@ use bullpen_base::small_file::SMALL_FILE_BYTES;
 use bullpen_core::{Assignment, RunId, SessionId};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::json::Object;
+use bullpen_agent::json::Object;
 
 /// Room for `subagents/workflows/NAME/`, and more.
 const MAX_DEPTH: usize = 8;

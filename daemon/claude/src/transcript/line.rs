@@ -10,8 +10,8 @@ use bullpen_dbus::CallStatus;
 use super::charges::Usage;
 use super::teammates::TeamMessage;
 use super::user_text::{self, INTERRUPTION};
-use crate::json::Object;
 use crate::outside::{self, Arrival};
+use bullpen_agent::json::{Object, parse_time};
 
 /// Types that say nothing that we show.
 #[rustfmt::skip]
@@ -256,10 +256,6 @@ impl<'a> Line<'a> {
     pub fn is_sidechain(&self) -> bool {
         self.fields.flag("isSidechain")
     }
-}
-
-pub(crate) fn parse_time(text: &str) -> Option<Time> {
-    text.parse::<jiff::Timestamp>().ok()?.as_millisecond().try_into().ok().map(Time)
 }
 
 /// Claude Code makes requests of its own too, as for a title.

@@ -11,7 +11,6 @@ mod facts;
 mod fate;
 mod layout;
 mod line;
-mod lines;
 mod page;
 mod remarks;
 mod rewind;
@@ -31,7 +30,7 @@ use bullpen_agent::transcript::{Bookmark, Digest, Fate, Follower, Scan, Thread, 
 use bullpen_core::{Remark, SessionId, Time};
 
 use self::layout::assignment;
-pub(crate) use self::line::{LARGE_CONTEXT_MARK, parse_time};
+pub(crate) use self::line::LARGE_CONTEXT_MARK;
 use self::tail::Tail;
 pub(crate) use self::teammates::find_teammate;
 pub(crate) use self::user_text::words_of;
@@ -62,6 +61,10 @@ impl Transcripts for Projects {
         layout::project_folders(&self.root)
     }
 
+    fn may_be_folder(&self, path: &Path) -> bool {
+        path.parent() == Some(&self.root)
+    }
+
     fn at(&self, path: &Path) -> Option<Transcript> {
         layout::at(&self.root, path)
     }
@@ -82,8 +85,8 @@ impl Transcripts for Projects {
         layout::latest_in(folders, session, self.suffix)
     }
 
-    fn runs_folder(&self, own: &Path) -> PathBuf {
-        own.with_file_name(own.file_prefix().unwrap_or_default())
+    fn runs_folder(&self, own: &Path) -> Option<PathBuf> {
+        Some(own.with_file_name(own.file_prefix().unwrap_or_default()))
     }
 
     fn run_folders(&self, folder: &Path) -> Vec<PathBuf> {

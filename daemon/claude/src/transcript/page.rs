@@ -9,22 +9,18 @@ use std::io;
 
 use bstr::ByteSlice;
 use bullpen_agent::Skipped;
-use bullpen_agent::transcript::page::{Body, Call, End, Message, Place};
+use bullpen_agent::transcript::page::{
+    Body, Call, End, MAX_OVERRUN, MAX_TEXT_BYTES, MAX_TOOL_BYTES, Message, Place, clip, is_full,
+};
 use bullpen_core::{RunId, Time};
 use bullpen_dbus::{CallKind, Role, counted};
 
 use super::line::{Item, Line};
-use super::lines::Lines;
 use super::rewind::{Parent, Rewind};
 use super::{call_view, checklist, teammates};
 use crate::tool;
+use bullpen_agent::transcript::lines::Lines;
 
-const MAX_TEXT_BYTES: usize = 256 << 10;
-/// Of a call's input, and of its result.
-const MAX_TOOL_BYTES: usize = 32 << 10;
-const MAX_PAGE_BYTES: usize = 8 << 20;
-/// A result whose call is not found within this many further messages has none.
-const MAX_OVERRUN: usize = 100;
 /// How much is read at a time on the way to a later page.
 const STRIDE_BYTES: u64 = 64 << 10;
 
@@ -131,9 +127,7 @@ struct Page {
 
 impl Page {
     fn is_full(&self, limit: usize) -> bool {
-        let count = self.messages.len();
-        let enough = count >= limit || (count > 0 && self.bytes >= MAX_PAGE_BYTES);
-        enough && (self.ends.is_empty() || count >= limit + MAX_OVERRUN || self.bytes >= 2 * MAX_PAGE_BYTES)
+        is_full(self.messages.len(), self.bytes, limit, !self.ends.is_empty())
     }
 
     /// Adds what other lines than a call's own have to say of it.
@@ -243,8 +237,4 @@ impl Page {
             self.messages.push(Message { offset, id, time, role, body, run, clipped });
         }
     }
-}
-
-pub(super) fn clip(text: &str, most: usize) -> &str {
-    &text[..text.floor_char_boundary(most)]
 }

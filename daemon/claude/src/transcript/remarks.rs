@@ -5,12 +5,13 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 use bullpen_agent::Skipped;
+use bullpen_agent::transcript::turns_since;
 use bullpen_core::{Ending, Origin, Remark, Time};
 
 use super::line::{self, Item, Line};
-use super::lines::Lines;
 use super::teammates;
 use crate::limits;
+use bullpen_agent::transcript::lines::Lines;
 
 /// What the lines so far leave for the next one.
 #[derive(Debug, Default)]
@@ -86,28 +87,16 @@ pub fn read(transcript: &Path, since: Time, most: usize) -> io::Result<Vec<(Time
     let mut lines = Lines::open(transcript)?;
     let (mut start, mut turns, mut is_older) = (0, 0, false);
     lines.backwards(u64::MAX, |offset, bytes| {
-        if let Some((at, _)) = parse(bytes, &mut Remarks::default()).filter(|(_, remark)| begins(remark)) {
+        if let Some((at, _)) =
+            parse(bytes, &mut Remarks::default()).filter(|(_, remark)| remark.begins_turn())
+        {
             (start, turns, is_older) = (offset, turns + 1, at <= since);
         }
         !is_older && turns < most
     })?;
     let (mut state, mut remarks) = (Remarks::default(), Vec::new());
     lines.forwards(start, u64::MAX, |_, bytes| remarks.extend(parse(bytes, &mut state)))?;
-
-    // The turn that began before `since` counts if it went on after that.
-    let second = remarks.iter().skip(1).position(|(_, remark)| begins(remark)).map(|place| place + 1);
-    let first_turn = ..second.unwrap_or(remarks.len());
-    let last = remarks[first_turn].iter().rfind(|(_, remark)| *remark != Remark::Typed);
-    if last
-        .is_some_and(|(at, remark)| *at <= since && (second.is_some() || matches!(remark, Remark::Ended(_))))
-    {
-        remarks.drain(first_turn);
-    }
-    Ok(remarks)
-}
-
-fn begins(remark: &Remark) -> bool {
-    matches!(remark, Remark::Asked { origin, .. } if *origin != Origin::Sequel)
+    Ok(turns_since(remarks, since))
 }
 
 /// Most of a transcript is the results of tools, which are not worth parsing here.

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use bullpen_agent::Skipped;
 
 use super::line::{Item, Line};
-use super::lines::Lines;
+use bullpen_agent::transcript::lines::Lines;
 
 /// A line that is not found this far before its child is taken to be missing.
 const MOST_BYTES: u64 = 64 << 20;

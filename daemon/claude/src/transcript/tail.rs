@@ -11,9 +11,9 @@ use bullpen_core::{Fact, RunFact, Time, TitleSource};
 
 use super::facts::Context;
 use super::line::{Item, Line};
-use super::lines::Lines;
 use super::remarks::Remarks;
 use super::{Transcript, assignment};
+use bullpen_agent::transcript::lines::Lines;
 
 /// The state is in the last few lines, and titles are repeated, so the rest need not be read.
 /// Each step ends at the start of a line, so that one with an image in it takes only one.
@@ -179,7 +179,7 @@ mod tests {
     use std::io::Write;
 
     use super::*;
-    use crate::transcript::lines::MAX_LINE_BYTES;
+    use bullpen_agent::transcript::lines::MAX_LINE_BYTES;
 
     struct Fixture {
         tail: Tail,

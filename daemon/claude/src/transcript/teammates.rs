@@ -6,8 +6,8 @@ use bstr::ByteSlice;
 use bullpen_core::{SessionId, Time};
 
 use super::layout;
-use super::lines::Lines;
-use crate::json::Object;
+use bullpen_agent::json::Object;
+use bullpen_agent::transcript::lines::Lines;
 
 const TAG: &str = "<teammate-message";
 const END_TAG: &str = "</teammate-message>";

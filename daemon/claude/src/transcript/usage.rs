@@ -10,15 +10,14 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use bullpen_agent::transcript::{Bookmark, Reply, Scan};
 use memchr::memmem::Finder;
-use memchr::{memchr, memrchr};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use super::Transcript;
 use super::charges::{Text, Usage};
-use super::line::parse_time;
-use super::lines::Lines;
-use crate::json::Object;
+use bullpen_agent::json::Object;
+use bullpen_agent::json::parse_time;
+use bullpen_agent::transcript::lines::{Lines, lines_with};
 
 static USAGE: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\"usage\""));
 static CWD: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(b"\"cwd\""));
@@ -68,16 +67,6 @@ pub fn scan(transcript: &Transcript, from: Bookmark, carry: &str, budget: u64) -
     })?;
     scan.carry = serde_json::to_string(&stretch)?;
     Ok(scan)
-}
-
-fn lines_with<'a>(word: &'a Finder<'_>, mut block: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-    std::iter::from_fn(move || {
-        let found = word.find(block)?;
-        let start = memrchr(b'\n', &block[..found]).map_or(0, |newline| newline + 1);
-        let (line, rest) = block.split_at(found + memchr(b'\n', &block[found..])?);
-        block = rest;
-        Some(line[start..].strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line[start..]))
-    })
 }
 
 fn successor(line: &[u8]) -> Option<SessionId> {

@@ -11,8 +11,8 @@ use std::path::{Path, PathBuf};
 use bullpen_agent::driver::{Standing, Workspace};
 use bullpen_base::repository;
 
-use crate::json::Object;
 use crate::{ConfigDir, state_file};
+use bullpen_agent::json::Object;
 
 const ACCEPTED: &str = "hasTrustDialogAccepted";
 

@@ -11,11 +11,16 @@ impl Session {
             }
             Some(_) if self.lead_rests_since().is_some() => Status::Idle,
             Some(_) if self.shows_held_relay() => Status::Busy,
-            Some(process) => process.status,
+            Some(process) if process.witness != Witness::Transcript => process.status,
+            Some(_) if let Some(dialog) = &self.dialog => Status::Waiting(dialog.kind),
             None if self.turn.is_asking() => Status::Waiting(WaitKind::Permission),
-            None if self.turn.is_in_progress() => Status::Busy,
-            None => Status::Idle,
+            _ if self.turn.is_in_progress() => Status::Busy,
+            _ => Status::Idle,
         }
+    }
+
+    pub(super) fn witness(&self) -> Option<Witness> {
+        self.process.as_ref().map(|process| process.witness)
     }
 
     /// Whether its dialog is a teammate's request that the inbox has.
@@ -120,7 +125,15 @@ impl Session {
             return *at;
         }
         match (&self.process, &self.shown) {
-            (Some(process), _) if !matches!(state, State::Thinking | State::Working) => {
+            _ if self.witness() == Some(Witness::Transcript)
+                && matches!(state, State::Idle | State::Error) =>
+            {
+                self.turn.last_stopped()
+            }
+            (Some(process), _)
+                if process.witness != Witness::Transcript
+                    && !matches!(state, State::Thinking | State::Working) =>
+            {
                 self.held_back_since().or(self.lead_rests_since()).unwrap_or(process.status_since)
             }
             (_, Some(shown)) if shown.state == state => shown.since,
@@ -138,6 +151,19 @@ impl Session {
         }
         match (state, self.process.is_some()) {
             _ if self.pause.is_some() => "A budget is used up, and its request is in the inbox.",
+            (State::Waiting, _) if self.witness() == Some(Witness::Transcript) => {
+                "It has told its terminal that it waits."
+            }
+            _ if self.witness() == Some(Witness::Transcript) => {
+                "Only its files can be read, so its prompts cannot be seen."
+            }
+            _ if self.witness() == Some(Witness::Program) => match state {
+                State::Waiting => "Its program says that it waits.",
+                State::Working => "Its program says that it is busy, and a call is open.",
+                State::Thinking => "Its program says that it is busy, and no call is open.",
+                State::Error => "Its program says that it is idle, and its last turn failed.",
+                _ => "Its program says that it is idle.",
+            },
             _ if self.held_back_since().is_some() => "A subagent's request is in the inbox.",
             _ if self.lead_rests_since().is_some() => {
                 "Its turn is over, and only its teammates keep the registry busy."
@@ -225,6 +251,7 @@ impl Session {
             context: self.context,
             context_size: self.context_size,
             has_moved_on: false,
+            hides_prompts: self.witness() == Some(Witness::Transcript),
             is_cut_off: matches!(self.halt(), Some(Halt::CutOff(_))),
         }
     }

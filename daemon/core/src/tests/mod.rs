@@ -51,6 +51,7 @@ impl Scene {
             dialog: None,
             has_shells: false,
             host: Launcher::Terminal,
+            witness: Witness::Registry,
         };
         self.processes.insert(pid, process);
         self.sync();

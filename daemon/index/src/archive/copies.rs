@@ -8,6 +8,7 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use bullpen_agent::{Program, Retention, Transcripts};
@@ -19,7 +20,9 @@ use walkdir::WalkDir;
 pub const QUIET: Duration = Duration::from_hours(1);
 
 pub struct Copies<'a> {
-    program: &'a Program,
+    transcripts: &'a Arc<dyn Transcripts>,
+    spares: &'a Arc<dyn Transcripts>,
+    kept: &'a Arc<dyn Transcripts>,
     retention: Retention,
 }
 
@@ -35,16 +38,18 @@ pub enum Fate {
 }
 
 impl<'a> Copies<'a> {
-    /// `None` while the account's folder is not there, as on a disk that is not mounted.
+    /// `None` for a program with no clean-up, and while the account's folder is not there, as on a disk that is not mounted.
     pub fn of(program: &'a Program) -> Option<Self> {
-        let root = program.transcripts.root();
+        let (transcripts, spares, kept) =
+            (&program.transcripts, program.spares.as_ref()?, program.kept.as_ref()?);
+        let (root, settings) = (transcripts.root(), program.setup.settings()?);
         let is_there = root.is_dir() || (program.setup.home().is_dir() && !root.is_symlink());
-        is_there.then(|| Self { program, retention: program.setup.retention() })
+        is_there.then(|| Self { transcripts, spares, kept, retention: settings.retention() })
     }
 
     /// All the transcripts have gone at once, as when the user moves their folder to another disk.
     pub fn lacks_folder(&self) -> bool {
-        !self.program.transcripts.root().exists()
+        !self.transcripts.root().exists()
     }
 
     /// What is kept then has to go when its time comes.
@@ -55,7 +60,7 @@ impl<'a> Copies<'a> {
     /// The path that the program gives each conversation that it has, or that has a copy.
     pub fn conversations(&self, only: Option<&SessionId>) -> Vec<(SessionId, PathBuf)> {
         let mut all = Vec::new();
-        for store in [&self.program.transcripts, &self.program.spares, &self.program.kept] {
+        for store in [self.transcripts, self.spares, self.kept] {
             let found =
                 only.map_or_else(|| store.find_under(store.root()), |session| store.find_session(session));
             let own = found.into_iter().filter(|(transcript, _)| transcript.run.is_none());
@@ -70,7 +75,7 @@ impl<'a> Copies<'a> {
 
     /// Deals with whatever the program no longer has of the conversation whose own transcript is, or was, at `own`.
     pub fn settle(&self, session: &SessionId, own: &Path) -> io::Result<Fate> {
-        let Program { transcripts, spares, kept, .. } = self.program;
+        let Self { transcripts, spares, kept, .. } = *self;
         let spare_files = self.files_in(&**spares, own);
         if own.exists() {
             for (original, spare) in spare_files.iter().filter(|(original, _)| !original.exists()) {
@@ -104,7 +109,7 @@ impl<'a> Copies<'a> {
 
     /// Brings the spare copies of a conversation that the program has up to date.
     pub fn refresh(&self, own: &Path) -> io::Result<Fate> {
-        let Program { transcripts, spares, kept, .. } = self.program;
+        let Self { transcripts, spares, kept, .. } = *self;
         let Some(own_age) = age(own) else { return Ok(Fate::Settled) };
         let is_wanted = !self.has_own_period();
         if is_wanted && own_age < QUIET {
@@ -129,7 +134,7 @@ impl<'a> Copies<'a> {
 
     /// Gives the program back a conversation that its clean-up has removed, as if that had just been written.
     pub fn restore(&self, own: &Path) -> io::Result<()> {
-        let Program { spares, kept, .. } = self.program;
+        let Self { spares, kept, .. } = *self;
         if own.exists() || !self.path_in(&**kept, own).exists() {
             return Ok(());
         }
@@ -146,12 +151,12 @@ impl<'a> Copies<'a> {
 
     /// Where a copy is made. A daemon that dies leaves a part of one there, of any conversation.
     fn unfinished(&self) -> PathBuf {
-        self.program.spares.root().with_file_name("unfinished")
+        self.spares.root().with_file_name("unfinished")
     }
 
     pub fn erase(&self, own: &Path) -> io::Result<()> {
         self.unfinished().read_dir().into_iter().flatten().try_for_each(|part| remove(&part?.path()))?;
-        for store in [&self.program.spares, &self.program.kept] {
+        for store in [self.spares, self.kept] {
             self.files_in(&**store, own).iter().try_for_each(|(_, copy)| remove(copy))?;
         }
         Ok(())
@@ -170,7 +175,7 @@ impl<'a> Copies<'a> {
     /// The conversation's files in a store, each with the path of its original first. The own transcript is the last.
     fn files_in(&self, store: &dyn Transcripts, own: &Path) -> Vec<(PathBuf, PathBuf)> {
         let own = self.path_in(store, own);
-        let entries = WalkDir::new(store.runs_folder(&own)).into_iter().flatten();
+        let entries = store.runs_folder(&own).into_iter().flat_map(WalkDir::new).flatten();
         let files = entries.filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path);
         files
             .chain(own.is_file().then(|| own.clone()))
@@ -179,7 +184,7 @@ impl<'a> Copies<'a> {
     }
 
     fn path_in(&self, store: &dyn Transcripts, original: &Path) -> PathBuf {
-        match original.strip_prefix(self.program.transcripts.root()) {
+        match original.strip_prefix(self.transcripts.root()) {
             Ok(rest) if self.has_copies(store) => {
                 store.root().join(rest).with_added_extension(compressed::EXTENSION)
             }
@@ -189,15 +194,13 @@ impl<'a> Copies<'a> {
 
     fn original_of(&self, store: &dyn Transcripts, path: &Path) -> PathBuf {
         match path.strip_prefix(store.root()) {
-            Ok(rest) if self.has_copies(store) => {
-                self.program.transcripts.root().join(rest).with_extension("")
-            }
+            Ok(rest) if self.has_copies(store) => self.transcripts.root().join(rest).with_extension(""),
             _ => path.to_owned(),
         }
     }
 
     fn has_copies(&self, store: &dyn Transcripts) -> bool {
-        store.root() != self.program.transcripts.root()
+        store.root() != self.transcripts.root()
     }
 }
 

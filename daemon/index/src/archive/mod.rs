@@ -278,8 +278,12 @@ impl Store {
     fn summary(&self) -> Summary {
         let mut summary = Summary::default();
         for program in self.programs.with_own_transcripts() {
-            for (store, count) in [(&program.kept, &mut summary.kept), (&program.spares, &mut summary.spare)]
-            {
+            let (Some(kept), Some(spares), Some(settings)) =
+                (&program.kept, &program.spares, program.setup.settings())
+            else {
+                continue;
+            };
+            for (store, count) in [(kept, &mut summary.kept), (spares, &mut summary.spare)] {
                 *count +=
                     store.find_under(store.root()).iter().filter(|(own, _)| own.run.is_none()).count() as u64;
                 let files = WalkDir::new(store.root())
@@ -288,13 +292,18 @@ impl Store {
                     .filter_map(|entry| entry.metadata().ok());
                 summary.bytes += files.filter(Metadata::is_file).map(|file| file.len()).sum::<u64>();
             }
-            if let Retention::Chosen(period) = program.setup.retention() {
+            if let Retention::Chosen(period) = settings.retention() {
                 summary.chosen.push(period);
             }
         }
         let is_stray = |folder: &PathBuf| {
             let has_copies = ["kept", "spare"].iter().any(|store| folder.join(store).exists());
-            has_copies && self.programs.iter().all(|program| !program.kept.root().starts_with(folder))
+            has_copies
+                && self
+                    .programs
+                    .iter()
+                    .flat_map(|program| &program.kept)
+                    .all(|kept| !kept.root().starts_with(folder))
         };
         summary.strays = self
             .folder

@@ -40,7 +40,7 @@ CREATE TABLE replies (
     cache_write_1h INTEGER NOT NULL
 ) STRICT;
 
--- The replies summed by all that a price or a report can depend on. No price is stored, so a
+-- The replies summed by all that a price or a report can depend on. The table of prices is not stored, so a
 -- corrected one applies to the past too.
 CREATE TABLE totals (
     file           INTEGER NOT NULL,

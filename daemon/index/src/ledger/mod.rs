@@ -21,7 +21,11 @@ use super::Index;
 use super::files::File;
 use crate::Listener;
 
-const MIGRATIONS: &[M<'_>] = &[M::up(include_str!("001-usage.sql")), M::up(include_str!("002-charges.sql"))];
+const MIGRATIONS: &[M<'_>] = &[
+    M::up(include_str!("001-usage.sql")),
+    M::up(include_str!("002-charges.sql")),
+    M::up(include_str!("003-stated-prices.sql")),
+];
 const QUARTER_MS: u64 = 15 * 60 * 1000;
 /// Replies land all over their table. This holds half a million, and is let go after a backlog.
 const CACHE_KIB: i64 = 32 << 10;

@@ -11,8 +11,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::{Ledger, QUARTER_MS};
 use crate::files::File;
 
-const INSERT: &str = "INSERT OR IGNORE INTO replies VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
-const REPLACE: &str = "REPLACE INTO replies VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+const INSERT: &str = "INSERT OR IGNORE INTO replies VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+const REPLACE: &str = "REPLACE INTO replies VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
 
 /// A row of `replies`.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,7 +34,8 @@ pub(super) struct Lot {
 }
 
 /// The columns that [`Lot::read`] takes. Both tables have them.
-pub(super) const LOT: &str = "band, terms, input, output, cache_read, cache_write, cache_write_1h, searches";
+pub(super) const LOT: &str =
+    "band, terms, input, output, cache_read, cache_write, cache_write_1h, searches, stated";
 
 impl Lot {
     pub fn read(row: &Row<'_>, first: usize) -> rusqlite::Result<Self> {
@@ -45,6 +46,7 @@ impl Lot {
             cache_write: row.get(first + 5)?,
             cache_write_1h: row.get(first + 6)?,
             searches: row.get(first + 7)?,
+            stated_nano_usd: row.get(first + 8)?,
         };
         Ok(Self { band: row.get(first)?, terms: Terms::from_bits_retain(row.get(first + 1)?), tokens })
     }
@@ -52,12 +54,13 @@ impl Lot {
 
 /// What is to be added to each row of `totals`, by its key.
 #[derive(Default)]
-struct Differences(BTreeMap<(i64, u64, i64, u64, Terms), [i64; 7]>);
+struct Differences(BTreeMap<(i64, u64, i64, u64, Terms), [i64; 8]>);
 
 impl Differences {
     fn add(&mut self, Entry { file, quarter, model, lot, .. }: Entry, sign: i64) {
-        let Tokens { input, output, cache_read, cache_write, cache_write_1h, searches } = lot.tokens;
-        let counts = [input, output, cache_read, cache_write, cache_write_1h, searches, 1];
+        let Tokens { input, output, cache_read, cache_write, cache_write_1h, searches, stated_nano_usd } =
+            lot.tokens;
+        let counts = [input, output, cache_read, cache_write, cache_write_1h, searches, stated_nano_usd, 1];
         let sums = self.0.entry((file, quarter, model, lot.band, lot.terms)).or_default();
         sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += sign * count.cast_signed());
     }
@@ -165,16 +168,17 @@ impl Ledger {
 
     fn apply(&mut self, differences: Differences) -> rusqlite::Result<()> {
         let mut add = self.database.prepare_cached(
-            "INSERT INTO totals VALUES (?,?,?,?,?, ?6,?7,?8,?9,?10,?11,?12) ON CONFLICT DO UPDATE SET
+            "INSERT INTO totals VALUES (?,?,?,?,?, ?6,?7,?8,?9,?10,?11,?12,?13) ON CONFLICT DO UPDATE SET
                 input = input + ?6, output = output + ?7, cache_read = cache_read + ?8,
                 cache_write = cache_write + ?9, cache_write_1h = cache_write_1h + ?10,
-                replies = replies + ?11, searches = searches + ?12",
+                replies = replies + ?11, searches = searches + ?12, stated = stated + ?13",
         )?;
         for ((file, quarter, model, band, terms), sums) in differences.0 {
-            let [input, output, read, write, write_1h, searches, replies] = sums;
+            let [input, output, read, write, write_1h, searches, stated, replies] = sums;
             let terms = terms.bits();
             add.execute(params![
-                file, quarter, model, band, terms, input, output, read, write, write_1h, replies, searches
+                file, quarter, model, band, terms, input, output, read, write, write_1h, replies, searches,
+                stated
             ])?;
             self.touched.insert(file);
         }
@@ -185,7 +189,7 @@ impl Ledger {
 /// Returns whether the statement has written the row.
 fn write(statement: &mut Statement<'_>, id: u64, entry: Entry) -> rusqlite::Result<bool> {
     let Entry { file, copied, quarter, model, began, lot: Lot { band, terms, tokens } } = entry;
-    let Tokens { input, output, cache_read, cache_write, cache_write_1h, searches } = tokens;
+    let Tokens { input, output, cache_read, cache_write, cache_write_1h, searches, stated_nano_usd } = tokens;
     let (id, terms) = (id.cast_signed(), terms.bits());
     let row = (
         id,
@@ -202,6 +206,7 @@ fn write(statement: &mut Statement<'_>, id: u64, entry: Entry) -> rusqlite::Resu
         searches,
         band,
         began,
+        stated_nano_usd,
     );
     Ok(statement.execute(row)? > 0)
 }

@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
+use bullpen_agent::Programs;
 use bullpen_agent::models::{Model, Models, Terms};
 use bullpen_agent::transcript::Reply;
 use bullpen_base::database::Json;
@@ -23,6 +24,7 @@ pub struct Grouping {
     pub day: bool,
     pub project: bool,
     pub model: bool,
+    pub program: bool,
     pub session: bool,
 }
 
@@ -34,6 +36,15 @@ pub struct UsageQuery {
     pub run: Option<String>,
 }
 
+/// A transcript that has replies.
+struct Counted {
+    file: i64,
+    path: PathBuf,
+    session: String,
+    /// That of the folder where the session's own file began.
+    project: String,
+}
+
 impl Lot {
     fn add_to(self, sum: &mut Usage, model: Option<&Model>) {
         sum.input += self.tokens.input;
@@ -41,6 +52,9 @@ impl Lot {
         sum.cache_read += self.tokens.cache_read;
         sum.cache_write += self.tokens.cache_write;
         match model {
+            _ if self.terms.contains(Terms::PRICED) => {
+                sum.cost_usd += self.tokens.stated_nano_usd as f64 / 1e9
+            }
             Some(model) => sum.cost_usd += model.cost(self.tokens, self.band, self.terms),
             None => sum.unpriced_tokens += self.tokens.total(),
         }
@@ -116,7 +130,7 @@ impl Ledger {
         let mut lots = self.database.prepare_cached(
             "WITH RECURSIVE ids (id) AS (SELECT ? UNION SELECT session FROM continuations JOIN ids ON next = id)
              SELECT run, name, band, terms,
-                 sum(input), sum(output), sum(cache_read), sum(cache_write), sum(cache_write_1h), sum(searches)
+                 sum(input), sum(output), sum(cache_read), sum(cache_write), sum(cache_write_1h), sum(searches), sum(stated)
              FROM ids CROSS JOIN files ON session = ids.id JOIN totals ON file = files.id JOIN models ON models.id = model
              GROUP BY run, model, band, terms",
         )?;
@@ -125,7 +139,12 @@ impl Ledger {
     }
 
     /// Returns the totals and the rows. Days are in order, and other rows are by cost.
-    pub fn usage(&self, query: &UsageQuery, table: &Models) -> rusqlite::Result<(Usage, Vec<Usage>)> {
+    pub fn usage(
+        &self,
+        query: &UsageQuery,
+        table: &Models,
+        programs: &Programs,
+    ) -> rusqlite::Result<(Usage, Vec<Usage>)> {
         let mut names = self.database.prepare_cached("SELECT id, name FROM models")?;
         let names: HashMap<i64, String> =
             names.query_map([], |row| row.try_into())?.collect::<Result<_, _>>()?;
@@ -138,7 +157,9 @@ impl Ledger {
         let sql = format!("SELECT quarter, model, replies, {LOT} FROM totals WHERE file = ? AND replies > 0");
         let mut lots = self.database.prepare_cached(&sql)?;
         let (mut totals, mut groups) = (Usage::default(), BTreeMap::<_, Usage>::new());
-        for (file, session, project) in &files {
+        for Counted { file, path, session, project } in &files {
+            // Only the default program has accounts, of which one may no longer be observed.
+            let program = query.by.program.then(|| programs.owner_of(path).unwrap_or(programs.default()));
             let mut rows = lots.query([file])?;
             while let Some(row) = rows.next()? {
                 let day = day_of(row.get(0)?, &query.zone);
@@ -146,13 +167,12 @@ impl Ledger {
                     continue;
                 }
                 let (model, prices) = models.get(&row.get(1)?).copied().unwrap_or_default();
-                let Grouping { day: by_day, project: by_project, model: by_model, session: by_session } =
-                    query.by;
                 let key = (
-                    by_day.then_some(day),
-                    by_project.then_some(project),
-                    by_model.then_some(model),
-                    by_session.then_some((session, project)),
+                    query.by.day.then_some(day),
+                    query.by.project.then_some(project),
+                    query.by.model.then_some(model),
+                    query.by.session.then_some((session, project)),
+                    program.map(|program| (program.name, program.title, program.mark.1)),
                 );
                 let (lot, replies) = (Lot::read(row, 3)?, row.get::<_, u64>(2)?);
                 for sum in [&mut totals, groups.entry(key).or_default()] {
@@ -162,13 +182,18 @@ impl Ledger {
             }
         }
 
-        let rows = groups.into_iter().map(|((day, project, model, session), sum)| Usage {
+        let rows = groups.into_iter().map(|((day, project, model, session, program), sum)| Usage {
             day: day.map(|day| day.to_string()).unwrap_or_default(),
             project: project.or(session.map(|(_, project)| project)).cloned().unwrap_or_default(),
             model: model.unwrap_or_default().to_owned(),
             session: session.map(|(session, _)| session.clone()).unwrap_or_default(),
-            label: model.map_or("", |id| table.find(id).map_or(id, |model| &model.name)).to_owned(),
-            color: model.map_or("", |id| table.color(id)).to_owned(),
+            program: program.map_or("", |(name, ..)| name).to_owned(),
+            label: model
+                .map_or(program.map_or("", |(_, title, _)| title), |id| {
+                    table.find(id).map_or(id, |model| &model.name)
+                })
+                .to_owned(),
+            color: model.map_or(program.map_or("", |(.., color)| color), |id| table.color(id)).to_owned(),
             ..sum
         });
         let mut rows: Vec<Usage> = rows.collect();
@@ -176,10 +201,9 @@ impl Ledger {
         Ok((totals, rows))
     }
 
-    /// Each with its session and its project, which is that of the folder where the session's own file began.
-    fn files_of(&self, query: &UsageQuery) -> rusqlite::Result<Vec<(i64, String, String)>> {
+    fn files_of(&self, query: &UsageQuery) -> rusqlite::Result<Vec<Counted>> {
         let mut files = self.database.prepare_cached(
-            "SELECT id, session, coalesce((
+            "SELECT id, path, session, coalesce((
                  SELECT cwd FROM files AS own WHERE own.session = files.session AND cwd != '' ORDER BY run LIMIT 1
              ), '')
              FROM files WHERE born IS NOT NULL AND (?1 IS NULL OR run = ?1)
@@ -189,11 +213,15 @@ impl Ledger {
         let projects = if query.by.project || query.by.session { self.projects()? } else { HashMap::new() };
         let ids = query.session.as_ref().map(|session| Json(continuations.chain(session)));
         let mut wanted = Vec::new();
-        for row in files.query_map((&query.run, ids), |row| <(i64, String, String)>::try_from(row))? {
-            let (file, session, cwd) = row?;
+        for row in
+            files.query_map((&query.run, ids), |row| <(i64, Vec<u8>, String, String)>::try_from(row))?
+        {
+            let (file, path, session, cwd) = row?;
             let latest = continuations.latest(&session);
             if query.session.as_ref().is_none_or(|only| *only == session || only == latest) {
-                wanted.push((file, latest.to_owned(), projects.get(&cwd).cloned().unwrap_or(cwd)));
+                let (path, project) =
+                    (OsString::from_vec(path).into(), projects.get(&cwd).cloned().unwrap_or(cwd));
+                wanted.push(Counted { file, path, session: latest.to_owned(), project });
             }
         }
         Ok(wanted)

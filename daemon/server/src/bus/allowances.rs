@@ -1,6 +1,6 @@
 //! `org.bullpen.Office1.Allowances`. Its members are described in the interface XML.
 
-use bullpen_dbus::{Dict, Error, Record};
+use bullpen_dbus::{Ability, Dict, Error, Record};
 
 use super::dicts;
 use crate::budgets::Budgets;
@@ -37,6 +37,10 @@ impl AllowancesInterface {
 
     #[zbus(out_args("budget"))]
     async fn set_budget(&self, agent: String, usd: f64) -> Result<(Dict,), Error> {
-        Ok((self.budgets.set(&self.agents.find(&agent).await?, usd).await?.to_dict(),))
+        let agent = self.agents.find(&agent).await?;
+        if usd > 0.0 {
+            self.sessions.programs.named(&agent.program)?.require(Ability::Usage)?;
+        }
+        Ok((self.budgets.set(&agent, usd).await?.to_dict(),))
     }
 }

@@ -63,7 +63,7 @@ impl ChannelInterface {
         let owner = parts.chats.channels().prove(peer.number, &parts.observer.fresh_entries().await);
         let owner = owner
             .ok_or_else(|| Error::NoSuchSession("this is not the open channel of any session".to_owned()))?;
-        let discovery = &self.programs.named(owner.program)?.discovery;
+        let Some(discovery) = &self.programs.named(owner.program)?.discovery else { return Ok(()) };
         let prompt = discovery.relayed_prompt(&tool, &description, &preview, &owner.process.cwd);
         // A bare allow, which is all that a channel can say, does not answer a question or a plan.
         if prompt.call.asks() != WaitKind::Permission {

@@ -1,6 +1,7 @@
 //! `org.bullpen.Office1.History`. Its members are described in the interface XML.
 
 use crate::use_cases::Forgetting;
+use bullpen_agent::Programs;
 use bullpen_base::id::session_id;
 use bullpen_dbus::{Dict, Error, Record};
 use bullpen_index::{Grouping, Indexes, Scope, UsageQuery, search_query};
@@ -23,6 +24,7 @@ pub struct HistoryInterface {
     pub forgetting: Forgetting,
     pub indexes: Indexes,
     pub config: Config,
+    pub programs: Programs,
     pub live_state: LiveState,
 }
 
@@ -113,7 +115,8 @@ impl HistoryInterface {
             return Err(Error::InvalidArgument("the first day comes after the last".to_owned()));
         }
         self.config.reload().await?;
-        let (totals, rows) = lookup::usage(&self.indexes, self.live_state.models(), query).await?;
+        let (totals, rows) =
+            lookup::usage(&self.indexes, self.live_state.models(), self.programs.clone(), query).await?;
         Ok((totals.to_dict(), dicts(&rows).0))
     }
 
@@ -141,9 +144,10 @@ fn grouping(by: &[String]) -> Result<Grouping, Error> {
         "day" => Ok(Grouping { day: true, ..grouping }),
         "project" => Ok(Grouping { project: true, ..grouping }),
         "model" => Ok(Grouping { model: true, ..grouping }),
+        "program" => Ok(Grouping { program: true, ..grouping }),
         "session" => Ok(Grouping { session: true, ..grouping }),
         _ => Err(Error::InvalidArgument(format!(
-            "cannot sum by \"{key}\": give day, project, model or session"
+            "cannot sum by \"{key}\": give day, project, model, program or session"
         ))),
     })
 }

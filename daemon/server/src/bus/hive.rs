@@ -32,11 +32,12 @@ impl HiveInterface {
         let mut options = Options(options);
         let (connection, folder) = (options.take("connection")?, options.take("folder")?);
         let is_in_session = options.take("in_session")?.unwrap_or(false);
+        let session: Option<String> = options.take("session")?;
         options.finish()?;
         let arguments = serde_json::from_str(&arguments).map_err(|error| {
             Error::InvalidArgument(format!("the arguments are not a JSON object: {error}"))
         })?;
-        let speaker = self.speaker(connection, is_in_session, bus, &call).await?;
+        let speaker = self.speaker(connection, is_in_session, session.as_deref(), bus, &call).await?;
         let calling = self.focusing.call_tool(&self.hive, speaker, &tool, arguments, folder);
         match self.client.peer() {
             Ok(peer) => peer.while_here(calling).await,
@@ -64,7 +65,7 @@ impl HiveInterface {
         #[zbus(connection)] bus: &Connection,
         #[zbus(header)] call: Header<'_>,
     ) -> Result<String, Error> {
-        self.hive.token(self.speaker(None, name.is_empty(), bus, &call).await?, name).await
+        self.hive.token(self.speaker(None, name.is_empty(), None, bus, &call).await?, name).await
     }
 
     async fn resume(&self, room: String) -> Result<(), Error> {
@@ -113,11 +114,12 @@ impl HiveInterface {
         &self,
         connection: Option<String>,
         is_in_session: bool,
+        session: Option<&str>,
         bus: &Connection,
         call: &Header<'_>,
     ) -> Result<Speaker, Error> {
         let pid = self.client.pid(bus, call).await?;
-        match (self.client.callers.session_speaker(pid, is_in_session).await, connection) {
+        match (self.client.callers.session_speaker(pid, is_in_session, session).await, connection) {
             (Some(session), _) => Ok(session),
             (None, Some(id)) => Ok(Speaker::Connection { id, pid: pid.unwrap_or_default() }),
             (None, None) => self.client.user(bus, call).await.map(|_| Speaker::User),

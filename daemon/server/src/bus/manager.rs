@@ -4,8 +4,9 @@ use bullpen_agent::Programs;
 use bullpen_base::clock::now;
 use bullpen_base::{environment, supervisor};
 use bullpen_dbus::MAX_PAST_SESSIONS;
-use bullpen_dbus::{Dict, Error, Paths, Record, SetupPart, Status};
+use bullpen_dbus::{Ability, Dict, Error, Paths, Record, SetupPart, Status};
 use bullpen_index::{Indexes, Scope};
+use futures_util::future::join_all;
 use tokio::time::Instant;
 use zbus::object_server::SignalEmitter;
 
@@ -53,7 +54,12 @@ impl ManagerInterface {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             http_port: self.http_port.unwrap_or_default().into(),
             claude_dir: setup.home().display().to_string(),
-            accounts: self.programs.iter().map(|program| program.account()).collect(),
+            accounts: self
+                .programs
+                .iter()
+                .filter(|one| one.abilities.contains(&Ability::Accounts))
+                .map(|one| one.account())
+                .collect(),
             unknown_fields: skipped.unknown_fields,
             unknown_lines: skipped.unknown_lines,
             broken_lines: skipped.broken_lines,
@@ -72,8 +78,9 @@ impl ManagerInterface {
     }
 
     #[zbus(out_args("programs"))]
-    fn list_programs(&self) -> (Vec<Dict>,) {
-        dicts(&Vec::from_iter(self.programs.distinct().map(|program| program.describe())))
+    async fn list_programs(&self) -> Result<(Vec<Dict>,), Error> {
+        self.config.reload().await?;
+        Ok(dicts(&join_all(self.programs.distinct().map(|program| program.describe())).await))
     }
 
     #[zbus(out_args("sessions"))]

@@ -128,7 +128,11 @@ impl ProjectsInterface {
             return Ok(named);
         }
         self.focusing.own_session(
-            self.client.callers.session_speaker(self.client.pid(bus, call).await?, false).await.as_ref(),
+            self.client
+                .callers
+                .session_speaker(self.client.pid(bus, call).await?, false, None)
+                .await
+                .as_ref(),
         )
     }
 }

@@ -56,6 +56,15 @@ impl TeamInterface {
         let mut options = Options(options);
         let login = options.take_login()?;
         let prompt = options.take("prompt")?.map(|text| Content::new(text, Vec::new())).transpose()?;
+        let named = match options.take::<String>("program")? {
+            Some(name) => {
+                self.config.reload().await?;
+                let program = self.programs.named(&name.trim().to_lowercase())?;
+                program.driver.find().await?;
+                Some(program)
+            }
+            None => None,
+        };
         let new = NewAgent {
             for_task: prompt.is_some(),
             name,
@@ -63,11 +72,13 @@ impl TeamInterface {
             role: options.take("role")?,
             room: options.take("room")?,
             account: options.take("account")?,
+            program: named.map(|program| program.name.to_owned()),
             worktree: options.take("worktree")?.unwrap_or(false),
         };
         let confirmed = options.take("confirmed")?.unwrap_or(false);
         let mode = match options.take::<String>("mode")? {
-            Some(mode) => Some(checked_mode(self.programs.default(), &mode, confirmed)?),
+            Some(mode) if let Some(program) = named => Some(checked_mode(program, &mode, confirmed)?),
+            Some(mode) => Some(checked_mode(self.programs.preferred().await, &mode, confirmed)?),
             None => None,
         };
         let start = Start {

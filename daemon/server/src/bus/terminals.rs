@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use bullpen_agent::Programs;
 use bullpen_base::clock::now;
-use bullpen_dbus::{Dict, Error, Record, Terminal};
+use bullpen_dbus::{Ability, Dict, Error, Record, Terminal};
 use bullpen_screen::{Key, Scroll};
 use zbus::Connection;
 use zbus::message::Header;
@@ -75,7 +75,12 @@ impl TerminalsInterface {
                 self.terminals.open_shell(folder, options.into_setup().await?).await?
             }
             None => {
-                let names = Vec::from_iter(self.programs.iter().map(|known| known.name));
+                let names = Vec::from_iter(
+                    self.programs
+                        .distinct()
+                        .filter(|known| known.abilities.contains(&Ability::Terminal))
+                        .map(|known| known.name),
+                );
                 return Err(not_one_of("the program", &format!("shell or {}", names.join(" or "))));
             }
         };

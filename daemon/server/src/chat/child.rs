@@ -13,16 +13,18 @@ use bullpen_agent::discovery::Limits;
 use bullpen_agent::driver::{Event, Greeting, Progress, Protocol, TurnEnd};
 use bullpen_agent::prompt::Prompt;
 use bullpen_base::clock::now;
-use bullpen_core::{Ending, Fact, Origin, Remark, RunId, Time};
+use bullpen_base::process;
+use bullpen_core::{Ending, Fact, Origin, Remark, RunId, SessionId, Status, Time, Witness};
 use bullpen_dbus::DeliveryState;
 use bullpen_keeper::Folder;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use tokio::time::Instant;
 
 use super::Context;
 use super::outbox::Entry;
-use super::record::{Failure, Record};
+use super::record::{Failure, Record, Running};
 use crate::supervise::Kept;
 
 /// Bounds the spool, and what a new daemon has to read again, in a turn that goes on for hours.
@@ -42,6 +44,13 @@ pub struct Checkpoint {
     pub started: Vec<String>,
     /// Of the last turn, even one in an earlier process.
     pub failure: Option<Failure>,
+    /// When the process was started, and when it last became busy or idle. Format 1 has neither.
+    pub launched: Option<Time>,
+    pub busy_since: Time,
+    /// The number of the last input file.
+    pub posted: u64,
+    /// The protocol's.
+    pub memory: Value,
 }
 
 /// What the process and its agent last agreed on.
@@ -86,6 +95,11 @@ pub struct Child {
     pub awaited: Option<(String, Option<Result<Greeting, String>>)>,
     /// The turn has ended since this was last taken, perhaps with an error.
     pub ended: Option<Option<String>>,
+    /// It has paid for a reply since this was last taken, and no gate holds it back from the next.
+    pub has_spent: bool,
+    /// Something has been posted that may have changed its state.
+    pub has_news: bool,
+    witness: Witness,
     clock: Option<Time>,
     /// When the limit that has refused its last request resets.
     limited_until: Option<Time>,
@@ -107,6 +121,8 @@ impl Child {
             session: record.session.clone(),
             mode: settings.mode.clone(),
             failure: record.last_failure(program).filter(|_| !record.is_cut_off()),
+            launched: Some(now()),
+            busy_since: now(),
             ..Checkpoint::default()
         };
         save(folder, CHECKPOINT, &state)?;
@@ -119,9 +135,25 @@ impl Child {
         Ok(Some(file))
     }
 
-    pub fn open(folder: Folder, protocol: Box<dyn Protocol>) -> io::Result<Self> {
+    /// What is known of a process that has outlived a daemon, until its output has been read. A registry knows better.
+    pub fn glimpse(folder: &Folder, program: &Program) -> Option<Running> {
+        let (keeper, pid) = folder.pids().filter(|(keeper, _)| process::is_running(*keeper, None))?;
+        let state = Some(load::<Checkpoint>(folder, CHECKPOINT)).filter(|state| !state.memory.is_null())?;
+        let started = state.launched.filter(|_| program.witness() != Witness::Registry)?;
+        Some(Running {
+            keeper,
+            pid,
+            started,
+            witness: Witness::Transcript,
+            status: Status::Idle,
+            status_since: started,
+        })
+    }
+
+    pub async fn open(folder: Folder, program: &Program, cwd: &str, context: &Context) -> io::Result<Self> {
         let (state, settings): (Checkpoint, _) = (load(&folder, CHECKPOINT), load(&folder, SETTINGS));
-        Ok(Self {
+        let protocol = program.driver.protocol(cwd, state.memory.clone());
+        let mut child = Self {
             kept: Kept::adopt(folder, state.offset)?,
             saved_offset: state.offset,
             state,
@@ -141,7 +173,46 @@ impl Child {
             protocol,
             is_writing: false,
             is_retrying: false,
-        })
+            has_spent: false,
+            has_news: false,
+            witness: program.witness(),
+        };
+        let sent = child.kept.posted_after(child.state.posted)?;
+        child.note_sent(&sent, context).await;
+        Ok(child)
+    }
+
+    /// It is `None` until the process has its conversation.
+    pub fn running(&self) -> Option<Running> {
+        let (keeper, pid) = self.kept.folder.pids().filter(|_| self.protocol.is_open())?;
+        let (started, witness) = (self.started, self.witness);
+        let running = Running { keeper, pid, started, witness, status: Status::Idle, status_since: started };
+        if witness == Witness::Registry {
+            return Some(running);
+        }
+        let (status, status_since) = match self.prompts.values().min_by_key(|(_, asked)| *asked) {
+            Some((prompt, asked)) => (Status::Waiting(prompt.call.asks()), *asked),
+            None => (if self.state.busy { Status::Busy } else { Status::Idle }, self.state.busy_since),
+        };
+        Some(Running { started: self.state.launched.unwrap_or(started), status, status_since, ..running })
+    }
+
+    /// Once this returns, the child gets `lines` whatever becomes of the daemon.
+    pub async fn post(&mut self, key: &str, lines: &[u8], context: &Context) -> io::Result<()> {
+        if !lines.is_empty() {
+            self.kept.post(key, lines)?;
+            self.note_sent(lines, context).await;
+        }
+        Ok(())
+    }
+
+    async fn note_sent(&mut self, lines: &[u8], context: &Context) {
+        for line in lines.split(|byte| *byte == b'\n') {
+            for event in self.protocol.note_sent(line) {
+                self.has_news = true;
+                self.take(event, context).await;
+            }
+        }
     }
 
     pub fn agree(&mut self, change: impl FnOnce(&mut Settings)) {
@@ -161,15 +232,25 @@ impl Child {
         self.state.offset = self.kept.offset();
         let unsaved = self.state.offset - self.saved_offset;
         let is_due = unsaved >= CHECKPOINT_BYTES || (unsaved > 0 && !self.state.busy);
-        let is_asking = !self.prompts.is_empty() || !self.unsupported.is_empty() || !self.gates.is_empty();
-        if is_due && !is_asking && !self.is_writing {
-            // With no room for it, the last checkpoint still holds.
-            if save(&self.kept.folder, CHECKPOINT, &self.state).is_ok() {
-                self.saved_offset = self.state.offset;
-                let _ = self.kept.tidy(|key| context.outbox.entry(key).is_some());
-            }
+        if is_due && self.protocol.is_open() {
+            self.save_checkpoint(context);
         }
         Ok(())
+    }
+
+    /// It does nothing while a request or a reply is open. With no room for it, the last checkpoint still holds.
+    pub fn save_checkpoint(&mut self, context: &Context) {
+        let is_asking = !self.prompts.is_empty() || !self.unsupported.is_empty() || !self.gates.is_empty();
+        // What was sent belongs to output that is yet to be read.
+        let is_behind = self.witness != Witness::Registry && self.kept.is_behind();
+        if is_asking || self.is_writing || is_behind {
+            return;
+        }
+        (self.state.posted, self.state.memory) = (self.kept.posted(), self.protocol.memory());
+        if save(&self.kept.folder, CHECKPOINT, &self.state).is_ok() {
+            self.saved_offset = self.state.offset;
+            let _ = self.kept.tidy(|key| context.outbox.entry(key).is_some());
+        }
     }
 
     async fn take(&mut self, output: Event, Context { outbox, streams, observer, .. }: &Context) {
@@ -184,6 +265,9 @@ impl Child {
                 if busy && !self.state.busy {
                     self.state.failure = None;
                 }
+                if busy != self.state.busy {
+                    self.state.busy_since = now();
+                }
                 (self.state.busy, self.idle_since) = (busy, Instant::now());
                 self.replies.retain(|run, _| busy || run.is_none());
             }
@@ -191,7 +275,7 @@ impl Child {
             Event::Mode(mode) => self.state.mode = mode,
             Event::Progress(id, Progress::Started) => {
                 if let Some(Entry { delivery, .. }) = outbox.entry(&id) {
-                    if self.state.started.is_empty() {
+                    if self.state.started.is_empty() && self.witness == Witness::Registry {
                         let asked = Remark::Asked {
                             id: id.clone(),
                             origin: Origin::User,
@@ -206,6 +290,7 @@ impl Child {
                 }
                 self.state.started.push(id);
             }
+            Event::Progress(id, Progress::Refused(reason)) => outbox.set_undelivered(&id, reason).await,
             // The end of the turn says more.
             Event::Progress(id, _) if self.state.started.contains(&id) => {}
             // The conversation had it already.
@@ -235,14 +320,19 @@ impl Child {
                 self.is_writing = false;
             }
             Event::Replied(run, id) => drop(self.replies.insert(run, (id, self.clock))),
+            Event::Spent => self.has_spent = true,
+            Event::Fact(fact) => {
+                SessionId::new(session).into_iter().for_each(|own| observer.note_told(own, fact.clone()))
+            }
             Event::Limits(limits, resets) => (self.limits, self.limited_until) = (Some(limits), resets),
             Event::AtGate(request, run) => {
                 self.gates.push(Gate { request, run, since: self.clock.unwrap_or_else(now) })
             }
             Event::TurnEnded(end) => {
                 let replied = self.replies.get_mut(&None).and_then(|(_, time)| time.take());
-                // The transcript tells the same a moment later, but only it knows who began any other turn.
-                if !self.state.started.is_empty() {
+                // The transcript tells the same a moment later, but only it knows who began any other turn. A
+                // program with no registry has written its transcript by now.
+                if !self.state.started.is_empty() && self.witness == Witness::Registry {
                     observer.note_fact(session, self.ending(end.clone(), replied));
                 }
                 streams.end_turn(session);
@@ -258,7 +348,12 @@ impl Child {
                 drop(self.prompts.insert(id, (*prompt, self.clock.unwrap_or_else(now))))
             }
             Event::Closed(id) => {
-                self.prompts.remove(&id);
+                if let Some((prompt, _)) =
+                    self.prompts.remove(&id).filter(|_| self.witness != Witness::Registry)
+                {
+                    observer.note_fact(session, Fact::Answered(prompt.call));
+                    self.state.busy_since = now();
+                }
                 self.gates.retain(|gate| gate.request != id);
             }
             Event::Unsupported(id, kind) => drop(self.unsupported.insert(id, kind)),

@@ -40,6 +40,7 @@ use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot, watch};
 
 use self::channels::Channels;
+use self::child::Child;
 pub use self::content::Content;
 pub use self::follow::follow_terminals;
 use self::outbox::Outbox;
@@ -58,6 +59,7 @@ use crate::live_state::LiveState;
 use crate::observe::Observer;
 use crate::queue::Queue;
 use crate::roster::Agents;
+use crate::supervise;
 
 /// A test chat goes on as its specialist only while its chat is remembered.
 const KEPT_SPENT: usize = 32;
@@ -119,12 +121,29 @@ pub struct Stored {
 }
 
 impl Stored {
-    pub async fn load(database: Database, programs: Programs, indexes: Indexes) -> Result<Self, Error> {
-        Ok(Self { records: Record::load_all(&database).await?, database, programs, indexes })
+    pub async fn load(
+        paths: &Paths,
+        database: Database,
+        programs: Programs,
+        indexes: Indexes,
+    ) -> Result<Self, Error> {
+        let mut records = Record::load_all(&database).await?;
+        records.retain_mut(|record| {
+            let folder = Folder(paths.keepers().join(&record.id));
+            let Ok(program) = record.program_among(&programs) else {
+                // Its record stays, for when `config.yaml` names that program again.
+                tracing::warn!("a chat's program {} is not in config.yaml", record.program);
+                supervise::end(&folder);
+                return false;
+            };
+            record.running = Child::glimpse(&folder, &program);
+            true
+        });
+        Ok(Self { records, database, programs, indexes })
     }
 
-    /// The chats that are shown with no process. The observer's first look would otherwise end their sessions.
-    pub fn halted(&self) -> HashMap<String, LiveProcess> {
+    /// The chats that no registry lists. The observer's first look would otherwise end their sessions.
+    pub fn shown(&self) -> HashMap<String, LiveProcess> {
         let shown = |record: &Record| record.shown(&*record.program_among(&self.programs).ok()?);
         self.records.iter().filter_map(|record| Some((record.id.clone(), shown(record)?))).collect()
     }

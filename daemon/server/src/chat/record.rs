@@ -3,12 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use bullpen_agent::discovery::{Listing, LiveProcess};
+use bullpen_agent::discovery::LiveProcess;
 use bullpen_agent::{Program, Programs};
 use bullpen_base::clock::now_usec;
 use bullpen_base::database::{Database, Json, Rows};
 use bullpen_base::id::new_id;
-use bullpen_core::{Halt, Launcher, Process, SessionId, Status, Time};
+use bullpen_core::{Halt, Launcher, Process, SessionId, Status, Time, Witness};
 use bullpen_dbus::{Agent, Error};
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
@@ -72,6 +72,10 @@ pub struct Running {
     pub keeper: u32,
     pub pid: u32,
     pub started: Time,
+    /// Where that is the registry, the registry has the status too.
+    pub witness: Witness,
+    pub status: Status,
+    pub status_since: Time,
 }
 
 impl Record {
@@ -154,35 +158,20 @@ impl Record {
     /// The process that the office is to show for it, if any.
     pub fn shown(&self, program: &Program) -> Option<LiveProcess> {
         let (halt, halted) = self.halt(program).unzip();
-        let (pid, since) = match self.running {
-            Some(running) => (running.pid, running.started),
-            None => (0, halted?),
+        let session = SessionId::new(&self.session)?;
+        let process = match self.running {
+            Some(Running { pid, started, witness, status, status_since, .. }) => {
+                Process { status, status_since, ..Process::new(pid, session, self.cwd(), started, witness) }
+            }
+            None => Process::new(0, session, self.cwd(), halted?, program.witness()),
         };
         let alone =
             self.specialist.clone().map(|name| if name.is_empty() { "Assistant".to_owned() } else { name });
-        let process = Process {
-            pid,
-            session: SessionId::new(&self.session)?,
-            cwd: self.cwd(),
-            name: self.name.clone(),
-            started: since,
-            status: Status::Idle,
-            status_since: since,
-            job: None,
-            continues: None,
-            dialog: None,
-            has_shells: false,
-            host: Launcher::Bullpen { agent: self.agent.clone(), alone, halt },
-        };
-        Some(LiveProcess {
-            program: program.name,
-            account: program.setup.home().to_owned(),
-            process,
-            start_ticks: None,
-            namespace: None,
-            listing: Listing::Session,
-            viewer: None,
-            socket: None,
-        })
+        let host = Launcher::Bullpen { agent: self.agent.clone(), alone, halt };
+        Some(LiveProcess::new(
+            program.name,
+            program.setup.home(),
+            Process { name: self.name.clone(), host, ..process },
+        ))
     }
 }

@@ -21,7 +21,10 @@ pub fn check(program: &Program, id: &str, content: &Content) -> Result<(), Error
     if !content.images.is_empty() {
         return Err(refusal("takes no images from outside; send the path of the file instead"));
     }
-    program.discovery.outside_message(id, &content.text).map(drop).map_err(refusal)
+    program
+        .discovery
+        .iter()
+        .try_for_each(|own| own.outside_message(id, &content.text).map(drop).map_err(refusal))
 }
 
 /// Sees one message through to the end of its turn.
@@ -83,9 +86,10 @@ async fn hand_over(context: &Context, Delivery { id, session, .. }: &Delivery) -
         };
         context.outbox.change(id, change)
     };
-    // A channel would take it twice, so there the record comes first. The socket drops a repeat.
-    if context.has_channel(session) {
-        unconfirmed(DeliveryRoute::Channel).await;
+    // A channel or a liaison would take it twice, so there the record comes first. The socket drops a repeat.
+    let has_channel = context.has_channel(session);
+    if has_channel || context.liaison(session).is_some() {
+        unconfirmed(if has_channel { DeliveryRoute::Channel } else { DeliveryRoute::Socket }).await;
         return context.pass_in(session, id, &text, true).await;
     }
     context.pass_in(session, id, &text, false).await?;

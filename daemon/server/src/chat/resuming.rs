@@ -1,6 +1,6 @@
 //! What a conversation needs before a process can take it up: its transcript, its account and a folder.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bullpen_agent::Program;
@@ -14,6 +14,8 @@ use super::{Chats, Context, Target};
 
 pub struct Footing {
     pub program: Arc<Program>,
+    /// It is `None` for a conversation that is yet to begin.
+    pub transcript: Option<PathBuf>,
     /// Where to work, if the conversation's own folder has gone.
     pub stand_in_folder: Option<String>,
 }
@@ -30,20 +32,23 @@ impl Context {
         &self,
         Target { agent, session, folder, program, .. }: &Target,
     ) -> Result<Footing, Error> {
-        let account = agent.as_ref().map_or("", |agent| &agent.account);
+        // A conversation stays with its program, and a new one has its agent's.
+        let (program, account) =
+            agent.as_ref().map_or((program, ""), |agent| (&agent.program, &agent.account));
         let given = self.programs.with_account(program, account)?.clone();
-        let Some(session) = session else { return Ok(Footing { program: given, stand_in_folder: None }) };
+        let blank = |program| Ok(Footing { program, transcript: None, stand_in_folder: None });
+        let Some(session) = session else { return blank(given) };
 
         let (archive, id) = (self.indexes.archive.clone(), session_id(session)?);
         off_thread(move || archive.restore(&id)).await?.map_err(failed)?;
         let Some((transcript, _)) = self.transcript(session).await else {
             self.check_nothing_is_lost(session, agent.is_some()).await?;
-            return Ok(Footing { program: given, stand_in_folder: None });
+            return blank(given);
         };
 
         let holder =
             self.programs.owner_of(&transcript).filter(|_| !transcript.starts_with(given.transcripts.root()));
-        if let Some(holder) = holder.filter(|_| !account.is_empty()) {
+        if let Some(holder) = holder.filter(|holder| holder.name == given.name && !account.is_empty()) {
             return Err(Error::Failed(format!(
                 "that conversation belongs to the account {}, and the agent has {account}; `bullpen agent reset` gives the agent a new one",
                 holder.account()
@@ -51,6 +56,7 @@ impl Context {
         }
         Ok(Footing {
             program: holder.cloned().unwrap_or(given),
+            transcript: Some(transcript),
             stand_in_folder: self.stand_in_for(folder).await?,
         })
     }

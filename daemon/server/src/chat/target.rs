@@ -67,6 +67,7 @@ impl Chats {
                 && !record.is_aside
                 && record.name.is_none()
                 && record.running.is_some()
+                && (record.program == agent.program || record.program.is_empty())
                 && record.folder == agent.cwd
                 && !agent.for_task
         };
@@ -148,6 +149,7 @@ impl Chats {
             chat.call(move |runner| {
                 Box::pin(async move {
                     runner.switch(session, folder, force).await?;
+                    runner.take_program(program).await?;
                     runner.belong_to(id).await
                 })
             })

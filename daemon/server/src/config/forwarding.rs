@@ -33,7 +33,7 @@ pub(super) enum When {
 }
 
 /// A list, with an error that says how to write one.
-pub(super) struct Words(Vec<String>);
+pub(super) struct Words(pub Vec<String>);
 
 impl<'de> Deserialize<'de> for Words {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

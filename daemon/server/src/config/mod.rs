@@ -1,6 +1,7 @@
-//! `config.yaml`: the model table, the timings, the daily budget, `notify_command` and the settings of projects.
+//! `config.yaml`: the model table, the timings, the daily budget, `notify_command`, more programs, and the settings of projects.
 
 mod forwarding;
+mod programs;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bullpen_agent::models::{Entry, Models};
+use bullpen_agent::{NamedProgram, Programs};
 use bullpen_base::database::Database;
 use bullpen_base::folder;
 use bullpen_base::task::off_thread;
@@ -22,6 +24,8 @@ use tokio::sync::watch;
 
 pub use self::forwarding::NotifyCommand;
 use self::forwarding::When;
+pub use self::programs::MakeProgram;
+use self::programs::Named;
 use crate::budgets;
 use crate::live_state::LiveState;
 use crate::settings_file::{self, SettingsFile};
@@ -37,13 +41,27 @@ pub struct Config {
     projects: watch::Sender<Arc<project::Settings>>,
     daily_budget: watch::Sender<Option<f64>>,
     notify_command: watch::Sender<Option<NotifyCommand>>,
+    programs: Arc<Named>,
     live_state: LiveState,
 }
 
 impl Config {
     /// Returns once the live state has the models.
-    pub fn open(folder: &Path, database: Database, live_state: LiveState) -> anyhow::Result<Self> {
-        let file = SettingsFile::new(folder, FILE, Box::new(parse), database, live_state.clone())?;
+    pub fn open(
+        folder: &Path,
+        database: Database,
+        live_state: LiveState,
+        programs: Programs,
+        make_program: MakeProgram,
+    ) -> anyhow::Result<Self> {
+        let built_in = Vec::from_iter(programs.distinct().map(|program| program.name));
+        let file = SettingsFile::new(
+            folder,
+            FILE,
+            Box::new(move |text| parse(text, &built_in)),
+            database,
+            live_state.clone(),
+        )?;
         let (timing, projects) = (watch::Sender::new(file.good.timing), watch::Sender::default());
         let (daily_budget, notify_command) = Default::default();
         let config = Self {
@@ -52,6 +70,7 @@ impl Config {
             projects,
             daily_budget,
             notify_command,
+            programs: Named::new(programs, make_program).into(),
             live_state,
         };
         drop(config.reread());
@@ -103,6 +122,7 @@ impl Config {
         let mut file = self.file.lock();
         if file.reread() {
             self.live_state.set_models(file.good.models.clone());
+            self.programs.follow(&file.good.programs);
             self.timing.send_replace(file.good.timing);
             self.daily_budget.send_replace(file.good.daily_budget);
             self.notify_command.send_replace(file.good.notify_command.clone());
@@ -120,6 +140,7 @@ struct Values {
     projects: Arc<project::Settings>,
     daily_budget: Option<f64>,
     notify_command: Option<NotifyCommand>,
+    programs: Vec<NamedProgram>,
 }
 
 #[derive(Clone, Copy)]
@@ -139,6 +160,7 @@ impl Default for Values {
             projects: Arc::default(),
             daily_budget: None,
             notify_command: None,
+            programs: Vec::new(),
         }
     }
 }
@@ -155,6 +177,7 @@ struct ConfigFile {
     notify_after_seconds: Option<f64>,
     notify_timeout_seconds: Option<f64>,
     notify_when: Option<When>,
+    programs: Option<BTreeMap<String, programs::Entry>>,
     #[serde(default)]
     project: project::Options,
     projects: Option<BTreeMap<String, project::Options>>,
@@ -162,11 +185,12 @@ struct ConfigFile {
     unknown: BTreeMap<String, IgnoredAny>,
 }
 
-fn parse(text: &str) -> Result<(Values, Vec<Mistake>), Mistake> {
+fn parse(text: &str, built_in: &[&str]) -> Result<(Values, Vec<Mistake>), Mistake> {
     let file: ConfigFile = yaml::parse(text)?;
     let mut values = Values { projects: file.project_settings(text)?.into(), ..Values::default() };
     let remarks = file.remarks(text);
     values.notify_command = NotifyCommand::of(&file, text)?;
+    values.programs = programs::check(&file, text, built_in)?;
     values.daily_budget =
         file.daily_budget.as_deref().map(|amount| daily_budget(text, amount)).transpose()?;
     if let Some(own) = file.models {
@@ -236,6 +260,17 @@ mod tests {
 
     #[test]
     fn each_mistake_is_told_with_its_line() {
+        let parse = |text: &str| parse(text, &["codex"]);
+        for (entry, cause) in [
+            ("codex: {command: [a]}", "built in"),
+            ("My Agent: {command: [a]}", "small letters"),
+            ("goose: {command: []}", "needs a command"),
+            ("goose: {command: goose acp}", "a list of a program"),
+            ("goose: {comand: [goose]}", "unknown field"),
+        ] {
+            let mistake = parse(&format!("programs:\n  {entry}\n")).err().unwrap();
+            assert!(mistake.line == 2 && mistake.message.contains(cause), "{mistake:?}");
+        }
         let mistake = parse("models:\n  a:\n    input: 1\n    output: $2\n").err().unwrap();
         assert!(mistake.line == 4 && mistake.message.contains("not a price"), "{mistake:?}");
         let mistake = parse("models:\n  opus: {input: 1, output: 1}\n").err().unwrap();

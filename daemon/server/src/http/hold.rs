@@ -33,8 +33,7 @@ pub fn respond(hooks: Arc<Hooks>, mut held: Held) -> Response {
     let is_runs = held.prompt.run.is_some();
     let verdict = Box::pin(async move {
         let answer = hooks.inbox.hold(&mut held, RequestRoute::Hook, &hooks.observer, &hooks.presence).await;
-        answer
-            .map_or("{}".to_owned(), |answer| hooks.program.discovery.reply_to_prompt(&held.prompt, &answer))
+        answer.map_or("{}".to_owned(), |answer| hooks.discovery.reply_to_prompt(&held.prompt, &answer))
     });
     let lines = stream::unfold(Some(verdict), move |verdict| async move {
         let mut verdict = verdict?;
@@ -51,7 +50,7 @@ pub fn carry_out(hooks: Arc<Hooks>, session: SessionId, command: ObjectiveComman
         let outcome = hooks.focusing.carry_out(session.as_str(), command).await;
         let text = outcome
             .map_or_else(|error| format!("error: {}", error.message()), |session| session.aim_report());
-        Ok::<_, Infallible>(hooks.program.discovery.reply_to_command(&text) + "\n")
+        Ok::<_, Infallible>(hooks.discovery.reply_to_command(&text) + "\n")
     };
     ([(HOLD_HEADER, "session")], Body::from_stream(stream::once(line))).into_response()
 }

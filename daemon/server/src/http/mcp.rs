@@ -88,7 +88,7 @@ async fn identify(tools: &Tools, parts: &Parts) -> (Speaker, String) {
         parts.headers.get(SESSION_HEADER).and_then(|id| uuid::Uuid::try_parse_ascii(id.as_bytes()).ok());
     let id = given.unwrap_or_else(uuid::Uuid::new_v4).to_string();
     let known = match (parts.extensions.get::<Speaker>(), parts.extensions.get::<ConnectInfo<Caller>>()) {
-        (None, Some(ConnectInfo(Caller(pid)))) => tools.callers.session_speaker(*pid, false).await,
+        (None, Some(ConnectInfo(Caller(pid)))) => tools.callers.session_speaker(*pid, false, None).await,
         (bearer, _) => bearer.cloned(),
     };
     (known.unwrap_or_else(|| Speaker::Connection { id: id.clone(), pid: 0 }), id)

@@ -16,7 +16,7 @@ use axum::middleware::from_fn_with_state;
 use axum::response::Response;
 use axum::routing::post;
 use axum::serve::{IncomingStream, ListenerExt};
-use bullpen_agent::{HookBody, MAX_HOOK_BYTES, Program, TooLarge};
+use bullpen_agent::{Discovery, HookBody, MAX_HOOK_BYTES, Program, TooLarge};
 use bullpen_base::process;
 use bullpen_core::MAX_LIVE_SESSIONS;
 use bullpen_dbus::CLAUDE_PID_HEADER;
@@ -51,6 +51,7 @@ impl Connected<IncomingStream<'_, OwnListener>> for Caller {
 pub struct Hooks {
     /// Both routes are this program's.
     pub program: Arc<Program>,
+    pub discovery: Arc<dyn Discovery>,
     pub observer: Observer,
     pub inbox: Inbox,
     pub presence: Presence,
@@ -98,6 +99,7 @@ async fn take_hook(
     }
     let post = Post {
         program: hooks.program.clone(),
+        discovery: hooks.discovery.clone(),
         route: event.map(|Path(event)| event),
         body: collected,
         caller,

@@ -13,10 +13,10 @@ pub async fn take(
     headers: HeaderMap,
     body: String,
 ) -> Result<String, Refusal> {
-    let (session, account) =
-        hooks.program.discovery.read_status_line(&body).ok_or_else(|| {
-            refusal(StatusCode::BAD_REQUEST, "the body is not a JSON object with a session_id")
-        })?;
+    let (session, account) = hooks
+        .discovery
+        .read_status_line(&body)
+        .ok_or_else(|| refusal(StatusCode::BAD_REQUEST, "the body is not a JSON object with a session_id"))?;
     hooks.live_state.set_reported_cost(session.as_str(), account.cost_usd);
     if let Some(live) = hooks.live_state.session(session.as_str()) {
         hooks.limits.note(&live.id, &live.account, account.limits);

@@ -212,6 +212,10 @@ impl LiveState {
         self.contents.lock().extras.objectives.get(session).cloned()
     }
 
+    pub fn has_plans(&self, project: &str) -> bool {
+        self.contents.lock().extras.projects.get(project).is_some_and(|project| project.openspec.is_some())
+    }
+
     /// For a session's status line.
     pub fn widgets(&self, session: &str, chosen_change: Option<&str>) -> Vec<Widget> {
         self.contents.lock().widgets(session, chosen_change)

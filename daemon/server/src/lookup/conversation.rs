@@ -89,7 +89,9 @@ impl Conversations {
 
     async fn output_so_far(&self, session: &SessionId, command: String) -> Result<Option<String>, Error> {
         let Some(session) = self.live_state.session(session.as_str()) else { return Ok(None) };
-        let discovery = self.programs.named(&session.program)?.discovery.clone();
+        let Some(discovery) = self.programs.named(&session.program)?.discovery.clone() else {
+            return Ok(None);
+        };
         off_thread(move || discovery.output_so_far(session.pid, &command)).await
     }
 

@@ -9,7 +9,9 @@ use bullpen_base::id::session_id;
 use bullpen_base::repository;
 use bullpen_base::task::off_thread;
 use bullpen_core::{SessionId, one_line};
-use bullpen_dbus::{Attention, Error, EventKind, MAX_PAST_SESSIONS, Observation, Session, SessionHost};
+use bullpen_dbus::{
+    Attention, Error, EventKind, MAX_PAST_SESSIONS, Observation, Session, SessionHost, State,
+};
 use bullpen_index::{Indexes, Scope};
 
 use crate::history::History;
@@ -221,13 +223,15 @@ impl Sessions {
             if let Some(owner) = owner.filter(|_| !session.named) {
                 session.name.clone_from(&owner.name);
             } else if session.name.is_empty() || !(session.agent.is_empty() || session.named) {
-                let folder = Path::new(&session.folder).file_name().unwrap_or("Claude".as_ref());
+                let folder = Path::new(&session.folder).file_name().unwrap_or(session.program.as_ref());
                 session.name = one_line(&folder.to_string_lossy());
             }
             session.agent = owner.map(|owner| owner.id.clone()).unwrap_or_default();
             session.attention =
                 needs.iter().find(|one| one.session == session.id).map(Attention::need).unwrap_or_default();
-            if let Ok(program) = self.programs.named(&session.program) {
+            if let Ok(program) = self.programs.named(&session.program)
+                && (session.state == State::Ended || session.abilities.is_empty())
+            {
                 wire::set_program(session, program);
             }
         }

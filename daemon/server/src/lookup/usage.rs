@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use bullpen_agent::Programs;
 use bullpen_agent::models::Models;
 use bullpen_base::id::session_id;
 use bullpen_dbus::{Error, Usage};
@@ -12,11 +13,13 @@ use bullpen_index::{Indexes, Scope, UsageQuery};
 pub async fn usage(
     indexes: &Indexes,
     models: Arc<Models>,
+    programs: Programs,
     query: UsageQuery,
 ) -> Result<(Usage, Vec<Usage>), Error> {
     let scope = query.session.as_deref().map(session_id).transpose()?.map_or(Scope::All, Scope::Session);
     let by = query.by;
-    let (totals, mut rows) = indexes.ledger.ask(scope, move |ledger| ledger.usage(&query, &models)).await?;
+    let (totals, mut rows) =
+        indexes.ledger.ask(scope, move |ledger| ledger.usage(&query, &models, &programs)).await?;
     if by.session && !by.model {
         let known = indexes.catalog.ask_briefly(Scope::AsIs, |catalog| catalog.conversations(None)).await;
         let titles: HashMap<String, String> =

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Sender};
 
 use bullpen_agent::discovery::{LiveProcess, OwnCommand};
 use bullpen_agent::prompt::Prompt;
-use bullpen_agent::{HookBody, Program};
+use bullpen_agent::{Discovery, HookBody, Program, read_report};
 use bullpen_base::clock::now;
 use bullpen_core::{Fact, Hearing, Hold, Observation, SessionId, Time};
 use bullpen_dbus::ProgramStatus;
@@ -18,6 +18,7 @@ use super::{Input, Worker};
 pub struct Post {
     /// The program whose hook it is.
     pub program: Arc<Program>,
+    pub discovery: Arc<dyn Discovery>,
     pub route: Option<String>,
     pub body: HookBody,
     /// The process that sent it, if the socket can tell.
@@ -95,7 +96,10 @@ impl Observer {
     }
 
     pub fn note_rest(&self, session: SessionId, failed: Option<String>) {
-        let note = move |worker: &mut Worker| worker.tracker.note_rest(&session, failed, now());
+        let note = move |worker: &mut Worker| {
+            worker.with_transcripts(|transcripts, reading| transcripts.read_own(&session, reading));
+            worker.tracker.note_rest(&session, failed, now());
+        };
         let _ = self.inputs.send(Input::Job(Box::new(note)));
     }
 
@@ -106,11 +110,16 @@ impl Observer {
         let _ = self.inputs.send(Input::Job(Box::new(note)));
     }
 
+    /// What a program has told in its own protocol.
+    pub fn note_told(&self, session: SessionId, fact: Fact) {
+        let note = move |worker: &mut Worker| worker.tracker.note_told(&session, fact, now());
+        let _ = self.inputs.send(Input::Job(Box::new(note)));
+    }
+
     /// The session's program has told its terminal this, through OSC 7501.
     pub fn note_report(&self, session: SessionId, status: ProgramStatus, kind: String, message: String) {
         let note = move |worker: &mut Worker| {
-            let report = worker.recorder.program_of(&session).discovery.read_report(status, &kind, &message);
-            worker.tracker.report(&session, report, now());
+            worker.tracker.report(&session, read_report(status, &kind, &message), now())
         };
         let _ = self.inputs.send(Input::Job(Box::new(note)));
     }
@@ -118,11 +127,21 @@ impl Observer {
     /// Shows the child of a chat, or no longer.
     pub async fn host(&self, chat: String, child: Option<LiveProcess>) {
         self.ask(|worker| {
+            worker.add_sources();
             match child {
                 Some(child) => worker.hosted.0.insert(chat, child),
                 None => worker.hosted.0.remove(&chat),
             };
             worker.reread_registry();
+        })
+        .await;
+    }
+
+    /// Takes all the sessions that this program's liaison tells of.
+    pub async fn list(&self, program: &'static str, sessions: Vec<LiveProcess>) {
+        self.ask(move |worker| {
+            worker.told.insert(program, sessions);
+            worker.apply_registry();
         })
         .await;
     }

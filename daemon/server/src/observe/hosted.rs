@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use bullpen_agent::discovery::LiveProcess;
 use bullpen_base::process::{descends_from, own_lineage};
-use bullpen_core::{Launcher, Process, Status};
+use bullpen_core::{Launcher, Process};
 
 /// A child, as its chat knows it. It is shown from its start until its chat lets go of it, so one
 /// that crashes goes straight to `error`, and is never taken to have ended.
@@ -38,11 +38,7 @@ impl Hosted {
                 .any(|one| one.session == own.session || (one.pid, &one.host) == (own.pid, &own.host))
         };
         let unlisted = self.processes().filter(|own| !is_listed(own));
-        listed
-            .clone()
-            .cloned()
-            .chain(unlisted.map(|own| Process { status: Status::Idle, ..own.clone() }))
-            .collect()
+        listed.clone().chain(unlisted).cloned().collect()
     }
 }
 

@@ -11,8 +11,8 @@ mod registry;
 mod transcripts;
 mod watch;
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
@@ -23,7 +23,7 @@ use bullpen_agent::prompt::Prompt;
 use bullpen_agent::{Program, Programs, Skipped};
 use bullpen_base::clock::now;
 use bullpen_base::process;
-use bullpen_base::watch::POLL_INTERVAL;
+use bullpen_base::watch::{POLL_INTERVAL, Watch};
 use bullpen_core::{Fact, Hearing, Launcher, MAX_LIVE_SESSIONS, SessionId, SessionTracker, Time};
 use bullpen_index::Indexes;
 use tokio::sync::oneshot;
@@ -65,14 +65,7 @@ impl Observer {
     ) -> Result<(Self, oneshot::Receiver<()>)> {
         let (inputs, queue) = mpsc::channel();
         let recorder = Recorder::new(live_state.clone(), history, attention, programs.clone())?;
-        let source = |program: &Arc<Program>| Source {
-            registry: Registry::new(program.discovery.clone(), inputs.clone()),
-            transcripts: FollowedTranscripts::new(
-                program.transcripts.clone(),
-                Watches::new(program.clone(), inputs.clone()),
-                indexes.clone(),
-            ),
-        };
+        let present = |program: &Arc<Program>| Some((program.name, program.liaison.as_ref()?.present()));
         let (listed, entries) = tokio::sync::watch::channel(Vec::new());
         let mut worker = Worker {
             inputs: inputs.clone(),
@@ -82,7 +75,10 @@ impl Observer {
             tenants: Tenants::default(),
             held: Vec::new(),
             tracker: recorder.tracker(),
-            sources: programs.iter().map(source).collect(),
+            told: programs.iter().filter_map(present).collect(),
+            programs,
+            watch: Watch::default(),
+            sources: Vec::new(),
             claims: Claims::new(inputs.clone()),
             indexes,
             recorder,
@@ -91,6 +87,7 @@ impl Observer {
             next_poll: None,
             registry_due: None,
         };
+        worker.add_sources();
         worker.reread_roster();
         worker.reread_registry();
         for (session, goal) in worker.recorder.goals() {
@@ -110,7 +107,8 @@ impl Observer {
 
 /// One program's files.
 struct Source {
-    registry: Registry,
+    program: Arc<Program>,
+    registry: Option<Registry>,
     transcripts: FollowedTranscripts,
 }
 
@@ -123,7 +121,12 @@ struct Worker {
     /// By session and ticket. Each is dropped when its prompt closes.
     held: Vec<(SessionId, String, oneshot::Sender<()>)>,
     tracker: SessionTracker,
+    programs: Programs,
+    /// Each source has a sibling of it.
+    watch: Watch,
     sources: Vec<Source>,
+    /// The sessions that each liaison tells of, by its program's name.
+    told: BTreeMap<&'static str, Vec<LiveProcess>>,
     claims: Claims,
     indexes: Indexes,
     recorder: Recorder,
@@ -173,10 +176,34 @@ impl Worker {
         }
     }
 
+    /// For each program that has none yet. A change of `config.yaml` may bring one more.
+    fn add_sources(&mut self) {
+        for program in self.programs.iter().skip(self.sources.len()) {
+            let mut watches = Watches::new(program.clone(), &self.watch, self.inputs.clone());
+            watches.refresh();
+            self.sources.push(Source {
+                program: program.clone(),
+                registry: program
+                    .discovery
+                    .clone()
+                    .map(|discovery| Registry::new(discovery, self.inputs.clone())),
+                transcripts: FollowedTranscripts::new(
+                    program.transcripts.clone(),
+                    watches,
+                    self.indexes.clone(),
+                ),
+            });
+        }
+    }
+
+    fn registries(&self) -> impl Iterator<Item = &Registry> {
+        self.sources.iter().flat_map(|source| &source.registry)
+    }
+
     /// How long we may sleep when nothing happens.
     fn patience(&mut self) -> Option<Duration> {
-        let sees_every_exit = self.claims.sees_every_exit()
-            && self.sources.iter().all(|source| source.registry.sees_every_exit());
+        let sees_every_exit =
+            self.claims.sees_every_exit() && self.registries().all(Registry::sees_every_exit);
         if !self.is_watching() || !sees_every_exit {
             self.next_poll.get_or_insert_with(|| Instant::now() + POLL_INTERVAL);
         }
@@ -194,6 +221,8 @@ impl Worker {
     fn rescan(&mut self) {
         for source in &mut self.sources {
             source.transcripts.watches.refresh();
+            // The first transcript in a new folder is written before that folder is watched.
+            source.program.liaison.iter().for_each(|liaison| liaison.notice_stranger());
         }
         self.reread_registry();
         self.claims.check(&mut self.tracker, now());
@@ -210,21 +239,35 @@ impl Worker {
         }
         let (mut others, mut has_entries) = (Vec::new(), false);
         for path in changed {
-            match self.sources.iter_mut().find(|source| source.registry.holds(&path)) {
-                Some(source) => {
-                    source.registry.reread(&path, &mut self.skipped);
+            match self.sources.iter_mut().flat_map(|source| &mut source.registry).find(|one| one.holds(&path))
+            {
+                Some(registry) => {
+                    registry.reread(&path, &mut self.skipped);
                     has_entries = true;
                 }
                 None => others.push(path),
             }
         }
-        if !others.is_empty() && self.sources.iter().any(|source| source.registry.awaits_transcript()) {
+        if !others.is_empty() && self.registries().any(Registry::awaits_transcript) {
             self.reread_registry();
         } else if has_entries {
             self.apply_registry();
         }
         for path in others {
+            self.notice_stranger(&path);
             self.with_transcripts(|transcripts, reading| transcripts.read(&path, reading));
+        }
+    }
+
+    /// A session that is resumed may show in nothing but its transcript.
+    fn notice_stranger(&self, path: &Path) {
+        for Source { program, .. } in &self.sources {
+            if let Some(liaison) = &program.liaison
+                && let Some(session) = program.transcripts.at(path).and_then(|transcript| transcript.session)
+                && !self.tracker.is_live(&session)
+            {
+                liaison.notice_stranger();
+            }
         }
     }
 
@@ -233,16 +276,17 @@ impl Worker {
     }
 
     fn reread_registry(&mut self) {
-        for source in &mut self.sources {
-            source.registry.rescan(&mut self.skipped);
+        for registry in self.sources.iter_mut().flat_map(|source| &mut source.registry) {
+            registry.rescan(&mut self.skipped);
         }
         self.apply_registry();
     }
 
     fn apply_registry(&mut self) {
-        let (now, registries) = (now(), || self.sources.iter().map(|source| &source.registry));
+        let (now, registries) = (now(), || self.sources.iter().flat_map(|source| &source.registry));
         self.registry_due = registries().filter_map(|registry| registry.next_change(now)).min();
         let mut entries = Vec::from_iter(registries().flat_map(|registry| registry.entries(now)));
+        entries.extend(self.told.values().flatten().cloned());
         // A process that sends hooks is past its dialogs, whether or not it has registered.
         let claimed = Vec::from_iter(self.tracker.claimed_processes());
         entries.retain(|entry| {
@@ -271,7 +315,6 @@ impl Worker {
     fn hear(&mut self, post: Post) -> Result<Option<Heard>, HookError> {
         let text = post.body.to_text();
         let hook = post
-            .program
             .discovery
             .read_hook(post.route.as_deref(), &text, &mut self.skipped)
             .map_err(HookError::Unreadable)?;
@@ -286,7 +329,7 @@ impl Worker {
         // A hook that has waited for a frozen daemon may be of a session that has come and gone meanwhile.
         let has_gone = |pid: Option<u32>| pid.is_some_and(|pid| !process::is_running(pid, None));
         let is_stale = || has_gone(post.caller) && has_gone(post.claimed);
-        let is_nobodys = || self.sources.iter().any(|source| source.registry.is_no_session(&hook.session));
+        let is_nobodys = || self.registries().any(|registry| registry.is_no_session(&hook.session));
         if !self.tracker.is_live(&hook.session) && (is_stale() || is_nobodys()) {
             return Ok(None);
         }

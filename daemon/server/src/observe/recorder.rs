@@ -72,6 +72,10 @@ impl Recorder {
                 _ if session.goal_met => GoalState::Met,
                 bullpen_dbus::GoalState::Failed => GoalState::Failed,
                 bullpen_dbus::GoalState::Cleared => GoalState::Cleared,
+                bullpen_dbus::GoalState::Paused => GoalState::Paused,
+                bullpen_dbus::GoalState::Blocked => GoalState::Blocked,
+                bullpen_dbus::GoalState::Limited => GoalState::Limited,
+                bullpen_dbus::GoalState::Waiting => GoalState::Waiting,
                 _ => GoalState::Active,
             };
             Goal { condition: session.goal.clone(), state, turns: session.goal_turns }
@@ -139,7 +143,7 @@ impl Recorder {
         self.shown_by.entry(session.to_string()).or_insert_with(|| owner.clone());
     }
 
-    pub fn program_of(&self, session: &SessionId) -> &Arc<Program> {
+    fn program_of(&self, session: &SessionId) -> &Arc<Program> {
         self.shown_by.get(session.as_str()).unwrap_or(self.programs.default())
     }
 

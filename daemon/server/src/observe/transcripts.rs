@@ -103,6 +103,13 @@ impl FollowedTranscripts {
         }
     }
 
+    /// For a caller that knows of new lines before the file's watch does.
+    pub fn read_own(&mut self, session: &SessionId, reading: &mut Reading<'_>) {
+        if let Some(own) = self.followed.get(session).and_then(|followed| followed.own.as_ref()) {
+            self.read(&PathBuf::from(own.path()), reading);
+        }
+    }
+
     /// Takes any path at which something has happened.
     pub fn read(&mut self, path: &Path, reading: &mut Reading<'_>) {
         if let Some(transcript) = self.reader.at(path) {
@@ -124,7 +131,9 @@ impl FollowedTranscripts {
         if let (Some(transcript), Ok(metadata)) = (self.reader.at(&path), path.metadata()) {
             self.read_transcript(transcript, &metadata, reading);
         }
-        self.find_runs(session, &self.reader.runs_folder(&path), reading);
+        if let Some(folder) = self.reader.runs_folder(&path) {
+            self.find_runs(session, &folder, reading);
+        }
     }
 
     fn find_runs(&mut self, session: &SessionId, folder: &Path, reading: &mut Reading<'_>) {

@@ -24,11 +24,11 @@ pub struct Watches {
 }
 
 impl Watches {
-    pub fn new(program: Arc<Program>, inputs: Sender<Input>) -> Self {
+    pub fn new(program: Arc<Program>, watch: &Watch, inputs: Sender<Input>) -> Self {
         let forward = move |path: Option<&Path>| {
             let _ = inputs.send(path.map_or(Input::Rescan, |path| Input::Changed(path.to_owned())));
         };
-        let sessions = Watch::default().with_listener(forward.clone());
+        let sessions = watch.sibling().with_listener(forward.clone());
         let runs = sessions.sibling().with_listener(forward);
         Self { program, sessions, folders: Vec::new(), runs, run_folders: BTreeSet::new() }
     }
@@ -48,7 +48,7 @@ impl Watches {
         loop {
             self.folders = self.program.transcripts.folders();
             let mut paths = WatchedPaths::default();
-            paths.note_folder(&self.program.discovery.registry());
+            self.program.discovery.iter().for_each(|discovery| paths.note_folder(&discovery.registry()));
             paths.note_folder(self.program.transcripts.root());
             for folder in &self.folders {
                 paths.note_folder(folder);
@@ -62,10 +62,10 @@ impl Watches {
 
     /// Whether a change at this path may have made, moved or removed one of the folders that `refresh` watches.
     pub fn needs_refresh(&self, path: &Path) -> bool {
-        let root = self.program.transcripts.root();
-        root.starts_with(path)
-            || path.parent() == Some(root)
-            || self.program.discovery.registry().starts_with(path)
+        let Program { transcripts, discovery, .. } = &*self.program;
+        transcripts.root().starts_with(path)
+            || transcripts.may_be_folder(path)
+            || discovery.as_ref().is_some_and(|discovery| discovery.registry().starts_with(path))
     }
 
     /// Watches `folder`, which is a session's or lies in one, and the folders under it.

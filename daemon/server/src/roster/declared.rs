@@ -11,6 +11,9 @@ use super::fields;
 
 const MAX_AGENTS: usize = 1000;
 
+/// The modes of the program with this name, or why there is none.
+type ModesOf<'a> = &'a dyn Fn(&str) -> Result<Vec<Mode>, String>;
+
 #[derive(Default)]
 pub struct Declared {
     pub agents: Vec<Agent>,
@@ -39,6 +42,7 @@ struct AgentEntry {
     /// Not an `Option`, for which a bare `~` would be YAML's null.
     #[serde(default)]
     cwd: String,
+    program: Option<String>,
     account: Option<String>,
     instructions: Option<String>,
     permission_mode: Option<String>,
@@ -46,12 +50,12 @@ struct AgentEntry {
 
 impl Declared {
     /// Returns the remarks too.
-    pub fn parse(text: &str, modes: &[Mode]) -> Result<(Self, Vec<Mistake>), Mistake> {
+    pub fn parse(text: &str, modes_of: ModesOf<'_>) -> Result<(Self, Vec<Mistake>), Mistake> {
         let file: RosterFile = yaml::parse(text)?;
         let mut declared = Self::default();
         for (index, entry) in file.agents.into_iter().flatten().enumerate() {
             let at = |(field, message)| Mistake::at(text, &["agents", &index.to_string(), field], message);
-            let agent = entry.check(modes).map_err(at)?;
+            let agent = entry.check(modes_of).map_err(at)?;
             if index == MAX_AGENTS {
                 return Err(at(("", format!("there may be {MAX_AGENTS} agents at most"))));
             }
@@ -71,7 +75,7 @@ impl Declared {
 
 impl AgentEntry {
     /// A fault comes with the field that it is in.
-    fn check(self, modes: &[Mode]) -> Result<Agent, (&'static str, String)> {
+    fn check(self, modes_of: ModesOf<'_>) -> Result<Agent, (&'static str, String)> {
         let in_field = |field| move |message| (field, message);
         let given =
             |field: Option<String>| field.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
@@ -87,8 +91,10 @@ impl AgentEntry {
         let room = room
             .map_or(Ok(bullpen_dbus::room_for(role)), |room| fields::room(&room))
             .map_err(in_field("room"))?;
+        let program = given(self.program).unwrap_or_default().to_lowercase();
+        let modes = modes_of(&program).map_err(in_field("program"))?;
         let mode = mode
-            .map_or(Ok(DEFAULT_MODE), |mode| fields::declared_mode(modes, &mode))
+            .map_or(Ok(DEFAULT_MODE), |mode| fields::declared_mode(&modes, &mode))
             .map_err(in_field("permissionMode"))?;
         Ok(Agent {
             id,
@@ -101,6 +107,7 @@ impl AgentEntry {
                 .map_err(in_field("account"))?,
             instructions: given(self.instructions).unwrap_or_default(),
             permission_mode: mode.to_owned(),
+            program,
             declared: true,
             ..Agent::default()
         })
@@ -114,7 +121,7 @@ mod tests {
     fn parse(text: &str) -> Result<Declared, Mistake> {
         let modes = [DEFAULT_MODE, "acceptEdits", bullpen_dbus::ALLOW_ALL]
             .map(|id| Mode { id: id.to_owned(), ..Mode::default() });
-        Declared::parse(text, &modes).map(|(declared, _)| declared)
+        Declared::parse(text, &|_| Ok(modes.to_vec())).map(|(declared, _)| declared)
     }
 
     #[test]

@@ -74,12 +74,7 @@ fn one_of(text: &str, kind: &str, allowed: &[&'static str]) -> Result<&'static s
 /// Allow all needs more than a name.
 pub fn checked_mode(program: &Program, name: &str, confirmed: bool) -> Result<String, Error> {
     let mode = permission_mode(&program.modes, name).map_err(Error::InvalidArgument)?;
-    if mode == ALLOW_ALL && rustix::process::geteuid().is_root() {
-        return Err(Error::Failed(format!(
-            "{} refuses Allow all to root; run Bullpen as an ordinary user",
-            program.title
-        )));
-    }
+    program.driver.check_mode(mode)?;
     if mode == ALLOW_ALL && !confirmed {
         let effect = "Allow all lets this agent run any command without asking";
         return Err(Error::InvalidArgument(format!(

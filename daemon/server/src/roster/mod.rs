@@ -11,7 +11,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use bullpen_agent::Programs;
+use bullpen_agent::{Program, Programs};
 use bullpen_base::choose::{Fits, choose};
 use bullpen_base::database::{Database, Rows};
 use bullpen_base::folder;
@@ -55,6 +55,8 @@ pub struct NewAgent {
     pub room: Option<String>,
     /// The folder of one of the accounts, or `None` for the default one.
     pub account: Option<String>,
+    /// The name of one of the programs, or `None` for the first that is installed.
+    pub program: Option<String>,
     /// It works in a new git worktree of the folder.
     pub worktree: bool,
     /// It is for one task. It may then share its folder, and with no name it gets one.
@@ -66,8 +68,11 @@ struct Inner {
     declared: SettingsFile<Declared>,
     /// The declared agents, and then the others.
     agents: Vec<Agent>,
-    /// Every agent's chat runs the default program.
     programs: Programs,
+    /// How many there were when the file was last read. It may name one that was not there yet.
+    program_count: usize,
+    /// That of an agent in the file who names none.
+    usual_program: &'static str,
     live_state: LiveState,
     observer: Option<Observer>,
     changes: watch::Sender<()>,
@@ -75,14 +80,21 @@ struct Inner {
 
 impl Agents {
     /// Returns once the live state shows the agents.
-    pub fn open(
+    pub async fn open(
         folder: &Path,
         database: Database,
         programs: Programs,
         live_state: LiveState,
     ) -> anyhow::Result<Self> {
-        let modes = programs.default().modes.clone();
-        let parse = Box::new(move |text: &str| Declared::parse(text, &modes));
+        // Looking for the programs runs the user's shell, which somebody who has used the default one is spared.
+        let is_used = |program: &Arc<Program>| program.setup.home().is_dir();
+        let is_other_used = !is_used(programs.default()) && programs.iter().any(is_used);
+        let usual_program = if is_other_used { programs.preferred().await } else { programs.default() }.name;
+        let known = programs.clone();
+        let modes_of = move |name: &str| {
+            known.named(name).map(|program| program.modes.clone()).map_err(|error| error.message())
+        };
+        let parse = Box::new(move |text: &str| Declared::parse(text, &modes_of));
         let declared = SettingsFile::new(folder, FILE, parse, database.clone(), live_state.clone())?;
         if let Err(error) = write_example(&declared.path)
             && error.kind() != ErrorKind::AlreadyExists
@@ -94,6 +106,8 @@ impl Agents {
             database,
             declared,
             agents: Vec::new(),
+            program_count: programs.iter().len(),
+            usual_program,
             programs,
             live_state: live_state.clone(),
             observer: None,
@@ -114,6 +128,13 @@ impl Agents {
             }
         };
         tokio::spawn(settings_file::follow(inner.declared.path.clone(), watch, reread));
+    }
+
+    /// `config_changes` tells when there may be one more program.
+    pub async fn follow_programs<T>(self, mut config_changes: watch::Receiver<T>) {
+        while config_changes.changed().await.is_ok() {
+            self.reload().await.unwrap_or_else(|error| tracing::warn!("{}", error.message()));
+        }
     }
 
     /// It changes whenever an agent may have.
@@ -147,17 +168,22 @@ impl Agents {
     /// Returns the new agent's id.
     pub async fn add(
         &self,
-        NewAgent { name, folder, role, room, account, worktree, for_task }: NewAgent,
+        NewAgent { name, folder, role, room, account, program, worktree, for_task }: NewAgent,
     ) -> Result<String, Error> {
         let role = fields::role(role.as_deref()).map_err(Error::InvalidArgument)?;
         let room = room
             .map_or(Ok(bullpen_dbus::room_for(role)), |room| fields::room(&room))
             .map_err(Error::InvalidArgument)?;
+        let programs = self.inner.lock().programs.clone();
+        let program = match program {
+            Some(name) => programs.named(&name)?.name,
+            None => programs.preferred().await.name,
+        };
         let account = match account {
             Some(account) => {
                 let account = folder::resolve(account).await?;
-                self.with_current(move |inner| Ok(inner.programs.with_account("", &account)?.account()))
-                    .await?
+                off_thread(move || programs.with_account(program, &account).map(|found| found.account()))
+                    .await??
             }
             None => String::new(),
         };
@@ -182,8 +208,8 @@ impl Agents {
             let id = inner.free_id(&name);
             inner.replace(
                 &id,
-                "REPLACE INTO agents VALUES (?,?,?,?,?,?,?)",
-                (&id, name, folder, role, room, account, for_task),
+                "REPLACE INTO agents VALUES (?,?,?,?,?,?,?,?)",
+                (&id, name, folder, role, room, account, for_task, program),
             )?;
             Ok(id)
         })
@@ -228,6 +254,10 @@ impl Agents {
 
 impl Inner {
     fn reread(&mut self) -> rusqlite::Result<()> {
+        let count = self.programs.iter().len();
+        if std::mem::replace(&mut self.program_count, count) != count {
+            self.declared.forget();
+        }
         if self.declared.reread() { self.publish() } else { Ok(()) }
     }
 
@@ -252,9 +282,10 @@ impl Inner {
     /// An agent that was made, and then written into the file under its id, is the file's.
     fn publish(&mut self) -> rusqlite::Result<()> {
         let mut agents = self.declared.good.agents.clone();
-        let sql = "SELECT id, name, folder, role, room, account, for_task FROM agents ORDER BY rowid";
+        let sql =
+            "SELECT id, name, folder, role, room, account, for_task, program FROM agents ORDER BY rowid";
         let made = self.database.lock().rows(sql, [], |row| row.try_into())?;
-        for (id, name, cwd, role, room, account, for_task) in made {
+        for (id, name, cwd, role, room, account, for_task, program) in made {
             if agents.iter().all(|agent| agent.id != id) {
                 let permission_mode = DEFAULT_MODE.to_owned();
                 agents.push(Agent {
@@ -265,6 +296,7 @@ impl Inner {
                     room,
                     account,
                     for_task,
+                    program,
                     permission_mode,
                     ..Agent::default()
                 });
@@ -277,8 +309,13 @@ impl Inner {
             agent.starred = starred.contains(&agent.id);
             agent.repository = repository_of(&agent.cwd);
             agent.persona = wire::owner(agent, None).persona(1);
-            agent.program = self.programs.default().name.to_owned();
-            agent.mode_name = self.programs.default().mode_name(&agent.permission_mode).to_owned();
+            if agent.program.is_empty() {
+                self.usual_program.clone_into(&mut agent.program);
+            }
+            if let Ok(program) = self.programs.named(&agent.program) {
+                agent.permission_mode = program.known_mode(&agent.permission_mode).to_owned();
+                agent.mode_name = program.mode_name(&agent.permission_mode).to_owned();
+            }
         }
         self.agents.clone_from(&agents);
         self.live_state.set_agents(agents);

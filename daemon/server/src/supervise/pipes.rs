@@ -81,6 +81,29 @@ impl Kept {
         Ok(())
     }
 
+    /// The number of the last input file.
+    pub fn posted(&self) -> u64 {
+        self.last_input_file
+    }
+
+    /// What was posted after the input file with this number, which may have been tidied away itself.
+    pub fn posted_after(&mut self, number: u64) -> io::Result<Vec<u8>> {
+        self.last_input_file = self.last_input_file.max(number);
+        let mut bytes = Vec::new();
+        for file in self.folder.input_files()?.into_iter().filter(|file| file.number > number) {
+            // The keeper renames a file when it has passed that on.
+            let renamed = || {
+                self.folder
+                    .input_files()?
+                    .into_iter()
+                    .find(|now| now.number == file.number)
+                    .map_or(Ok(Vec::new()), |now| fs::read(now.path))
+            };
+            bytes.extend(fs::read(&file.path).or_else(|_| renamed())?);
+        }
+        Ok(bytes)
+    }
+
     pub fn was_posted(&self, key: &str) -> bool {
         self.folder
             .input_files()

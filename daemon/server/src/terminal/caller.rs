@@ -17,11 +17,22 @@ pub struct Caller {
 }
 
 impl Terminals {
-    /// `is_chat_keeper` tells whether a process is the keeper of a chat.
-    pub fn caller(&self, pid: Option<u32>, is_chat_keeper: impl Fn(u32) -> bool) -> Caller {
-        let mut caller = Caller::default();
+    /// `is_chat_keeper` tells whether a process is the keeper of a chat. A caller under a server that several sessions
+    /// share may have `named` its own, and otherwise has that in its variables.
+    pub fn caller(
+        &self,
+        pid: Option<u32>,
+        named: Option<&str>,
+        is_chat_keeper: impl Fn(u32) -> bool,
+    ) -> Caller {
+        let (mut caller, callers_pid) = (Caller::default(), pid.unwrap_or_default());
         // The daemon opens the window, and may itself have been started from a session.
         for pid in pid.into_iter().flat_map(process::lineage).take_while(|pid| *pid != std::process::id()) {
+            if let Some(served) = self.served_by(pid, callers_pid, named).filter(|_| caller.session.is_none())
+            {
+                // The server descends from whichever terminal came first, which says nothing of this session.
+                return Caller { is_agent: true, session: served.map(|id| (id, 0)), terminal: None };
+            }
             let registered = || {
                 let entries = self.observer.entries.borrow();
                 entries
@@ -43,6 +54,16 @@ impl Terminals {
             }
         }
         caller
+    }
+
+    /// `None` unless `server` runs several sessions, and then the one that the caller acts for, if that is known.
+    fn served_by(&self, server: u32, caller: u32, named: Option<&str>) -> Option<Option<String>> {
+        let entries = self.observer.entries.borrow();
+        let mut served =
+            entries.iter().filter(|entry| entry.server.is_some_and(|own| own.pid == server)).peekable();
+        let variable = served.peek()?.server?.variable;
+        let named = named.map(str::to_owned).or_else(|| process::variable(caller, variable));
+        Some(named.filter(|id| served.any(|entry| entry.process.session.as_str() == id)))
     }
 
     pub fn may_act(&self, caller: &Caller, handle: &Handle) -> Result<(), Error> {
@@ -79,6 +100,11 @@ impl Terminals {
 }
 
 impl Caller {
+    /// The id of a session that has no process of its own.
+    pub fn served_session(&self) -> Option<String> {
+        self.session.clone().filter(|(_, pid)| *pid == 0).map(|(id, _)| id)
+    }
+
     pub fn session_pid(&self) -> Option<u32> {
         self.session.as_ref().map(|(_, pid)| *pid)
     }

@@ -34,7 +34,8 @@ pub async fn run(terminals: Terminals) {
                 |one: &&Process| homes[&(one.pid, one.started)].as_ref().is_some_and(|home| home.is(&handle));
             let record = handle.record();
             let inside = processes.iter().filter(is_here).max_by_key(|one| one.started).cloned();
-            let outside = processes.iter().find(|one| one.pid == record.orchestrator_pid).cloned();
+            let outside =
+                processes.iter().find(|one| one.pid != 0 && one.pid == record.orchestrator_pid).cloned();
             if linked(record.clone(), inside.as_ref(), outside.as_ref()) != record {
                 let relink = handle.work(move |engine| {
                     if inside.is_none() && record.session_pid != 0 {

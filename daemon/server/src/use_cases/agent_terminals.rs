@@ -8,6 +8,7 @@ use bullpen_agent::Program;
 use bullpen_agent::driver::TerminalLaunch;
 use bullpen_base::folder;
 use bullpen_base::id::{new_id, session_id};
+use bullpen_base::task::failed;
 use bullpen_dbus::{Ability, Agent, Error, MessageKind, Role, State, Terminal};
 use tokio::time::Instant;
 
@@ -49,17 +50,18 @@ impl AgentTerminals {
         setup: Setup,
     ) -> Result<Terminal, Error> {
         let cwd = folder::find(cwd).await?;
-        // A program may take a name that it does not know without a word.
-        if !specialist.is_empty()
-            && self.specialists.list(Some(cwd.clone())).await?.iter().all(|one| one.name != specialist)
-        {
-            return Err(Error::InvalidArgument(format!(
-                "no specialist in {cwd} is named \"{specialist}\"; `bullpen specialists` lists them"
-            )));
+        if !specialist.is_empty() {
+            program.require(Ability::Specialists)?;
+            // A program may take a name that it does not know without a word.
+            if self.specialists.list(Some(cwd.clone())).await?.iter().all(|one| one.name != specialist) {
+                return Err(Error::InvalidArgument(format!(
+                    "no specialist in {cwd} is named \"{specialist}\"; `bullpen specialists` lists them"
+                )));
+            }
         }
         let mut command = Command::new(program.executable_for(Ability::Terminal).await?.path);
         let launch = TerminalLaunch { specialist: &specialist, ..TerminalLaunch::default() };
-        command.args(program.driver.terminal_arguments(&launch));
+        command.args(program.driver.terminal_arguments(&launch).map_err(failed)?);
         let name = if specialist.is_empty() { program.name } else { &specialist }.to_owned();
         let wanted =
             Terminal { name, command: program.name.to_owned(), cwd, specialist, ..Terminal::default() };
@@ -79,7 +81,7 @@ impl AgentTerminals {
         let continues = conversation == Conversation::Continue;
         let resumed =
             Target { session: first_look.session.clone().filter(|_| continues), ..first_look.clone() };
-        let Footing { program, stand_in_folder } = self.messaging.chats.footing(&resumed).await?;
+        let Footing { program, transcript, stand_in_folder } = self.messaging.chats.footing(&resumed).await?;
         let mut command = Command::new(program.executable_for(Ability::Terminal).await?.path);
         let _ = folder::find(first_look.folder).await;
 
@@ -90,7 +92,9 @@ impl AgentTerminals {
         }
         let cwd = folder::find(stand_in_folder.unwrap_or(target.folder.clone())).await?;
         let session = self.messaging.chats.leave(&target, continues).await?;
-        let Agent { id: agent, permission_mode, model, instructions, .. } = target.agent.unwrap_or_default();
+        let Agent { id: agent, permission_mode, model, instructions, program: own_program, .. } =
+            target.agent.unwrap_or_default();
+        let mode = mode.unwrap_or(permission_mode);
         let resumes = if conversation == Conversation::Pick { Some("") } else { session.as_deref() };
         // With an id from the start, a dialog that comes before the session is known to be the agent's.
         let begins = if resumes.is_none() { new_id() } else { String::new() };
@@ -98,11 +102,12 @@ impl AgentTerminals {
             resumes,
             begins: &begins,
             specialist: "",
-            mode: &mode.unwrap_or(permission_mode),
-            model: &model,
+            mode: if mode.is_empty() || own_program.is_empty() { &mode } else { program.known_mode(&mode) },
+            model: if own_program == program.name { &model } else { "" },
+            transcript: transcript.as_deref().filter(|_| session.is_some()),
             instructions: &instructions,
         };
-        command.args(program.driver.terminal_arguments(&launch));
+        command.args(program.driver.terminal_arguments(&launch).map_err(failed)?);
         let wanted = Terminal {
             name: if agent.is_empty() { program.name } else { &agent }.to_owned(),
             command: program.name.to_owned(),
@@ -111,8 +116,8 @@ impl AgentTerminals {
             session: session.unwrap_or_default(),
             ..Terminal::default()
         };
-        let (variable, value) = program.driver.account_variable();
-        setup.environment.account = Some((variable, value.map(Path::to_owned)));
+        setup.environment.account =
+            program.driver.account_variable().map(|(name, value)| (name, value.map(Path::to_owned)));
         self.terminals.open_agent(starting, wanted, command, setup).await
     }
 
@@ -141,7 +146,7 @@ impl AgentTerminals {
     pub async fn last_reply(&self, handle: &Handle) -> Result<String, Error> {
         let Terminal { name, session, .. } = handle.terminal();
         if session.is_empty() {
-            return Err(Error::Failed(format!("no Claude Code session has run in {name}")));
+            return Err(Error::Failed(format!("no agent has run in {name}")));
         }
         let (mut feed, deadline) = (self.live_state.feed(), Instant::now() + TRANSCRIPT_LAG);
         loop {

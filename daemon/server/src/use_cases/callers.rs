@@ -24,7 +24,11 @@ pub struct Callers {
 impl Callers {
     /// As far as the observer knows the sessions now.
     pub fn identify(&self, pid: Option<u32>) -> Caller {
-        self.terminals.caller(pid, |pid| self.chats.is_keeper(pid))
+        self.identify_as(pid, None)
+    }
+
+    fn identify_as(&self, pid: Option<u32>, named: Option<&str>) -> Caller {
+        self.terminals.caller(pid, named, |pid| self.chats.is_keeper(pid))
     }
 
     /// Reads the registry first, so that a session which has only just begun counts.
@@ -33,15 +37,24 @@ impl Callers {
         self.identify(pid)
     }
 
-    /// The session that this process acts for, if any. It waits a moment for one that `is_expected`.
-    pub async fn session_speaker(&self, pid: Option<u32>, is_expected: bool) -> Option<Speaker> {
+    /// The session that this process acts for, if any. It waits a moment for one that `is_expected`. One of several
+    /// in a server may be `named`.
+    pub async fn session_speaker(
+        &self,
+        pid: Option<u32>,
+        is_expected: bool,
+        named: Option<&str>,
+    ) -> Option<Speaker> {
         let (deadline, mut feed) = (Instant::now() + REGISTRY_LAG, self.live_state.feed());
-        let shown =
-            || self.identify(pid).session_pid().filter(|pid| self.live_state.session_of(*pid).is_some());
+        let shown = || {
+            let caller = self.identify_as(pid, named);
+            let own = || caller.session_pid().filter(|pid| self.live_state.session_of(*pid).is_some());
+            caller.served_session().map(Speaker::Conversation).or_else(|| own().map(Speaker::Session))
+        };
         if shown().is_none() {
             self.observer.fresh_entries().await;
         }
         while is_expected && shown().is_none() && timeout_at(deadline, feed.next()).await.is_ok() {}
-        shown().map(Speaker::Session)
+        shown()
     }
 }

@@ -159,6 +159,7 @@ impl Crew for ReviewCrew {
             role: given(&agent.role),
             room: given(&agent.room),
             account: given(&agent.account),
+            program: Some(agent.program.clone()),
             worktree: false,
             for_task: agent.for_task,
         };

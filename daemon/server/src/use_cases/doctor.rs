@@ -11,7 +11,7 @@ use bullpen_base::environment::{self, Environment};
 use bullpen_base::id::new_id;
 use bullpen_base::task::off_thread;
 use bullpen_base::{database, folder};
-use bullpen_dbus::{Agent, Check, Paths, Snapshot, accounts, counted};
+use bullpen_dbus::{Agent, Check, PROGRAM_HOMES, Paths, Snapshot, accounts, counted};
 use futures_util::future::join_all;
 use rustix::pty::{OpenptFlags, openpt};
 use tokio::time::timeout;
@@ -53,16 +53,21 @@ impl Doctor {
     }
 
     async fn program(&self, program: &Program) -> Vec<Check> {
+        // Somebody who has no program at all is told of the default one.
+        let is_needed = self.live_state.agents().iter().any(|agent| agent.program == program.name);
+        if !is_needed && !program.is_installed().await && self.programs.preferred().await.name != program.name
+        {
+            return Vec::new();
+        }
         let (session, mut feed) = (new_id(), self.live_state.feed());
         let arrival =
             async { while !matches!(feed.next().await, Update::Hook(hook) if hook.session == session) {} };
         let trial = HookTrial { folder: &self.paths.state, session: &session, arrival: Box::pin(arrival) };
         let mut checks = program.setup.diagnose(trial).await;
         if self.programs.iter().filter(|other| other.name == program.name).count() > 1 {
-            let (variable, value) = program.driver.account_variable();
             for check in &mut checks {
                 check.detail = format!("{}: {}", program.account(), check.detail);
-                if let Some(value) = value {
+                if let Some((variable, Some(value))) = program.driver.account_variable() {
                     check.fix = check.fix.replace("run `", &format!("run `{variable}={} ", value.display()));
                 }
             }
@@ -153,7 +158,7 @@ impl Doctor {
             );
         }
         let homes =
-            Vec::from_iter(self.programs.iter().map(|program| program.setup.home().display().to_string()));
+            Vec::from_iter(self.programs.iter().filter(|one| one.is_observed()).map(|one| one.account()));
         Check::ok("file watches", format!("on {}", homes.join(", ")))
     }
 }
@@ -173,7 +178,7 @@ async fn environment(paths: &Paths) -> Check {
         );
     }
     // Agents get the file as it is now. The daemon's own settings are read when it starts.
-    let is_daemons = |name: &str| name.starts_with("BULLPEN_") || name == "CLAUDE_CONFIG_DIR";
+    let is_daemons = |name: &str| name.starts_with("BULLPEN_") || PROGRAM_HOMES.contains(&name);
     if variables.iter().any(|(name, value)| is_daemons(name) && std::env::var(name).as_ref() != Ok(value)) {
         return Check::failed(
             name,

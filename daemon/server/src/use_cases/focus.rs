@@ -90,10 +90,13 @@ impl Focusing {
 
     /// The id of the session that speaks.
     pub fn own_session(&self, speaker: Option<&Speaker>) -> Result<String, Error> {
-        let own =
-            if let Some(Speaker::Session(pid)) = speaker { self.live_state.session_of(*pid) } else { None };
+        let own = match speaker {
+            Some(Speaker::Session(pid)) => self.live_state.session_of(*pid),
+            Some(Speaker::Conversation(id)) => Some(id.clone()),
+            _ => None,
+        };
         own.ok_or_else(|| {
-            let reason = "this call comes from no Claude Code session; name one, as with `--session`";
+            let reason = "this call comes from no session; name one, as with `--session`";
             Error::NoSuchSession(reason.to_owned())
         })
     }

@@ -1,10 +1,12 @@
 //! Installing each part of the set-up for one account, and removing it.
 
-use bullpen_agent::Programs;
-use bullpen_base::database::Database;
-use bullpen_base::task::off_thread;
-use bullpen_dbus::{Error, SetupPart};
+use std::io;
 use std::path::Path;
+
+use bullpen_agent::{Programs, Settings, change_files};
+use bullpen_base::database::Database;
+use bullpen_core::choices;
+use bullpen_dbus::{Error, SetupPart};
 
 use crate::status_line;
 
@@ -15,40 +17,42 @@ pub struct Installing {
 }
 
 impl Installing {
-    /// `words` are the path of `bullpen` and the status line's arguments, and none remove the part. An empty
-    /// `account` is the default one. Returns the file or folder that has the part, and whether it changed.
+    /// `words` are the path of `bullpen` and the status line's arguments, and none remove the part. `whose` is the
+    /// name of a program, the folder of an account, or empty for the default one. Returns the file or folder that has
+    /// the part, and whether it changed.
     pub async fn set(
         &self,
-        account: &str,
+        whose: &str,
         part: SetupPart,
         words: Vec<String>,
     ) -> Result<(String, bool), Error> {
-        let program = self.programs.with_account("", account)?;
+        let program = self.programs.named(whose).or_else(|_| self.programs.with_account("", whose))?;
         let (setup, database, bullpen) =
             (program.setup.clone(), self.database.clone(), words.first().cloned());
         bullpen.as_deref().map(check_program).transpose()?;
-        let (path, outcome) = match part {
-            SetupPart::Hooks => {
-                (setup.hooks_path(), off_thread(move || Ok(setup.set_hooks(bullpen.as_deref())?)).await?)
+        let (path, changed) = match setup.settings().map(Settings::path) {
+            _ if setup.parts().contains(&part) => setup.set(part, bullpen.as_deref()).await?,
+            Some(file) if part == SetupPart::StatusLine => {
+                let set = move |settings: &dyn Settings| status_line::set(&database, settings, &words);
+                let change = move |_: &Path| {
+                    setup
+                        .settings()
+                        .map_or(Ok(false), set)
+                        .map_err(|error| io::Error::other(format!("{error:#}")))
+                };
+                change_files(file, change).await?
             }
-            SetupPart::StatusLine => (
-                setup.settings_path(),
-                off_thread(move || status_line::set(&database, &*setup, &words)).await?,
-            ),
-            SetupPart::Channel => {
-                return Ok((program.account(), setup.set_mcp_server(bullpen.as_deref()).await?));
-            }
-            SetupPart::Unknown => {
-                return Err(Error::InvalidArgument(
-                    "the part has to be hooks, channel or statusline".to_owned(),
-                ));
+            file => {
+                let parts =
+                    setup.parts().iter().chain(file.map(|_| &SetupPart::StatusLine)).map(ToString::to_string);
+                return Err(Error::InvalidArgument(format!(
+                    "the parts of {} are: {}",
+                    program.title,
+                    choices(parts)
+                )));
             }
         };
-        let path = path.display().to_string();
-        match outcome {
-            Ok(changed) => Ok((path, changed)),
-            Err(error) => Err(Error::Failed(format!("cannot change {path}: {error:#}"))),
-        }
+        Ok((path.display().to_string(), changed))
     }
 }
 

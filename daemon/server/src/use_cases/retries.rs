@@ -35,7 +35,7 @@ impl Retries {
         let (pane, program) = (Pane::of(pid, &self.terminals).await?, self.programs.named(&program).ok()?);
         let mut known = None;
         while retries_in_terminal(&self.live_state.session(&id)?) {
-            let retry = program.discovery.read_retry(&pane.text().await.ok()?);
+            let retry = program.discovery.as_ref()?.read_retry(&pane.text().await.ok()?);
             let is_news = |retry: &_| {
                 known.as_ref() != Some(retry)
                     && self.live_state.session(&id).is_some_and(|now| retries_in_terminal(&now))

@@ -42,11 +42,12 @@ pub struct Staffing {
 
 impl Staffing {
     /// If any part of `start` is refused, no agent and no worktree is left.
-    pub async fn add(&self, new: NewAgent, start: Start) -> Result<Agent, Error> {
+    pub async fn add(&self, mut new: NewAgent, start: Start) -> Result<Agent, Error> {
         let resumed = match &start.resume {
             Some(session) => Some(self.sessions.find(session).await?),
             None => None,
         };
+        new.program = new.program.or(resumed.as_ref().map(|session| session.program.clone()));
         let has_worktree = new.worktree;
         let agent = self.add_blank(new).await?;
         if let Err(refusal) = self.begin(&agent, start, resumed).await {
@@ -110,7 +111,12 @@ impl Staffing {
     }
 
     async fn hire(&self, freelancer: Session, name: String) -> Result<Agent, Error> {
-        let new = NewAgent { name, folder: freelancer.folder.clone(), ..NewAgent::default() };
+        let new = NewAgent {
+            name,
+            folder: freelancer.folder.clone(),
+            program: Some(freelancer.program.clone()),
+            ..NewAgent::default()
+        };
         let agent = self.add_blank(new).await?;
         if freelancer.state != State::Ended || !freelancer.title.is_empty() {
             // The session is the agent's either way, and only the next message depends on this.

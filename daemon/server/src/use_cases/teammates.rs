@@ -56,7 +56,7 @@ impl Teammates {
     /// Returns once the lead has gone, or has no teammate left.
     async fn follow(self, id: String) -> Option<()> {
         let (mut feed, session) = (self.live_state.feed(), self.live_state.session(&id)?);
-        let discovery = self.programs.named(&session.program).ok()?.discovery.clone();
+        let discovery = self.programs.named(&session.program).ok()?.discovery.clone()?;
         let lead = Lead { id, pane: Pane::of(session.pid, &self.terminals).await?, discovery };
         while self.live_state.snapshot().sessions.iter().any(|session| session.lead == lead.id) {
             let dialog = self.dialog_of(&lead).await;

@@ -1,26 +1,33 @@
 //! A chat that has a budget. Its process stops before each call to the model, and goes on once the ledger has
 //! counted its last reply and shows room for more.
+//!
+//! A program that cannot stop there has its messages held back instead. If it tells what it spends in mid-turn, its
+//! turn is interrupted, and a message to go on is held back.
 
 use std::future::pending;
 use std::time::Duration;
 
 use bullpen_agent::driver::Control;
 use bullpen_agent::prompt::{Answer, Prompt};
-use bullpen_base::id::new_id;
-use bullpen_base::id::session_id;
-use bullpen_core::Fact;
-use bullpen_core::SessionId;
-use bullpen_dbus::{Budget, Error, RequestRoute, dollars};
+use bullpen_base::clock::now;
+use bullpen_base::environment::Login;
+use bullpen_base::id::{new_id, session_id};
+use bullpen_core::{Fact, SessionId};
+use bullpen_dbus::{Ability, Budget, Error, RequestRoute, dollars};
 use bullpen_index::Scope;
 use tokio::time::Instant;
 
 use super::{Runner, warn};
-use crate::chat::child::Child;
+use crate::chat::child::{Child, Gate};
+use crate::chat::content::Content;
 use crate::inbox::{Asking, Pending};
 
 /// A reply is in the transcript some 100 ms after it ends.
 const TRANSCRIPT_LAG: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(20);
+/// How long a turn may take to end after an interrupt.
+const STOPPING: Duration = Duration::from_secs(10);
+const GO_ON: &str = "Your turn was paused for its budget. Go on.";
 
 pub struct BudgetRequest {
     budget: Budget,
@@ -48,6 +55,56 @@ impl Runner {
         Ok(())
     }
 
+    /// If not, the message with this id waits at a gate of the daemon's own.
+    pub(super) async fn has_budget_for(&mut self, message: &str) -> Result<bool, Error> {
+        if self.used_up_without_gate().await?.is_none() {
+            self.drop_gate_of(message);
+            return Ok(true);
+        }
+        let gates = &mut self.running()?.gates;
+        if gates.iter().all(|gate| gate.request != message) {
+            gates.push(Gate { request: message.to_owned(), run: None, since: now() });
+        }
+        self.keep_gates().await;
+        Ok(false)
+    }
+
+    pub(super) fn drop_gate_of(&mut self, message: &str) {
+        let Some(child) = &mut self.child else { return };
+        if child.gates.extract_if(.., |gate| gate.request == message).count() > 0 {
+            self.withdraw_budget_request();
+        }
+    }
+
+    pub(super) async fn check_spending(&mut self) {
+        let is_spending = |child: &mut Child| std::mem::take(&mut child.has_spent) && child.state.busy;
+        if self.child.as_mut().is_some_and(is_spending) {
+            self.pause_if_used_up().await.unwrap_or_else(warn);
+        }
+    }
+
+    async fn pause_if_used_up(&mut self) -> Result<(), Error> {
+        if self.used_up_without_gate().await?.is_some() {
+            self.control(Control::Interrupt).await?;
+            self.read_until(STOPPING, |child| !child.state.busy).await;
+            self.send(new_id(), Content::new(GO_ON.to_owned(), Vec::new())?, Login::default()).await?;
+        }
+        Ok(())
+    }
+
+    async fn used_up_without_gate(&self) -> Result<Option<Budget>, Error> {
+        let is_counted = self.program.abilities.contains(&Ability::Usage);
+        let Some(child) = self
+            .child
+            .as_ref()
+            .filter(|child| is_counted && child.settings.is_gated && !child.protocol.has_gate())
+        else {
+            return Ok(None);
+        };
+        self.await_count(&session_id(&child.state.session)?, Vec::new()).await?;
+        self.context.budgets.used_up(self.agent().as_ref()).await
+    }
+
     /// Somebody may have raised the budget that it waits for, or taken that away.
     pub(super) async fn follow_budgets(&mut self) {
         self.keep_gates().await;
@@ -68,7 +125,7 @@ impl Runner {
         let Err(error) = self.pass_or_ask().await else { return };
         tracing::warn!("cannot check a budget: {}", error.message());
         if let Some(child) = &mut self.child {
-            let interruption = child.protocol.control(&new_id(), Control::Interrupt);
+            let interruption = child.protocol.control(&new_id(), Control::Interrupt).into_lines();
             child.gates.clear();
             self.pass_on(&interruption).await;
         }
@@ -125,6 +182,11 @@ impl Runner {
             return self.keep_gates().await;
         }
         self.release_unread().await;
+        self.drop_unposted().await;
+        // Mail that is held back would ask again at once, so it waits for the next process.
+        if !self.mail.is_empty() {
+            return self.release().await.unwrap_or_else(warn);
+        }
         self.control(Control::Interrupt).await.map(drop).unwrap_or_else(warn);
     }
 

@@ -1,11 +1,12 @@
 //! A chat's process: how it starts, is found again, and ends.
 
 use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use bullpen_agent::Executable;
 use bullpen_agent::discovery::LiveProcess;
-use bullpen_agent::driver::{ChatLaunch, Control, Standing, TurnEnd};
+use bullpen_agent::driver::{ChatLaunch, Control, Greeting, Standing, TurnEnd};
 use bullpen_base::clock::{now, now_usec};
 use bullpen_base::id::{new_id, session_id};
 use bullpen_base::process;
@@ -16,7 +17,7 @@ use rustix::process::Signal;
 use tokio::time::Instant;
 
 use super::{Runner, warn};
-use crate::chat::child::{Child, STOPPED, Settings};
+use crate::chat::child::{Child, STOPPED};
 use crate::chat::record::{Crash, Record};
 use crate::chat::{Footing, Target, detached, outbox};
 use crate::supervise;
@@ -29,13 +30,13 @@ const POLL: Duration = Duration::from_millis(20);
 impl Runner {
     pub(super) async fn adopt(&mut self) -> Result<(), Error> {
         let folder = self.keeper_folder();
-        match Child::open(folder.clone(), self.program.driver.protocol(&self.record().cwd())) {
+        match Child::open(folder.clone(), &self.program, &self.record().cwd(), &self.context).await {
             Ok(child) => self.child = Some(child),
             // There is none, or its daemon died before it had started.
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 self.settle_all(None, None).await;
                 supervise::remove(&folder);
-                return Ok(());
+                return self.update(|record| record.running = None).await;
             }
             Err(error) => {
                 return Err(Error::Failed(format!(
@@ -47,15 +48,17 @@ impl Runner {
         self.read_until(Executable::PATIENCE, |child| !child.kept.is_behind()).await;
         if self.child.as_ref().is_some_and(|child| child.kept.is_over()) {
             self.bury().await;
+        } else if self.child.as_ref().is_some_and(|child| !child.protocol.is_open()) {
+            // Its daemon died in the middle of the handshake.
+            self.close().await;
         }
         Ok(())
     }
 
     pub(super) async fn ensure_running(&mut self) -> Result<(), Error> {
-        let mut settings = self.wanted_settings();
         if let Some(child) = &self.child {
             let is_going = child.kept.is_over() || child.kept.was_told_to_end();
-            let mut is_outdated = child.settings.instructions != settings.instructions;
+            let mut is_outdated = child.settings.instructions != self.wanted_settings().instructions;
             if child.settings.is_restricted && !is_going {
                 // A folder that had no configuration may have some now, or may have been trusted. The process
                 // does not read the folder, so it has to be told of a rule that was taken back there.
@@ -71,7 +74,8 @@ impl Runner {
         if self.context.is_hollow(&self.record().session).await {
             self.update(|record| record.session = new_id()).await?;
         }
-        let cwd = self.find_footing().await?;
+        let transcript = self.find_footing().await?;
+        let (cwd, mut settings) = (self.record().cwd(), self.wanted_settings());
         let standing = self.trust.standing(&cwd).await?;
         let own_rules = self.admit(standing).await?;
         settings.is_restricted = own_rules.is_some();
@@ -81,10 +85,25 @@ impl Runner {
                 "process {other} has just opened this conversation; send it again"
             )));
         }
-        let child = self.launch(&executable, &settings).await;
-        self.child = Some(child.inspect_err(|_| supervise::remove(&self.keeper_folder()))?);
+        let (record, folder) = (self.record(), self.keeper_folder());
+        let launch = ChatLaunch {
+            session: &session_id(&record.session)?,
+            transcript,
+            cwd: &cwd,
+            mode: &settings.mode,
+            model: &settings.model,
+            specialist: record.specialist.as_deref().unwrap_or_default(),
+            name: record.name.as_deref(),
+            instructions: Child::prepare(&folder, &record, &self.program, &settings)
+                .inspect_err(|_| supervise::remove(&folder))
+                .map_err(failed)?,
+            may_allow_all: !rustix::process::geteuid().is_root(),
+            is_restricted: settings.is_restricted,
+        };
+        self.child =
+            Some(self.launch(&executable, &launch).await.inspect_err(|_| supervise::remove(&folder))?);
 
-        let ready = match self.control(Control::Greet).await {
+        let ready = match self.open(&launch).await {
             Ok(greeting) if greeting.seems_logged_out => {
                 self.program.driver.check_login(&executable, &cwd).await
             }
@@ -103,41 +122,47 @@ impl Runner {
         ready
     }
 
-    /// Takes the account that the next process needs, and returns the folder that it works in.
-    async fn find_footing(&mut self) -> Result<String, Error> {
-        let target = Target::of_chat(self.agent(), self.record());
-        let Footing { program, stand_in_folder } = self.context.footing(&target).await?;
-        (self.trust, self.program) = (self.context.trust_for(&program), program.clone());
-        self.update(|record| (record.account, record.stand_in_folder) = (program.account(), stand_in_folder))
-            .await?;
-        Ok(self.record().cwd())
+    async fn open(&mut self, launch: &ChatLaunch<'_>) -> Result<Greeting, Error> {
+        self.control(Control::Open(launch)).await?;
+        let context = self.context.clone();
+        self.running()?.save_checkpoint(&context);
+        self.follow_child().await;
+        self.control(Control::Greet).await
     }
 
-    async fn launch(&self, executable: &Executable, settings: &Settings) -> Result<Child, Error> {
-        let (record, folder) = (self.record(), self.keeper_folder());
-        let chat = ChatLaunch {
-            session: &session_id(&record.session)?,
-            resumes: self.context.transcript(&record.session).await.is_some(),
-            mode: &settings.mode,
-            model: &settings.model,
-            specialist: record.specialist.as_deref().unwrap_or_default(),
-            name: record.name.as_deref(),
-            instructions: Child::prepare(&folder, &record, &self.program, settings).map_err(failed)?,
-            may_allow_all: !rustix::process::geteuid().is_root(),
-            is_restricted: settings.is_restricted,
+    /// Takes the program, the account and the folder that the next process needs. Returns the transcript to resume.
+    async fn find_footing(&mut self) -> Result<Option<PathBuf>, Error> {
+        let target = Target::of_chat(self.agent(), self.record());
+        let Footing { program, transcript, stand_in_folder } = self.context.footing(&target).await?;
+        (self.trust, self.program) = (self.context.trust_for(&program), program.clone());
+        let change = |record: &mut Record| {
+            (record.program, record.account) = (program.name.to_owned(), program.account());
+            record.stand_in_folder = stand_in_folder;
         };
-        let mut command = executable.command();
-        command.current_dir(record.cwd()).env("PWD", record.cwd()).envs(detached::marks(&record));
-        self.program.driver.add_chat_arguments(&chat, &mut command);
+        self.update(change).await.map(|()| transcript)
+    }
+
+    /// For a chat that has been given a conversation of this program.
+    pub async fn take_program(&mut self, name: String) -> Result<(), Error> {
+        if self.child.is_some() || self.context.programs.named(&name)?.name == self.program.name {
+            return Ok(());
+        }
+        self.program = self.context.programs.named(&name)?.clone();
+        self.trust = self.context.trust_for(&self.program);
+        self.update(|record| (record.program, record.account) = (name, String::new())).await
+    }
+
+    async fn launch(&self, executable: &Executable, launch: &ChatLaunch<'_>) -> Result<Child, Error> {
+        let (folder, mut command) = (self.keeper_folder(), executable.command());
+        command.current_dir(launch.cwd).env("PWD", launch.cwd).envs(detached::marks(&self.record()));
+        self.program.driver.add_chat_arguments(executable, launch, &mut command).await?;
         let (limits, ports) = (executable.environment.limits, self.context.ports.clone());
         let starting = off_thread(move || {
             ports.apply(&mut command);
             supervise::spawn(&folder, None, &command, limits)
         });
-        starting
-            .await?
-            .and_then(|_| Child::open(self.keeper_folder(), self.program.driver.protocol(&record.cwd())))
-            .map_err(failed)
+        starting.await?.map_err(failed)?;
+        Child::open(self.keeper_folder(), &self.program, launch.cwd, &self.context).await.map_err(failed)
     }
 
     /// The user's own stop, which ends all that the chat has detached too.
@@ -218,7 +243,7 @@ impl Runner {
     }
 
     /// A turn, or background commands and scheduled prompts, which would end with the process.
-    async fn has_work(&mut self) -> bool {
+    pub(super) async fn has_work(&mut self) -> bool {
         let told = self.tells_of_work().await;
         let session = self.context.live_state.session(&self.record().session);
         told.unwrap_or(session.is_some_and(|session| session.shells > 0))
@@ -265,7 +290,7 @@ impl Runner {
         others.map(|(_, holder)| holder.pid).find(|pid| process::is_running(*pid, None))
     }
 
-    async fn close(&mut self) {
+    pub(super) async fn close(&mut self) {
         let Some(child) = &self.child else { return };
         if !child.kept.is_over() {
             child.kept.end();
@@ -280,6 +305,7 @@ impl Runner {
         let (folder, was_wanted) = (&child.kept.folder, child.kept.was_told_to_end());
         let (exit, pid) = (folder.exit(), folder.pids().map_or(0, |(_, pid)| pid));
         self.asked.clear();
+        self.mail.clear();
         self.withdraw_budget_request();
         self.answers.shutdown().await;
         self.context.streams.close(&child.state.session);

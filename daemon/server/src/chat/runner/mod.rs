@@ -1,7 +1,9 @@
 //! The task behind one chat. It does one thing at a time, and reads its child's output all the while.
 
 mod budget;
+mod control;
 mod lifecycle;
+mod posting;
 mod prompts;
 mod settings;
 mod trust;
@@ -11,14 +13,12 @@ use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bullpen_agent::Program;
 use bullpen_agent::driver::{Control, Greeting};
-use bullpen_agent::{Executable, Program};
 use bullpen_base::clock::now_usec;
 use bullpen_base::environment::Login;
-use bullpen_base::id::new_id;
-use bullpen_base::task::failed;
-use bullpen_core::SessionId;
-use bullpen_dbus::{Delivery, DeliveryRoute, DeliveryState, Error};
+use bullpen_core::{SessionId, Witness};
+use bullpen_dbus::{Delivery, DeliveryRoute, Error};
 use futures_util::future::BoxFuture;
 use tokio::sync::{mpsc, watch};
 use tokio::task::{AbortHandle, JoinSet};
@@ -31,9 +31,9 @@ use super::Context;
 use super::child::{Child, STOPPED};
 use super::content::Content;
 use super::outbox::Entry;
-use super::record::{Record, Running};
+use super::record::Record;
 use super::trust::Trust;
-use crate::supervise::{self, DISK_RETRY};
+use crate::supervise::DISK_RETRY;
 
 pub type Job = Box<dyn for<'a> FnOnce(&'a mut Runner) -> BoxFuture<'a, ()> + Send>;
 
@@ -49,6 +49,10 @@ pub struct Runner {
     answers: JoinSet<Option<Answered>>,
     trust_request: Option<TrustRequest>,
     budget_request: Option<BudgetRequest>,
+    /// The hive's messages that are yet to be posted, each with its id. The hive gives a new daemon those again.
+    mail: Vec<(String, String)>,
+    /// A message waits for the process to take one.
+    has_held_back: bool,
     /// What the sender of a message gave for the process that the message starts. It is never stored.
     login: Login,
 }
@@ -67,6 +71,8 @@ impl Runner {
             answers: JoinSet::new(),
             trust_request: None,
             budget_request: None,
+            mail: Vec::new(),
+            has_held_back: false,
             login: Login::default(),
         };
         // Format 1 did not note which conversations had begun.
@@ -113,6 +119,13 @@ impl Runner {
                 answer = trust::answer(&mut self.trust_request) => self.take_trust_answer(answer).await,
                 () = sleep_until(idle.unwrap_or_else(Instant::now)), if idle.is_some() => self.close_if_unused().await,
             }
+            self.check_spending().await;
+            if self.has_held_back && self.budget_request.is_none() {
+                self.post_queued().await;
+            }
+            if self.child.as_ref().is_some_and(|child| child.has_news) {
+                self.follow_child().await;
+            }
             if self.child.as_ref().is_some_and(|child| child.kept.is_over()) {
                 self.bury().await;
                 self.post_queued().await;
@@ -148,16 +161,21 @@ impl Runner {
         if self.trust_request.is_some() {
             return self.release().await;
         }
+        self.drop_unposted().await;
         if self.is_busy() { self.control(Control::Interrupt).await.map(drop) } else { Ok(()) }
     }
 
     /// It is `undelivered` afterwards, unless it was read meanwhile.
     pub async fn withdraw(&mut self, id: String) -> Result<(), Error> {
-        if self.trust_request.is_none() {
+        if self.was_posted(&id) {
             return self.control(Control::Withdraw(&id)).await.map(drop);
         }
-        self.context.outbox.set_undelivered(&id, STOPPED.to_owned()).await;
-        if self.under_way().is_empty() { self.release().await } else { Ok(()) }
+        self.drop_message(&id, STOPPED.to_owned()).await;
+        if self.trust_request.is_some() && self.under_way().is_empty() {
+            self.release().await
+        } else {
+            Ok(())
+        }
     }
 
     pub async fn greet(&mut self) -> Result<Greeting, Error> {
@@ -184,7 +202,8 @@ impl Runner {
         if record == before {
             return Ok(());
         }
-        let saved = record.save(&self.context.database).await;
+        let is_stored = Record { running: record.running, ..before.clone() } == record;
+        let saved = if is_stored { Ok(()) } else { record.save(&self.context.database).await };
         self.record.send_replace(record.clone());
         if let Some(former) = before.agent.as_ref().filter(|_| before.agent != record.agent) {
             self.context.live_state.set_conversation(former, None);
@@ -199,53 +218,6 @@ impl Runner {
             self.context.observer.host(record.id.clone(), shown).await;
         }
         saved
-    }
-
-    /// Hands the child every accepted message that it has not been handed yet.
-    async fn post_queued(&mut self) {
-        for Entry { delivery, .. } in
-            self.under_way().into_iter().filter(|entry| entry.delivery.state == DeliveryState::Queued)
-        {
-            match self.post(&delivery.id).await {
-                Ok(()) => {}
-                Err(Error::NotTrusted(_)) => return,
-                Err(error) => self.context.outbox.set_undelivered(&delivery.id, error.message()).await,
-            }
-        }
-    }
-
-    async fn post(&mut self, id: &str) -> Result<(), Error> {
-        if self.child.as_ref().is_some_and(|child| child.kept.was_posted(id)) {
-            return Ok(());
-        }
-        self.ensure_running().await?;
-        let Content { text, images } = self.context.outbox.content(id).await?;
-        let child = self.running()?;
-        child.kept.post(id, &child.protocol.message(id, &text, &images)).map_err(failed)
-    }
-
-    async fn control(&mut self, control: Control<'_>) -> Result<Greeting, Error> {
-        self.control_within(control, Executable::PATIENCE).await
-    }
-
-    async fn control_within(&mut self, control: Control<'_>, patience: Duration) -> Result<Greeting, Error> {
-        let (id, child) = (new_id(), self.running()?);
-        child.kept.post("control", &child.protocol.control(&id, control)).map_err(failed)?;
-        child.awaited = Some((id, None));
-        self.read_until(patience, |child| {
-            child.awaited.as_ref().is_some_and(|(_, response)| response.is_some())
-        })
-        .await;
-        let title = self.program.title;
-        let child = self.running()?;
-        match child.awaited.take().and_then(|(_, response)| response) {
-            Some(response) => response.map_err(|reason| Error::Failed(format!("{title} refused: {reason}"))),
-            None if child.kept.is_over() => Err(Error::Failed(format!(
-                "{title} exited: {}",
-                bullpen_core::one_line(&supervise::last_words(&child.kept.folder))
-            ))),
-            None => Err(Error::Failed(format!("{title} does not answer; `bullpen agent stop` ends it"))),
-        }
     }
 
     /// Reads until `is_done` holds, the child is over, or the time is up.
@@ -264,9 +236,13 @@ impl Runner {
             tracing::warn!("cannot read {}: {error}", child.kept.folder.output().display());
             return tokio::time::sleep(DISK_RETRY).await;
         }
-        if child.kept.is_behind() {
-            return;
-        }
+        self.follow_child().await;
+    }
+
+    /// Shows what the child has said, once all of that has been read.
+    async fn follow_child(&mut self) {
+        let Some(child) = self.child.as_mut().filter(|child| !child.kept.is_behind()) else { return };
+        child.has_news = false;
         if let Some((failed, session)) =
             child.ended.take_if(|_| !child.state.busy).zip(SessionId::new(&child.state.session))
         {
@@ -275,16 +251,13 @@ impl Runner {
         if let Some(limits) = child.limits.take() {
             self.context.limits.note(&child.state.session, &self.program.account(), limits);
         }
-        let is_known = {
-            let record = self.record.borrow();
-            record.running.is_some()
-                && record.session == child.state.session
-                && record.failure == child.state.failure
-        };
-        if !is_known && let Some((keeper, pid)) = child.kept.folder.pids() {
+        let Record { running: known, session, failure, .. } = self.record.borrow().clone();
+        let is_known = known.is_some()
+            && (&session, &failure) == (&child.state.session, &child.state.failure)
+            && (self.program.witness() == Witness::Registry || known == child.running());
+        if !is_known && let Some(running) = child.running() {
             // One that went while no daemon ran has left output to read, and must not be shown as live again.
-            let is_live = self.record.borrow().running.is_some() || !child.kept.is_over();
-            let running = is_live.then_some(Running { keeper, pid, started: child.started });
+            let running = (known.is_some() || !child.kept.is_over()).then_some(running);
             let (session, failure) = (child.state.session.clone(), child.state.failure.clone());
             let note = |record: &mut Record| {
                 (record.running, record.crash, record.failure) = (running, None, failure);

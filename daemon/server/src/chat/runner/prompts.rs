@@ -23,7 +23,7 @@ impl Runner {
         let Some(child) = &mut self.child else { return };
         let mut lines = Vec::new();
         if let Some(rules) = rules {
-            lines = child.protocol.control(&new_id(), Control::Rules(&rules));
+            lines = child.protocol.control(&new_id(), Control::Rules(&rules)).into_lines();
         }
         lines.extend(child.protocol.answer(&request, &prompt, &answer));
         self.pass_on(&lines).await;
@@ -31,7 +31,9 @@ impl Runner {
 
     /// The user has been told that the answer is in, so a full disk only delays it.
     pub(super) async fn pass_on(&mut self, answer: &[u8]) {
-        while let Some(Err(error)) = self.child.as_mut().map(|child| child.kept.post("answer", answer)) {
+        while let Some(child) = &mut self.child
+            && let Err(error) = child.post("answer", answer, &self.context).await
+        {
             if error.kind() != std::io::ErrorKind::StorageFull {
                 return tracing::warn!("cannot pass on an answer: {error}");
             }

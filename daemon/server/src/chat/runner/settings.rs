@@ -1,5 +1,6 @@
 //! Keeps a process's mode and model, and its agent's, the same. Either side may change first.
 
+use bullpen_agent::Executable;
 use bullpen_agent::driver::Control;
 use bullpen_core::Fact;
 use bullpen_dbus::{ALLOW_ALL, Agent, DEFAULT_MODE, Error};
@@ -59,7 +60,10 @@ impl Runner {
 
     pub(super) fn wanted_settings(&self) -> Settings {
         match self.agent() {
-            Some(Agent { permission_mode: mode, model, instructions, .. }) => {
+            Some(Agent { permission_mode, model, instructions, program, .. }) => {
+                // A conversation may be of another program than its agent's.
+                let model = if program == self.program.name { model } else { String::new() };
+                let mode = self.program.known_mode(&permission_mode).to_owned();
                 Settings { mode, model, instructions, ..Settings::default() }
             }
             None => {
@@ -112,19 +116,38 @@ impl Runner {
         let Some(child) = self.child.as_ref().filter(|child| !child.kept.is_over()) else { return Ok(()) };
         match choice {
             Choice::Mode(mode) if mode != child.state.mode => {
-                self.control(Control::Mode(&mode)).await?;
+                if !self.change(Control::Mode(&mode)).await? {
+                    return Ok(());
+                }
                 let child = self.running()?;
                 child.state.mode.clone_from(&mode);
                 child.agree(|settings| settings.mode = mode);
                 self.show_mode();
             }
             Choice::Model(model) if model != child.settings.model => {
-                self.control(Control::Model(&model)).await?;
+                if !self.change(Control::Model(&model)).await? {
+                    return Ok(());
+                }
                 self.running()?.agree(|settings| settings.model = model);
             }
             _ => {}
         }
         Ok(())
+    }
+
+    /// False if the process has been closed, since only the next one can have that.
+    async fn change(&mut self, control: Control<'_>) -> Result<bool, Error> {
+        if self.try_control(control, Executable::PATIENCE).await?.is_some() {
+            return Ok(true);
+        }
+        if self.has_work().await {
+            let title = self.program.title;
+            return Err(Error::Busy(format!(
+                "{title} takes that only as it starts, and it is at work; interrupt it, or wait"
+            )));
+        }
+        self.close().await;
+        Ok(false)
     }
 
     pub(super) fn agent(&self) -> Option<Agent> {

@@ -1,8 +1,8 @@
-//! Ending a turn, in a chat or in one of the daemon's terminals.
+//! Ending a turn, in a chat, in one of the daemon's terminals, or through a liaison.
 
 use std::time::Duration;
 
-use bullpen_core::Status;
+use bullpen_core::{Process, Status, Witness};
 use bullpen_dbus::{Error, Session};
 use futures_util::future::join_all;
 
@@ -17,6 +17,9 @@ impl Messaging {
         let session = self.target(who).await?.session.unwrap_or_default();
         if let Some(terminal) = self.terminals.of_session(&session) {
             return self.press_escape(&terminal.id, &session).await;
+        }
+        if let Some(outcome) = self.chats.interrupt_outside(&session).await {
+            return outcome;
         }
         let Some(chat) = self.own_chat(who).await? else { return Ok(()) };
         chat.interrupt().await
@@ -43,7 +46,8 @@ impl Messaging {
         for _ in 0..PRESSES {
             let entries = self.sessions.observer.entries.borrow().clone();
             let rests = entries.iter().any(|entry| {
-                entry.process.session.as_str() == session && entry.process.status == Status::Idle
+                let Process { session: id, status, witness, .. } = &entry.process;
+                id.as_str() == session && *status == Status::Idle && *witness != Witness::Transcript
             });
             if is_busy() && !rests {
                 handle.send_key("escape").await?;

@@ -2,11 +2,6 @@
 
 use bullpen_core::Purpose;
 
-#[rustfmt::skip]
-const READING_TOOLS: &[&str] = &[
-    "Read", "Grep", "Glob", "LS", "LSP", "NotebookRead", "WebFetch", "WebSearch", "ToolSearch", "Skill",
-    "TaskOutput", "BashOutput", "TaskList", "TaskGet", "ListMcpResourcesTool", "ReadMcpResourceTool",
-];
 /// In the name of an MCP tool.
 const READING_VERBS: &[&str] = &["get", "list", "read", "search", "find", "fetch", "view", "show"];
 #[rustfmt::skip]
@@ -29,17 +24,11 @@ const RUNNERS: &[&str] = &[
     "swift", "time", "timeout", "uv", "uvx", "yarn",
 ];
 
-pub(crate) fn of_tool(name: &str) -> Purpose {
-    let of_server = name.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
-    match name {
-        "Agent" | "Task" => Purpose::Delegates,
-        _ if READING_TOOLS.contains(&name) => Purpose::Reads,
-        _ if of_server.is_some_and(|(_, tool)| has_word(tool, READING_VERBS)) => Purpose::Reads,
-        _ => Purpose::Other,
-    }
+pub fn of_mcp_tool(name: &str) -> Purpose {
+    if has_word(name, READING_VERBS) { Purpose::Reads } else { Purpose::Other }
 }
 
-pub(crate) fn of_edit(file: &str) -> Purpose {
+pub fn of_edit(file: &str) -> Purpose {
     let name = file.rsplit('/').next().unwrap_or(file);
     let is_claudes = |folder: &str| file.contains(".claude/") && file.contains(folder);
     let is_memory = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "MEMORY.md", "SKILL.md"].contains(&name);
@@ -55,7 +44,7 @@ pub(crate) fn of_edit(file: &str) -> Purpose {
 }
 
 /// A command checks if any of its parts does, and reads if all of them do.
-pub(crate) fn of_command(command: &str) -> Purpose {
+pub fn of_command(command: &str) -> Purpose {
     let plain = command.replace("2>&1", "").replace("2>/dev/null", "");
     // What follows is the text of a file, and no command.
     let (plain, _) = plain.split_once("<<").unwrap_or((&plain, ""));

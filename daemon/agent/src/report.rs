@@ -1,9 +1,9 @@
-//! The wording of what Claude Code reports to its terminal through OSC 7501.
+//! The wording of what a program reports to its terminal through OSC 7501.
 
 use bullpen_core::{Report, Wait, WaitKind, one_line};
 use bullpen_dbus::ProgramStatus;
 
-pub fn report(status: ProgramStatus, kind: &str, message: &str) -> Report {
+pub fn read_report(status: ProgramStatus, kind: &str, message: &str) -> Report {
     let wait = |kind, lead| Wait { kind, what: one_line(message.strip_prefix(lead).unwrap_or(message)) };
     match (status, kind) {
         (ProgramStatus::Blocked | ProgramStatus::Error, _) if message.trim().is_empty() => Report::Working,

@@ -7,12 +7,13 @@ use std::borrow::Cow;
 use std::fmt;
 
 use bstr::ByteSlice;
+use bullpen_core::Time;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 
 #[derive(Debug, Default)]
-pub(crate) struct Object<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
+pub struct Object<'a>(Vec<(Cow<'a, str>, &'a RawValue)>);
 
 impl<'a> Object<'a> {
     pub fn parse(json: &'a str) -> Option<Self> {
@@ -58,6 +59,14 @@ impl<'a> Object<'a> {
         self.text(key).is_some_and(|text| text == expected)
     }
 
+    pub fn number(&self, key: &str) -> u64 {
+        self.get(key).unwrap_or(0)
+    }
+
+    pub fn time(&self, key: &str) -> Option<Time> {
+        parse_time(&self.text(key)?)
+    }
+
     pub fn flag(&self, key: &str) -> bool {
         self.get(key).unwrap_or(false)
     }
@@ -80,9 +89,34 @@ impl<'a> Object<'a> {
     }
 }
 
-/// The first `T` that begins a line of what the `claude` program has printed. That program may be a wrapper,
+pub fn parse_time(text: &str) -> Option<Time> {
+    text.parse::<jiff::Timestamp>().ok()?.as_millisecond().try_into().ok().map(Time)
+}
+
+/// A provider's error often comes as its JSON, perhaps after some words. This puts its message in the JSON's place.
+pub fn readable_error(error: &str) -> String {
+    let (words, json) = error.split_at(error.find('{').unwrap_or(error.len()));
+    let fields = Object::parse(json).unwrap_or_default();
+    match fields.object("error").text("message").or(fields.text("message")) {
+        Some(message) => format!("{words}{message}"),
+        None => error.to_owned(),
+    }
+}
+
+/// The line with which JSON-RPC refuses a request of an unknown kind.
+pub fn method_not_found(id: &Value, method: &str) -> Vec<u8> {
+    let error = json!({"code": -32601, "message": format!("Bullpen does not support the request {method}")});
+    line(&json!({"jsonrpc": "2.0", "id": id, "error": error}))
+}
+
+/// One line of a protocol or a transcript.
+pub fn line(value: &Value) -> Vec<u8> {
+    format!("{value}\n").into_bytes()
+}
+
+/// The first `T` that begins a line of what a program has printed. That program may be a wrapper,
 /// which prints lines of its own.
-pub(crate) fn printed<'a, T: Deserialize<'a>>(output: &'a str) -> Option<T> {
+pub fn printed<'a, T: Deserialize<'a>>(output: &'a str) -> Option<T> {
     let starts = [0].into_iter().chain(output.match_indices('\n').map(|(end, _)| end + 1));
     let mut rests = starts.map(|start| &output[start..]).filter(|rest| rest.starts_with(['{', '[']));
     rests.find_map(|rest| serde_json::Deserializer::from_str(rest).into_iter().next()?.ok())

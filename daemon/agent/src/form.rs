@@ -1,13 +1,13 @@
 //! An elicitation: an MCP server asks the user to fill in a form, to confirm something, or to open a page.
 
-use bullpen_agent::prompt::Answer;
+use crate::prompt::Answer;
 use bullpen_dbus::{Choice, Question};
 use serde_json::{Map, Value, json};
 
 use crate::json::Object;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(super) struct Form {
+pub struct Form {
     /// The server's message, and the address of its page.
     pub text: String,
     fields: Vec<Field>,
@@ -21,8 +21,9 @@ struct Field {
 }
 
 impl Form {
-    pub fn read(request: &Object<'_>) -> Self {
-        let schema = request.object("requested_schema");
+    /// Each program spells the key of the schema in its own way.
+    pub fn read(request: &Object<'_>, schema_key: &str) -> Self {
+        let schema = request.object(schema_key);
         let required = schema.strings("required");
         let properties: Map<String, Value> = schema.get("properties").unwrap_or_default();
         let field = |(name, schema)| Field { is_required: required.contains(&name), name, schema };
@@ -157,7 +158,7 @@ mod tests {
         });
         let request =
             json!({"requested_schema": {"properties": properties, "required": ["stage"]}}).to_string();
-        let form = Form::read(&Object::parse(&request).unwrap());
+        let form = Form::read(&Object::parse(&request).unwrap(), "requested_schema");
         let content =
             |answers: &[&str]| form.content(&Vec::from_iter(answers.iter().map(|one| one.to_string())));
         assert_eq!(

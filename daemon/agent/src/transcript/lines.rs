@@ -6,16 +6,17 @@ use bullpen_base::compressed::Reader;
 use std::io;
 use std::path::Path;
 
-use bullpen_agent::transcript::Bookmark;
+use crate::transcript::Bookmark;
+use memchr::memmem::Finder;
 use memchr::{memchr, memchr_iter, memrchr};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-pub(super) const MAX_LINE_BYTES: usize = 64 << 20;
+pub const MAX_LINE_BYTES: usize = 64 << 20;
 /// Small enough to stay in the processor's cache between the read and the search.
 const BLOCK_BYTES: usize = 128 << 10;
 const SEAM_BYTES: u64 = 1024;
 
-pub(super) struct Lines {
+pub struct Lines {
     file: Reader,
     pub length: u64,
     /// Lines over the limit.
@@ -142,6 +143,17 @@ impl Lines {
         }
         Ok(0)
     }
+}
+
+/// The lines of a block that have this word, and no others.
+pub fn lines_with<'a>(word: &'a Finder<'_>, mut block: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+    std::iter::from_fn(move || {
+        let found = word.find(block)?;
+        let start = memrchr(b'\n', &block[..found]).map_or(0, |newline| newline + 1);
+        let (line, rest) = block.split_at(found + memchr(b'\n', &block[found..])?);
+        block = rest;
+        Some(line[start..].strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line[start..]))
+    })
 }
 
 #[cfg(test)]
