@@ -102,8 +102,8 @@
     </method>
 
     <!--
-      Sums, grouped `by` any of day, project, model and session. Days are in order, and other rows
-      are by cost. Each has those of Day, Project, Model and Session (s) that it is grouped by,
+      Sums, grouped `by` any of day, project, model, program and session. Days are in order, and other rows
+      are by cost. Each has those of Day, Project, Model, Program and Session (s) that it is grouped by,
       Label and Color (s), Input, Output, CacheRead, CacheWrite, UnpricedTokens and Replies (t), and
       CostUSD (d). Options (s): since and until (days, both included), time_zone (an IANA name, else
       the daemon's), session and run. It waits for the usage index only.
@@ -119,7 +119,7 @@
     </method>
 
     <!--
-      The model table: Id, Name and Color (s), Aliases (as), ContextSize (t), and in US dollars for
+      The model table: Id, Name and Color (s), Aliases and Programs (as), ContextSize (t), and in US dollars for
       a million tokens Input, Output, CacheRead, CacheWrite5m and CacheWrite1h (d).
     -->
     <method name="ListModels">

@@ -12,7 +12,8 @@
       InvalidArgument. A caller that descends from a session speaks as its person. Any other speaks as
       the user, unless it names a connection, which hive_start then binds to a name.
       Options: connection (s), a random id; folder (s), from which relative paths start;
-      in_session (b), to wait a few seconds for a session that is only just starting.
+      in_session (b), to wait a few seconds for a session that is only just starting; session (s), the id of
+      the caller's session where one process runs several.
     -->
     <method name="Call">
       <annotation name="org.bullpen.Proxy" value="call_hive"/>

@@ -27,8 +27,9 @@
     </method>
 
     <!--
-      The programs that can run a session, the default one first. Each has Name and Title (s), Abilities (as:
-      chat, terminal, prompts, messages or usage), and Modes (s, a JSON list with id, name, effect and is_unlisted).
+      The programs that can run a session, the default one first. Each has Name, Title, Mark and Color (s), Installed (b),
+      Parts (as, for SetUp), Abilities (as: chat, terminal, prompts, messages, usage, specialists or accounts), and
+      Modes (s, a JSON list with id, name, effect and is_unlisted).
     -->
     <method name="ListPrograms">
       <annotation name="org.bullpen.Proxy" value="programs Program"/>
@@ -82,8 +83,9 @@
       <arg name="events" type="aa{sv}" direction="out"/>
     </method>
 
-    <!-- Installs a part for the account with this folder, which has to be among the Accounts of GetStatus. `part` is hooks,
-         channel or statusline. `words` are the absolute path of `bullpen` and any arguments of the status line.
+    <!-- Installs a part for the account with this folder, which has to be among the Accounts of GetStatus, or for
+         the program with this name. `part` is statusline, or one of the program's Parts.
+         `words` are the absolute path of `bullpen` and any arguments of the status line.
          With no words, the part is removed. -->
     <method name="SetUp">
       <annotation name="org.bullpen.Proxy" value="set_up"/>

@@ -36,7 +36,7 @@
     <property name="AlwaysLabel" type="s" access="read"/>
     <!-- A JSON list of {header, text, multiple, optional, options: [{label, description}]}. -->
     <property name="Questions" type="s" access="read"/>
-    <!-- chat, hook, channel, screen or hive. A channel has only a preview of a long input. A teammate's request is read from its lead's screen. -->
+    <!-- chat, hook, channel, connection, screen or hive. A channel has only a preview of a long input. A teammate's request is read from its lead's screen. -->
     <property name="Route" type="s" access="read"/>
     <property name="TimeUSec" type="t" access="read"/>
   </interface>

@@ -2,7 +2,7 @@
   "http://www.freedesktop.org/standards/dbus/1.0/introspect.dtd">
 <node>
   <!--
-    One live Claude Code session, at /org/bullpen/Office1/session/ID. In ID, each byte other than
+    One live session, at /org/bullpen/Office1/session/ID. In ID, each byte other than
     a letter or digit is _ and two hex digits. State becomes "ended" just before the object goes.
 
     An empty string or a zero means none, or not known. Times count microseconds from the epoch.
@@ -24,7 +24,7 @@
     <!-- The summaries of the tool calls that the wait may be for. Parallel calls can make it several. -->
     <property name="WaitingCalls" type="as" access="read"/>
     <property name="Title" type="s" access="read"/>
-    <!-- The user gave it a name in Claude Code. -->
+    <!-- The user gave it a name in its program. -->
     <property name="Named" type="b" access="read"/>
     <!-- The latest prompt, on one line. -->
     <property name="Prompt" type="s" access="read"/>
@@ -90,10 +90,10 @@
     <property name="FocusState" type="s" access="read"/>
     <property name="FocusDone" type="u" access="read"/>
     <property name="FocusTotal" type="u" access="read"/>
-    <!-- The condition of Claude Code's /goal. -->
+    <!-- The condition of Claude Code's /goal, or "Goal" where only the state is read. -->
     <property name="Goal" type="s" access="read"/>
     <property name="GoalMet" type="b" access="read"/>
-    <!-- active, met, failed or cleared. A goal that is over stays until the next turn. -->
+    <!-- active, met, failed, cleared, paused, blocked, limited or waiting. A goal that is over stays until the next turn. -->
     <property name="GoalState" type="s" access="read"/>
     <!-- How many turns the goal has judged. -->
     <property name="GoalTurns" type="u" access="read"/>

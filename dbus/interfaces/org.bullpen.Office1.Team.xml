@@ -23,6 +23,7 @@
 
     <!--
       It owns exactly `folder`, which is absolute or starts with ~. Options: role (s), room (s),
+      program (s, by default the first that is installed),
       account (s, the folder of one of the accounts), mode (s) and confirmed (b) as for Chat.SetMode, worktree (b: it works in a new git worktree of
       the folder), and resume (s, a session). With no resume it has a new conversation, or, unless
       fresh (b) is given, that of the one unnamed terminal which is open there. With trust (b), the

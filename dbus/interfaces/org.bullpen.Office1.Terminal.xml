@@ -9,7 +9,7 @@
     <property name="Id" type="s" access="read"/>
     <!-- Unique among those that are not closed. -->
     <property name="Name" type="s" access="read"/>
-    <!-- command (made by Start), shell or claude. -->
+    <!-- command (made by Start), shell, or claude for any agent's program. -->
     <property name="Kind" type="s" access="read"/>
     <property name="Command" type="s" access="read"/>
     <property name="Cwd" type="s" access="read"/>
@@ -25,7 +25,7 @@
     <!-- The agent for whom it was opened. -->
     <property name="Agent" type="s" access="read"/>
     <property name="Specialist" type="s" access="read"/>
-    <!-- The Claude Code session that runs in it, or that last did. -->
+    <!-- The session that runs in it, or that last did. -->
     <property name="Session" type="s" access="read"/>
     <!-- A command that is a coding agent. -->
     <property name="Worker" type="b" access="read"/>

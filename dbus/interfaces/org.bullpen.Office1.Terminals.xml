@@ -40,7 +40,7 @@
     </method>
 
     <!--
-      The program is shell or claude. Option for claude: specialist (s). This and OpenFor are the
+      The program is shell, or one with the ability terminal. Option for claude: specialist (s). This and OpenFor are the
       user's alone.
     -->
     <method name="Open">
@@ -52,7 +52,7 @@
     </method>
 
     <!--
-      Claude Code for an agent or a session, in place of its chat. The conversation is continue,
+      The own interface of an agent's or a session's program, in place of its chat. The conversation is continue,
       pick or new. With continue, it returns the terminal that is open already, if there is one.
       Busy while the chat is at work, or another terminal has the conversation.
     -->
@@ -148,7 +148,7 @@
       <arg name="terminal" type="a{sv}" direction="out"/>
     </method>
 
-    <!-- What the Claude Code session in it said after its last prompt or tool call. -->
+    <!-- What the session in it said after its last prompt or tool call. -->
     <method name="GetReply">
       <annotation name="org.bullpen.Proxy" value="last_reply"/>
       <annotation name="org.bullpen.ForAgents" value="true"/>

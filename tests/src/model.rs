@@ -324,7 +324,10 @@ fn next_step(request: &Value) -> Value {
 
 /// Takes what follows the mark.
 pub(crate) fn read_script(text: &str) -> Value {
-    let script: Value = serde_json::Deserializer::from_str(text).into_iter().next().unwrap().unwrap();
+    // A path needs no quotes, which would be escaped on their way through the hive.
+    let path = text.starts_with('/').then(|| json!(text.split([' ', '"', '\n']).next()));
+    let script =
+        path.unwrap_or_else(|| serde_json::Deserializer::from_str(text).into_iter().next().unwrap().unwrap());
     match script.as_str() {
         Some(file) => serde_json::from_slice(&fs::read(file).unwrap()).unwrap(),
         None => script,

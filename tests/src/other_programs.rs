@@ -98,7 +98,11 @@ impl Other {
     #[track_caller]
     pub fn start(self, world: &World, arguments: &[&str]) -> Tty {
         let tty = Tty::start(world, &[&[self.name()], arguments].concat(), &[], (400, 50));
-        tty.expect(if self == Self::Codex { "default ·" } else { "gpt-5.5" });
+        match self {
+            Self::Codex => tty.expect("default ·"),
+            // Pi shows its editor before it takes a prompt, and sets the title after.
+            _ => drop(crate::until("the title", || tty.written(), |written| written.contains("\x1b]0;"))),
+        }
         tty
     }
 }

@@ -98,16 +98,20 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         }
         Action::Model { agent, model, format } => {
             let known = client.models().await?;
-            if let Some(model) = model.as_ref().filter(|model| {
+            let is_unknown = |model: &String| {
                 known.iter().all(|one| !model.contains(&one.id) && !one.aliases.contains(model))
-            }) {
-                eprintln!(
-                    "warning: {} is not in `bullpen models`, so the next message may fail",
-                    printable(model)
-                );
-            }
+            };
             let agent = match model {
-                Some(model) => client.set_model(&agent, &model).await?,
+                Some(model) => {
+                    let agent = client.set_model(&agent, &model).await?;
+                    if is_unknown(&model) {
+                        eprintln!(
+                            "warning: {} is not in `bullpen models`, so the next message may fail",
+                            printable(&model)
+                        );
+                    }
+                    agent
+                }
                 None => client.find_agent(&agent).await?,
             };
             (
@@ -253,6 +257,7 @@ async fn list(client: &Client, format: Format) -> Result<()> {
     let columns = [
         Text("ID", 24),
         Text("NAME", 26),
+        table::PROGRAM,
         Text("STATE", 8),
         Text("SESSION", 8),
         Text("MODE", 10),
@@ -261,11 +266,25 @@ async fn list(client: &Client, format: Format) -> Result<()> {
         Text("FOLDER", usize::MAX),
     ];
     let rows = agents.into_iter().map(
-        |Agent { id, name, starred, state, session, role, room, cwd, permission_mode, mode_name, .. }| {
+        |Agent {
+             id,
+             name,
+             starred,
+             state,
+             session,
+             role,
+             room,
+             cwd,
+             program,
+             permission_mode,
+             mode_name,
+             ..
+         }| {
             let name = if starred { format!("{name} ★") } else { name };
             [
                 id.into(),
                 name.into(),
+                program.into(),
                 Cell::state(state),
                 short_id(&session).into(),
                 Cell(mode_name, if permission_mode == ALLOW_ALL { RED } else { PLAIN }),

@@ -29,6 +29,7 @@ pub async fn list(client: &Client, options: Sessions) -> Result<()> {
     let columns = [
         Text("ID", 8),
         Text("NAME", 24),
+        table::PROGRAM,
         Text("STATE", 8),
         Number("FOR"),
         Number("COST"),
@@ -40,6 +41,7 @@ pub async fn list(client: &Client, options: Sessions) -> Result<()> {
         [
             short_id(&session.id).into(),
             (&session.name).into(),
+            (&session.program).into(),
             Cell::state(session.state),
             session.timer().into(),
             session.cost().to_string().into(),

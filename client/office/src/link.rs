@@ -56,7 +56,7 @@ pub struct Link {
     closing: Arc<Notify>,
     host: Host,
     home: watch::Receiver<Home>,
-    programs: watch::Receiver<Vec<Program>>,
+    programs: watch::Sender<Vec<Program>>,
     reached: Reached,
 }
 
@@ -142,12 +142,12 @@ impl Link {
             Host::Here(_) => Home(gtk::glib::home_dir()),
             Host::Ssh(_) => Home::default(),
         });
-        let (own_programs, programs) = watch::channel(Vec::new());
+        let programs = watch::Sender::new(Vec::new());
         let (upkeep, closed) = (
             Upkeep {
                 host: host.clone(),
                 home: own_home,
-                programs: own_programs,
+                programs: programs.clone(),
                 status,
                 event,
                 reached: reached.clone(),
@@ -180,11 +180,35 @@ impl Link {
         self.home.borrow().clone()
     }
 
-    /// The modes of this program, or with no name those of the program that a new agent gets.
+    pub fn programs(&self) -> Vec<Program> {
+        self.programs.borrow().clone()
+    }
+
+    /// The user may have installed one, or named one in `config.yaml`, since the link was made.
+    pub async fn reload_programs(&self) {
+        if let Ok(client) = self.client()
+            && let Ok(programs) = client.programs().await
+        {
+            self.programs.send_replace(programs);
+        }
+    }
+
+    /// Those that are installed, or else the first, so that a start can say what is missing.
+    pub fn offered_programs(&self) -> Vec<Program> {
+        let mut programs = self.programs();
+        match programs.iter().any(|program| program.installed) {
+            true => programs.retain(|program| program.installed),
+            false => programs.truncate(1),
+        }
+        programs
+    }
+
+    pub fn program(&self, name: &str) -> Program {
+        self.programs.borrow().iter().find(|known| known.name == name).cloned().unwrap_or_default()
+    }
+
     pub fn modes(&self, program: &str) -> Vec<Mode> {
-        let programs = self.programs.borrow();
-        let found = programs.iter().find(|known| program.is_empty() || known.name == program);
-        found.map(Program::parsed_modes).unwrap_or_default()
+        self.program(program).parsed_modes()
     }
 
     pub fn client(&self) -> Result<Client> {

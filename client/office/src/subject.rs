@@ -222,6 +222,17 @@ impl Topic {
         if self.run.is_some() { None } else { snapshot.review_of(session, agent) }
     }
 
+    /// The name of the program that has the conversation.
+    pub fn program(&self) -> &str {
+        let agents = self.agent.as_ref().map(|agent| &*agent.program);
+        self.session
+            .as_ref()
+            .map(|session| &*session.program)
+            .filter(|name| !name.is_empty())
+            .or(agents)
+            .unwrap_or_default()
+    }
+
     pub fn folder(&self) -> &str {
         let agents = || self.agent.as_ref().map(|agent| &*agent.cwd);
         let terminals = || self.terminal.as_ref().map(|terminal| &*terminal.cwd);

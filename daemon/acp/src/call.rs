@@ -32,6 +32,7 @@ pub fn used(call: &ToolCall) -> ToolUse {
     let used = match call.kind {
         ToolKind::Execute => ToolUse::command(input.text("command").as_deref().unwrap_or(&title)),
         ToolKind::Edit if !file.is_empty() => ToolUse::edit(&file, diffs(call)),
+        _ if let Some(patch) = input.text("patchText") => patch_use(&patch),
         ToolKind::Read if !file.is_empty() => {
             ToolUse { tool: "Read".to_owned(), kind: CallKind::Read, file, ..ToolUse::default() }
         }
@@ -40,6 +41,19 @@ pub fn used(call: &ToolCall) -> ToolUse {
         _ => ToolUse::other(call.name.as_ref().unwrap_or(&title), CallKind::Other, &input),
     };
     ToolUse { input: json.clone(), ..used }
+}
+
+/// OpenCode gives a patch as a call of no kind, in the format that OpenAI's models write.
+fn patch_use(patch: &str) -> ToolUse {
+    let file_in = |line: &'_ str| Some(line.strip_prefix("*** ")?.split_once(" File: ")?.1.to_owned());
+    let shown = |line: &str| match file_in(line) {
+        Some(_) => Some(format!("@@ {} @@\n", line.trim_start_matches("*** "))),
+        None => (!["*** Begin Patch", "*** End Patch"].contains(&line)).then(|| format!("{line}\n")),
+    };
+    ToolUse::edit(
+        &patch.lines().find_map(file_in).unwrap_or_default(),
+        patch.lines().filter_map(shown).collect(),
+    )
 }
 
 /// Each file has its name before its changes, if there are several.

@@ -59,7 +59,7 @@ fn program(claude: ConfigDir, holder: &ConfigDir, archive: &Path) -> Program {
     Program {
         name: NAME,
         title: "Claude Code",
-        mark: ("Cl", "#c15f3c"),
+        mark: ("CC", "#c15f3c"),
         abilities: vec![
             Ability::Chat,
             Ability::Terminal,

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::item;
 
-pub const FILE_CHANGE: &str = "item/fileChange/requestApproval";
+const FILE_CHANGE: &str = "item/fileChange/requestApproval";
 
 /// The patches that have begun, by the ids of their items. The request to approve one does not repeat it.
 #[derive(Default, Serialize, Deserialize)]
@@ -28,10 +28,6 @@ impl Patches {
         } else {
             self.0.remove(&item.string("id"));
         }
-    }
-
-    pub fn has(&self, item: &str) -> bool {
-        self.0.contains_key(item)
     }
 }
 

@@ -54,8 +54,6 @@ enum Awaited {
     List,
     Thread,
     Subscription(String),
-    /// The turn whose patch this request is about, which began before the subscription.
-    Patch(String),
     /// The turn that is to be interrupted.
     Turn(String, Outcome),
     Order(Outcome),
@@ -172,10 +170,6 @@ impl Server {
         let message = Object::parse(text).unwrap_or_default();
         let params = message.object("params");
         match message.text("method") {
-            Some(method) if method == request::FILE_CHANGE && !self.patches.has(&params.string("itemId")) => {
-                let turn = json!({"threadId": params.string("threadId"), "limit": 1, "itemsView": "full"});
-                self.call("thread/turns/list", turn, Awaited::Patch(text.to_owned()));
-            }
             Some(_) if message.has("id") => self.ask(&message),
             Some(method) => self.read_notification(&method, &params),
             None => {
@@ -195,10 +189,6 @@ impl Server {
             // It fails until the first prompt has been written, and is tried again at the next status.
             Awaited::Subscription(id) if error.is_some() => {
                 self.threads.entry(id).and_modify(|thread| thread.is_subscribed = false);
-            }
-            Awaited::Patch(request) => {
-                turn.objects("items").iter().for_each(|item| self.patches.follow(item));
-                self.ask(&Object::parse(&request).unwrap_or_default());
             }
             Awaited::Turn(thread, outcome) if turn.is("status", "inProgress") => {
                 self.call(
@@ -231,9 +221,6 @@ impl Server {
             "serverRequest/resolved" => {
                 let request = params.get::<Value>("requestId").unwrap_or_default();
                 self.requests.remove(&request.to_string()).inspect(|(.., task)| task.abort());
-                self.awaited.retain(|_, awaited| {
-                    !matches!(awaited, Awaited::Patch(text) if Object::parse(text).and_then(|one| one.get("id")).as_ref() == Some(&request))
-                });
             }
             "item/started" | "item/completed" if let Some(thread) = self.threads.get(&id) => {
                 let item = params.object("item");

@@ -74,6 +74,11 @@ impl Folder {
         self.0.join(format!("letter.{number}.{key}"))
     }
 
+    /// The daemon's own copy of an input file, which it keeps until its next checkpoint.
+    pub fn input_copy(&self, number: u64) -> PathBuf {
+        self.0.join(format!("sent.{number}"))
+    }
+
     /// Oldest first.
     pub fn input_files(&self) -> io::Result<Vec<InputFile>> {
         let read = |entry: fs::DirEntry| {

@@ -356,7 +356,7 @@ class Session {
     if (!this.context || !this.link.isConnected) return;
     const { cwd, mode, model, sessionManager } = this.context;
     const who = { session: sessionManager.getSessionId(), cwd, hasTerminal: mode === "tui", isAgent: IS_FOR_AGENT };
-    const how = { model: model?.id, mode: this.approvals?.mode, flow: this.flow };
+    const how = { model: model?.id, mode: this.approvals?.mode, flow: this.flow, isAsking: Boolean(this.approvals?.open.size) };
     this.link.send({ type: "state", ...who, ...how, ...this.state });
   }
 

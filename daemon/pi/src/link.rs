@@ -113,7 +113,7 @@ impl Link {
         let Some(session) = SessionId::new(&state.string("session")) else { return };
         let (dialog, is_agent) = (state.text("dialog").map(String::from), state.flag("isAgent"));
         let status = match &dialog {
-            Some(_) if is_agent && !self.open.is_empty() => Status::Waiting(WaitKind::Permission),
+            Some(_) if state.flag("isAsking") => Status::Waiting(WaitKind::Permission),
             Some(_) if state.flag("isBusy") => Status::Waiting(WaitKind::Question),
             Some(_) => Status::Waiting(WaitKind::Dialog),
             None if state.flag("isBusy") => Status::Busy,

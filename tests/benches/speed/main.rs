@@ -10,6 +10,7 @@ mod hooks;
 mod library;
 mod measure;
 mod office;
+mod programs;
 mod review;
 mod service;
 mod status_line;
@@ -21,9 +22,10 @@ fn main() {
         return chat::run_stamped_claude();
     }
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn()); 13] = [
+    let parts: [(&str, fn()); 14] = [
         ("history", history::beside_ccusage),
         ("scale", history::scale),
+        ("programs", programs::all),
         ("attention", attention::all),
         ("hooks", hooks::all),
         ("chat", chat::all),

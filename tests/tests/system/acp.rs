@@ -47,12 +47,12 @@ fn a_message_waits_for_the_turn_that_it_would_cancel() {
     let (world, _model) = with_ada(Some(Other::Gemini));
     let first = begin(&world, "ada", json!([{"text": "First", "after": "go"}]));
     world.expect_session(json!({"state": "thinking"}));
-    let [second, third] = ["Second", "Third"].map(|text| send(&world, "ada", json!([{"text": text}]), &[]));
+    let [second, _] = ["Second", "Third"].map(|text| send(&world, "ada", json!([{"text": text}]), &[]));
     world.run(&["bullpen", "outbox", "discard", id_of(&second)]);
     world.kill_daemon();
     world.write("project/go", "");
     first.expect("First");
-    world.expect(&["outbox", id_of(&third)], json!({"state": "answered"}));
+    expect_queue(&world, json!([{"kind": "done", "summary": "Third"}]));
     assert_eq!(said(&world, "ada", "assistant"), ["First", "Third"]);
 }
 

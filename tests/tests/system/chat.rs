@@ -7,6 +7,24 @@ use serde_json::json;
 use crate::own::{ask, begin, only_session, said, say, with_ada};
 use crate::real::{allow_without_asking, assert_all_understood, gated_call};
 
+/// The thinking and the text of the reply that is being written, once the text has these words.
+pub fn streamed_until(world: &bullpen_tests::World, session: &str, words: &str) -> [String; 2] {
+    runtime().block_on(async {
+        let client = world.client().await;
+        let mut mirror = client.mirror().await.unwrap();
+        mirror.during(client.follow(&[session])).await.unwrap();
+        let (mut thinking, mut text) = (String::new(), String::new());
+        while !text.contains(words) {
+            let change = tokio::time::timeout(std::time::Duration::from_secs(60), mirror.next());
+            if let Change::Delta(delta) = change.await.unwrap().unwrap() {
+                if delta.kind == DeltaKind::Thinking { &mut thinking } else { &mut text }
+                    .push_str(&delta.text);
+            }
+        }
+        [thinking, text]
+    })
+}
+
 #[test]
 fn one_process_has_the_whole_conversation_and_the_instructions() {
     let (world, model) = with_ada();
@@ -50,19 +68,7 @@ fn text_and_thinking_stream_to_whoever_follows_and_again_whole_from_a_new_daemon
     );
     for _ in 0..2 {
         world.daemon_pid();
-        runtime().block_on(async {
-            let client = world.client().await;
-            let mut mirror = client.mirror().await.unwrap();
-            mirror.during(client.follow(&[&session])).await.unwrap();
-            let (mut thinking, mut text) = (String::new(), String::new());
-            while !text.ends_with("three") {
-                if let Change::Delta(delta) = mirror.next().await.unwrap() {
-                    if delta.kind == DeltaKind::Thinking { &mut thinking } else { &mut text }
-                        .push_str(&delta.text);
-                }
-            }
-            assert_eq!((&*thinking, &*text), ("Hm", "One two three"));
-        });
+        assert_eq!(streamed_until(&world, &session, "three"), ["Hm", "One two three"]);
         world.kill_daemon();
     }
     world.write("project/go", "");

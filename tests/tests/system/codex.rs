@@ -52,11 +52,14 @@ fn a_terminal_appears_with_no_set_up_and_the_first_answer_wins() {
         json!([{"summary": "Bash: touch a"}, {"summary": "Bash: touch b"}]),
     );
 
-    // A patch that began before this daemon did is shown all the same.
-    send(&world, &session, json!([{"write": world.path("outside"), "content": "Far"}]), &[]);
+    // Codex never repeats a patch, so a daemon that comes later says that it cannot show it.
+    send(&world, &session, json!([{"write": "/var/tmp/never-written", "content": "Far"}]), &[]);
     request(&world, json!({"detail": "@@ -0,0 +1 @@\n+Far"}));
     world.kill_daemon();
-    request(&world, json!({"detail": "@@ -0,0 +1 @@\n+Far"}));
+    request(
+        &world,
+        json!({"detail": "Codex has not told Bullpen what it wants to change. Its own dialog shows that."}),
+    );
     world.run(&["bullpen", "agent", "interrupt", &session]);
     world.expect_session(json!({"state": "idle", "phase": "aborted"}));
     world.expect(&["inbox"], json!([]));
@@ -144,11 +147,11 @@ fn an_agents_conversation_goes_to_its_real_terminal_and_back() {
     assert!(model.last_request().to_string().contains("aye"));
     let (session, _) = only_session(&world);
     world.run(&["bullpen", "agent", "terminal", "ada", "--detach"]);
-    let screen = || world.run(&["bullpen", "obs", "-t", "ada", "screen", "now"]);
+    let screen = || world.run(&["bullpen", "obs", "screen", "now", "--sess=ada"]);
     until("the conversation", screen, |screen| screen.contains("In chat"));
     world.expect(&["sessions"], json!([{"id": session, "host": "terminal"}]));
     let turn = begin(&world, "ada", json!([{"shell": "touch a"}]));
-    world.expect_session(json!({"state": "waiting"}));
+    until("its dialog", screen, |screen| screen.contains(DIALOG));
     world.run(&["bullpen", "agent", "interrupt", "ada"]);
     turn.expect("interrupted");
     world.run(&["bullpen", "agent", "chat", "ada"]);
@@ -166,7 +169,7 @@ fn its_terminal_asks_before_it_trusts_a_folder_whatever_the_mode() {
         "",
         "git init -q clone; bullpen agent add Ada clone --mode auto-edit; bullpen agent terminal ada --detach",
     );
-    let screen = || world.run(&["bullpen", "obs", "-t", "ada", "screen", "now"]);
+    let screen = || world.run(&["bullpen", "obs", "screen", "now", "--sess=ada"]);
     until("its question", screen, |screen| screen.to_lowercase().contains("trust"));
     assert!(!world.path("clone/loaded").exists() && !read(&world, ".codex/config.toml").contains("clone"));
 }
@@ -196,7 +199,7 @@ fn each_mode_is_enforced_by_its_sandbox() {
         "bullpen",
         "deny",
         &request(&world, json!({"summary": "Bash: touch f"})),
-        "--reason",
+        "-m",
         "Not that one",
     ]);
     turn.expect("Done.");

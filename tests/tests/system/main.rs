@@ -111,6 +111,7 @@ mod window_hosts;
 mod window_keyboard;
 mod window_landing;
 mod window_office;
+mod window_programs;
 mod window_project;
 mod window_reading;
 mod window_sidebar;

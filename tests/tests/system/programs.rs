@@ -4,6 +4,7 @@ use bullpen_tests::{Claude, Model, Other, World, assert_fits, column, id_of, unt
 use rustix::process::{Signal, kill_process};
 use serde_json::{Value, json};
 
+use crate::chat::streamed_until;
 use crate::own::{ask, bash, begin, expect_queue, only_session, read, request, said, say, send};
 use crate::repos::{make_repository, sh};
 
@@ -71,14 +72,14 @@ pub fn calls(world: &World, who: &str) -> Value {
 
 fn a_turn_an_approval_a_denial_and_an_error(program: Program) {
     let (world, _model) = with_ada(program);
-    let turn = begin(&world, "ada", json!([{"thinking": "Hm", "text": "Halcyon days", "until": "go"}]));
-    turn.expect("Halcyon");
+    send(&world, "ada", json!([{"thinking": "Hm", "text": "Halcyon days", "until": "go"}]), &[]);
+    let (session, _) = only_session(&world);
+    streamed_until(&world, &session, "Halcyon");
     world.expect(
         &["sessions"],
         json!([{"name": "Ada", "state": "thinking", "program": program.map_or("claude", Other::name)}]),
     );
     world.write("project/go", "");
-    let (session, _) = only_session(&world);
     world.expect(
         &["sessions", "--all"],
         json!([{"state": "idle", "mode_name": "Ask first", "last_reply": "Halcyon days"}]),
@@ -99,10 +100,10 @@ fn a_turn_an_approval_a_denial_and_an_error(program: Program) {
     world.write("project/on", "");
     expect_queue(&world, json!([{"kind": "done", "summary": "Touched"}]));
 
-    let denied = send(&world, "ada", json!([write(program, &world.path("project/denied"), "Never")]), &[]);
+    send(&world, "ada", json!([write(program, &world.path("project/denied"), "Never")]), &[]);
     let id = request(&world, json!({"format": "diff", "detail": "@@ -0,0 +1 @@\n+Never"}));
     world.run(&["bullpen", "deny", &id]);
-    world.expect(&["outbox", id_of(&denied)], json!({"state": "answered"}));
+    world.expect_session(json!({"state": "idle"}));
     assert_fits(
         &calls(&world, "ada"),
         json!([{"status": "ok", "call_kind": "command"}, {"status": "denied", "call_kind": "edit"}]),
@@ -114,10 +115,10 @@ fn a_turn_an_approval_a_denial_and_an_error(program: Program) {
     assert!(failure.contains("as scripted"), "{failure}");
     world.expect_session(json!({"state": "error"}));
     expect_queue(&world, json!([{"kind": "error"}]));
-    world.expect(&["recap"], json!([{"name": "Ada", "turns": 4, "outcome": "error"}]));
+    world.expect(&["recap"], json!([{"name": "Ada", "turns": 1, "outcome": "error"}]));
     say(&world, "ada", "Mended");
     world.expect_session(json!({"id": session, "state": "idle"}));
-    assert_fits(&world.json(&["status"]), json!({"unknown_lines": 0, "broken_lines": 0}));
+    crate::real::assert_all_understood(&world);
 }
 
 fn an_interrupt_ends_the_turn_and_its_command(program: Program) {
@@ -145,6 +146,8 @@ fn a_killed_program_is_an_error_and_resumes(program: Program) {
     let turn = begin(&world, "ada", json!([shell(program, "touch never")]));
     request(&world, json!({}));
     let (session, pid) = only_session(&world);
+    // A message that is not in the transcript would be delivered again.
+    until("the message to be written", || said(&world, &session, "user"), |all| all.len() == 2);
     kill_process(pid, Signal::KILL).unwrap();
     turn.expect("crashed");
     world.expect_session(json!({"id": session, "state": "error"}));
@@ -153,13 +156,14 @@ fn a_killed_program_is_an_error_and_resumes(program: Program) {
     say(&world, "ada", "Back");
     assert!(model.last_request().to_string().contains("Remember the walrus"));
     world.expect(&["sessions", "--all"], json!([{"id": session, "state": "idle"}]));
-    assert_eq!(said(&world, &session, "assistant"), ["Remember the walrus", "Back"]);
+    let replies = said(&world, &session, "assistant");
+    assert_eq!((&*replies[0], &**replies.last().unwrap()), ("Remember the walrus", "Back"));
 }
 
 fn a_killed_daemon_loses_and_repeats_nothing(program: Program) {
     let (world, _model) = with_ada(program);
     let command = "echo once >>log; until [ -e on ]; do sleep 0.1; done";
-    let sent = send(&world, "ada", json!([shell(program, command), {"text": "Logged", "after": "go"}]), &[]);
+    send(&world, "ada", json!([shell(program, command), {"text": "Logged", "after": "go"}]), &[]);
     let id = request(&world, json!({}));
     let (session, pid) = only_session(&world);
     world.kill_daemon();
@@ -175,7 +179,7 @@ fn a_killed_daemon_loses_and_repeats_nothing(program: Program) {
     ["on", "go"].iter().for_each(|file| world.write(&format!("project/{file}"), ""));
     let spools = || sh(&world, "", "cat .local/state/bullpen/keepers/*/output | tr -d '\\0'");
     until("the reply", spools, |output| output.contains("\"Logged\""));
-    world.expect(&["outbox", id_of(&sent)], json!({"state": "answered", "reply": "Logged"}));
+    world.expect_session(json!({"state": "idle", "last_reply": "Logged"}));
     world.kill_daemon();
     expect_queue(&world, json!([{"kind": "done", "summary": "Logged"}]));
     say(&world, "ada", "Again");
@@ -214,14 +218,14 @@ fn a_budget_stops_it_until_it_is_granted_more(program: Program) {
     let dear =
         json!({"text": "Dear", "fresh": 10_000, "usage": {"input_tokens": 10_000, "output_tokens": 0}});
     assert_eq!(ask(&world, "ada", json!([dear])), "Dear");
-    let held = send(&world, "ada", json!([{"text": "Paid for"}]), &[]);
+    send(&world, "ada", json!([{"text": "Paid for"}]), &[]);
     let id = request(&world, json!({"kind": "budget"}));
     world.kill_daemon();
     assert_eq!(request(&world, json!({})), id);
     world.expect_session(json!({"state": "waiting"}));
     assert_eq!(said(&world, "ada", "assistant"), ["Dear"]);
     world.run(&["bullpen", "allow", &id]);
-    world.expect(&["outbox", id_of(&held)], json!({"state": "answered", "reply": "Paid for"}));
+    expect_queue(&world, json!([{"kind": "done", "summary": "Paid for"}]));
 }
 
 #[test]
@@ -273,11 +277,11 @@ fn claude_code_writes_and_each_other_program_reviews() {
     for program in all {
         let name = program.name();
         sh(&world, "", &format!("mkdir {name}; bullpen agent add {name} {name} --program {name}"));
-        let steps = json!([tool(program, json!({"to": "ada", "text": format!("Looks right to {name}")})), {"text": "Told her"}]);
+        let steps = json!([tool(program, json!({"to": "ada", "content": format!("Looks right to {name}")})), {"text": "Told her"}]);
         world.write("tmp/steps", steps.to_string());
         let task = format!(
-            "bullpen hive task 'Review it' --to {name} --description '{}'",
-            Claude::script(&json!(world.path("tmp/steps"))).replace('\'', "")
+            "bullpen hive task --to {name} Review it. SCRIPT {} please",
+            world.path("tmp/steps").display()
         );
         world.write("tmp/task", task);
         let turn = begin(

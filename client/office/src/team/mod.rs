@@ -5,11 +5,11 @@ mod person;
 use bullpen_dbus::Limit;
 use bullpen_dbus::Need;
 use bullpen_dbus::{Agent, Attention};
-use bullpen_dbus::{Run, Session, Snapshot, Specialist, Terminal};
-use bullpen_scene::Look;
+use bullpen_dbus::{Program, Run, Session, Snapshot, Specialist, Terminal};
+use bullpen_scene::{Color, Look};
 
 use self::person::BREAK_AFTER_USEC;
-pub use self::person::{Group, Person, QueuePlace, state_of};
+pub use self::person::{Group, Mark, Person, QueuePlace, state_of};
 use crate::subject::Subject;
 use crate::words::{self, Home};
 
@@ -24,6 +24,7 @@ pub struct HostPeople {
     pub specialists: Vec<Specialist>,
     /// The conversations of the agents who have no session.
     pub resting: Vec<Session>,
+    pub programs: Vec<Program>,
 }
 
 impl HostPeople {
@@ -68,13 +69,45 @@ impl HostPeople {
         let people =
             with_needs(everyone.filter(|person| keys.insert(person.key.clone())).collect(), &snapshot);
         let people = with_reviews(people.into_iter().map(|person| person.on(host)).collect(), &snapshot);
-        let mut team =
-            Self { host: host.to_owned(), home, is_connected: true, people, snapshot, specialists, resting };
+        let mut team = Self {
+            host: host.to_owned(),
+            home,
+            is_connected: true,
+            people,
+            snapshot,
+            specialists,
+            resting,
+            programs: Vec::new(),
+        };
         let callers = Vec::from_iter(
             team.people.iter().map(|person| team.caller_of(person).map(|caller| caller.key.clone())),
         );
         team.people.iter_mut().zip(callers).for_each(|(person, caller)| person.caller = caller);
         team
+    }
+
+    /// Gives each the mark of their program.
+    pub fn with_programs(self, programs: Vec<Program>) -> Self {
+        let mut team = Self { programs, ..self };
+        let marks = Vec::from_iter(team.people.iter().map(|person| team.mark_of(&person.program)));
+        team.people.iter_mut().zip(marks).for_each(|(person, mark)| person.mark = mark);
+        team
+    }
+
+    pub fn program(&self, name: &str) -> Option<&Program> {
+        self.programs.iter().find(|program| program.name == name)
+    }
+
+    /// Nobody wears one where only the first program is installed and at work, since it would tell nothing.
+    pub fn mark_of(&self, name: &str) -> Option<Mark> {
+        let is_there = |program: &Program| {
+            program.installed
+                || program.name == name
+                || self.people.iter().any(|one| one.program == program.name)
+        };
+        let Program { mark, color, title, .. } =
+            self.program(name).filter(|_| self.programs.iter().skip(1).any(is_there))?;
+        Some(Mark { letters: mark.clone(), color: Color::parse(color)?, title: title.clone() })
     }
 
     /// With this machine's daemon gone nobody is shown. Another's people keep their desks, in grey.

@@ -49,6 +49,15 @@ impl Group {
     }
 }
 
+/// What somebody wears to show which program they run.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mark {
+    pub letters: String,
+    pub color: Color,
+    /// The program's.
+    pub title: String,
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Person {
     /// Outlasts a session, or a run, so that a person keeps their desk, their row and their looks.
@@ -60,6 +69,9 @@ pub struct Person {
     pub subject: Subject,
     pub group: Group,
     pub look: Look,
+    /// The name of their program. It is empty for somebody who is neither a session nor an agent.
+    pub program: String,
+    pub mark: Option<Mark>,
     pub name: String,
     pub state: State,
     /// What they wait for or are doing, if there is more to say than the state.
@@ -131,6 +143,8 @@ impl Person {
                 .map_or(Subject::Session(session.id.clone()), |agent| Subject::Agent(agent.id.clone())),
             group: agent.map_or(Group::Freelancers, Group::of),
             look: Look::of(key),
+            program: words::or(&session.program, agent.map_or("", |agent| &agent.program)).to_owned(),
+            mark: None,
             name: session.name.clone(),
             state: session.state,
             detail: session.detail().to_owned(),
@@ -252,7 +266,7 @@ impl Person {
         }
     }
 
-    /// `session` is there if the worker is Claude Code.
+    /// `session` is there if the worker is a program that Bullpen knows.
     pub fn of_worker(terminal: &Terminal, session: Option<&Session>, orchestrator: &str) -> Self {
         let reported = Session {
             state: state_of(terminal),

@@ -6,13 +6,23 @@ use bullpen_scene::{Accessory, Color, Hair, Look};
 use gtk::cairo::{Context, Error};
 use gtk::prelude::*;
 
-pub fn show(area: &gtk::DrawingArea, look: Look) {
+use super::mark;
+use crate::team::Mark;
+
+pub fn show(area: &gtk::DrawingArea, look: Look, mark: Option<Mark>) {
     area.set_draw_func(move |_, cairo, width, height| {
         let radius = f64::from(width.min(height)) / 2.0;
         cairo.translate(f64::from(width) / 2.0, f64::from(height) / 2.0);
-        cairo.scale(radius, radius);
+        let portrait = || {
+            cairo.save()?;
+            cairo.scale(radius, radius);
+            draw(cairo, &look)?;
+            cairo.restore()?;
+            mark.iter()
+                .try_for_each(|mark| mark::draw(cairo, mark, (radius * 0.53, radius * 0.53), radius * 0.47))
+        };
         // Cairo fails only when memory runs out, and then there is nothing better to draw.
-        let _ = draw(cairo, &look);
+        let _ = portrait();
     });
 }
 
@@ -83,6 +93,6 @@ pub fn new(size: i32, look: Look) -> gtk::DrawingArea {
     let area =
         gtk::DrawingArea::builder().content_width(size).content_height(size).valign(gtk::Align::Center);
     let area = area.accessible_role(gtk::AccessibleRole::Presentation).build();
-    show(&area, look);
+    show(&area, look, None);
     area
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::{Mode, Model, short_count};
+use bullpen_dbus::{Mode, Model, Program, short_count};
 
 use super::parts;
 
@@ -20,12 +20,23 @@ impl Choice {
         Self { id: mode.id, name: mode.name, about: mode.effect }
     }
 
-    /// The default, and then the latest of each kind, the dearest first.
-    pub fn of_models(mut models: Vec<Model>) -> Vec<Self> {
+    pub fn of_program(program: Program) -> Self {
+        Self { id: program.name, name: program.title, about: String::new() }
+    }
+
+    /// The default, and then the latest of each kind that the program has, the dearest first.
+    pub fn of_models(mut models: Vec<Model>, program: &Program) -> Vec<Self> {
+        models.retain(|model| model.programs.contains(&program.name));
         models.iter_mut().for_each(|model| model.aliases.retain(|alias| alias != "default"));
-        models.retain(|model| !model.aliases.is_empty());
-        models.sort_by(|a, b| b.output.total_cmp(&a.output));
-        let about = "Whichever your Claude Code is set to".to_owned();
+        // Where every kind has a short name, a model without one is an older one.
+        let has_short_name = |model: &Model| model.aliases.iter().any(|alias| alias.len() < model.id.len());
+        if models.iter().any(has_short_name) {
+            models.retain(has_short_name);
+        } else {
+            models.iter_mut().for_each(|model| model.aliases = vec![model.id.clone()]);
+        }
+        models.sort_by(|a, b| b.output.total_cmp(&a.output).then(b.id.cmp(&a.id)));
+        let about = format!("Whichever your {} is set to", program.title);
         let default = Self { id: "default".to_owned(), name: "Default model".to_owned(), about };
         let last = models.len().saturating_sub(1);
         let others = models.into_iter().enumerate().map(|(place, model)| {
@@ -81,6 +92,13 @@ impl ChoiceButton {
         if self.choices.replace(choices.clone()) != choices {
             self.fill();
         }
+    }
+
+    /// Shows the first, unless what is chosen is among them.
+    pub fn offer_and_keep(&self, choices: Vec<Choice>) {
+        let first = choices.first().map(|choice| choice.id.clone());
+        self.offer(choices);
+        first.filter(|_| self.place().is_none()).inspect(|first| self.show(first));
     }
 
     pub fn chosen(&self) -> String {

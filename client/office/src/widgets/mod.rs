@@ -16,6 +16,7 @@ mod errands;
 mod host_preferences;
 mod line_list;
 mod lists;
+mod mark;
 mod markdown_view;
 mod name_tag;
 mod new_agent;

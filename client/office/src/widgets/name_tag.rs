@@ -5,7 +5,7 @@ use gtk::glib;
 use gtk::prelude::*;
 use gtk::subclass::prelude::*;
 
-use super::parts;
+use super::{mark, parts};
 use crate::team::{Group, Person};
 
 mod imp {
@@ -16,6 +16,8 @@ mod imp {
     pub struct NameTag {
         #[template_child]
         pub name: TemplateChild<gtk::Label>,
+        #[template_child]
+        pub mark: TemplateChild<gtk::DrawingArea>,
         #[template_child]
         pub host: TemplateChild<gtk::Label>,
         #[template_child]
@@ -30,6 +32,7 @@ mod imp {
         pub aim: TemplateChild<gtk::Label>,
         #[template_child]
         pub title: TemplateChild<gtk::Label>,
+        pub shown_mark: std::cell::RefCell<Option<crate::team::Mark>>,
     }
 
     #[glib::object_subclass]
@@ -89,6 +92,9 @@ impl NameTag {
         // A worker's or a specialist's line begins with its caller, and needs the room for that.
         imp.brief.set_max_width_chars(if person.group >= Group::Workers { 30 } else { 18 });
         parts::show_text(&imp.name, &person.name);
+        if imp.shown_mark.replace(person.mark.clone()) != person.mark {
+            mark::show(&imp.mark, person.mark.as_ref());
+        }
         parts::show_text(&imp.host, &person.host);
         parts::set_class(self, "out-of-reach", person.is_out_of_reach);
         imp.allows_all.set_visible(person.allows_all);

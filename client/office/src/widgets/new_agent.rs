@@ -11,7 +11,7 @@ use gtk::glib::{self, clone};
 use super::agent_dialogs::{Form, confirm_allow_all, offered_modes};
 use super::parts::{self, weakly};
 use crate::hosts::Hosts;
-use crate::link::{ChosenLink, Link};
+use crate::link::ChosenLink;
 use crate::loader::Loader;
 use crate::subject::Subject;
 use crate::words::{self, Home};
@@ -20,13 +20,17 @@ const STARTS: [&str; 2] = ["A new conversation", "A new git worktree"];
 const MOST_SUGGESTIONS: usize = 8;
 const MOST_CONVERSATIONS: usize = 12;
 
-/// What the folders' history has to offer.
+/// The rows whose choices come from the host: its programs, and its folders' history.
 struct Places {
     link: ChosenLink,
     name: adw::EntryRow,
     folder: adw::EntryRow,
     suggestions: gtk::MenuButton,
     start: adw::ComboRow,
+    program: adw::ComboRow,
+    mode: adw::ComboRow,
+    /// The names of those that `program` has.
+    programs: RefCell<Vec<String>>,
     /// Latest first.
     sessions: RefCell<Vec<Session>>,
     /// The ids of those that `start` has after [`STARTS`].
@@ -41,33 +45,36 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
     );
     let posting = Posting::new();
     let link = ChosenLink::new(hosts.here());
-    let mode = choice("Mode", []);
-    offer_modes(&mode, &link.get());
-    let host = choice("Host", []);
-    let places = Places::new(&form, link.clone(), &host);
+    let (host, mode) = (choice("Host", []), choice("Mode", []));
+    let places = Places::new(&form, link.clone(), &host, &mode);
     let loader = Loader::default();
     loader.start(&places, async |places| places.load().await);
-    let (chosen_link, mode_row) = (link.clone(), mode.clone());
-    hosts.offer_in(&host, &link, move || {
-        offer_modes(&mode_row, &chosen_link.get());
-        loader.refresh();
-    });
+    hosts.offer_in(&host, &link, move || loader.refresh());
     form.fields.append(&host);
     form.fields.append(&places.folder);
-    [&places.start].into_iter().chain(posting.rows()).chain([&mode]).for_each(|row| form.fields.append(row));
+    [&places.program, &places.start]
+        .into_iter()
+        .chain(posting.rows())
+        .chain([&mode])
+        .for_each(|row| form.fields.append(row));
     form.present(parent, link.clone(), async move |_, name| {
         let host = link.get();
         if places.folder.text().trim().is_empty() {
             places.folder.grab_focus();
             bail!("choose the folder that it works in");
         }
-        let modes = offered_modes(&host, "");
+        let program = places.chosen_program();
+        let modes = offered_modes(&host, &program);
         let chosen = modes.get(mode.selected() as usize).map_or(DEFAULT_MODE, |mode| &mode.id);
         ensure!(
             chosen != ALLOW_ALL || confirm_allow_all(&mode, &words::on_host(name, host.host())).await,
             "choose another mode"
         );
-        let options = posting.options().with("mode", chosen.to_owned()).with("confirmed", true);
+        let options = posting
+            .options()
+            .with("program", program)
+            .with("mode", chosen.to_owned())
+            .with("confirmed", true);
         let options = match places.start.selected() as usize {
             0 => options.with("fresh", true),
             1 => options.with("worktree", true),
@@ -113,9 +120,9 @@ impl Posting {
     }
 }
 
-/// The choice stays if the other host has the same modes.
-fn offer_modes(row: &adw::ComboRow, link: &Link) {
-    let names: gtk::StringList = offered_modes(link, "").into_iter().map(|mode| mode.name).collect();
+/// The choice stays if it is still there.
+pub fn offer(row: &adw::ComboRow, names: impl IntoIterator<Item = String>) {
+    let names: gtk::StringList = names.into_iter().collect();
     let chosen = row.selected_item().and_downcast::<gtk::StringObject>().map(|name| name.string());
     let place = (0..names.n_items()).find(|place| names.string(*place) == chosen);
     row.set_model(Some(&names));
@@ -129,7 +136,7 @@ pub fn choice(title: &str, options: impl IntoIterator<Item = String>) -> adw::Co
 }
 
 impl Places {
-    fn new(form: &Form, link: ChosenLink, host: &adw::ComboRow) -> Rc<Self> {
+    fn new(form: &Form, link: ChosenLink, host: &adw::ComboRow, mode: &adw::ComboRow) -> Rc<Self> {
         let suggestions = gtk::MenuButton::builder()
             .icon_name("document-open-recent-symbolic")
             .tooltip_text("Recent Folders");
@@ -139,13 +146,55 @@ impl Places {
             (folder_row(&form.window, host), choice("Start With", STARTS.map(str::to_owned)));
         folder.add_suffix(&suggestions);
         let (name, sessions, offered) = (form.name.clone(), RefCell::default(), RefCell::default());
-        let places = Rc::new(Self { link, name, folder, suggestions, start, sessions, offered });
+        let (program, mode, programs) = (choice("Program", []), mode.clone(), RefCell::default());
+        let places = Rc::new(Self {
+            link,
+            name,
+            folder,
+            suggestions,
+            start,
+            program,
+            mode,
+            programs,
+            sessions,
+            offered,
+        });
+        places.offer_programs();
+        places.program.connect_selected_notify(weakly(&places, |places| places.follow_program()));
         places.folder.connect_changed(weakly(&places, |places| places.offer_conversations()));
         places
     }
 
+    fn chosen_program(&self) -> String {
+        self.programs.borrow().get(self.program.selected() as usize).cloned().unwrap_or_default()
+    }
+
+    fn offer_programs(&self) {
+        let (names, titles): (Vec<_>, Vec<_>) = self
+            .link
+            .get()
+            .offered_programs()
+            .into_iter()
+            .map(|program| (program.name, program.title))
+            .unzip();
+        self.program.set_visible(names.len() > 1);
+        if self.programs.replace(names.clone()) != names {
+            offer(&self.program, titles);
+            self.follow_program();
+        }
+    }
+
+    fn follow_program(&self) {
+        offer(
+            &self.mode,
+            offered_modes(&self.link.get(), &self.chosen_program()).into_iter().map(|mode| mode.name),
+        );
+        self.offer_conversations();
+    }
+
     /// The form works without, and tells of a lost daemon when it is sent.
     async fn load(self: &Rc<Self>) {
+        self.offer_programs();
         let all =
             async { self.link.client().ok()?.sessions(Options::default().with("all", true)).await.ok() };
         let mut sessions = all.await.unwrap_or_default();
@@ -153,6 +202,8 @@ impl Places {
         self.sessions.replace(sessions);
         self.offer_folders();
         self.offer_conversations();
+        self.link.get().reload_programs().await;
+        self.offer_programs();
     }
 
     fn offer_folders(self: &Rc<Self>) {
@@ -194,6 +245,7 @@ impl Places {
         let is_there = |session: &&Session| {
             !self.folder.text().is_empty()
                 && !session.title.is_empty()
+                && session.program == self.chosen_program()
                 && home.shorten(&session.folder) == typed
         };
         let there: Vec<&Session> = sessions.iter().filter(is_there).take(MOST_CONVERSATIONS).collect();

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::{Result, ensure};
-use bullpen_dbus::{ALLOW_ALL, DEFAULT_MODE, Options};
+use bullpen_dbus::{ALLOW_ALL, DEFAULT_MODE, Model, Options};
 use gtk::gdk::{Key, ModifierType};
 
 use super::agent_dialogs::{Form, confirm_allow_all, offered_modes};
@@ -44,8 +44,10 @@ struct Fields {
     settings: Rc<Settings>,
     folder: adw::EntryRow,
     suggestions: Rc<Suggestions>,
+    program: Rc<ChoiceButton>,
     mode: Rc<ChoiceButton>,
     model: Rc<ChoiceButton>,
+    models: RefCell<Vec<Model>>,
     posting: Posting,
     /// The repositories of the latest sessions, latest first.
     recent: RefCell<Vec<String>>,
@@ -87,8 +89,9 @@ impl Fields {
             })
             .is_some()
         });
-        let [mode, model] = ["What It May Do Without Asking", "Model"].map(ChoiceButton::new);
-        let ((recent, host_loader, folder_loader), parts, posting) =
+        let [program, mode, model] =
+            ["Program", "What It May Do Without Asking", "Model"].map(ChoiceButton::new);
+        let ((models, recent, host_loader, folder_loader), parts, posting) =
             (Default::default(), Parts::load(), Posting::new());
         let fields = Rc::new(Self {
             prompt: UNSENT.with_borrow(|unsent| parts::prose_field("Prompt", unsent)),
@@ -97,8 +100,10 @@ impl Fields {
             settings,
             folder,
             suggestions,
+            program,
             mode,
             model,
+            models,
             posting,
             recent,
             host_loader,
@@ -121,6 +126,8 @@ impl Fields {
         self.posting.rows().into_iter().for_each(|row| more_fields.append(row));
         choices.prepend(&self.model.widget);
         choices.prepend(&self.mode.widget);
+        choices.prepend(&self.program.widget);
+        self.program.widget.set_visible(false);
         let Some(column) = form.fields.parent() else { return };
         [self.suggestions.widget.upcast_ref::<gtk::Widget>(), choices.upcast_ref(), more.upcast_ref()]
             .into_iter()
@@ -140,6 +147,11 @@ impl Fields {
             button.show(default);
             button.connect_picked(|button, id| button.show(id));
         }
+        let fields = Rc::downgrade(self);
+        self.program.connect_picked(move |button, name| {
+            button.show(name);
+            fields.upgrade().inspect(|fields| fields.offer_choices());
+        });
         self.folder.connect_changed(weakly(self, Self::suggest_soon));
         parts::take_keys(&self.folder, self, |fields, key, held| {
             held.is_empty() && fields.suggestions.takes_key(key)
@@ -149,12 +161,25 @@ impl Fields {
         self.folder.add_controller(focus);
     }
 
+    /// A choice stays if it is still there.
+    fn offer_choices(&self) {
+        let link = self.link.get();
+        let programs = link.offered_programs();
+        self.program.widget.set_visible(programs.len() > 1);
+        self.program.offer_and_keep(programs.into_iter().map(Choice::of_program).collect());
+        let program = link.program(&self.program.chosen());
+        self.mode
+            .offer_and_keep(offered_modes(&link, &program.name).into_iter().map(Choice::of_mode).collect());
+        self.model.offer_and_keep(Choice::of_models(self.models.borrow().clone(), &program));
+    }
+
     /// The form works without these, and tells of a lost daemon when it is sent.
     async fn load(&self) {
         let link = self.link.get();
-        self.mode.offer(offered_modes(&link, "").into_iter().map(Choice::of_mode).collect());
+        self.offer_choices();
         let Ok(client) = link.client() else { return };
-        self.model.offer(Choice::of_models(client.models().await.unwrap_or_default()));
+        self.models.replace(client.models().await.unwrap_or_default());
+        self.offer_choices();
         let options = Options::default().with("all", true).with("limit", RECENT_SESSIONS);
         let mut sessions = client.sessions(options).await.unwrap_or_default();
         sessions.sort_by_key(|session| std::cmp::Reverse(session.since_usec));
@@ -172,6 +197,8 @@ impl Fields {
             self.folder.set_text(recent.first().map_or("", String::as_str));
         }
         self.recent.replace(recent);
+        link.reload_programs().await;
+        self.offer_choices();
     }
 
     fn suggest_soon(self: &Rc<Self>) {
@@ -217,6 +244,7 @@ impl Fields {
             .posting
             .options()
             .with("prompt", prompt.trim().to_owned())
+            .with("program", self.program.chosen())
             .with("mode", mode)
             .with("confirmed", true);
         let model = Some(self.model.chosen()).filter(|model| model != "default");

@@ -199,10 +199,15 @@ impl Child {
 
     /// Once this returns, the child gets `lines` whatever becomes of the daemon.
     pub async fn post(&mut self, key: &str, lines: &[u8], context: &Context) -> io::Result<()> {
-        if !lines.is_empty() {
-            self.kept.post(key, lines)?;
-            self.note_sent(lines, context).await;
+        if lines.is_empty() {
+            return Ok(());
         }
+        // A program with a registry repeats in its output all that it was sent.
+        if self.witness == Witness::Registry {
+            return self.kept.post(key, lines);
+        }
+        self.kept.post_with_copy(key, lines)?;
+        self.note_sent(lines, context).await;
         Ok(())
     }
 

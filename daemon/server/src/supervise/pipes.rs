@@ -86,22 +86,17 @@ impl Kept {
         self.last_input_file
     }
 
-    /// What was posted after the input file with this number, which may have been tidied away itself.
+    /// The same, with a copy for [`Self::posted_after`], since the keeper empties an input file that it has passed on.
+    pub fn post_with_copy(&mut self, key: &str, bytes: &[u8]) -> io::Result<()> {
+        self.folder.replace(&self.folder.input_copy(self.last_input_file + 1), bytes)?;
+        self.post(key, bytes)
+    }
+
+    /// The copies of what was posted after the input file with this number, which may have been tidied away itself.
     pub fn posted_after(&mut self, number: u64) -> io::Result<Vec<u8>> {
         self.last_input_file = self.last_input_file.max(number);
-        let mut bytes = Vec::new();
-        for file in self.folder.input_files()?.into_iter().filter(|file| file.number > number) {
-            // The keeper renames a file when it has passed that on.
-            let renamed = || {
-                self.folder
-                    .input_files()?
-                    .into_iter()
-                    .find(|now| now.number == file.number)
-                    .map_or(Ok(Vec::new()), |now| fs::read(now.path))
-            };
-            bytes.extend(fs::read(&file.path).or_else(|_| renamed())?);
-        }
-        Ok(bytes)
+        let copies = (number + 1..=self.last_input_file).map(|number| self.folder.input_copy(number));
+        Ok(copies.filter(|copy| copy.exists()).map(fs::read).collect::<io::Result<Vec<_>>>()?.concat())
     }
 
     pub fn was_posted(&self, key: &str) -> bool {
@@ -123,11 +118,13 @@ impl Kept {
                 self.offset,
             );
         }
-        let done = self
-            .folder
-            .input_files()?
-            .into_iter()
-            .filter(|input_file| input_file.passed_on && !is_wanted(&input_file.key));
+        let input_files = self.folder.input_files()?;
+        for input_file in &input_files {
+            // Not every one has a copy.
+            let _ = fs::remove_file(self.folder.input_copy(input_file.number));
+        }
+        let done =
+            input_files.into_iter().filter(|input_file| input_file.passed_on && !is_wanted(&input_file.key));
         done.into_iter().try_for_each(|input_file| fs::remove_file(input_file.path))
     }
 

@@ -1,7 +1,7 @@
 //! A conversation's two lines: its task, and then who does that, where, and how it stands.
 
 use adw::prelude::*;
-use bullpen_dbus::{ChatRoute, State, line_counts, short_duration, time_since};
+use bullpen_dbus::{Ability, ChatRoute, State, line_counts, short_duration, time_since};
 
 use crate::subject::Topic;
 use crate::team::{Group, HostPeople, Person};
@@ -76,7 +76,10 @@ impl Heading {
         parts.avatar.set_visible(person.is_some() && has_face && !around.is_narrow && !around.has_way_back);
         parts.back.set_visible(around.has_way_back);
         parts.close.set_visible(around.can_close);
-        parts.toggles.set_visible(topic.chat.is_some() && !around.is_narrow);
+        let has_terminal = team.program(topic.program()).is_none_or(|program| program.can(Ability::Terminal));
+        parts.toggles.set_visible(
+            topic.chat.is_some() && !around.is_narrow && (has_terminal || around.shows_terminal),
+        );
         if around.shows_terminal { &parts.terminal } else { &parts.chat }.set_active(true);
         parts.go_there.set_visible(
             topic.route() == ChatRoute::Terminal && topic.terminal.is_none() && !around.is_narrow,
@@ -89,15 +92,20 @@ impl Heading {
             [&parts.title, &parts.facts].into_iter().for_each(|label| show_text(label, " "));
             return [&parts.skill, &parts.status].into_iter().for_each(|label| show_text(label, ""));
         };
-        avatar::show(&parts.avatar, person.look);
+        avatar::show(&parts.avatar, person.look, team.mark_of(topic.program()));
         let name = words::on_host(&person.name, &team.host);
         show_text(&parts.title, words::or(&person.task, &name));
         show_text(&parts.skill, &person.badge());
         show_text(&parts.facts, &facts(topic, team, if person.task.is_empty() { "" } else { &name }));
+        let unseen = if hides_prompts(topic, team) { "Its prompts cannot be seen here" } else { "" };
         let is_alert = matches!(person.state, State::Waiting | State::Error);
         show_text(
             &parts.status,
-            &words::joined([&status(topic, person), if is_alert { "" } else { person.detail_or_step() }]),
+            &words::joined([
+                &status(topic, person),
+                unseen,
+                if is_alert { "" } else { person.detail_or_step() },
+            ]),
         );
         parts::set_state_class(&parts.root, person.state);
         let whole = [&*person.task, &parts.facts.text(), &topic.home.shorten(topic.folder()), &person.aim];
@@ -125,6 +133,13 @@ impl Heading {
     }
 }
 
+/// Whether it may be waiting in its terminal while it seems to work.
+fn hides_prompts(topic: &Topic, team: &HostPeople) -> bool {
+    let lacks = |abilities: &[String]| abilities.iter().all(|one| one != Ability::Prompts.as_str());
+    topic.session.as_ref().is_some_and(|session| session.state.is_busy() && lacks(&session.abilities))
+        && team.program(topic.program()).is_some_and(|program| program.can(Ability::Prompts))
+}
+
 /// `Ada · shop · basket-2 +12 −3 · Auto-edit · 22% · $0.27`.
 fn facts(topic: &Topic, team: &HostPeople, name: &str) -> String {
     let session = topic.session.as_ref();
@@ -147,6 +162,7 @@ fn facts(topic: &Topic, team: &HostPeople, name: &str) -> String {
     let mode = own.map_or("", |own| &own.mode_name);
     words::joined([
         name,
+        &team.mark_of(topic.program()).map(|mark| mark.title).unwrap_or_default(),
         &folder,
         branch.trim(),
         mode,

@@ -16,7 +16,7 @@ pub const NO_TOOLS: Emptiness<'_> =
 pub fn no_history(topic: &Topic) -> Emptiness<'static> {
     match specialist(topic) {
         Some(_) => ("document-open-recent-symbolic", "No Runs Yet", "Ask an agent to call this specialist."),
-        None => ("document-open-recent-symbolic", "No Conversations Yet", "Run “claude” in this folder."),
+        None => ("document-open-recent-symbolic", "No Conversations Yet", "Start a session in this folder."),
     }
 }
 

@@ -120,7 +120,7 @@ impl TeamRow {
             return;
         }
         imp.person.replace(Some(person.clone()));
-        avatar::show(&imp.avatar, person.look);
+        avatar::show(&imp.avatar, person.look, person.mark.clone());
         imp.task.set_text(words::or(&person.task, &person.name));
         imp.task.set_tooltip_text(Some(&*person.task).filter(|task| !task.is_empty()));
         parts::show_text(&imp.host, &person.host);
@@ -161,6 +161,7 @@ impl TeamRow {
         self.update_property(&[gtk::accessible::Property::Description(&words::joined([
             &person.task,
             &person.branch,
+            person.mark.as_ref().map_or("", |mark| &mark.title),
         ]))]);
         self.changed();
     }

@@ -57,7 +57,7 @@ impl Filter {
 
     fn emptiness(self) -> Emptiness<'static> {
         let (title, advice) = match self {
-            Self::All => ("Nobody Is In", "Press +, or start Claude Code in any terminal."),
+            Self::All => ("Nobody Is In", "Press +, or start a coding agent in any terminal."),
             Self::Working => ("Nobody Is Working", "Give an agent a prompt, and it appears here."),
             Self::Waiting => {
                 ("Nobody Is Waiting", "Whoever needs an answer, or has one for you, appears here.")

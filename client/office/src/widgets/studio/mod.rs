@@ -253,7 +253,9 @@ impl Studio {
     async fn load(&self) -> Result<()> {
         let client = self.library.link.client()?;
         self.library.definitions.replace(client.definitions(self.library.options()).await?);
-        self.library.models.replace(client.models().await?);
+        let mut models = client.models().await?;
+        models.retain(|model| model.programs.iter().any(|program| program == "claude"));
+        self.library.models.replace(models);
         [&self.definitions, &self.workflows].into_iter().for_each(|browser| browser.refresh());
         self.graph.loader.refresh();
         self.settings.refresh();

@@ -158,14 +158,21 @@ impl Pane {
 
     fn offer(&self, topic: &Topic) {
         let (parts, is_elsewhere) = (&self.parts, topic.route() == ChatRoute::Terminal);
-        let (title, advice) = match is_elsewhere {
-            true => ("Open in Another Terminal", "Close it there to go on here. Chat reaches it meanwhile."),
-            false => {
-                ("The Terminal Is Closed", "Open Claude Code itself here. Chat is paused while it runs.")
+        let program = self.link.get().program(topic.program());
+        let (name, has_terminal) = (&program.title, program.can(bullpen_dbus::Ability::Terminal));
+        let (title, advice) = match (is_elsewhere, has_terminal) {
+            (true, _) => (
+                "Open in Another Terminal",
+                "Close it there to go on here. Chat reaches it meanwhile.".to_owned(),
+            ),
+            (_, true) => {
+                ("The Terminal Is Closed", format!("Open {name} itself here. Chat is paused while it runs."))
             }
+            (_, false) => ("No Terminal", format!("Bullpen runs {name} only in Chat.")),
         };
         parts.closed.set_title(title);
-        parts.closed.set_description(Some(advice));
+        parts.closed.set_description(Some(&gtk::glib::markup_escape_text(&advice)));
+        parts.offers.set_visible(has_terminal);
         let session = topic.session.as_ref().filter(|_| !is_elsewhere && topic.route() != ChatRoute::New);
         parts.go_on.set_visible(session.is_some());
         parts::set_class(&parts.begin, "suggested-action", session.is_none());

@@ -25,7 +25,7 @@ const TILE_FRAME: i32 = 66;
 const NONE_OPEN: Emptiness<'_> = (
     "utilities-terminal-symbolic",
     "No Terminals Are Open",
-    "Open a shell or Claude Code here. Those that agents start appear too.",
+    "Open a shell or an agent here. Those that agents start appear too.",
 );
 const NOT_CONNECTED: Emptiness<'_> =
     ("network-offline-symbolic", "Not Connected", "Terminals appear when the daemon is back.");

@@ -48,6 +48,7 @@ ui! {
         totals: gtk::Box,
         day_card: gtk::Box,
         day_title: gtk::Label,
+        programs: gtk::Box,
         models: gtk::Box,
         projects: gtk::Box,
         sessions: gtk::Box,
@@ -150,7 +151,7 @@ impl UsagePage {
             let advice = if since.is_some() {
                 "Choose a longer period."
             } else {
-                "Run “claude”, and its usage appears here."
+                "Start a session, and its usage appears here."
             };
             self.placeholder.empty(("power-profile-performance-symbolic", "No Usage", advice));
             return Ok(());
@@ -165,6 +166,9 @@ impl UsagePage {
         self.chart.show(columns, measure);
         self.show_totals(&total);
         show_bars(&self.parts.models, "By Model", models.iter().map(Share::of_model).collect(), measure);
+        let programs = Vec::from_iter(sums(&["program"]).await?.1.iter().map(Share::of_model));
+        self.parts.programs.set_visible(programs.len() > 1);
+        show_bars(&self.parts.programs, "By Program", programs, measure);
         let project =
             |row: &Usage| Share { name: self.link.home().shorten(&row.project), ..Share::of_model(row) };
         show_bars(&self.parts.projects, "By Project", projects.iter().map(project).collect(), measure);

@@ -114,14 +114,17 @@ impl Window {
                 if cast(&before.snapshot) != cast(&snapshot) {
                     self.background_of(link).refresh();
                 }
-                self.show_team(HostPeople::new(
-                    link.host(),
-                    link.home(),
-                    snapshot,
-                    before.specialists.clone(),
-                    // An agent whose process has just closed keeps its task in the list.
-                    [&*before.snapshot.sessions, &before.resting].concat(),
-                ));
+                self.show_team(
+                    HostPeople::new(
+                        link.host(),
+                        link.home(),
+                        snapshot,
+                        before.specialists.clone(),
+                        // An agent whose process has just closed keeps its task in the list.
+                        [&*before.snapshot.sessions, &before.resting].concat(),
+                    )
+                    .with_programs(link.programs()),
+                );
             }
             Status::Stopped | Status::Lost(_) => {
                 self.background_of(link).stop();
@@ -142,17 +145,21 @@ impl Window {
         let conversations = at_rest.map(|agent| &agent.conversation).filter(is_unknown);
         // One that has had no message is not found.
         let found = join_all(conversations.map(|id| client.find_session(id))).await.into_iter().flatten();
+        if before
+            .people
+            .iter()
+            .any(|person| !person.program.is_empty() && before.program(&person.program).is_none())
+        {
+            link.reload_programs().await;
+        }
         match client.specialists(Options::default()).await {
             Ok(specialists) => {
                 let now = self.everyone().team(link.host());
                 let resting = now.resting.iter().cloned().chain(found).collect();
-                self.show_team(HostPeople::new(
-                    link.host(),
-                    link.home(),
-                    now.snapshot.clone(),
-                    specialists,
-                    resting,
-                ));
+                self.show_team(
+                    HostPeople::new(link.host(), link.home(), now.snapshot.clone(), specialists, resting)
+                        .with_programs(link.programs()),
+                );
             }
             Err(error) if link.client().is_ok() && !error.is_disconnection() => {
                 self.toast(&format!("Cannot list the specialists: {}", error.message()))

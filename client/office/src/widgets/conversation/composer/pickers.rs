@@ -58,7 +58,8 @@ impl Pickers {
             .iter()
             .find(|known| known.id == *model)
             .and_then(|known| known.aliases.iter().find(|alias| *alias != "default"));
-        self.model.offer(Choice::of_models(models.clone()));
+        let alias = alias.filter(|alias| alias.len() < model.len());
+        self.model.offer(Choice::of_models(models.clone(), &self.link.get().program(program)));
         self.model.show(words::or(alias.unwrap_or(model), "default"));
     }
 

@@ -158,7 +158,8 @@ impl Transcript {
                     _ if self.awaits_setup.get() => "It starts once its worktree is set up.".to_owned(),
                     Some(_) => "The first prompt appears here.".to_owned(),
                     None => format!(
-                        "Your first message starts Claude Code in {}.",
+                        "Your first message starts {} in {}.",
+                        self.link.get().program(topic.program()).title,
                         topic.home.shorten(topic.folder())
                     ),
                 };
