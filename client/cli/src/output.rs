@@ -140,8 +140,10 @@ pub fn status_style(status: CallStatus) -> Style {
     }
 }
 
+/// A UUID of version 7 begins with the time, so only its end tells it from others.
 pub fn short_id(id: &str) -> String {
-    format!("{id:8.8}")
+    let end = id.get(28..).filter(|end| end.len() == 8 && id.get(13..15) == Some("-7"));
+    format!("{:8.8}", end.unwrap_or(id))
 }
 
 #[cfg(test)]

@@ -143,6 +143,10 @@ impl Setup for Agent {
         &self.folder
     }
 
+    fn is_named(&self) -> bool {
+        self.variable.is_none()
+    }
+
     async fn diagnose(&self, _: HookTrial<'_>) -> Vec<Check> {
         let finding = async {
             let found = self.find().await?;

@@ -345,7 +345,7 @@ mod tests {
         }
         assert_eq!(models.find("opus").unwrap().id, "claude-opus-5-6");
         assert_eq!(
-            ["claude-sonnet-4-99", "claude-sonnet-4.5-mini", "gpt-5", ""].map(|id| models.find(id)),
+            ["claude-sonnet-4-99", "claude-sonnet-4.5-mini", "gpt-99", ""].map(|id| models.find(id)),
             [None; 4]
         );
     }

@@ -172,7 +172,7 @@ impl Programs {
         found.ok_or_else(|| {
             let names = choices(self.distinct().map(|program| program.name.to_owned()));
             Error::InvalidArgument(format!(
-                "there is no program \"{name}\": write one of {names}, or add it to `programs` in config.yaml"
+                "there is no program \"{name}\": write one of {names}, or add it to `programs` in config.yaml; `bullpen status` tells of a mistake there"
             ))
         })
     }

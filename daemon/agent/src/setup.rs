@@ -17,6 +17,11 @@ pub trait Setup: Send + Sync {
     /// The program's own folder, such as `~/.claude`.
     fn home(&self) -> &Path;
 
+    /// The user has named it, and so expects it to be installed.
+    fn is_named(&self) -> bool {
+        false
+    }
+
     /// The parts that `bullpen setup` installs for it. It is asked to install no other.
     fn parts(&self) -> &[SetupPart] {
         &[]

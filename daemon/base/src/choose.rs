@@ -23,3 +23,8 @@ pub fn choose<'a, T>(
         }
     }
 }
+
+/// The start of an id counts, and so do its last eight characters, which is how one that begins with the time is shown.
+pub fn is_short_for(query: &str, id: &str) -> bool {
+    id.starts_with(query) || (query.len() == 8 && id.ends_with(query))
+}

@@ -206,6 +206,10 @@ fn of_response(response: &Object<'_>) -> Option<Item> {
     let used = match arguments.text("cmd") {
         Some(command) => ToolUse::command(&command),
         None if arguments.has("command") => item::command(&arguments, "command"),
+        None if let Some(first) = arguments.objects("questions").first() => ToolUse {
+            target: first.string("question"),
+            ..ToolUse::other("Question", CallKind::Other, &arguments)
+        },
         None if script.is_empty() => ToolUse::other(&name, CallKind::Other, &arguments),
         None => ToolUse { tool: name, kind: CallKind::Other, detail: script, ..ToolUse::default() },
     };

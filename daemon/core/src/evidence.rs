@@ -48,7 +48,9 @@ impl Evidence {
             Status::Busy => "busy".to_owned(),
             Status::Waiting(kind) => format!("waiting ({})", kind.as_str()),
         };
-        self.note(process.status_since, Source::Registry, format!("process {} is {status}", process.pid));
+        let who =
+            if process.pid == 0 { "the session".to_owned() } else { format!("process {}", process.pid) };
+        self.note(process.status_since, Source::Registry, format!("{who} is {status}"));
     }
 
     pub fn note_fact(&mut self, at: Time, source: Source, fact: &Fact) {

@@ -103,7 +103,8 @@ impl Reviews {
 
     /// Erases a session's prompts, comments and snapshots. Its worktree stays, and can still be merged.
     pub async fn erase(&self, session: &str) -> Result<(), Error> {
-        for repository in self.shared.all().iter().filter(|repository| repository.knows(session)) {
+        // Work that has been merged or discarded is no longer shown, and is kept for an undo.
+        for repository in self.shared.all().iter() {
             repository.hold().await.erase(session).await?;
         }
         Ok(())

@@ -119,10 +119,6 @@ impl Repository {
         self.wake.notify_one();
     }
 
-    pub fn knows(&self, session: &str) -> bool {
-        self.cards.lock().iter().any(|card| card.sessions.iter().any(|known| known == session))
-    }
-
     pub fn store_folder(&self) -> PathBuf {
         self.shared.snapshots.join(id_of(self.layout.common.as_os_str().as_bytes()))
     }

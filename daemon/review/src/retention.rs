@@ -139,6 +139,10 @@ impl Held<'_> {
     }
 
     pub async fn erase(&mut self, session: &str) -> Result<(), Error> {
+        let mut works = self.record.checkouts.iter().flat_map(|checkout| &checkout.works);
+        if !works.any(|work| work.sessions.iter().any(|own| own == session)) {
+            return Ok(());
+        }
         for checkout in &mut self.record.checkouts {
             for work in
                 checkout.works.iter_mut().filter(|work| work.sessions.iter().any(|own| own == session))

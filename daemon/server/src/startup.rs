@@ -156,7 +156,7 @@ pub async fn serve(
     let workflows = of_parts!(Workflows { library, chats, messaging });
     let agent_terminals =
         of_parts!(AgentTerminals { terminals, messaging, specialists, conversations, live_state });
-    let forgetting = of_parts!(Forgetting { sessions, indexes, history, queue, chats, inbox, terminals, objectives, library, reviews, live_state, programs; erasing: Arc::default() });
+    let forgetting = of_parts!(Forgetting { sessions, indexes, history, queue, chats, inbox, terminals, objectives, library, reviews, live_state, programs; own_transcripts: paths.programs(), erasing: Arc::default() });
     let turn_costs = TurnCosts::default();
     let recaps = of_parts!(Recaps { sessions, queue, live_state, programs, turn_costs });
     let attending = of_parts!(Attending { queue, messaging, terminals, observer, live_state });

@@ -78,3 +78,15 @@ fn a_mode_leaves_the_users_own_rules_for_opencode_in_force() {
     assert_eq!(world.run(&["sh", "-c", "echo *"]), "asked free unasked\n");
     assert!(column(&world.json(&["sessions", "--all"]), "id").len() == 1);
 }
+
+#[test]
+fn a_program_that_is_missing_or_dies_at_its_start_says_so() {
+    let world = bullpen_tests::World::default();
+    let programs = "programs:\n  goose: {command: [goose, acp]}\n  dud: {command: [sh, -c, 'echo need a key >&2; exit 3']}\n";
+    world.write(".config/bullpen/config.yaml", programs);
+    let checks = String::from_utf8(world.output(&["bullpen", "doctor"], b"").stdout).unwrap();
+    assert!(checks.contains("cannot find goose"), "{checks}");
+    world.run(&["bullpen", "new", "Hello", "--program", "dud"]);
+    world.run(&["bullpen", "allow", &request(&world, json!({"kind": "trust"}))]);
+    expect_queue(&world, json!([{"kind": "error", "summary": "dud exited: need a key"}]));
+}

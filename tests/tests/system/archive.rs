@@ -144,7 +144,7 @@ fn forget_erases_a_conversation_wherever_it_is_and_refuses_one_that_is_open() {
         // A daemon that is killed as it copies leaves this.
         world.write(".local/state/bullpen/archive/account-.claude/unfinished/.tmp1", WORD);
         let printed = world.run(&["bullpen", "forget", &session[..8]]);
-        assert_eq!(printed.contains("Claude Code still has its own transcript"), !is_kept, "{printed}");
+        assert_eq!(printed.contains("The program still has its own transcript"), !is_kept, "{printed}");
         assert_eq!(traces(&world), "");
         age(&world, "now");
         expect_erased(&world, &totals);

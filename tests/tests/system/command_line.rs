@@ -28,9 +28,12 @@ fn sessions_and_agents_name_a_program_whose_modes_and_abilities_the_daemon_serve
     world.run(&["bullpen", "agent", "add", "Ada", "."]);
     let programs =
         bullpen_tests::runtime().block_on(async { world.client().await.programs().await.unwrap() });
-    let [program] = &programs[..] else { panic!("{programs:?}") };
+    let [program, _codex, _pi, _opencode, _gemini] = &programs[..] else { panic!("{programs:?}") };
     assert_eq!((&*program.name, &*program.title), ("claude", "Claude Code"));
-    assert_eq!(program.abilities, ["chat", "terminal", "prompts", "messages", "usage"]);
+    assert_eq!(
+        program.abilities,
+        ["chat", "terminal", "prompts", "messages", "usage", "specialists", "accounts"]
+    );
     world.expect_session(json!({"program": "claude", "abilities": program.abilities}));
 
     let modes = program.parsed_modes();

@@ -106,7 +106,7 @@ fn a_hive_task_focuses_its_assignee_while_it_is_theirs_and_is_refused_on_a_confl
     // The tools reach only the caller's own session.
     let mut clear = |arguments| lead.call("openspec_focus", arguments).unwrap_err();
     assert!(clear(json!({"action": "clear", "session": "ada"})).contains("there is no argument"));
-    assert!(clear(json!({"action": "clear"})).contains("comes from no Claude Code session"));
+    assert!(clear(json!({"action": "clear"})).contains("comes from no session"));
     let words = ["bullpen", "hive", "task", "Test", "--to=ada", "--change=add-greeting", "--task=1.2"];
     assert!(world.refused(&words).contains("the focus is on"));
     assert_fits(&world.json(&["hive", "tasks"]), json!([{"change": "add-greeting", "task": "1.1"}]));

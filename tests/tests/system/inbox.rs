@@ -139,7 +139,7 @@ fn an_agent_can_neither_answer_nor_change_a_mode() {
     world.write("project/try.sh", format!("{{\n{}\n}} > tried 2>&1", attempts.join("\n")));
     ask(&world, "ada", json!([bash("sh try.sh")]));
     let tried = read(&world, "project/tried");
-    assert_eq!(tried.matches("from inside a Claude Code session").count(), attempts.len(), "{tried}");
+    assert_eq!(tried.matches("from inside an agent's session").count(), attempts.len(), "{tried}");
     assert_fits(&world.json(&["inbox"]), json!([{"id": id}]));
     assert_eq!(column(&world.json(&["agent", "list"]), "permission_mode"), ["default", "default"]);
 }

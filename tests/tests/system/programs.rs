@@ -33,6 +33,7 @@ for_each_program!(
     an_interrupt_ends_the_turn_and_its_command,
     a_killed_program_is_an_error_and_resumes,
     a_killed_daemon_loses_and_repeats_nothing,
+    a_turn_that_a_power_cut_ends_is_in_the_queue,
     work_is_reviewed_and_merged_in_the_mode_that_was_chosen,
     a_budget_stops_it_until_it_is_granted_more
 );
@@ -85,7 +86,9 @@ fn a_turn_an_approval_a_denial_and_an_error(program: Program) {
         json!([{"state": "idle", "mode_name": "Ask first", "last_reply": "Halcyon days"}]),
     );
     assert_eq!(said(&world, &session, "assistant"), ["Halcyon days"]);
-    until("the search", || world.run(&["bullpen", "search", "halcyon"]), |hits| hits.contains(&session[..8]));
+    until("the search", || world.run(&["bullpen", "search", "halcyon"]), |hits| hits.contains("Halcyon"));
+    let table = world.run(&["bullpen", "sessions"]);
+    assert_eq!(world.json(&["show", &table.lines().nth(1).unwrap()[..8]])["id"], session);
 
     let command = "touch allowed; until [ -e on ]; do sleep 0.1; done";
     send(&world, "ada", json!([shell(program, command), {"text": "Touched"}]), &[]);
@@ -189,6 +192,23 @@ fn a_killed_daemon_loses_and_repeats_nothing(program: Program) {
     assert!(!column(&world.json(&["events"]), "state").contains(&"ended"));
 }
 
+fn a_turn_that_a_power_cut_ends_is_in_the_queue(program: Program) {
+    let (world, _model) = with_ada(program);
+    send(&world, "ada", json!([{"text": "Late", "after": "go"}]), &[]);
+    let (session, pid) = only_session(&world);
+    until("the message to be written", || said(&world, &session, "user"), |all| all.len() == 1);
+    world.expect_session(json!({"state": "thinking"}));
+    world.kill_daemon();
+    world.named("bullpen-keeper").into_iter().for_each(|keeper| kill_process(keeper, Signal::KILL).unwrap());
+    // A program has a moment to write its last words.
+    std::thread::sleep(std::time::Duration::from_secs(2));
+    let _ = kill_process(pid, Signal::KILL);
+    expect_queue(&world, json!([{"kind": "interrupted", "session": session}]));
+    world.write("project/go", "");
+    world.run(&["bullpen", "retry", "ada"]);
+    expect_queue(&world, json!([{"kind": "done"}]));
+}
+
 fn work_is_reviewed_and_merged_in_the_mode_that_was_chosen(program: Program) {
     let (world, _model) = world_of(program);
     make_repository(&world);
@@ -210,6 +230,10 @@ fn work_is_reviewed_and_merged_in_the_mode_that_was_chosen(program: Program) {
     world.expect_session(json!({"state": "idle"}));
     world.run(&["bullpen", "merge", "ada"]);
     assert_eq!(sh(&world, "project", "cat new other"), "Fresh\nAsked");
+
+    world.run(&["bullpen", "forget", ada["conversation"].as_str().unwrap()]);
+    world.run(&["bullpen", "stop"]);
+    assert_eq!(sh(&world, ".local/state/bullpen", "grep -rla Ready user.db programs || true"), "");
 }
 
 fn a_budget_stops_it_until_it_is_granted_more(program: Program) {
@@ -326,4 +350,25 @@ fn somebody_with_one_program_is_set_up_for_that_one_alone() {
     world.run(&["bullpen", "uninstall"]);
     assert_eq!(read(&world, ".codex/config.toml"), config);
     assert!([".claude", ".pi", "run/bullpen/pi.sock"].iter().all(|path| !world.path(path).exists()));
+}
+
+#[test]
+fn an_agent_runs_only_the_program_that_it_is_listed_with() {
+    let (mut world, model) = Other::Codex.world();
+    Other::Pi.install(&mut world, &model);
+    let declare = |program| {
+        world.write(
+            ".config/bullpen/agents.yaml",
+            format!("agents: [{{name: Ada, cwd: ~/project, program: {program}}}]"),
+        );
+        world.expect(&["agent", "list"], json!([{"program": program}]));
+        say(&world, "ada", program);
+        id_of(&world.expect_session(json!({"program": program, "last_reply": program}))).to_owned()
+    };
+    let in_pi = declare("pi");
+    world.run(&["bullpen", "agent", "stop", "ada"]);
+    declare("codex");
+    assert!(
+        world.refused(&["bullpen", "agent", "resume", "ada", &in_pi]).contains("is Pi's, and Ada runs Codex")
+    );
 }

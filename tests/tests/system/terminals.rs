@@ -150,7 +150,7 @@ fn each_mistake_is_one_line_that_names_it() {
         (&["obs", "screen", "wait", "--text=("], "unclosed group"),
         (&["obs", "screen", "wait", "--text=never", "--timeout=0.1"], "timed out after 0.1s"),
         (&["obs", "screen", "scroll", "--dire=left"], "up, down, top, bottom"),
-        (&["obs", "agent", "reply"], "no Claude Code session"),
+        (&["obs", "agent", "reply"], "no agent has run"),
     ] {
         assert!(sess.refused(words).contains(reason), "{words:?}");
     }

@@ -62,7 +62,8 @@ fn every_model_and_alias_costs_what_claude_code_says() {
     let script = Claude::script(&json!([read(usage(500, "standard")), read(usage(900, "fast")), long]));
 
     let mut differences = Vec::new();
-    for row in world.json(&["models"]).as_array().unwrap() {
+    for row in world.json(&["models"]).as_array().unwrap().iter().filter(|row| row["programs"][0] == "claude")
+    {
         let aliases = row["aliases"].as_array().unwrap().iter().filter_map(Value::as_str);
         for name in aliases.chain([id_of(row)]) {
             let printed =

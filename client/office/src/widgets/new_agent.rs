@@ -72,7 +72,7 @@ pub fn present(parent: &gtk::Window, hosts: &Hosts) {
         );
         let options = posting
             .options()
-            .with("program", program)
+            .with_some("program", places.program.is_visible().then_some(program))
             .with("mode", chosen.to_owned())
             .with("confirmed", true);
         let options = match places.start.selected() as usize {

@@ -244,7 +244,7 @@ impl Fields {
             .posting
             .options()
             .with("prompt", prompt.trim().to_owned())
-            .with("program", self.program.chosen())
+            .with_some("program", self.program.widget.is_visible().then(|| self.program.chosen()))
             .with("mode", mode)
             .with("confirmed", true);
         let model = Some(self.model.chosen()).filter(|model| model != "default");

@@ -280,7 +280,11 @@ impl Entry {
     /// Esc before a reply begins leaves no line, and only the rest that follows tells of it.
     fn is_unfinished(&self, now: Time) -> bool {
         let has_rested = self.rested > self.asked && now.0 > self.rested.0 + DYING_MS;
-        self.has_subagents || (self.is_open() && !has_rested)
+        // Some programs write that the turn was stopped when their chat's keeper dies. Nobody had stopped it.
+        let is_stopped_by_loss = self.identity.is_chat
+            && self.busy_since.is_some_and(|since| self.broke_off > since)
+            && self.trouble.is_none();
+        self.has_subagents || (self.is_open() && !has_rested) || is_stopped_by_loss
     }
 
     /// The user or the daemon has ended its process on purpose, at some time after `since`.

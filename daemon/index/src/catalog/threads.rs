@@ -70,7 +70,7 @@ impl Catalog {
         let sql = format!(
             "SELECT session, record, specialist, call, parent, description, result,
                     max(updated * 2 + (session = record ->> 'named_session'))
-             FROM runs WHERE {which} AND (?2 IS NULL OR specialist = ?2 COLLATE NOCASE) AND (?3 IS NULL OR instr(run, ?3) = 1)
+             FROM runs WHERE {which} AND (?2 IS NULL OR specialist = ?2 COLLATE NOCASE) AND (?3 IS NULL OR instr(run, ?3) = 1 OR substr(run, -8) = ?3)
              GROUP BY run ORDER BY started DESC, run DESC LIMIT ?4"
         );
         self.database.rows(&sql, params![filter.session, filter.specialist, filter.id, limit], run)

@@ -215,6 +215,15 @@ impl Chats {
 
     /// With no `session`, a new conversation.
     pub async fn resume(&self, agent: Agent, session: Option<Session>) -> Result<(), Error> {
+        if let Some(other) = session.as_ref().filter(|session| session.program != agent.program) {
+            let title = |name| self.context.programs.named(name).map(|program| program.title);
+            return Err(Error::InvalidArgument(format!(
+                "that conversation is {}'s, and {} runs {}",
+                title(&other.program)?,
+                agent.name,
+                title(&agent.program)?
+            )));
+        }
         let live = session.as_ref().and_then(|session| self.context.live_state.session(&session.id));
         if let Some(Session { name, .. }) = live.filter(|live| live.agent != agent.id) {
             return Err(Error::Busy(format!(

@@ -119,9 +119,15 @@ impl Record {
             .cloned()
     }
 
-    /// An agent whose folder has changed is another agent with the same id.
+    pub fn runs(&self, program: &str) -> bool {
+        self.program == program || self.program.is_empty()
+    }
+
+    /// An agent whose folder or program has changed is another agent with the same id.
     pub fn belongs_to(&self, agent: &Agent) -> bool {
-        self.agent.as_ref() == Some(&agent.id) && Path::new(&self.folder).starts_with(&agent.cwd)
+        self.agent.as_ref() == Some(&agent.id)
+            && self.runs(&agent.program)
+            && Path::new(&self.folder).starts_with(&agent.cwd)
     }
 
     /// A crash counts too, until a new process has had a prompt.

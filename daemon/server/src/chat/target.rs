@@ -67,7 +67,7 @@ impl Chats {
                 && !record.is_aside
                 && record.name.is_none()
                 && record.running.is_some()
-                && (record.program == agent.program || record.program.is_empty())
+                && record.runs(&agent.program)
                 && record.folder == agent.cwd
                 && !agent.for_task
         };

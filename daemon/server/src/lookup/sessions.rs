@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use bullpen_agent::Programs;
-use bullpen_base::choose::{Fits, choose};
+use bullpen_base::choose::{Fits, choose, is_short_for};
 use bullpen_base::id::session_id;
 use bullpen_base::repository;
 use bullpen_base::task::off_thread;
@@ -132,7 +132,7 @@ impl Sessions {
             .iter()
             .find(|agent| agent.id == query || agent.name.to_lowercase() == query.to_lowercase());
         let is_whole: Fits<'_, Session> = &|session| session.id == query;
-        let begins: Fits<'_, Session> = &|session| session.id.starts_with(query);
+        let begins: Fits<'_, Session> = &|session| is_short_for(query, &session.id);
         let is_agents: Fits<'_, Session> = &|session| agent.is_some_and(|agent| agent.session == session.id);
         if let Some(session) =
             choose(query, "sessions", &live, &[is_whole, is_agents, &|session| session.name == query])?

@@ -151,7 +151,7 @@ impl Attending {
         let entries = self.observer.entries.borrow().clone();
         let entry = entries.iter().find(|entry| entry.process.session.as_str() == session.id);
         let shown_by = entry.map_or(Some(session.pid), |entry| entry.shown_by());
-        let pane = match shown_by.filter(|_| session.host != SessionHost::Script) {
+        let pane = match shown_by.filter(|pid| *pid != 0 && session.host != SessionHost::Script) {
             Some(pid) => Pane::of(pid, &self.terminals).await,
             None => None,
         };
@@ -180,6 +180,9 @@ impl Attending {
 fn elsewhere(Session { name, pid, cwd, host, .. }: &Session, job: Option<&str>) -> String {
     if let Some(job) = job {
         return format!("{name} runs in the background, as the job {job}, in {cwd}.");
+    }
+    if *pid == 0 {
+        return format!("{name} is in one of your terminals in {cwd}; its program does not tell which.");
     }
     let mut ancestors = process::lineage(*pid).skip(1).filter_map(process::name);
     let program = ancestors.find(|program| !GO_BETWEENS.contains(&program.trim_start_matches('-')));

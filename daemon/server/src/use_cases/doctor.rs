@@ -54,7 +54,8 @@ impl Doctor {
 
     async fn program(&self, program: &Program) -> Vec<Check> {
         // Somebody who has no program at all is told of the default one.
-        let is_needed = self.live_state.agents().iter().any(|agent| agent.program == program.name);
+        let is_needed = program.setup.is_named()
+            || self.live_state.agents().iter().any(|agent| agent.program == program.name);
         if !is_needed && !program.is_installed().await && self.programs.preferred().await.name != program.name
         {
             return Vec::new();

@@ -1,6 +1,7 @@
 //! Erases a conversation's words from every part of the daemon, at the user's word or when the user has deleted its
 //! transcript. Its token counts stay.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -40,6 +41,8 @@ pub struct Forgetting {
     pub reviews: Reviews,
     pub live_state: LiveState,
     pub programs: Programs,
+    /// The transcripts in this folder are written by Bullpen.
+    pub own_transcripts: PathBuf,
     pub erasing: Arc<Mutex<()>>,
 }
 
@@ -65,7 +68,10 @@ impl Forgetting {
             }
         }
         let (archive, programs) = (self.indexes.archive.clone(), self.programs.clone());
+        let own_transcripts = self.own_transcripts.clone();
         let marking = off_thread(move || {
+            let originals = ids.iter().flat_map(|id| programs.originals_of(id));
+            originals.filter(|path| path.starts_with(&own_transcripts)).try_for_each(std::fs::remove_file)?;
             ids.iter().try_for_each(|id| archive.forget(id))?;
             let originals = ids.iter().flat_map(|id| programs.originals_of(id));
             std::io::Result::Ok(originals.map(|path| path.display().to_string()).collect())

@@ -79,7 +79,7 @@ impl Rows {
         let chosen = self.offered.take().get(self.program.selected() as usize).map(|one| one.label.clone());
         let place = all.iter().position(|one| Some(&one.label) == chosen.as_ref());
         self.program.set_model(Some(&all.iter().map(|one| one.label.clone()).collect::<gtk::StringList>()));
-        self.program.set_selected(place.unwrap_or(programs.len().min(1)) as u32);
+        self.program.set_selected(place.unwrap_or(0) as u32);
         self.offered.replace(all);
     }
 

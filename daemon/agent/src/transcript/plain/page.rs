@@ -87,6 +87,8 @@ struct Page<'a> {
     ends: HashMap<String, Ending>,
     /// Wrappers are not counted.
     calls: usize,
+    /// When the next of those began, if its line says so. It may be written after its wrapper's result.
+    next_began: Option<Time>,
     bytes: usize,
     /// The error that comes next has been tried again.
     is_resumed: bool,
@@ -100,6 +102,7 @@ impl<'a> Page<'a> {
             messages: Vec::new(),
             ends: HashMap::new(),
             calls: 0,
+            next_began: None,
             bytes: 0,
             is_resumed: false,
             is_clipped: false,
@@ -156,9 +159,14 @@ impl<'a> Page<'a> {
             }
             Item::Call { id, used, is_wrapper, began } => {
                 let ending = self.ends.remove(&id);
-                if is_wrapper && ending.as_ref().is_some_and(|ending| ending.later_calls < self.calls) {
+                let wraps = |ending: &Ending| {
+                    ending.later_calls < self.calls
+                        || self.next_began.is_some_and(|next| Some(next) < ending.end.time)
+                };
+                if is_wrapper && ending.as_ref().is_some_and(wraps) {
                     return None;
                 }
+                self.next_began = if is_wrapper { self.next_began } else { began };
                 self.calls += usize::from(!is_wrapper);
                 (String::new(), Role::Assistant, Body::Tool(Box::new(self.call(id, used, began, ending))))
             }

@@ -11,7 +11,7 @@ use bullpen_core::Time;
 use bullpen_dbus::{Error, RequestRoute};
 
 use super::{Runner, warn};
-use crate::chat::record::Record;
+use crate::chat::record::{Failure, Record};
 use crate::inbox::{Asking, Pending};
 
 const DENIED: &str = "you did not trust its folder";
@@ -144,7 +144,12 @@ impl Runner {
                 self.post_queued().await;
             }
             Err(Error::NotTrusted(_)) => {}
-            Err(error) => self.give_up_waiting(error.message()).await,
+            Err(error) => {
+                // The sender has long gone, so only the queue can tell the user.
+                let failure = Failure { millis: now().0, error: error.message() };
+                self.update(|record| record.failure = Some(failure)).await.unwrap_or_else(warn);
+                self.give_up_waiting(error.message()).await;
+            }
         }
     }
 

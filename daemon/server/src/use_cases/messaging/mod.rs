@@ -72,6 +72,10 @@ impl Messaging {
             self.queue.expect(&id, Origin::Other);
         }
         let handing_on = if after { Some(self.chats.hold_waiting().await) } else { None };
+        // A sender who has tired of waiting tries again, and the first try may have ended meanwhile.
+        if after && let Some(accepted) = self.chats.accepted(&id).await? {
+            return Ok(accepted);
+        }
         if let Some(session) = target.session.clone().filter(|_| after) {
             let (is_busy, is_held) = (self.has_work_ahead(&session), self.has_line_held(&session));
             if is_busy || is_held {

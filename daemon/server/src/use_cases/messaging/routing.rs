@@ -79,7 +79,8 @@ impl Messaging {
     /// A message to another session of an agent's folder does not take the agent from its conversation.
     /// Only one to an earlier conversation of the agent's own does.
     fn target_of(&self, session: Session) -> Target {
-        let agent = self.live_state.agent(&session.agent).filter(|agent| {
+        let agent = self.live_state.agent(&session.agent).filter(|agent| agent.program == session.program);
+        let agent = agent.filter(|agent| {
             let own = self.chats.of_agent(agent).map(|chat| chat.record());
             if session.named {
                 return own.is_some_and(|own| own.session == session.id);
@@ -118,7 +119,8 @@ impl Messaging {
     async fn stand_in(&self, agent: &Agent, since_usec: u64) -> Result<Option<Session>, Error> {
         let roster = self.live_state.roster();
         let may_stand_in = |session: &Session| {
-            let is_theirs = roster.owner(&session.folder).is_some_and(|owner| owner.id == agent.id);
+            let is_theirs = roster.owner(&session.folder).is_some_and(|owner| owner.id == agent.id)
+                && session.program == agent.program;
             is_theirs && session.host == SessionHost::Terminal && !session.named && !session.is_unstarted()
         };
         let mut open = self.live_state.snapshot().sessions;
