@@ -99,7 +99,8 @@ fn sessions_that_share_a_folder_are_not_blamed_for_each_others_edits() {
     turn(&world, &mut other, "project", "sed -i 30s/.*/thirty/ a");
     begin_turn(&world, &mut one, "echo x >left.txt");
     begin_turn(&world, &mut other, "seq 2 >right.txt");
-    sh(&world, "project", "echo x >left.txt; seq 2 >right.txt");
+    // A command that still runs may write long after it began.
+    sh(&world, "project", "sleep 0.3; echo x >left.txt; seq 2 >right.txt");
     end_turn(&world, &mut one);
     end_turn(&world, &mut other);
     assert_eq!(stat(&world, &first, "start"), ["modified a +1 -1", "added left.txt +1 -0"]);

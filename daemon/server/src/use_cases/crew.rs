@@ -215,7 +215,7 @@ fn deed(call: &ToolCall, message: Message) -> Option<Deed> {
         CallKind::Edit => Some(Deed::Edit { file: message.file.into() }),
         CallKind::Command => {
             let (from_usec, until_usec) = match call.ended_usec {
-                0 => (call.time_usec, u64::MAX),
+                _ if call.status == bullpen_dbus::CallStatus::Running => (call.time_usec, u64::MAX),
                 // It may have waited long for permission.
                 end => (end.saturating_sub(message.duration_ms * 1000).max(call.time_usec), end),
             };
