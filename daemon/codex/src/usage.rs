@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
-use bullpen_agent::json::Object;
+use bullpen_agent::json::{Object, parse_time};
 use bullpen_agent::models::Tokens;
 use bullpen_agent::transcript::{Reply, Scan};
 use memchr::memmem::Finder;
@@ -42,6 +42,21 @@ struct Usage {
     output_tokens: u64,
 }
 
+/// These types read the commonest line in one pass.
+#[derive(Deserialize)]
+struct RecordLine<'a> {
+    #[serde(default)]
+    timestamp: &'a str,
+    payload: Record,
+}
+
+#[derive(Deserialize)]
+struct Record {
+    response_id: Option<String>,
+    model: Option<String>,
+    usage: Usage,
+}
+
 impl Usage {
     fn tokens(self) -> Tokens {
         let (cache_read, cache_write) = (self.cached_input_tokens, self.cache_write_input_tokens);
@@ -66,7 +81,10 @@ pub fn scan(block: &[u8], scan: &mut Scan) {
     let mut carry: Carry = serde_json::from_str(&scan.carry).unwrap_or_default();
     for bytes in block.lines() {
         let has = |word: &Finder<'_>| word.find(&bytes[..bytes.len().min(TYPE_WITHIN)]).is_some();
-        if (has(&RECORD) || !carry.has_records && FOR_OLD_FILES.iter().any(has))
+        if has(&RECORD) {
+            carry.take_record(&bytes.to_str_lossy(), scan);
+        } else if !carry.has_records
+            && FOR_OLD_FILES.iter().any(has)
             && let text = bytes.to_str_lossy()
             && let Some(line) = Object::parse(text.trim_start_matches('\u{feff}'))
         {
@@ -77,6 +95,14 @@ pub fn scan(block: &[u8], scan: &mut Scan) {
 }
 
 impl Carry {
+    fn take_record(&mut self, text: &str, scan: &mut Scan) {
+        let Ok(RecordLine { timestamp, payload }) = serde_json::from_str(text) else { return };
+        let id = payload.response_id.unwrap_or_else(|| self.id_at(timestamp, payload.usage));
+        let model = payload.model.as_ref().unwrap_or(&self.model);
+        scan.replies.push(Reply::new(id, model, parse_time(timestamp), payload.usage.tokens(), 0.0));
+        self.has_records = true;
+    }
+
     fn take(&mut self, line: &Object<'_>, scan: &mut Scan) -> Option<()> {
         let (payload, time) = (line.object("payload"), line.time("timestamp"));
         match &*line.text("type")? {
@@ -87,14 +113,6 @@ impl Carry {
             }
             "session_meta" => self.is_copying |= !payload.is("id", &self.thread),
             "turn_context" => self.model = payload.string("model"),
-            "token_usage_record" => {
-                let (usage, model) = (payload.get::<Usage>("usage")?, payload.text("model"));
-                let id = payload.text("response_id").map_or_else(|| self.id_at(line, usage), String::from);
-                let reply =
-                    Reply::new(id, model.as_deref().unwrap_or(&self.model), time, usage.tokens(), 0.0);
-                self.has_records = true;
-                scan.replies.push(reply);
-            }
             _ => {
                 let info = payload.object("info");
                 let (total, last) =
@@ -103,7 +121,7 @@ impl Carry {
                 self.total = total.or(self.total);
                 let usage = increase.or(last).or(total).filter(|usage| *usage != Usage::default())?;
                 if !self.is_copying || time.is_none_or(|time| time.0 > self.copied_until) {
-                    let id = self.id_at(line, total.unwrap_or(usage));
+                    let id = self.id_at(&line.string("timestamp"), total.unwrap_or(usage));
                     scan.replies.push(Reply::new(id, &self.model, time, usage.tokens(), 0.0));
                 }
             }
@@ -111,7 +129,7 @@ impl Carry {
         Some(())
     }
 
-    fn id_at(&self, line: &Object<'_>, usage: Usage) -> String {
-        format!("{} {} {}", self.thread, line.string("timestamp"), usage.input_tokens)
+    fn id_at(&self, timestamp: &str, usage: Usage) -> String {
+        format!("{} {timestamp} {}", self.thread, usage.input_tokens)
     }
 }

@@ -90,7 +90,8 @@ fn of_message(message: &Object<'_>, line_id: String) -> Vec<Item> {
                 )),
                 _ => None,
             };
-            let context = Some(usage::tokens(&message.object("usage")).prompt()).filter(|tokens| *tokens > 0);
+            let context = Some(message.get::<usage::Usage>("usage").unwrap_or_default().tokens().prompt())
+                .filter(|tokens| *tokens > 0);
             let facts = message
                 .text("model")
                 .map(|model| Fact::Model(model.into_owned()))
