@@ -167,7 +167,12 @@ impl Tracked {
         let _ = off_thread(move || project.read_files()).await;
         let options = self.options(&self.latest.lock().files);
         if let Some(reading) = diagnostics::run(&self.root, &options).await {
-            self.update(|latest| latest.command.get_or_insert_default().take("command", began, reading));
+            self.update(|latest| {
+                // The user may have taken the command away while it ran.
+                if self.options(&latest.files).diagnostics.command_to_run().is_some() {
+                    latest.command.get_or_insert_default().take("command", began, reading);
+                }
+            });
         }
     }
 

@@ -352,6 +352,20 @@ fn only_the_users_own_settings_run_a_command() {
     );
     config("");
     watched.expect("Health", "");
+
+    // The result of a command that is taken away while it runs does not count.
+    world.write_program(
+        "slow",
+        "#!/bin/sh\ntouch begun; until [ -e go ]; do sleep 0.05; done; echo '{\"errors\": 7}'\n",
+    );
+    config("project:\n  diagnostics: {command: [~/slow]}\n");
+    let late = world.record(world.command("bullpen").args(["project", "--refresh", "--json"]));
+    crate::own::read(world, "project/begun");
+    config("");
+    world.json(&["project"]);
+    world.write("project/go", "");
+    late.expect("warnings");
+    assert!(world.json(&["project"])["diagnostics"].is_null() && !late.text().contains(": 7"));
 }
 
 #[test]
