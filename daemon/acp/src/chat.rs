@@ -16,6 +16,7 @@ use bullpen_agent::driver::{
 };
 use bullpen_agent::json::{Object, line, method_not_found, readable_error};
 use bullpen_agent::prompt::{Answer, Prompt};
+use bullpen_agent::request_ids::{CONTROL, MESSAGE, id_in, key_of};
 use bullpen_base::clock::now;
 use bullpen_base::id::new_id;
 use bullpen_core::Time;
@@ -29,8 +30,6 @@ use crate::journal::{Entry, Writer};
 use crate::profile::{EndedTurn, Profile};
 use crate::turn::Turn;
 
-const MESSAGE: &str = "message ";
-const CONTROL: &str = "control ";
 /// The protocol has no place for an agent's instructions, so they come before its first message.
 const INSTRUCTIONS: &str = "The user's standing instructions for you:\n";
 /// Gemini CLI tells of a change of its mode as if the model had written this.
@@ -78,10 +77,6 @@ fn response(key: &str, mut result: Value, is_denial: bool) -> Vec<u8> {
     line(&json!({"jsonrpc": "2.0", "id": id_in(key), "result": result}))
 }
 
-fn id_in(key: &str) -> Value {
-    key.split_once(' ').and_then(|(_, id)| id.parse().ok()).unwrap_or_default()
-}
-
 impl Connection {
     pub fn new(profile: Arc<dyn Profile>, folder: PathBuf, cwd: &str, memory: Value) -> Self {
         let new = |_| Memory { process: new_id(), counted: now(), ..Memory::default() };
@@ -91,7 +86,7 @@ impl Connection {
     }
 
     fn key(&self, message: &Object<'_>) -> String {
-        format!("{} {}", self.memory.process, message.get::<Value>("id").unwrap_or_default())
+        key_of(&self.memory.process, &message.get("id").unwrap_or_default())
     }
 
     fn own_mode(&self, mode: &str) -> Option<&'static str> {

@@ -24,6 +24,7 @@ mod program;
 pub mod prompt;
 pub mod purpose;
 mod report;
+pub mod request_ids;
 mod setup;
 mod skipped;
 pub mod tool;

@@ -1,6 +1,4 @@
 //! A chat: `codex app-server` on pipes, with one thread and that thread's subagents.
-//!
-//! The id of each request says what it was for, so a new daemon understands the reply to an old one's.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,6 +8,7 @@ use bullpen_agent::driver::{
 };
 use bullpen_agent::json::{Object, line, readable_error};
 use bullpen_agent::prompt::{Answer, Prompt};
+use bullpen_agent::request_ids::{CONTROL, MESSAGE, id_in, key_of};
 use bullpen_agent::{MCP_ARGUMENTS, MCP_VARIABLES};
 use bullpen_base::id::new_id;
 use bullpen_core::{Retry, RunId, SessionId, Time};
@@ -20,8 +19,6 @@ use serde_json::{Value, json};
 use crate::request::{self, Patches};
 use crate::{item, modes};
 
-const MESSAGE: &str = "message ";
-const CONTROL: &str = "control ";
 const LOGGED_OUT: &str = "it is logged out; run `codex login`";
 
 /// All of it is the protocol's memory, so a name here is never changed.
@@ -242,12 +239,8 @@ impl AppServer {
     }
 
     fn key(&self, id: &Value) -> String {
-        format!("{} {id}", self.process)
+        key_of(&self.process, id)
     }
-}
-
-fn id_in(key: &str) -> Value {
-    key.split_once(' ').and_then(|(_, id)| id.parse().ok()).unwrap_or_default()
 }
 
 impl Protocol for AppServer {

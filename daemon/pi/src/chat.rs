@@ -8,6 +8,7 @@ use bullpen_agent::driver::{
 };
 use bullpen_agent::json::{Object, line, readable_error};
 use bullpen_agent::prompt::{Answer, Prompt};
+use bullpen_agent::request_ids::{CONTROL, MESSAGE};
 use bullpen_core::{Fact, Retry, Time};
 use bullpen_dbus::Command;
 use serde::{Deserialize, Serialize};
@@ -15,9 +16,6 @@ use serde_json::{Value, json};
 
 use crate::extension::{APPROVAL, CONTROL_COMMAND, GATE};
 use crate::{request, transcript};
-
-const MESSAGE: &str = "message ";
-const CONTROL: &str = "control ";
 
 /// All of it is the protocol's memory, so a name here is never changed.
 #[derive(Default, Serialize, Deserialize)]

@@ -121,7 +121,7 @@ impl Posting {
 }
 
 /// The choice stays if it is still there.
-pub fn offer(row: &adw::ComboRow, names: impl IntoIterator<Item = String>) {
+fn offer(row: &adw::ComboRow, names: impl IntoIterator<Item = String>) {
     let names: gtk::StringList = names.into_iter().collect();
     let chosen = row.selected_item().and_downcast::<gtk::StringObject>().map(|name| name.string());
     let place = (0..names.n_items()).find(|place| names.string(*place) == chosen);
