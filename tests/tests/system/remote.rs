@@ -3,7 +3,7 @@
 use std::fs;
 
 use bullpen_dbus::{BUS_NAME, MANAGER_INTERFACE, ROOT_PATH};
-use bullpen_tests::{Machine, Model, World, until};
+use bullpen_tests::{Machine, Model, Other, World, until};
 use serde_json::json;
 
 use crate::library_sources::kit;
@@ -159,4 +159,27 @@ fn a_daemon_that_lacks_a_call_is_named_as_the_side_to_upgrade() {
     assert!(
         world.refused(&["bullpen", "inbox", "--host=-oProxyCommand=true"]).contains("is not an ssh target")
     );
+}
+
+#[test]
+#[cfg_attr(not(machine), ignore = "it needs root, and to make a cgroup")]
+fn the_other_programs_are_started_and_answered_over_ssh() {
+    let mut laptop = World::default();
+    let Vm { mut dev, machine: _machine, _model: model } = Vm::for_client(&mut laptop);
+    let programs = [Other::Codex, Other::Pi, Other::OpenCode, Other::Gemini];
+    programs.iter().for_each(|program| program.install(&mut dev, &model));
+    laptop.set("BULLPEN_HOST", "vm");
+    laptop.run(&["bullpen", "restart"]);
+    for name in programs.map(Other::name) {
+        laptop.run(&["bullpen", "new", "Hello", "--in", "project", "--name", name, "--program", name]);
+        laptop.expect_session(json!({"program": name, "state": "idle", "last_reply": "There is no script."}));
+        let reply = begin(&laptop, name, json!([{"shell": format!("touch {name}")}, {"text": "Made there"}]));
+        laptop.run(&[
+            "bullpen",
+            "allow",
+            &request(&laptop, json!({"summary": format!("Bash: touch {name}")})),
+        ]);
+        reply.expect("Made there");
+        assert!(dev.path("project").join(name).exists());
+    }
 }
