@@ -165,6 +165,16 @@ fn checks_of(word: &str) -> Checks {
     }
 }
 
+impl Checkout {
+    /// Its branch has been pushed since its pull request was last asked for, and no turn may push it again.
+    pub fn has_new_push(&self) -> bool {
+        !self.now.footing.pushed.is_empty()
+            && self.now.footing.pushed != self.pull_request.pushed
+            && self.is_shown()
+            && self.works.iter().all(|work| !work.is_in_turn())
+    }
+}
+
 impl Repository {
     /// Asks after each push, whoever has made it, and while checks are pending.
     pub async fn follow_pull_requests(self: Arc<Self>) {
@@ -194,10 +204,8 @@ impl Repository {
     pub async fn refresh_pull_requests(&self, is_wanted: impl Fn(&PullRequest) -> bool) {
         let describe = |checkout: &Checkout| {
             let (pull, pushed) = (&checkout.pull_request, checkout.now.footing.pushed.clone());
-            let is_news = !pushed.is_empty()
-                && pushed != pull.pushed
-                && checkout.works.iter().all(|work| !work.is_in_turn());
-            let is_due = is_news || ((pull.number != 0 || !pushed.is_empty()) && is_wanted(pull));
+            let is_due =
+                checkout.has_new_push() || ((pull.number != 0 || !pushed.is_empty()) && is_wanted(pull));
             (is_due && checkout.is_shown()).then(|| {
                 (checkout.top.clone(), checkout.now.snapshot.branch.clone(), checkout.base.clone(), pushed)
             })

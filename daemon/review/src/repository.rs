@@ -262,6 +262,10 @@ impl Held<'_> {
         let record = serde_json::to_string(&self.record).map_err(failed)?;
         let digest = id_of(&record);
         if digest == self.saved_digest {
+            // A push changes nothing that is stored, and its pull request has to be asked for all the same.
+            if self.record.checkouts.iter().any(Checkout::has_new_push) {
+                self.repository.saves.send_replace(());
+            }
             return Ok(());
         }
         let (key, is_empty) =

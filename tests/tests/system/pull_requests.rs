@@ -118,7 +118,7 @@ fn gh_opens_a_pull_request_whose_state_and_checks_are_shown_until_it_is_merged()
     assert!(String::from_utf8_lossy(&line.stdout).contains("#7 open, checks failed"), "{line:?}");
 
     site.lock().unwrap().checks = "SUCCESS";
-    sh(&world, "ada", "echo 32 >>a; git commit -qam Mended; git push -q");
+    sh(&world, "ada", "echo 32 >>a; git commit -qam Mended; bullpen changes; sleep 1; git push -q");
     world.expect(&["changes"], json!([{"pull_request": 7, "checks": "passed", "is_merged": false}]));
     world.run(&["bullpen", "merge", "ada", "--pr"]);
     let opened =
