@@ -97,6 +97,8 @@ fn a_turn_that_finished_while_no_daemon_ran_was_not_cut_off() {
     let (world, _model) = with_ada();
     send(&world, "ada", json!([{"text": "In time", "after": "go"}]), &[]);
     world.expect_session(json!({"state": "thinking"}));
+    // This waits until the queue is on disk.
+    world.run(&["bullpen", "seen", "ada"]);
     world.kill_daemon();
     world.write("project/go", "");
     let is_written =
