@@ -30,7 +30,7 @@ packages() {
     apt-get:test) echo xvfb xdotool x11-xserver-utils openbox imagemagick dbus systemd libglib2.0-bin at-spi2-core \
       dunst shellcheck git xclip vim less python3 tmux weston jq ruby strace \
       dbus-user-session openssh-client openssh-server desktop-file-utils appstream nats-server openssl faketime \
-      zstd git-lfs gh ;;
+      zstd git-lfs gh zsh fish ;;
     apt-get:deb) echo dpkg-dev ;;
     apt-get:npm) echo npm ;;
 
@@ -40,14 +40,14 @@ packages() {
     dnf:test) echo xorg-x11-server-Xvfb xdotool xmodmap openbox ImageMagick dbus-daemon dbus-tools systemd glib2 \
       at-spi2-core dunst ShellCheck abattis-cantarell-fonts git xclip vim-enhanced less python3 tmux weston \
       jq ruby strace openssh-clients openssh-server desktop-file-utils appstream nats-server openssl libfaketime zstd \
-      git-lfs gh ;;
+      git-lfs gh zsh fish ;;
     dnf:npm) echo nodejs-npm ;;
 
     pacman:build) echo gcc pkgconf curl ;;
     pacman:window) echo gtk4 libadwaita vte4 gtksourceview5 mesa adwaita-icon-theme ;;
     pacman:test) echo xorg-server-xvfb xdotool xorg-xmodmap openbox imagemagick dbus systemd glib2 at-spi2-core dunst \
       shellcheck cantarell-fonts git xclip vim less python tmux weston jq ruby strace openssh desktop-file-utils appstream \
-      nats-server openssl libfaketime zstd git-lfs github-cli ;;
+      nats-server openssl libfaketime zstd git-lfs github-cli zsh fish ;;
     pacman:npm) echo npm ;;
 
     brew:build) echo pkgconf ;;

@@ -105,7 +105,8 @@
       Sums, grouped `by` any of day, project, model, program and session. Days are in order, and other rows
       are by cost. Each has those of Day, Project, Model, Program and Session (s) that it is grouped by,
       Label and Color (s), Input, Output, CacheRead, CacheWrite, UnpricedTokens and Replies (t), and
-      CostUSD (d). Options (s): since and until (days, both included), time_zone (an IANA name, else
+      CostUSD (d). Options (s): since and until (each a day, or an RFC 3339 time whose quarter of an hour counts
+      whole; both are included), time_zone (an IANA name, else
       the daemon's), session and run. It waits for the usage index only.
     -->
     <method name="GetUsage">

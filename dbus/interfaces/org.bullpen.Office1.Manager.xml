@@ -51,6 +51,17 @@
       <arg name="sessions" type="aa{sv}" direction="out"/>
     </method>
 
+    <!--
+      Every object at one moment, as a JSON object of lists: sessions, agents, runs, problems, requests, deliveries,
+      terminals, tasks, projects, attention, limits and reviews, and is_private. Each property's name is in snake
+      case. It is many times quicker than GetManagedObjects, and no signals follow it.
+    -->
+    <method name="GetSnapshot">
+      <annotation name="org.bullpen.Proxy" value="get_snapshot"/>
+      <annotation name="org.bullpen.ForAgents" value="true"/>
+      <arg name="json" type="s" direction="out"/>
+    </method>
+
     <!-- One session, by its id, its name, its agent or a unique start of its id. Live ones come first. -->
     <method name="FindSession">
       <annotation name="org.bullpen.Proxy" value="find_session Session"/>

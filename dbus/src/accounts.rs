@@ -23,6 +23,14 @@ impl Account {
         Self(env::var_os(ACCOUNT_VARIABLE).and_then(|folder| std::path::absolute(folder).ok()))
     }
 
+    /// The folder of the one that `claude` would use in this shell. With no variable, that counts only if there
+    /// is a choice among those that are `observed`.
+    pub fn of_shell(observed: &[String]) -> Option<PathBuf> {
+        let own = Self::from_env();
+        let is_a_choice = observed.len() > 1 && observed.iter().any(|folder| own.has_folder(folder.as_ref()));
+        own.folder().filter(|_| own.0.is_some() || is_a_choice)
+    }
+
     fn from_line(line: &str) -> Option<Self> {
         let path: PathBuf = Path::new(line).components().collect();
         match path.strip_prefix("~") {

@@ -54,6 +54,11 @@ pub struct Client(pub Connection);
 include!(concat!(env!("OUT_DIR"), "/proxies.rs"));
 
 impl Client {
+    /// For a client that does not follow the changes. Any other needs a [`Mirror`].
+    pub async fn snapshot(&self) -> Result<Snapshot> {
+        parsed(&self.get_snapshot().await?, "the snapshot")
+    }
+
     pub async fn runs(&self, options: Options) -> Result<Vec<(Run, Report)>> {
         Ok(self.list_runs(options).await?.into_iter().map(run_with_report).collect())
     }

@@ -101,7 +101,8 @@ impl Object {
 }
 
 /// Every object at one moment, sorted by kind.
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(default)]
 pub struct Snapshot {
     /// Oldest first.
     pub sessions: Vec<Session>,

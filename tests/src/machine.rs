@@ -10,7 +10,7 @@ use crate::{World, eventually, programs, until};
 
 const SSH_PORT: &str = "2222";
 const PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin";
-const PROGRAMS: [&str; 4] = ["bullpen", "bullpend", "bullpen-keeper", "bullpen-office"];
+const PROGRAMS: [&str; 5] = ["bullpen", "bullpen-top", "bullpend", "bullpen-keeper", "bullpen-office"];
 
 pub struct Machine {
     /// Its commands run in the machine, as root.

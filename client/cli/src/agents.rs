@@ -1,6 +1,6 @@
 //! `bullpen agent`.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use bullpen_dbus::Program;
@@ -27,12 +27,23 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         Action::Budget { agent, usd, format } => return limits::budget(client, &agent, usd, format).await,
         Action::Interrupt { agent: None, .. } => return interrupt_all(client).await,
         Action::Interrupt { agent: Some(agent), .. } => {
+            let was_busy = client.find_session(&agent).await.is_ok_and(|session| session.is_in_turn());
             client.interrupt(&agent).await?;
-            return Ok(print("Its turn is over.")?);
+            return Ok(print(if was_busy {
+                "Its turn is over."
+            } else {
+                "It was not at work, so there was nothing to interrupt."
+            })?);
         }
         Action::Stop { agent } => {
-            stop(client, &agent).await?;
-            return Ok(print("Stopped. The next message resumes its conversation.")?);
+            let had_process = matches!(
+                client.chat(&agent).await.map(|chat| chat.route),
+                Ok(ChatRoute::Own | ChatRoute::Terminal) | Err(_)
+            );
+            return Ok(print(match stop(client, &agent).await? || had_process {
+                true => "Stopped. The next message resumes its conversation.",
+                false => "It has no process, so there was nothing to stop.",
+            })?);
         }
         Action::Terminal(options) => return terminals::open_for(client, options).await,
         Action::Chat { agent, force } => return terminals::back_to_chat(client, &agent, force).await,
@@ -50,12 +61,8 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
         Action::Rename { agent, name, format } => {
             (format, in_folder(client.rename_agent(&agent, &name).await?, "is now the name of the agent in"))
         }
-        Action::Star { agent } => {
-            (TEXT, in_folder(client.star_agent(&agent, true).await?, "has a star, and works in"))
-        }
-        Action::Unstar { agent } => {
-            (TEXT, in_folder(client.star_agent(&agent, false).await?, "has no star, and works in"))
-        }
+        Action::Star { agent } => return star(client, &agent, true).await,
+        Action::Unstar { agent } => return star(client, &agent, false).await,
         Action::Remove { agent, force } => {
             let removed = match client.remove_agent(&agent).await {
                 Err(Error::Busy(_)) if force => {
@@ -130,6 +137,18 @@ pub async fn run(client: &Client, action: Action) -> Result<()> {
     if format.json { json::print(&json::record(&agent)) } else { Ok(print(printable(&report))?) }
 }
 
+async fn star(client: &Client, query: &str, is_wanted: bool) -> Result<()> {
+    let had_star = client.find_agent(query).await.is_ok_and(|agent| agent.starred);
+    let Agent { name, .. } = client.star_agent(query, is_wanted).await?;
+    let news = match (had_star, is_wanted) {
+        (false, true) => "now has a star",
+        (true, true) => "has a star already",
+        (true, false) => "no longer has a star",
+        (false, false) => "had no star",
+    };
+    Ok(print(printable(&format!("{name} {news}.")))?)
+}
+
 async fn interrupt_all(client: &Client) -> Result<()> {
     let (interrupted, others) = client.interrupt_all().await?;
     if !interrupted.is_empty() {
@@ -143,10 +162,12 @@ async fn interrupt_all(client: &Client) -> Result<()> {
     Ok(())
 }
 
-async fn stop(client: &Client, who: &str) -> Result<()> {
+/// Returns whether that has ended any detached process.
+async fn stop(client: &Client, who: &str) -> Result<bool> {
     let detached = client.detached(who).await?;
     client.stop_chat(who).await?;
-    name_ended(&detached)
+    name_ended(&detached)?;
+    Ok(!detached.is_empty())
 }
 
 /// Tells which detached processes a stop has ended.
@@ -177,7 +198,7 @@ pub async fn new(New { words, folder, name, model, hiring }: New) -> Result<()> 
         return json::print(&json::record(&agent));
     }
     let Agent { name, id, cwd, .. } = agent;
-    let hint = format!("`{} transcript {id}` shows how it goes", program());
+    let hint = format!("`{} transcript -f {id}` shows how it goes", program());
     Ok(print(printable(&format!("{name} has the task, in {}. {hint}.", short_path(&cwd))))?)
 }
 
@@ -198,19 +219,14 @@ async fn add(name: &str, folder: &Path, hiring: Hiring, options: Options) -> Res
     };
     let options = options.with_some("program", program);
     let account = match account {
-        None if has_accounts && host::remote().is_none() => shells_account(&client.status().await?.accounts),
+        None if has_accounts && host::remote().is_none() => {
+            Account::of_shell(&client.status().await?.accounts)
+        }
         given => given,
     };
     let options = options.with_some("account", account.as_deref().map(absolute).transpose()?);
     let options = options.with_some("trust", trust.then_some(true));
     Ok(client.add_agent(name, &absolute(folder)?, options).await?)
-}
-
-/// The account that `claude` would use in this shell. With no variable, that counts only if there is a choice.
-fn shells_account(observed: &[String]) -> Option<PathBuf> {
-    let own = Account::from_env();
-    let is_a_choice = observed.len() > 1 && observed.iter().any(|folder| own.has_folder(folder.as_ref()));
-    own.folder().filter(|_| own.0.is_some() || is_a_choice)
 }
 
 async fn status(client: &Client, OneAgent { agent, format }: OneAgent) -> Result<()> {

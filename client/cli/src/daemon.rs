@@ -55,11 +55,16 @@ pub fn logs(Logs { follow, lines }: Logs) -> Result<()> {
 }
 
 pub async fn start_and_tell() -> Result<()> {
+    let already = if is_daemon_running(&Paths::from_env()?) { " already" } else { "" };
+    start_and_say(already).await
+}
+
+async fn start_and_say(already: &str) -> Result<()> {
     let status = start().await?.status().await?;
     if !status.environment_fault.is_empty() {
         eprintln!("warning: no variable is set, because of {}", printable(&status.environment_fault));
     }
-    Ok(print(format_args!("The daemon runs, with pid {}.", status.pid))?)
+    Ok(print(format_args!("The daemon runs{already}, with pid {}.", status.pid))?)
 }
 
 pub async fn stop(force: bool) -> Result<()> {
@@ -112,7 +117,7 @@ pub async fn keep_stopped(paths: &Paths) {
 
 pub async fn restart() -> Result<()> {
     make_way(&Paths::from_env()?).await?;
-    start_and_tell().await
+    start_and_say("").await
 }
 
 /// Ends the daemon, and leaves its agents and terminals to the next. Returns whether it was running.

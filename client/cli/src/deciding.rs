@@ -25,7 +25,7 @@ pub async fn allow(client: &Client, Allow { ids, always, format }: Allow) -> Res
         print(printable(&format!(
             "  {}  {}: {}",
             short_id(&request.id),
-            name_of(request, &live.sessions),
+            name_of(request, &live),
             request.summary
         )))?;
     }
@@ -68,7 +68,11 @@ async fn decide_each(
     }
     match format.json {
         true => json::print(&json::list(&decisions))?,
-        false => decisions.iter().try_for_each(|decision| report(decision, format))?,
+        false => {
+            for decision in &decisions {
+                print(printable(&format!("{}: {}", decision.name, outcome_of(decision))))?;
+            }
+        }
     }
     ensure!(
         decisions.len() == ids.len(),
@@ -99,7 +103,7 @@ fn labels(question: &Question, choice: &str) -> Result<String> {
         let named =
             question.options.iter().find(|option| option.label.to_lowercase() == typed.trim().to_lowercase());
         let numbered =
-            || question.options.get(number(typed)?.checked_sub(1)?).filter(|_| is_numbered(question));
+            || question.options.get(number(typed)?.checked_sub(1)?).filter(|_| question.is_numbered());
         named.or_else(numbered).map(|option| option.label.clone())
     };
     let several = || choice.split(',').map(label).collect::<Option<Vec<_>>>().filter(|_| question.multiple);
@@ -114,11 +118,6 @@ fn labels(question: &Question, choice: &str) -> Result<String> {
     Ok(chosen.unwrap_or(choice.to_owned()))
 }
 
-/// Where a label is a number, a number is never a place in the list.
-pub fn is_numbered(question: &Question) -> bool {
-    question.options.iter().all(|option| number(&option.label).is_none())
-}
-
 fn number(text: &str) -> Option<usize> {
     text.trim().parse().ok()
 }
@@ -127,13 +126,16 @@ fn report(decision: &Decision, format: Format) -> Result<()> {
     if format.json {
         return json::print(&json::record(decision));
     }
-    let Decision { summary, detail, .. } = decision;
-    Ok(print(printable(&match decision.outcome {
+    Ok(print(printable(&outcome_of(decision)))?)
+}
+
+fn outcome_of(Decision { outcome, summary, detail, .. }: &Decision) -> String {
+    match outcome {
         DecisionOutcome::Always => format!("Allowed: {summary}. {detail}."),
         DecisionOutcome::Answered => format!("Answered: {detail}"),
         DecisionOutcome::Denied => format!("Denied: {summary}"),
         _ => format!("Allowed: {summary}"),
-    }))?)
+    }
 }
 
 #[cfg(test)]

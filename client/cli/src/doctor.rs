@@ -73,7 +73,7 @@ async fn with_daemon(paths: &Paths) -> Result<Vec<Check>> {
 }
 
 async fn service(paths: &Paths, status: &Status) -> Check {
-    let failed = |detail| Check::failed("service", detail, "run `bullpen service install`");
+    let failed = |detail| Check::failed("service", detail, "run `bullpen setup`");
     match status.supervisor.as_str() {
         "systemd-user" if systemctl(&["is-enabled", SOCKET, SERVICE]).await.is_err() => {
             failed("it does not start at login")

@@ -45,7 +45,7 @@ pub fn with_hints_aimed(message: &str) -> String {
     message.replace("`bullpen ", &format!("`{} ", program()))
 }
 
-fn host() -> Result<Host> {
+pub fn host() -> Result<Host> {
     Ok(match remote() {
         Some(ssh) => Host::Ssh(ssh.clone()),
         None => Host::Here(Paths::from_env()?),

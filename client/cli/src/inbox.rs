@@ -4,13 +4,12 @@ use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 use bullpen_dbus::{
-    Change, Client, Decision, DetailFormat, Object, Options, Question, Request, RequestKind, Session, State,
-    time_since,
+    Change, Client, Decision, DetailFormat, Object, Options, Question, Request, RequestKind, Session,
+    Snapshot, State, time_since,
 };
 use serde_json::{Value, json};
 
 use crate::arguments::{Decisions, Format, Inbox};
-use crate::deciding::is_numbered;
 use crate::host::{program, through_restarts};
 use crate::output::{
     BOLD, DIM, GREEN, PLAIN, RED, day_and_time, paint, print, printable, printable_lines, short_id,
@@ -36,16 +35,16 @@ pub async fn list(client: &Client, Inbox { id, follow, format }: Inbox) -> Resul
         ensure!(requests.len() < 2, "\"{id}\" fits {} requests; give more of the id", requests.len());
         let request =
             requests.first().with_context(|| format!("no request in the inbox has the id \"{id}\""))?;
-        return if format.json { json::print(&to_json(request)) } else { print_whole(request, sessions) };
+        return if format.json { json::print(&to_json(request, &live)) } else { print_whole(request, &live) };
     }
     if format.json {
-        return json::print(&requests.iter().map(to_json).collect());
+        return json::print(&requests.iter().map(|one| to_json(one, &live)).collect());
     }
     let columns = [Text("ID", 8), Text("FROM", 24), Text("KIND", 10), Number("FOR"), Text("REQUEST", 90)];
     let row = |one: &Request| {
         [
             short_id(&one.id),
-            name_of(one, sessions),
+            name_of(one, &live),
             one.kind.to_string(),
             time_since(one.time_usec),
             if one.reason.is_empty() { one.summary.clone() } else { format!("! {}", one.summary) },
@@ -83,9 +82,9 @@ async fn print_as_they_come(
     loop {
         for request in requests.drain(..).filter(|request| printed.insert(request.id.clone())) {
             if format.json {
-                print(to_json(&request))?
+                print(to_json(&request, &mirror.snapshot()))?
             } else {
-                print_whole(&request, &mirror.snapshot().sessions)?
+                print_whole(&request, &mirror.snapshot())?
             }
         }
         match mirror.next().await {
@@ -97,7 +96,7 @@ async fn print_as_they_come(
     }
 }
 
-fn print_whole(request: &Request, sessions: &[Session]) -> Result<()> {
+fn print_whole(request: &Request, live: &Snapshot) -> Result<()> {
     let (id, questions) = (short_id(&request.id), request.parsed_questions());
     let about =
         if request.tool.is_empty() || matches!(request.kind, RequestKind::Trust | RequestKind::Commands) {
@@ -105,7 +104,7 @@ fn print_whole(request: &Request, sessions: &[Session]) -> Result<()> {
         } else {
             &request.tool
         };
-    let heading = format!("{id}  {}, {}: {about}", name_of(request, sessions), request.kind);
+    let heading = format!("{id}  {}, {}: {about}", name_of(request, live), request.kind);
     print(paint(&printable(&heading), BOLD))?;
     let waited = format!("for {}", time_since(request.time_usec));
     let mut context = vec![short_path(&request.folder), request.branch.clone(), waited];
@@ -133,7 +132,7 @@ fn print_whole(request: &Request, sessions: &[Session]) -> Result<()> {
         let need = if *optional { " (optional: '' leaves it out)" } else { "" };
         print(format_args!("  {}{count}{need}", printable(text)))?;
         for (number, option) in (1..).zip(options) {
-            let mark = if is_numbered(question) { format!("{number}.") } else { "-".to_owned() };
+            let mark = if question.is_numbered() { format!("{number}.") } else { "-".to_owned() };
             print(format_args!(
                 "    {mark} {}  {}",
                 printable(&option.label),
@@ -158,16 +157,21 @@ fn print_whole(request: &Request, sessions: &[Session]) -> Result<()> {
     Ok(print(format_args!("{bullpen} deny {id} -m WHY"))?)
 }
 
-fn to_json(request: &Request) -> Value {
-    json::joined(json::record(request), json!({"questions": request.parsed_questions()}))
+fn to_json(request: &Request, live: &Snapshot) -> Value {
+    let named = Request { from: name_of(request, live), ..request.clone() };
+    json::joined(json::record(&named), json!({"questions": request.parsed_questions()}))
 }
 
-pub fn name_of(request: &Request, sessions: &[Session]) -> String {
-    match sessions.iter().find(|session| session.id == request.session) {
-        Some(session) => session.name.clone(),
-        None if request.session.is_empty() => request.from.clone(),
-        None => short_id(&request.session),
+/// An agent that has to be trusted first has a conversation, and no session yet.
+pub fn name_of(request: &Request, live: &Snapshot) -> String {
+    if request.session.is_empty() {
+        return request.from.clone();
     }
+    let session =
+        live.sessions.iter().find(|session| session.id == request.session).map(|session| &session.name);
+    let agent =
+        || live.agents.iter().find(|agent| agent.conversation == request.session).map(|agent| &agent.name);
+    session.or_else(agent).cloned().unwrap_or_else(|| short_id(&request.session))
 }
 
 pub async fn decisions(client: &Client, Decisions { session, limit, format }: Decisions) -> Result<()> {

@@ -4,6 +4,7 @@ mod agents;
 mod arguments;
 mod attach;
 mod attention;
+mod completions;
 mod daemon;
 mod deciding;
 mod doctor;
@@ -36,9 +37,11 @@ mod setup;
 mod show;
 mod specialists;
 mod status;
+mod status_bar;
 mod status_line;
 mod table;
 mod terminals;
+mod top;
 mod transcript;
 mod usage;
 mod wait;
@@ -58,14 +61,16 @@ fn main() -> ExitCode {
         hook::forward(std::env::args_os().skip(2).collect());
         return ExitCode::SUCCESS;
     }
+    completions::answer_if_asked();
     let outcome = match arguments::parse() {
         // Always for this machine, whatever `BULLPEN_HOST` says.
-        Ok(Arguments { command: Command::Machine(Machine::Statusline(line)), .. })
+        Ok(Arguments { command: Some(Command::Machine(Machine::Statusline(line))), .. })
             if line.action.is_none() =>
         {
             status_line::print_line(line)
         }
-        Ok(Arguments { command, host }) => {
+        Ok(Arguments { command: None, host }) => top::by_default(host),
+        Ok(Arguments { command: Some(command), host }) => {
             host::choose(&host.unwrap_or_default()).and_then(|()| run(command))
         }
         Err(error) => arguments::explain(&error),
@@ -83,10 +88,12 @@ fn run(command: Command) -> Result<()> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         match command {
             Command::Machine(command) => run_on_machine(command).await,
-            Command::Completions { shell } => manual::print_completions(shell),
+            Command::Top(options) => top::open(options),
+            Command::Commands => manual::print_commands(),
+            Command::Completions { shell } => completions::print_script(shell),
             Command::Manual { folder } => manual::write_pages(&folder),
             Command::Bridge(options) => remote::bridge(options).await,
-            Command::Open => daemon::open(&[], "`bullpen sessions` lists the sessions here").await,
+            Command::Open => daemon::open(&[], "`bullpen top` shows the office in this terminal").await,
             Command::Mcp { name, in_session } => mcp::serve(name, in_session).await,
             Command::Hive(action) => hive::run(action).await,
             Command::Library(options) => library::run(options).await,
@@ -115,12 +122,15 @@ fn run(command: Command) -> Result<()> {
             Command::Merge(options) => review::acts::merge(options).await,
             Command::Discard(options) => review::acts::discard(options).await,
             Command::Undo(options) => review::acts::undo(options).await,
-            Command::Status(format) => status::status(&start().await?, format).await,
+            Command::Status(options) if options.waybar || options.tmux => {
+                status_bar::follow(options.waybar).await
+            }
+            Command::Status(options) => status::status(&start().await?, options.format).await,
             Command::Sessions(options) => sessions::list(&start().await?, options).await,
             Command::History(options) => sessions::history(&start().await?, options).await,
             Command::Explain(options) => show::explain(&start().await?, options).await,
             Command::Show(options) => show::show(&start().await?, options).await,
-            Command::Transcript(options) => transcript::print_page(&start().await?, options).await,
+            Command::Transcript(options) => transcript::run(&start().await?, options).await,
             Command::Search(options) => search::search(&start().await?, options).await,
             Command::Forget(options) => sessions::forget(options).await,
             Command::Usage(options) => usage::report(&start().await?, options).await,

@@ -1,18 +1,15 @@
-//! The man pages and the shells' completions, made from the commands' own help.
+//! The list of commands and the man pages, made from the commands' own help.
 
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
-use clap_complete::Shell;
 
 use crate::arguments::Arguments;
 
-pub fn print_completions(shell: Shell) -> Result<()> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "bullpen", &mut script);
-    Ok(std::io::stdout().write_all(&script)?)
+/// `--help` has only the daily ones.
+pub fn print_commands() -> Result<()> {
+    Ok(Arguments::command().override_help(None::<&str>).print_help()?)
 }
 
 pub fn write_pages(folder: &Path) -> Result<()> {

@@ -225,7 +225,10 @@ pub async fn outbox(client: &Client, Outbox { action, format }: Outbox) -> Resul
         Some(OutboxAction::Resend { id }) => {
             return report_or_warn(client, &client.resend(&id).await?, format.json).await;
         }
-        Some(OutboxAction::Discard { id }) => return Ok(client.discard(&id).await?),
+        Some(OutboxAction::Discard { id }) => {
+            client.discard(&id).await?;
+            return if format.json { Ok(()) } else { Ok(print("Discarded the message.")?) };
+        }
         None => client.mirror().await?.snapshot().deliveries,
     };
     let unread: Vec<Delivery> =

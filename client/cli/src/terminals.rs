@@ -39,7 +39,14 @@ pub async fn sess(client: &Client, action: Sess) -> Result<()> {
             return if format.json { json::print(&keys.into()) } else { Ok(print(keys.join(", "))?) };
         }
         Sess::Kill(terminal) => client.close_terminal(&terminal.name).await?,
-        Sess::Killall => client.close_commands().await?,
+        Sess::Killall => {
+            let terminals = client.terminals(Options::default()).await?;
+            if terminals.iter().all(|terminal| terminal.kind != TerminalKind::Command) {
+                // Scripts that were written for `tta` read the standard output.
+                eprintln!("There was no terminal to kill.");
+            }
+            client.close_commands().await?
+        }
         Sess::Watch => daemon::open(&["--terminals"], "`bullpen attach` shows a terminal here").await?,
     }
     Ok(print(SUCCESS)?)

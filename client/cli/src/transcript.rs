@@ -1,21 +1,28 @@
 //! `bullpen transcript`.
 
+use std::collections::BTreeMap;
 use std::io;
 
 use anyhow::Result;
-use bullpen_dbus::{Client, Message, MessageKind, Role, short_duration};
+use bullpen_dbus::{
+    CallStatus, Change, Client, Message, MessageKind, Mirror, Object, Page, Role, Session, short_duration,
+};
 use serde_json::json;
 
 use crate::arguments::Transcript;
-use crate::host::program;
+use crate::host::{program, through_restarts};
 use crate::json;
 use crate::output::{
     BOLD, DIM, PLAIN, RED, Style, local_time, paint, print, printable, short_id, status_style,
 };
 use crate::show::Subject;
 
-pub async fn print_page(client: &Client, options: Transcript) -> Result<()> {
+pub async fn run(client: &Client, options: Transcript) -> Result<()> {
     let subject = Subject::find(client, &options.session).await?;
+    if options.follow {
+        let mut follower = Follower { printer: Printer::new(subject, &options), seen: None };
+        return through_restarts(client.clone(), async |client| follower.follow(client).await).await;
+    }
     let query = subject.options().with("limit", options.limit).with_some("before", options.before);
     let page = client.transcript(subject.session(), query).await?;
     if options.format.json {
@@ -32,27 +39,115 @@ pub async fn print_page(client: &Client, options: Transcript) -> Result<()> {
         );
         print(format_args!("{}\n", paint(&hint, DIM)))?;
     }
-    let mut speaker = None;
-    for message in
-        page.messages.iter().filter(|message| options.verbose || message.kind != MessageKind::Thinking)
-    {
-        if message.role != Role::System && speaker != Some(&message.role) {
-            let name = match (message.role, &subject) {
+    let mut printer = Printer::new(subject, &options);
+    Ok(page.messages.iter().try_for_each(|message| printer.print(message))?)
+}
+
+struct Printer<'a> {
+    subject: Subject,
+    options: &'a Transcript,
+    speaker: Option<Role>,
+}
+
+impl<'a> Printer<'a> {
+    fn new(subject: Subject, options: &'a Transcript) -> Self {
+        Self { subject, options, speaker: None }
+    }
+
+    fn print(&mut self, message: &Message) -> io::Result<()> {
+        if self.options.format.json {
+            return print(json::record(message));
+        }
+        if message.kind == MessageKind::Thinking && !self.options.verbose {
+            return Ok(());
+        }
+        if message.role != Role::System && self.speaker != Some(message.role) {
+            let name = match (message.role, &self.subject) {
                 (Role::User, Subject::Session(_)) => "You",
                 (Role::User, Subject::Run(..)) => "Caller",
                 (_, Subject::Session(session)) if !session.name.is_empty() => &printable(&session.name),
                 _ => "Agent",
             };
-            let gap = if speaker.replace(&message.role).is_some() { "\n" } else { "" };
-            print(format_args!(
-                "{gap}{}  {}",
-                paint(name, BOLD),
-                paint(&local_time(message.time_usec, "%b %d %R"), DIM)
-            ))?;
+            let gap = if self.speaker.replace(message.role).is_some() { "\n" } else { "" };
+            let time = local_time(message.time_usec, "%b %d %R");
+            print(format_args!("{gap}{}  {}", paint(name, BOLD), paint(&time, DIM)))?;
         }
-        print_message(message, options.verbose)?;
+        print_message(message, self.options.verbose)
     }
-    Ok(())
+}
+
+/// Prints each message once, and a call again whenever its status changes.
+struct Follower<'a> {
+    printer: Printer<'a>,
+    /// The status of each message that may yet be read again, by its cursor and its place in that line.
+    seen: Option<BTreeMap<(u64, usize), CallStatus>>,
+}
+
+impl Follower<'_> {
+    /// It returns when the daemon goes.
+    async fn follow(&mut self, client: &Client) -> Result<Option<()>> {
+        let mut mirror = client.mirror().await?;
+        loop {
+            mirror.during(self.print_news(client)).await?;
+            loop {
+                let session = match mirror.next().await {
+                    Some(Change::Transcript(session)) => session,
+                    Some(Change::Stopping) | None => return Ok(None),
+                    Some(_) => continue,
+                };
+                if let Some(next) = self.successor(&mirror, &session) {
+                    (self.printer.subject, self.seen) = (Subject::Session(next), Some(BTreeMap::new()));
+                }
+                if session == self.printer.subject.session() {
+                    break;
+                }
+            }
+        }
+    }
+
+    /// After `/clear` the same person goes on as another session. `id` may be that one.
+    fn successor(&self, mirror: &Mirror, id: &str) -> Option<Session> {
+        let Subject::Session(own) = &self.printer.subject else { return None };
+        let live = |id: &str| {
+            mirror.objects().find_map(|object| match object {
+                Object::Session(session) if session.id == id => Some(session),
+                _ => None,
+            })
+        };
+        let goes_on = |next: &&Session| own.pid > 0 && next.pid == own.pid || next.continues == own.id;
+        live(id).filter(goes_on).filter(|_| live(&own.id).is_none()).cloned()
+    }
+
+    async fn print_news(&mut self, client: &Client) -> Result<()> {
+        let (subject, limit) = (&self.printer.subject, self.printer.options.limit);
+        let page_before = async |before: Option<u64>| {
+            let query = subject.options().with("limit", limit.max(1)).with_some("before", before);
+            client.transcript(subject.session(), query).await
+        };
+        let mut page = page_before(None).await?;
+        let oldest = self.seen.as_ref().map(|seen| seen.keys().next().map_or(0, |(cursor, _)| *cursor));
+        while page.before.zip(oldest).is_some_and(|(before, oldest)| before > oldest) {
+            let earlier = page_before(page.before).await?;
+            page = Page { messages: [earlier.messages, page.messages].concat(), before: earlier.before };
+        }
+        let is_silent = self.seen.is_none() && limit == 0;
+        let seen = self.seen.get_or_insert_default();
+        for line in page.messages.chunk_by(|one, next| one.cursor == next.cursor) {
+            for (place, message) in line.iter().enumerate().filter(|(_, one)| Some(one.cursor) >= oldest) {
+                if seen.insert((message.cursor, place), message.status) != Some(message.status) && !is_silent
+                {
+                    self.printer.print(message)?;
+                }
+            }
+        }
+        // Only an open call can change, and the last line marks where the new ones begin.
+        let open =
+            seen.iter().find(|(_, status)| matches!(status, CallStatus::Running | CallStatus::Waiting));
+        if let Some((&(cursor, _), _)) = open.or(seen.last_key_value()) {
+            *seen = seen.split_off(&(cursor, 0));
+        }
+        Ok(())
+    }
 }
 
 fn print_message(message: &Message, verbose: bool) -> io::Result<()> {

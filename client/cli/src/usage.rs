@@ -5,7 +5,7 @@ use bullpen_dbus::{Client, Index, Options, Usage, short_count};
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use crate::arguments::{self, Format};
+use crate::arguments::{self, Bound, Format};
 use crate::json;
 use crate::output::{BOLD, print, short_id, short_path};
 use crate::progress::while_indexing;
@@ -22,8 +22,8 @@ pub async fn report(client: &Client, options: arguments::Usage) -> Result<()> {
         .map(str::to_owned)
         .or_else(|| std::env::var("TZ").ok().filter(|rule| TimeZone::posix(rule).is_ok()));
     let query = Options::default()
-        .with_some("since", options.since)
-        .with_some("until", options.until)
+        .with_some("since", options.since.map(|bound| bound.to_string()))
+        .with_some("until", options.until.map(|bound| bound.to_string()))
         .with_some("time_zone", zone);
     let by: Vec<&str> = options.by.iter().map(String::as_str).collect();
     let (totals, rows) = while_indexing(client, Index::Usage, client.usage(&by, query)).await?;
@@ -47,6 +47,11 @@ pub async fn report(client: &Client, options: arguments::Usage) -> Result<()> {
     let total =
         (0..keys.len()).map(|at| if at == 0 { "Total" } else { "" }.to_owned()).chain(figures(&totals));
     table::print(&columns, lines.chain([total.map(|text| Cell(text, BOLD)).collect()]))?;
+    if [options.since, options.until].iter().any(|bound| matches!(bound, Some(Bound::Moment(_)))) {
+        print(
+            "\nUsage is kept by the quarter of an hour, and each quarter that this time touches counts whole.",
+        )?;
+    }
     if totals.unpriced_tokens > 0 {
         print(format_args!(
             "\n{} tokens have no price. `{} usage --by model` names their models, and config.yaml can price them.",

@@ -5,7 +5,7 @@ mod memory;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use bullpen_office::{Opening, Place, Subject};
+use bullpen_office::{Opening, Place, PlaceVariant, Subject};
 use clap::{Parser, Subcommand};
 use gtk::prelude::*;
 use gtk::{gio, glib};

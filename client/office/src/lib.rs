@@ -4,23 +4,21 @@
 
 mod ansi;
 mod application;
-mod everyone;
 mod highlight;
 mod hosts;
-mod link;
 mod loader;
 mod markdown;
+mod place_variant;
 mod remote_notices;
 mod render;
-mod replies;
 mod settings;
 mod shortcuts;
-mod subject;
-mod team;
 mod widgets;
-mod words;
+
+use bullpen_model::{everyone, link, replies, subject, team, words};
 
 pub use self::application::{Opening, check_gl, load_style, run};
+pub use self::place_variant::PlaceVariant;
 pub use self::settings::Daylight;
 pub use self::subject::{Place, Subject};
 pub use self::team::{Group, Person};

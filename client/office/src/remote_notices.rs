@@ -9,6 +9,7 @@ use gtk::glib;
 use tokio::sync::watch;
 
 use crate::link::{Link, Status};
+use crate::place_variant::PlaceVariant;
 use crate::subject::{Place, Subject};
 
 const BUS_PATIENCE: Duration = Duration::from_secs(5);

@@ -1,6 +1,7 @@
 //! What the window keeps: preferences in `window.ini`, and how it was left in `window-state.ini`.
 //! A value that cannot be read has its default, and [`Settings::problem`] names it.
 
+use crate::place_variant::{self, PlaceParts};
 use crate::subject::Place;
 use bullpen_scene::{Room, Seat};
 use std::cell::Cell;
@@ -180,7 +181,9 @@ impl Settings {
             shows_sidebar: file.boolean(WINDOW, "sidebar").unwrap_or(true),
             camera,
             studio_project: file.string(WINDOW, "studio-project").ok().map(String::from),
-            on_desk: self.value(WINDOW, "desk"),
+            on_desk: self
+                .value::<Vec<PlaceParts>>(WINDOW, "desk")
+                .and_then(|all| all.into_iter().map(place_variant::from_parts).collect()),
         })
     }
 
@@ -196,7 +199,9 @@ impl Settings {
             file.set_value(WINDOW, "camera", &numbers.map(|number| number.to_string()).join(";"));
         }
         layout.studio_project.iter().for_each(|folder| file.set_string(WINDOW, "studio-project", folder));
-        layout.on_desk.iter().for_each(|places| self.set_value(WINDOW, "desk", places));
+        if let Some(places) = &layout.on_desk {
+            self.set_value(WINDOW, "desk", &Vec::from_iter(places.iter().map(place_variant::to_parts)));
+        }
         self.state_file.save(Ok(file.clone()));
     }
 
@@ -290,8 +295,7 @@ impl Settings {
 }
 
 fn listed_hosts(file: &KeyFile) -> Vec<String> {
-    let line = file.value(HOSTS, "ssh").unwrap_or_default();
-    line.split([';', ',']).map(str::trim).filter(|host| !host.is_empty()).map(str::to_owned).collect()
+    crate::link::listed_hosts(&file.value(HOSTS, "ssh").unwrap_or_default())
 }
 
 fn fault(file: &KeyFile, group: &str, key: &str) -> Option<&'static str> {

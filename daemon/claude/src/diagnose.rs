@@ -24,7 +24,7 @@ pub async fn checks(claude: &ConfigDir, trial: HookTrial<'_>) -> Vec<Check> {
 /// Runs Claude Code itself with no prompt, and waits for its first hook to arrive. Only that shows what a
 /// company's policy lets it load.
 async fn hooks(claude: &ConfigDir, trial: HookTrial<'_>) -> Check {
-    const FIX: &str = "run `bullpen hooks install`";
+    const FIX: &str = "run `bullpen setup`";
     if !plugin::is_installed(&claude.plugin()) {
         return Check::failed("hooks", "they are not installed", FIX);
     }
@@ -92,7 +92,7 @@ fn tested_or_not(version: String) -> Check {
 }
 
 async fn mcp_server(claude: &ConfigDir) -> Check {
-    const FIX: &str = "run `bullpen channel install`";
+    const FIX: &str = "run `bullpen setup`";
     match mcp_server::registered(claude).await {
         Ok(Some(program)) if Path::new(&program).is_file() => Check::ok("mcp", format!("{program} mcp")),
         Ok(Some(program)) => Check::failed("mcp", format!("the server's program, {program}, is gone"), FIX),

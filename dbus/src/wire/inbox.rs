@@ -148,6 +148,13 @@ pub struct Question {
     pub options: Vec<Choice>,
 }
 
+impl Question {
+    /// Whether its options may be picked by their places. Where a label is a number, a number is never a place.
+    pub fn is_numbered(&self) -> bool {
+        self.options.iter().all(|option| option.label.trim().parse::<usize>().is_err())
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Choice {

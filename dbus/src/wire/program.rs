@@ -110,6 +110,11 @@ impl Mode {
         Self { id: id.to_owned(), name: name.to_owned(), effect: effect.to_owned(), is_unlisted: false }
     }
 
+    /// Its name as it is typed in a command: `ask-first`.
+    pub fn typed_name(&self) -> String {
+        self.name.to_lowercase().replace(' ', "-")
+    }
+
     /// Finds a mode by its id or its name. Case, spaces and dashes do not count.
     pub fn named<'a>(modes: &'a [Self], text: &str) -> Option<&'a Self> {
         let wanted = match &*folded(text) {

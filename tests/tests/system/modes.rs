@@ -39,7 +39,11 @@ fn a_mode_and_a_model_apply_in_mid_turn_and_last() {
     for mode in ["plan", "auto", "default"] {
         assert_eq!(world.json(&["agent", "mode", "ada", mode])["permission_mode"], mode);
     }
-    assert!(world.refused(&["bullpen", "agent", "mode", "ada", "yolo"]).contains("write one of default"));
+    assert!(
+        world
+            .refused(&["bullpen", "agent", "mode", "ada", "yolo"])
+            .contains("write one of ask-first, auto-edit")
+    );
 }
 
 #[test]

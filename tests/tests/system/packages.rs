@@ -24,7 +24,7 @@ fn the_debs_install_validate_show_a_live_session_and_go_again() {
         "test -s /usr/share/icons/hicolor/scalable/apps/org.bullpen.Office.svg",
         "zcat /usr/share/man/man1/bullpen-agent-add.1.gz | grep worktree",
         "cd /usr/share/man/man1 && test -s bullpend.1.gz -a -s bullpen-office.1.gz",
-        "bash -c '. /usr/share/bash-completion/completions/bullpen; COMP_WORDS=(bullpen doc) COMP_CWORD=1; _bullpen bullpen doc bullpen; echo $COMPREPLY' | grep -x doctor",
+        "bash -c '. /usr/share/bash-completion/completions/bullpen; COMP_WORDS=(bullpen doc) COMP_CWORD=1; _clap_complete_bullpen bullpen doc bullpen 2>/dev/null; echo $COMPREPLY' | grep -x doctor",
         "test \"$(stat -c %U:%a ~bullpen)\" = bullpen:700",
         "install -D -o bullpen /dev/stdin ~bullpen/.config/bullpen/environment <<E\nBULLPEN_PORT=0\nE\nchown -R bullpen ~bullpen",
         "cp /lib/systemd/system/bullpend@.* /run/units && systemctl daemon-reload && systemctl start bullpend@bullpen.socket",

@@ -52,7 +52,8 @@ fn surface(world: &World) -> BTreeSet<String> {
     }
     let mut commands = vec!["bullpen".to_owned()];
     while let Some(command) = commands.pop() {
-        let help = world.run(&Vec::from_iter(command.split(' ').chain(["-h"])));
+        let asking = if command == "bullpen" { "commands" } else { "-h" };
+        let help = world.run(&Vec::from_iter(command.split(' ').chain([asking])));
         let listed = |heading| {
             let section = help.split("\n\n").find_map(|section| section.strip_prefix(heading));
             section.unwrap_or_default().lines().map(|line| line.trim_start().split("  ").next().unwrap())

@@ -29,7 +29,7 @@ pub enum Hive {
         #[arg(long, value_name = "CURSOR")]
         after: Option<u64>,
         /// If there are none, wait this long for one
-        #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(..=55))]
+        #[arg(long, value_name = "SECONDS", value_parser = short_wait)]
         wait: Option<u64>,
         #[command(flatten)]
         format: Format,
@@ -153,4 +153,9 @@ pub struct Server {
     /// Go without TLS, on a network that encrypts by itself, such as a VPN
     #[arg(long, conflicts_with = "cert")]
     pub no_tls: bool,
+}
+
+fn short_wait(text: &str) -> Result<u64, &'static str> {
+    let seconds = super::seconds(text)?.as_secs_f64().ceil() as u64;
+    if seconds <= 55 { Ok(seconds) } else { Err("the hive waits 55 seconds at most") }
 }

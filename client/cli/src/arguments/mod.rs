@@ -7,12 +7,13 @@ mod parsing;
 mod project;
 mod review;
 mod terminal;
+mod times;
+mod top;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
 use bullpen_dbus::State;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
@@ -26,13 +27,16 @@ pub use self::parsing::{explain, parse};
 pub use self::project::*;
 pub use self::review::*;
 pub use self::terminal::*;
+pub use self::times::Bound;
+use self::times::{bound, seconds};
+pub use self::top::Top;
 
 /// The office for your coding agents.
 #[derive(Parser)]
-#[command(name = "bullpen", version)]
+#[command(name = "bullpen", version, override_help = include_str!("overview.txt"))]
 pub struct Arguments {
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
     /// Act on this machine, over ssh
     #[arg(long, global = true, value_name = "SSH_TARGET", env = "BULLPEN_HOST", hide_env_values = true)]
     pub host: Option<String>,
@@ -42,12 +46,14 @@ pub struct Arguments {
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
+    /// Show the office in this terminal, to start, answer, review and merge work
+    Top(Top),
     /// Open the office window
     Open,
-    /// List the live Claude Code sessions
+    /// List the live sessions
     Sessions(Sessions),
     /// Show the daemon, and how many sessions work or wait
-    Status(Format),
+    Status(Status),
     /// List everybody who needs you: requests, errors, cut-off turns and unread replies
     Attention(Attention),
     /// Take a reply or an error out of that list, or put it back
@@ -94,7 +100,7 @@ pub enum Command {
     Undo(Undo),
     /// List the latest changes of state and hooks
     Events(Events),
-    /// Wait until a session or an agent is in a state
+    /// Wait until sessions or agents are in a state
     Wait(Wait),
     /// Show the observations behind a session's state
     Explain(OneSession),
@@ -162,6 +168,8 @@ pub enum Command {
     },
     #[command(flatten)]
     Machine(Machine),
+    /// List every command
+    Commands,
     /// Print a shell's completions
     Completions { shell: clap_complete::Shell },
     /// Write the man pages into a folder
@@ -190,6 +198,18 @@ pub struct Format {
     /// Print JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Status {
+    /// Print a JSON line for Waybar, now and whenever the counts change
+    #[arg(long, conflicts_with_all = ["json", "tmux"])]
+    pub waybar: bool,
+    /// Print one line for tmux's status bar, now and whenever the counts change
+    #[arg(long, conflicts_with = "json")]
+    pub tmux: bool,
+    #[command(flatten)]
+    pub format: Format,
 }
 
 #[derive(Args)]
@@ -237,6 +257,9 @@ pub struct Transcript {
     /// Print the page before this cursor, which the page after it gave
     #[arg(long, value_name = "CURSOR")]
     pub before: Option<u64>,
+    /// Go on printing messages as they come (with --json, one object a line)
+    #[arg(short, long, conflicts_with = "before")]
+    pub follow: bool,
     /// How many messages to print
     #[arg(short = 'n', long, value_name = "COUNT", default_value_t = 50)]
     pub limit: u32,
@@ -277,12 +300,12 @@ pub struct Usage {
     #[arg(long, value_name = "KEY", default_value = "day", value_delimiter = ',')]
     #[arg(value_parser = ["day", "project", "model", "program", "session"])]
     pub by: Vec<String>,
-    /// The first day to count, as 2026-09-01
-    #[arg(long, value_name = "DAY")]
-    pub since: Option<String>,
-    /// The last day to count
-    #[arg(long, value_name = "DAY")]
-    pub until: Option<String>,
+    /// Count from then: today, yesterday, a day such as 2026-09-01, 14:30 or 2h
+    #[arg(long, value_name = "WHEN", value_parser = bound)]
+    pub since: Option<Bound>,
+    /// Count up to then; a day is included
+    #[arg(long, value_name = "WHEN", value_parser = bound)]
+    pub until: Option<Bound>,
     #[command(flatten)]
     pub format: Format,
 }
@@ -329,9 +352,12 @@ pub struct Events {
 
 #[derive(Args)]
 pub struct Wait {
-    /// An agent, or a session's id, the start of its id or its name
-    #[arg(value_name = "SESSION_OR_AGENT")]
-    pub session: String,
+    /// An agent, a worker's terminal, or a session's id, the start of its id or its name
+    #[arg(required = true)]
+    pub who: Vec<String>,
+    /// Return as soon as one of them is in that state, and print which
+    #[arg(long)]
+    pub any: bool,
     /// The state to wait for; with several, any one of them
     #[arg(long, value_name = "STATE", required = true, value_delimiter = ',', value_parser = state())]
     pub until: Vec<State>,
@@ -352,9 +378,4 @@ pub struct Notifications {
 
 fn state() -> impl TypedValueParser<Value = State> {
     PossibleValuesParser::new(State::KNOWN.map(State::as_str)).map(|name| State::from_name(&name))
-}
-
-fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    seconds.ok_or("give a number of seconds, such as 30 or 0.5")
 }

@@ -66,11 +66,13 @@ pub async fn run(Review { who, action, json }: Review) -> Result<()> {
             (format!("Sent {sent}. The next diff has only what is new."), json!({ "sent": count }))
         }
         ReviewAction::Done => {
+            let (_, files, _) = client.changes(&who, Options::default()).await?;
             client.mark_reviewed(&who, Options::default()).await?;
-            (
-                "Marked as reviewed. The next diff has only what is new.".to_owned(),
-                json!({ "reviewed": true }),
-            )
+            let report = match files.is_empty() {
+                true => "There was nothing new to review.",
+                false => "Marked as reviewed. The next diff has only what is new.",
+            };
+            (report.to_owned(), json!({ "reviewed": true }))
         }
         ReviewAction::HandBack => {
             client.hand_back(&who, send::with_login()).await?;

@@ -66,7 +66,11 @@ pub async fn conflicts(Conflicts { tell, format }: Conflicts) -> Result<()> {
     let client = super::client().await?;
     if let Some(who) = tell {
         let told = client.tell_of_conflicts(&who).await?;
-        let report = printable(&format!("Told {}.", listed(&told)));
+        let report = if told.is_empty() {
+            "There was nobody to tell.".to_owned()
+        } else {
+            printable(&format!("Told {}.", listed(&told)))
+        };
         return if format.json { json::print(&json!({ "told": told })) } else { Ok(print(report)?) };
     }
     let conflicts = client.conflicts().await?;

@@ -9,6 +9,7 @@ use gtk::glib;
 
 use super::parts::{self, ui};
 use crate::link::{ChosenLink, Link};
+use crate::place_variant::PlaceVariant;
 use crate::subject::{Place, Subject, Topic};
 use crate::words;
 

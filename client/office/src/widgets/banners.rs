@@ -7,7 +7,6 @@ use gtk::prelude::*;
 
 use super::parts;
 use crate::link::{Link, Status};
-use crate::words::capitalised;
 
 struct Banner {
     row: gtk::Box,
@@ -26,12 +25,8 @@ impl Banners {
     }
 
     pub fn show(&self, link: &Link, status: &Status) {
-        let (text, verb) = match (status, link.host()) {
-            (Status::Connecting | Status::Up(..) | Status::Repeats(_), host) => return self.remove(host),
-            (Status::Stopped, "") => ("The Bullpen daemon is stopped".to_owned(), "Start"),
-            (Status::Stopped, host) => (format!("The Bullpen daemon on {host} is stopped"), "Start"),
-            (Status::Lost(reason), _) => (format!("Reconnecting. {}", capitalised(reason)), "Retry"),
-        };
+        let Some(text) = status.trouble(link.host()) else { return self.remove(link.host()) };
+        let verb = if matches!(status, Status::Stopped) { "Start" } else { "Retry" };
         let mut by_host = self.by_host.borrow_mut();
         let banner = by_host.entry(link.host().to_owned()).or_insert_with(|| self.add(link.clone()));
         parts::show_text(&banner.text, &text);

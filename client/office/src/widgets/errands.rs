@@ -11,6 +11,7 @@ use gtk::gio;
 use super::{agent_dialogs, parts, remedies, terminal};
 use crate::hosts::Hosts;
 use crate::link::{ChosenLink, Link};
+use crate::place_variant::PlaceVariant;
 use crate::subject::{Place, Subject, Topic};
 
 const EDITOR_TERMINAL: &str = "edit-agents";

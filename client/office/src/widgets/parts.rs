@@ -12,6 +12,7 @@ use gtk::glib::Propagation;
 use gtk::pango::{EllipsizeMode, WrapMode};
 
 use super::wrapping::Wrapping;
+use crate::place_variant::PlaceVariant;
 use crate::subject::Place;
 
 /// Declares a struct of the objects in a `.ui` file, each under its id, and `load` to build them.

@@ -3,17 +3,15 @@
 use std::rc::Rc;
 
 use adw::prelude::*;
-use anyhow::Result;
 use bullpen_dbus::SessionHost;
-use bullpen_dbus::{Abode, Attention, Client, Need, Options, Snapshot};
+use bullpen_dbus::{Abode, Attention, Need, Options, Snapshot};
+pub use bullpen_model::remedy::Action;
 
 use super::parts;
 use crate::link::Link;
 use crate::subject::{Place, Subject};
 use crate::team::now_usec;
 use crate::words;
-
-const SNOOZE_USEC: u64 = 60 * 60 * 1_000_000;
 
 /// All that the buttons depend on.
 #[derive(Clone, PartialEq)]
@@ -106,28 +104,6 @@ impl Remedies {
             });
         });
         button
-    }
-}
-
-pub enum Action {
-    Snooze,
-    MarkSeen,
-    Retry,
-    RetryAtReset,
-    Discard(String),
-}
-
-impl Action {
-    pub async fn take(&self, client: &Client, session: &str) -> Result<()> {
-        let options = Options::default();
-        match self {
-            Self::Snooze => drop(client.snooze(session, SNOOZE_USEC).await?),
-            Self::MarkSeen => drop(client.mark_seen(&[session], options).await?),
-            Self::Retry => drop(client.retry(session, options).await?),
-            Self::RetryAtReset => drop(client.retry(session, options.with("at_reset", true)).await?),
-            Self::Discard(message) => client.discard(message).await?,
-        }
-        Ok(())
     }
 }
 

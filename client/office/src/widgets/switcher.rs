@@ -13,6 +13,7 @@ use super::parts;
 use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
 use crate::loader::Loader;
+use crate::place_variant::PlaceVariant;
 use crate::subject::{Place, Subject};
 use crate::team::{Group, Person};
 use crate::words;

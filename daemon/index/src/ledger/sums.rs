@@ -31,6 +31,8 @@ pub struct Grouping {
 pub struct UsageQuery {
     pub by: Grouping,
     pub days: RangeInclusive<Date>,
+    /// Each quarter of an hour that this touches counts whole.
+    pub moments: RangeInclusive<Timestamp>,
     pub zone: TimeZone,
     pub session: Option<String>,
     pub run: Option<String>,
@@ -153,6 +155,8 @@ impl Ledger {
         let models: HashMap<i64, (&str, Option<&Model>)> =
             names.iter().map(|(id, name)| (*id, priced(name))).collect();
 
+        let quarter_of = |moment: &Timestamp| moment.as_millisecond().div_euclid(QUARTER_MS as i64);
+        let quarters = quarter_of(query.moments.start())..=quarter_of(query.moments.end());
         let files = self.files_of(query)?;
         let sql = format!("SELECT quarter, model, replies, {LOT} FROM totals WHERE file = ? AND replies > 0");
         let mut lots = self.database.prepare_cached(&sql)?;
@@ -163,7 +167,7 @@ impl Ledger {
             let mut rows = lots.query([file])?;
             while let Some(row) = rows.next()? {
                 let day = day_of(row.get(0)?, &query.zone);
-                if !query.days.contains(&day) {
+                if !query.days.contains(&day) || !quarters.contains(&row.get(0)?) {
                     continue;
                 }
                 let (model, prices) = models.get(&row.get(1)?).copied().unwrap_or_default();

@@ -95,6 +95,7 @@ impl Client {
             || process::lineage(pid).filter_map(process::name).any(|name| name.starts_with("sshd"));
         let name = match process::name(pid).as_deref() {
             Some("bullpen-office") => "window",
+            Some("bullpen-top") => "top",
             Some("bullpen") if is_over_ssh() => "ssh",
             Some("bullpen") => "command line",
             other => other.unwrap_or("bus"),

@@ -5,6 +5,7 @@ use bullpen_agent::Programs;
 use bullpen_base::id::session_id;
 use bullpen_dbus::{Dict, Error, Record};
 use bullpen_index::{Grouping, Indexes, Scope, UsageQuery, search_query};
+use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use zbus::object_server::SignalEmitter;
@@ -103,16 +104,19 @@ impl HistoryInterface {
     #[zbus(out_args("totals", "rows"))]
     async fn get_usage(&self, by: Vec<String>, options: Dict) -> Result<(Dict, Vec<Dict>), Error> {
         let mut options = Options(options);
+        let (first_day, first_moment) = bound(options.take("since")?, (Date::MIN, Timestamp::MIN))?;
+        let (last_day, last_moment) = bound(options.take("until")?, (Date::MAX, Timestamp::MAX))?;
         let query = UsageQuery {
             by: grouping(&by)?,
-            days: day(options.take("since")?, Date::MIN)?..=day(options.take("until")?, Date::MAX)?,
+            days: first_day..=last_day,
+            moments: first_moment..=last_moment,
             zone: zone(options.take("time_zone")?)?,
             session: options.take("session")?,
             run: options.take("run")?,
         };
         options.finish()?;
-        if query.days.is_empty() {
-            return Err(Error::InvalidArgument("the first day comes after the last".to_owned()));
+        if query.days.is_empty() || query.moments.is_empty() {
+            return Err(Error::InvalidArgument("the start comes after the end".to_owned()));
         }
         self.config.reload().await?;
         let (totals, rows) =
@@ -152,11 +156,14 @@ fn grouping(by: &[String]) -> Result<Grouping, Error> {
     })
 }
 
-fn day(text: Option<String>, default: Date) -> Result<Date, Error> {
-    let Some(text) = text else { return Ok(default) };
-    text.trim()
-        .parse()
-        .map_err(|_| Error::InvalidArgument(format!("\"{text}\" is not a day: write one as 2026-09-01")))
+/// The text is a day or a moment. The other of the two stays as it is in `open`.
+fn bound(text: Option<String>, open: (Date, Timestamp)) -> Result<(Date, Timestamp), Error> {
+    let Some(text) = text else { return Ok(open) };
+    match (text.trim().parse(), text.trim().parse()) {
+        (_, Ok(moment)) => Ok((open.0, moment)),
+        (Ok(day), _) => Ok((day, open.1)),
+        _ => Err(Error::InvalidArgument(format!("\"{text}\" is not a day: write one as 2026-09-01"))),
+    }
 }
 
 fn zone(name: Option<String>) -> Result<TimeZone, Error> {

@@ -43,6 +43,12 @@ pub struct ManagerInterface {
 
 #[zbus::interface(name = "org.bullpen.Office1.Manager", introspection_docs = false)]
 impl ManagerInterface {
+    #[zbus(out_args("json"))]
+    fn get_snapshot(&self) -> Result<(String,), Error> {
+        let snapshot = self.live_state.snapshot();
+        Ok((serde_json::to_string(&snapshot).map_err(|error| Error::Failed(error.to_string()))?,))
+    }
+
     #[zbus(out_args("status"))]
     async fn get_status(&self) -> (Dict,) {
         let setup = &self.programs.default().setup;

@@ -37,8 +37,8 @@ pub fn permission_mode<'a>(modes: &'a [Mode], text: &str) -> Result<&'a str, Str
     if let Some(mode) = Mode::named(modes, text) {
         return Ok(&mode.id);
     }
-    let ids: Vec<&str> = modes.iter().map(|mode| &*mode.id).filter(|id| *id != ALLOW_ALL).collect();
-    Err(format!("\"{text}\" is not a permission mode: write one of {}", ids.join(", ")))
+    let names = Vec::from_iter(modes.iter().filter(|mode| mode.id != ALLOW_ALL).map(Mode::typed_name));
+    Err(format!("\"{text}\" is not a permission mode: write one of {}", names.join(", ")))
 }
 
 /// A line in a file is too little for Allow all.

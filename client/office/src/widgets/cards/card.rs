@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use adw::prelude::*;
-use bullpen_dbus::{Client, Decision, DetailFormat, Error, Request, RequestKind};
+use bullpen_dbus::{Client, Decision, Error, Request, RequestKind};
+use bullpen_model::request::{Verdicts, takes_reason, title};
 use gtk::glib;
 use gtk::pango::EllipsizeMode;
 
@@ -32,18 +33,6 @@ pub struct Card {
     buttons: [gtk::Button; 3],
 }
 
-/// Whether whoever asked gets to read why the answer is no.
-pub fn takes_reason(request: &Request) -> bool {
-    !matches!(
-        request.kind,
-        RequestKind::Pause
-            | RequestKind::Commands
-            | RequestKind::Trust
-            | RequestKind::Elicitation
-            | RequestKind::Budget
-    )
-}
-
 impl Card {
     pub fn new(Asked { request, team, link }: &Asked<'_>, setting: &Rc<Setting>) -> Self {
         let (card, field) = (parts::column(8, &[]), setting.field.borrow());
@@ -52,13 +41,7 @@ impl Card {
             // The title may be that of an earlier prompt, and the card names its own.
             card.append(&person_button(&Person { title: String::new(), ..person }));
         }
-        let helper = team
-            .snapshot
-            .runs
-            .iter()
-            .find(|run| run.id == request.run)
-            .map(|run| format!(", for {}", run.name));
-        card.append(&parts::line(&(title(request) + &helper.unwrap_or_default()), &["heading"]));
+        card.append(&parts::line(&title(request, &team.snapshot), &["heading"]));
         let context = Context::new(field.is_none());
         let body = parts::column(8, &[context.widget.upcast_ref()]);
         if !request.reason.is_empty() {
@@ -88,7 +71,6 @@ impl Card {
         }
         let form = (!questions.is_empty()).then(|| Questions::new(&questions, is_servers, allow));
         if let Some(form) = form.clone() {
-            allow.set_label("Answer");
             body.append(&form.widget);
             answer.on_click(allow, async move |client, id| client.answer(id, &form.answers()).await);
         } else {
@@ -135,36 +117,8 @@ impl Card {
     }
 }
 
-fn title(request: &Request) -> String {
-    match (request.kind, request.format) {
-        (RequestKind::Question, _) => words::counted(request.parsed_questions().len() as u64, "question"),
-        (RequestKind::Plan, _) => "A plan to approve".to_owned(),
-        (RequestKind::Budget, _) => "A budget is used up".to_owned(),
-        (RequestKind::Trust, _) => "Trust this folder?".to_owned(),
-        (RequestKind::Commands, _) => format!("Run this repository’s commands for {}?", request.from),
-        (RequestKind::Elicitation, _) => format!("The MCP server {} asks", request.tool),
-        (RequestKind::Proposal, _) => format!("{} proposes steps", request.from),
-        (RequestKind::Pause, _) => format!("Paused: {}", request.from),
-        (_, DetailFormat::Command) => "Run this command".to_owned(),
-        (_, DetailFormat::Diff) => request.summary.replacen(':', "", 1),
-        _ => format!("Use {}", request.tool),
-    }
-}
-
 fn buttons(request: &Request) -> [gtk::Button; 3] {
-    let (no, yes) = match request.kind {
-        RequestKind::Plan => ("Keep Planning", "Approve"),
-        RequestKind::Trust => ("Don’t Trust", "Trust"),
-        RequestKind::Budget => ("End the Turn", "Allow as Much Again"),
-        RequestKind::Elicitation => ("Decline", "Accept"),
-        RequestKind::Proposal => ("Reject", "Approve"),
-        RequestKind::Pause => ("Leave Paused", "Resume"),
-        _ => ("Deny", "Allow"),
-    };
-    let grant = match request.kind {
-        RequestKind::Plan => "Approve and Auto-edit",
-        _ => words::or(&request.always_label, "Always"),
-    };
+    let Verdicts { deny: no, always: grant, allow: yes } = Verdicts::of(request);
     let [deny, always, allow] = [no, grant, yes].map(|label| parts::button(label, &[]));
     deny.set_tooltip_text(Some(&format!("{no} (Alt+N)")));
     allow.set_tooltip_text(Some(&format!("{yes} (Alt+Y)")));

@@ -1,7 +1,8 @@
 //! The whole of what a request asks: a command, a diff or a plan.
 
 use adw::prelude::*;
-use bullpen_dbus::{DetailFormat, Request, RequestRoute};
+use bullpen_dbus::{DetailFormat, Request};
+use bullpen_model::request::caveat;
 
 use crate::widgets::code::{self, CodeBlock};
 use crate::widgets::markdown_view::MarkdownView;
@@ -14,7 +15,7 @@ const SHORT_LINES: usize = 12;
 const LONG_LINES: usize = 500;
 const LONG_BYTES: usize = 32 << 10;
 
-pub fn new(Request { format, detail, notes, route, .. }: &Request) -> gtk::Box {
+pub fn new(request @ Request { format, detail, notes, .. }: &Request) -> gtk::Box {
     let is_header = |line: &&str| *format == DetailFormat::Diff && line.starts_with('@');
     let lines = detail.lines().filter(|line| !is_header(line)).count();
     let is_huge = lines > LONG_LINES || detail.len() > LONG_BYTES;
@@ -41,9 +42,7 @@ pub fn new(Request { format, detail, notes, route, .. }: &Request) -> gtk::Box {
     let remarks = [
         (lines > SHORT_LINES && *format != DetailFormat::Markdown)
             .then(|| format!("{} in all", words::counted(lines as u64, "line"))),
-        (*route == RequestRoute::Channel)
-            .then(|| "This is a preview. Its terminal has all of it.".to_owned()),
-        (*route == RequestRoute::Screen).then(|| "This is what its lead's terminal shows.".to_owned()),
+        caveat(request).map(str::to_owned),
     ];
     view.set_tooltip_text(file.first().copied());
     let notes = parts::prose(

@@ -8,20 +8,20 @@ mod questions;
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use adw::prelude::*;
 use bullpen_dbus::Request;
+use bullpen_model::request::ARMING;
+pub use bullpen_model::request::takes_reason;
 
 use self::card::Card;
-pub use self::card::{Verdict, takes_reason};
+pub use self::card::Verdict;
 use super::parts::weakly;
 use super::{avatar, parts};
 use crate::link::Link;
 use crate::team::{HostPeople, Person};
 
-/// A card that has just taken another's place does not get the click or the key that was meant for that one.
-const ARMING: Duration = Duration::from_millis(400);
 const MOST_PUT_ASIDE: usize = 100;
 
 /// A request, and whose it is.

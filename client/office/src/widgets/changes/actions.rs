@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::diff::LineKind;
 use bullpen_dbus::{FileStatus, Options};
+use bullpen_model::diff::work::revert_options;
 use gtk::{gio, glib};
 
 use super::comment_box::Draft;
@@ -130,14 +130,7 @@ impl ChangesPane {
             Content::Folded(_) => self.set_open(&row, true),
             Content::Gap(gap) => self.reveal(&row, *gap),
             Content::Line(_) | Content::Pair(_) => self.comment(&row, row.line()),
-            Content::Comment { comment, .. } => self.comment_box.begin(Draft {
-                path: comment.path.clone(),
-                line: comment.line,
-                code: comment.code.clone(),
-                file: None,
-                replaces: Some(comment.id.clone()),
-                text: comment.text.clone(),
-            }),
+            Content::Comment { comment, .. } => self.comment_box.begin(Draft::replacing(comment)),
             Content::Remark(_) => {}
         }
     }
@@ -162,14 +155,7 @@ impl ChangesPane {
 
     fn comment(&self, row: &DiffRow, line: Option<&BlockLine>) {
         let Some(line) = line.filter(|_| self.can_review(row)) else { return };
-        let file = if line.get().kind == LineKind::Removed { &row.file.old_id } else { &row.file.new_id };
-        self.comment_box.begin(Draft {
-            path: row.file.path.clone(),
-            line: line.number(),
-            code: line.get().text.clone(),
-            file: Some(file.clone()),
-            ..Draft::default()
-        });
+        self.comment_box.begin(Draft::on(&row.file, line));
     }
 
     /// A comment that the daemon refuses comes back into the field.
@@ -220,11 +206,7 @@ impl ChangesPane {
         if !self.can_review(row) {
             return;
         }
-        // Such a file is all one hunk.
-        let line = hunk_line.filter(|_| !matches!(row.file.status, FileStatus::Added | FileStatus::Deleted));
-        let options = self.scope().added_to(Options::default()).with("path", row.file.path.clone());
-        let options =
-            options.with_some("line", line).with_some("file", line.map(|_| row.file.new_id.clone()));
+        let options = revert_options(self.scope(), &row.file, hunk_line);
         self.with_work(async move |work| work.revert(options).await);
     }
 

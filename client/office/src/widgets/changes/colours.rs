@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use bullpen_dbus::diff::{Line, LineKind, changed_words};
 use bullpen_dbus::is_unprintable;
+use bullpen_model::diff::patch::Block;
 use gtk::pango;
 
 use crate::{highlight, words};
@@ -24,6 +25,14 @@ type Spans = Vec<highlight::Span>;
 pub struct Colours(RefCell<HashMap<(usize, bool), Vec<Spans>>>);
 
 impl Colours {
+    pub fn of(block: &Block) -> &Self {
+        block
+            .memo
+            .get_or_init(|| Box::new(Self::default()))
+            .downcast_ref()
+            .expect("only colours are kept there")
+    }
+
     pub fn knows(&self, place: usize) -> bool {
         self.0.borrow().contains_key(&key(place))
     }

@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use adw::prelude::*;
-use anyhow::Result;
-use bullpen_dbus::{Client, Options};
+pub use bullpen_model::diff::work::Draft;
 use gtk::gdk::{Key, ModifierType};
 
 use super::colours;
@@ -21,27 +20,6 @@ ui! {
         title: gtk::Label,
         code: gtk::Label,
         text: gtk::TextView,
-    }
-}
-
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Draft {
-    pub path: String,
-    pub line: u32,
-    pub code: String,
-    /// The id of the file that `line` counts in. Without one it counts in the file as it is now.
-    pub file: Option<String>,
-    /// The id of the comment that is being edited.
-    pub replaces: Option<String>,
-    pub text: String,
-}
-
-impl Draft {
-    pub async fn save(&self, client: &Client, who: &str) -> Result<()> {
-        let options = Options::default().with_some("file", self.file.clone());
-        let options = options.with_some("replaces", self.replaces.clone());
-        client.add_comment(who, &self.path, self.line, self.text.trim(), options).await?;
-        Ok(())
     }
 }
 

@@ -3,7 +3,7 @@
 use adw::prelude::*;
 use bullpen_dbus::diff::LineKind;
 
-use super::colours;
+use super::colours::{self, Colours};
 use super::patch::BlockLine;
 use super::row_list::Press;
 use crate::highlight;
@@ -24,7 +24,7 @@ pub fn fill(slot: &adw::Bin, path: &str, sides: &[Option<BlockLine>], press: &Pr
     for (place, (half, line)) in halves(slot).iter().zip(sides).enumerate() {
         show(half, line.as_ref(), place + 1 < sides.len());
     }
-    let has_colours = sides.iter().flatten().all(|line| line.block.colours.knows(line.place));
+    let has_colours = sides.iter().flatten().all(|line| Colours::of(&line.block).knows(line.place));
     if has_colours {
         paint(slot, path, sides);
     }
@@ -36,7 +36,7 @@ pub fn paint(slot: &adw::Bin, path: &str, sides: &[Option<BlockLine>]) {
         let (Some(line), Some(code)) = (line, half.last_child().and_downcast::<gtk::Label>()) else {
             continue;
         };
-        let attributes = line.block.colours.attributes(path, &line.block.hunk.lines, line.place);
+        let attributes = Colours::of(&line.block).attributes(path, &line.block.hunk.lines, line.place);
         if let Some(partner) = line.partner() {
             colours::mark_words(&attributes, line.get(), partner);
         }

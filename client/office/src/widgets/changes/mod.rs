@@ -7,13 +7,10 @@ mod banners;
 mod colours;
 mod comment_box;
 mod controls;
-mod diff;
 mod editor;
 mod line_row;
-mod patch;
 mod row_list;
 mod row_widgets;
-mod rows;
 mod scope;
 mod tree;
 mod viewer;
@@ -26,6 +23,7 @@ use std::time::Duration;
 use adw::prelude::*;
 use anyhow::Result;
 use bullpen_dbus::{FileChange, Review, ReviewTurn};
+use bullpen_model::diff::{self, patch, rows};
 use gtk::{gio, glib};
 
 use self::banners::Banners;
@@ -118,7 +116,7 @@ impl ChangesPane {
             parts.body.append(part);
         }
         parts.scope.set_menu_model(Some(&pane.scope_menu));
-        Scope::offer(&pane.scope_menu, &[]);
+        scope::offer_scopes(&pane.scope_menu, &[]);
         pane.widget.set_width_request(LEAST_WIDTH);
         pane.install_actions();
         pane.widget.connect_width(weakly(&pane, |pane| pane.arrange()));
@@ -265,15 +263,9 @@ impl ChangesPane {
     }
 
     async fn patch_of(&self, files: &[Rc<FileChange>]) -> Result<String> {
-        let paths =
-            files.iter().flat_map(|file| [&file.path, &file.old_path]).filter(|path| !path.is_empty());
-        let (whose, head) = (self.whose.borrow().clone(), self.viewer.diff().head.clone());
-        let options = whose.options().with("from", head.from).with("to", head.to);
-        let patch = self
-            .link
-            .client()?
-            .patch(&whose.who, options.with("paths", Vec::from_iter(paths.cloned())))
-            .await?;
+        let whose = self.whose.borrow().clone();
+        let options = self.viewer.diff().patch_options(files, whose.options());
+        let patch = self.link.client()?.patch(&whose.who, options).await?;
         Ok(String::from_utf8_lossy(&patch).into_owned())
     }
 
@@ -288,21 +280,15 @@ impl ChangesPane {
     }
 
     fn emptiness(&self) -> Emptiness<'static> {
-        let icon = "text-x-generic-symbolic";
-        match self.scope() {
-            Scope::SinceReview if self.review().is_some_and(|review| review.files > 0) => {
-                ("object-select-symbolic", "All Reviewed", "Whatever changes from now on is shown here.")
-            }
-            Scope::LastTurn | Scope::Turn(_) => (icon, "No Changes", "This turn has changed no file."),
-            Scope::SinceReview | Scope::SinceStart => {
-                (icon, "No Changes", "Each file that changes is shown here.")
-            }
-        }
+        let has_work = self.review().is_some_and(|review| review.files > 0);
+        let (title, advice) = self.scope().emptiness(has_work);
+        let is_reviewed = has_work && self.scope() == Scope::SinceReview;
+        (if is_reviewed { "object-select-symbolic" } else { "text-x-generic-symbolic" }, title, advice)
     }
 
     fn show_turns(&self, turns: Vec<ReviewTurn>) {
         if *self.turns.borrow() != turns {
-            Scope::offer(&self.scope_menu, &turns);
+            scope::offer_scopes(&self.scope_menu, &turns);
             self.turns.replace(turns);
             self.show_controls();
         }

@@ -2,10 +2,12 @@
 
 use adw::prelude::*;
 use anyhow::{Result, bail, ensure};
-use bullpen_dbus::{Act, Client, Error, Options, Review, listed, totals};
+use bullpen_dbus::{Act, Client, Error, Options, Review, listed};
+use bullpen_model::diff::work::{discard_question, merge_question, repeatable};
 use gtk::gio;
 
 use crate::link::Link;
+use crate::place_variant::PlaceVariant;
 use crate::subject::{Place, Subject};
 use crate::widgets::{agent_dialogs, parts, undo};
 use crate::words;
@@ -75,13 +77,8 @@ impl Work {
     }
 
     pub async fn merge(&self) -> Result<()> {
-        let Review { id, name, base, files, added, removed, .. } = &self.review;
-        let heading = format!("Merge {name}’s Work into {base}?");
-        let body = format!(
-            "{}\n\nWhat is left is committed and brought up to date. If the project has a check, {base} moves only \
-             once that passes.",
-            totals(*files, *added, *removed)
-        );
+        let Review { id, name, .. } = &self.review;
+        let (heading, body) = merge_question(&self.review);
         let dialog = adw::MessageDialog::new(Some(&self.window), Some(&heading), Some(&body));
         let [squash, keep] = ["_Squash into one commit", "_Keep the worktree and the agent"]
             .map(gtk::CheckButton::with_mnemonic);
@@ -110,12 +107,7 @@ impl Work {
     }
 
     pub async fn discard(&self) -> Result<()> {
-        let heading = format!("Discard {}’s Work?", self.review.name);
-        let body = if self.review.is_worktree {
-            "Its worktree, its branch and the agent are removed. You can undo this."
-        } else {
-            "Its own changes in this folder are reverted. You can undo this."
-        };
+        let (heading, body) = discard_question(&self.review);
         if agent_dialogs::confirm(Some(&self.window), &heading, body, "_Discard").await {
             self.clean_up().await?;
         }
@@ -145,9 +137,4 @@ impl Work {
         }
         undo::offer(&self.window, self.link.host(), act);
     }
-}
-
-/// With an id, a call that lost its daemon can be made again.
-fn repeatable() -> Options {
-    Options::default().with("id", uuid::Uuid::new_v4().to_string())
 }

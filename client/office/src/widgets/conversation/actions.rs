@@ -6,6 +6,7 @@ use adw::prelude::*;
 use gtk::gio;
 
 use super::Conversation;
+use crate::place_variant::PlaceVariant;
 use crate::subject::Place;
 use crate::widgets::errands::{self, Errand};
 use crate::widgets::parts::{self, add_action, weakly};

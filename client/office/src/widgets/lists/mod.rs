@@ -4,7 +4,6 @@ mod activity;
 mod inbox;
 mod restore_card;
 mod row;
-mod section;
 mod team;
 
 use std::rc::Rc;

@@ -3,12 +3,12 @@
 use std::cell::{Ref, RefCell};
 
 use bullpen_dbus::Need;
+use bullpen_model::section::{Order, Section};
 use gtk::glib;
 use gtk::prelude::*;
 use gtk::subclass::prelude::*;
 
-use super::section::Section;
-use crate::team::{Person, QueuePlace};
+use crate::team::Person;
 use crate::widgets::{avatar, parts};
 use crate::words;
 
@@ -88,22 +88,8 @@ impl TeamRow {
         self.imp().section.borrow().clone()
     }
 
-    /// Within a section it is by name, so that a row stays where it is while its task changes.
-    pub fn order(&self) -> (Section, Option<QueuePlace>, String, String) {
-        let person = self.person();
-        (
-            self.section(),
-            person.needs_user().then(|| person.place_in_queue()),
-            person.name.to_lowercase(),
-            person.key.clone(),
-        )
-    }
-
-    /// `typed` is in lower case.
-    pub fn has_words(&self, typed: &str) -> bool {
-        let Person { task, name, branch, repository, host, .. } = &*self.person();
-        let own = || [task, name, branch, words::file_name(repository), host].join(" ").to_lowercase();
-        typed.split_whitespace().all(|word| own().contains(word))
+    pub fn order(&self) -> Order {
+        self.section().order_of(&self.person())
     }
 
     pub fn show(&self, person: &Person, section: Section, is_open: bool) {
@@ -113,7 +99,7 @@ impl TeamRow {
             need => words::capitalised(need.word()),
         };
         parts::show_text(&imp.waited, &badge);
-        parts::show_text(&imp.byline, &byline(person, &section));
+        parts::show_text(&imp.byline, &section.byline_of(person));
         parts::set_class(self, "open", is_open);
         let has_moved = imp.section.replace(section.clone()) != section;
         if imp.person.borrow().as_ref() == Some(person) && !has_moved {
@@ -165,16 +151,4 @@ impl TeamRow {
         ]))]);
         self.changed();
     }
-}
-
-/// `Ada · basket-2 · 5m`. It names the repository where the heading does not.
-fn byline(person: &Person, section: &Section) -> String {
-    let name = if person.task.is_empty() { "" } else { &person.name };
-    let repository = words::file_name(&person.repository);
-    let is_told = matches!(section, Section::Repository(..)) || person.name.starts_with(repository);
-    // Seconds would keep the window awake.
-    let age = Some(person.age()).filter(|_| !person.waits()).unwrap_or_default();
-    let age = if age.ends_with('s') { "now" } else { &age };
-    let line = words::joined([name, if is_told { "" } else { repository }, &person.branch, age]);
-    if line.is_empty() { words::capitalised(person.spoken_state()) } else { line }
 }

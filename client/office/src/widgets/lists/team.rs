@@ -6,14 +6,15 @@ use std::rc::Rc;
 
 use adw::prelude::*;
 use bullpen_dbus::State;
+use bullpen_model::section::{Section, Sections};
 use bullpen_scene::Room;
 use gtk::gdk::{self, Key, ModifierType};
 use gtk::{gio, glib};
 
 use super::row::TeamRow;
-use super::section::{Section, Sections};
 use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
+use crate::place_variant::PlaceVariant;
 use crate::settings::Settings;
 use crate::subject::{Place, Topic};
 use crate::team::{Person, now_usec};
@@ -293,7 +294,7 @@ impl TeamList {
         let typed = words.text().to_lowercase();
         let (mut folded, mut has_anybody) = (Vec::new(), false);
         for row in self.rows.borrow().values() {
-            let fits = filter.admits(&row.person()) && row.has_words(&typed);
+            let fits = filter.admits(&row.person()) && row.person().has_words(&typed);
             let is_folded = row.section().is_folded()
                 && typed.trim().is_empty()
                 && !self.open.borrow().contains(&row.person().key);

@@ -13,6 +13,7 @@ use crate::everyone::AllPeople;
 use crate::hosts::Hosts;
 use crate::link::Waiting;
 use crate::loader::Loader;
+use crate::place_variant::PlaceVariant;
 use crate::subject::{Place, Subject};
 use crate::team::{HostPeople, state_of};
 use crate::widgets::line_list::{Line, LineList, Mark};

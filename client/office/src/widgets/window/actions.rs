@@ -7,6 +7,7 @@ use gtk::gdk::{Key, ModifierType};
 use gtk::glib;
 
 use super::{Window, imp};
+use crate::place_variant::PlaceVariant;
 use crate::subject::{Place, Topic};
 use crate::widgets::errands::Errand;
 use crate::widgets::switcher::Switcher;

@@ -140,9 +140,7 @@ impl Window {
     /// What the list needs beyond a snapshot.
     async fn load_background(&self, link: &Link) {
         let (Ok(client), before) = (link.client(), self.everyone().team(link.host())) else { return };
-        let is_unknown = |id: &&String| !id.is_empty() && before.resting.iter().all(|known| known.id != **id);
-        let at_rest = before.snapshot.agents.iter().filter(|agent| agent.session.is_empty());
-        let conversations = at_rest.map(|agent| &agent.conversation).filter(is_unknown);
+        let conversations = before.unknown_conversations();
         // One that has had no message is not found.
         let found = join_all(conversations.map(|id| client.find_session(id))).await.into_iter().flatten();
         if before

@@ -6,6 +6,7 @@ use adw::prelude::*;
 use gtk::{gio, glib};
 
 use super::{Window, answer_keys, tab_order, terminals, typing};
+use crate::place_variant::PlaceVariant;
 use crate::subject::Place;
 use crate::widgets::conversation::{Conversation, LEAST_WIDTH};
 use crate::widgets::parts::{self, add_action};

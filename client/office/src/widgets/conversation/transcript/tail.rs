@@ -2,7 +2,6 @@
 //! messages that are on their way. Each goes once the transcript has it.
 
 use std::cell::{Cell, RefCell};
-use std::collections::HashSet;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -13,7 +12,7 @@ use gtk::glib;
 
 use super::row::{self, bubble};
 use crate::link::ChosenLink;
-use crate::replies::{Stream, is_same_block};
+use crate::replies::{self, Stream, is_same_block};
 use crate::subject::Thread;
 use crate::widgets::markdown_view::MarkdownView;
 use crate::widgets::parts;
@@ -131,18 +130,10 @@ impl Tail {
     }
 
     pub fn leave_out(&self, transcript: &[Message]) {
-        let ids: HashSet<&str> = transcript.iter().map(|message| &*message.id).collect();
-        // A transcript that has a reply has those before it too, on this page or an earlier one.
-        let stream = self.stream.borrow().clone();
-        let written = stream.borrow().iter().rposition(|block| ids.contains(&*block.reply));
-        stream.borrow_mut().drain(..written.map_or(0, |last| last + 1));
+        replies::drop_written(&self.stream.borrow(), transcript);
         self.drop_gone();
 
-        let latest = transcript.iter().map(|message| message.time_usec).max().unwrap_or(0);
-        let mut deliveries = self.deliveries.borrow().clone();
-        deliveries.retain(|one| {
-            !ids.contains(&*one.id) && (one.state != DeliveryState::Delivered || one.time_usec > latest)
-        });
+        let deliveries = replies::unwritten(self.deliveries.borrow().clone(), transcript);
         if *self.shown.borrow() != deliveries {
             [&self.taken, &self.waiting].into_iter().for_each(parts::clear);
             for delivery in &deliveries {

@@ -1,4 +1,4 @@
-//! The connection to one daemon, kept up on a thread of its own so that the window never blocks.
+//! The connection to one daemon, kept up by a task of its own so that a client never blocks.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -14,7 +14,7 @@ use bullpen_dbus::{Mode, Program};
 use tokio::sync::{Mutex, Notify, broadcast, mpsc, watch};
 
 use crate::replies::Replies;
-use crate::words::Home;
+use crate::words::{Home, capitalised};
 
 /// The pause before each try, which doubles while the daemon stays away.
 const FIRST_RETRY: Duration = Duration::from_millis(250);
@@ -35,6 +35,23 @@ pub enum Status {
     Repeats(String),
 }
 
+impl Status {
+    /// What to tell the user of a host whose daemon is away.
+    pub fn trouble(&self, host: &str) -> Option<String> {
+        match (self, host) {
+            (Self::Connecting | Self::Up(..) | Self::Repeats(_), _) => None,
+            (Self::Stopped, "") => Some("The Bullpen daemon is stopped".to_owned()),
+            (Self::Stopped, host) => Some(format!("The Bullpen daemon on {host} is stopped")),
+            (Self::Lost(reason), _) => Some(format!("Reconnecting. {}", capitalised(reason))),
+        }
+    }
+}
+
+/// The ssh targets in the value of `ssh` under `[Hosts]` in `window.ini`.
+pub fn listed_hosts(value: &str) -> Vec<String> {
+    value.split([';', ',']).map(str::trim).filter(|host| !host.is_empty()).map(str::to_owned).collect()
+}
+
 /// What a snapshot does not show.
 #[derive(Debug, Clone)]
 pub enum LinkEvent {
@@ -45,7 +62,7 @@ pub enum LinkEvent {
     Posted(Posted),
 }
 
-/// The GUID of the daemon that each host leads to, for all of a window's links.
+/// The GUID of the daemon that each host leads to, for all of a client's links.
 type Reached = watch::Sender<BTreeMap<String, String>>;
 
 #[derive(Clone)]
@@ -127,7 +144,12 @@ pub fn start_runtime() -> std::io::Result<tokio::runtime::Handle> {
 
 impl Link {
     pub fn here(paths: Paths) -> (Self, broadcast::Receiver<LinkEvent>) {
-        Self::open(Host::Here(paths), Start::Always, Reached::default())
+        Self::first(Host::Here(paths), Start::Always)
+    }
+
+    /// A client's first link. Any others come from [`Link::another`].
+    pub fn first(host: Host, start: Start) -> (Self, broadcast::Receiver<LinkEvent>) {
+        Self::open(host, start, Reached::default())
     }
 
     pub fn another(&self, ssh: Ssh, first: Start) -> (Self, broadcast::Receiver<LinkEvent>) {
@@ -139,7 +161,7 @@ impl Link {
         let (start, start_requests) = mpsc::channel(1);
         let ((event, heard), closing) = (broadcast::channel(EVENT_BACKLOG), Arc::new(Notify::new()));
         let (own_home, home) = watch::channel(match host {
-            Host::Here(_) => Home(gtk::glib::home_dir()),
+            Host::Here(_) => Home(std::env::home_dir().unwrap_or_default()),
             Host::Ssh(_) => Home::default(),
         });
         let programs = watch::Sender::new(Vec::new());

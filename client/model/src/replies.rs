@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use bullpen_dbus::{Client, Delta, DeltaKind, Error};
+use bullpen_dbus::{Client, Delivery, DeliveryState, Delta, DeltaKind, Error, Message};
 
 /// The blocks of a session's turn, each with all of its text so far. It is followed while a view has this.
 pub type Stream = Rc<RefCell<Vec<Delta>>>;
@@ -58,6 +58,24 @@ impl Replies {
             (None, _) => blocks.push(delta.clone()),
         }
     }
+}
+
+/// Drops the blocks that `transcript` has. A transcript that has a reply has those before it too, on this page or
+/// an earlier one.
+pub fn drop_written(stream: &Stream, transcript: &[Message]) {
+    let is_written = |block: &Delta| transcript.iter().any(|message| message.id == block.reply);
+    let written = stream.borrow().iter().rposition(is_written);
+    stream.borrow_mut().drain(..written.map_or(0, |last| last + 1));
+}
+
+/// The messages on their way that `transcript` does not show yet.
+pub fn unwritten(mut deliveries: Vec<Delivery>, transcript: &[Message]) -> Vec<Delivery> {
+    let latest = transcript.iter().map(|message| message.time_usec).max().unwrap_or(0);
+    deliveries.retain(|one| {
+        transcript.iter().all(|message| message.id != one.id)
+            && (one.state != DeliveryState::Delivered || one.time_usec > latest)
+    });
+    deliveries
 }
 
 pub fn is_same_block(one: &Delta, other: &Delta) -> bool {

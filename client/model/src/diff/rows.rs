@@ -6,7 +6,7 @@ use std::rc::Rc;
 use bullpen_dbus::diff::LineKind;
 use bullpen_dbus::{Comment, FileChange, FileStatus, Fold};
 
-use super::diff::Diff;
+use super::Diff;
 use super::patch::{Block, BlockLine, Gap, Patch};
 
 #[derive(Clone, PartialEq)]

@@ -5,7 +5,7 @@ mod person;
 use bullpen_dbus::Limit;
 use bullpen_dbus::Need;
 use bullpen_dbus::{Agent, Attention};
-use bullpen_dbus::{Program, Run, Session, Snapshot, Specialist, Terminal};
+use bullpen_dbus::{Program, Review, Run, Session, Snapshot, Specialist, Terminal};
 use bullpen_scene::{Color, Look};
 
 use self::person::BREAK_AFTER_USEC;
@@ -144,6 +144,22 @@ impl HostPeople {
         self.showing(&Subject::Session(session.clone())).filter(|_| !session.is_empty())
     }
 
+    /// Their live session, or else the conversation that a message would go on with. It is empty if there is neither.
+    pub fn conversation_of<'a>(&'a self, person: &'a Person) -> &'a str {
+        conversation_of(person, &self.snapshot.agents).map_or("", String::as_str)
+    }
+
+    pub fn review_of(&self, person: &Person) -> Option<&Review> {
+        review_of(person, &self.snapshot)
+    }
+
+    /// The conversations of agents with no session that `resting` lacks.
+    pub fn unknown_conversations(&self) -> impl Iterator<Item = &String> {
+        let at_rest = self.snapshot.agents.iter().filter(|agent| agent.session.is_empty());
+        let is_unknown = |id: &&String| !id.is_empty() && self.resting.iter().all(|known| known.id != **id);
+        at_rest.map(|agent| &agent.conversation).filter(is_unknown)
+    }
+
     pub fn attention_of(&self, person: &Person) -> Option<&Attention> {
         let conversation = conversation_of(person, &self.snapshot.agents)?;
         self.snapshot.attention.iter().find(|one| one.session == *conversation)
@@ -225,11 +241,8 @@ fn with_needs(present: Vec<Person>, Snapshot { attention, agents, .. }: &Snapsho
 
 /// Gives each what their row and their desk show of their work.
 fn with_reviews(mut people: Vec<Person>, snapshot: &Snapshot) -> Vec<Person> {
-    let review_of = |person: &Person| {
-        let agent = if let Subject::Agent(id) = &person.subject { id.as_str() } else { "" };
-        snapshot.review_of(&person.session, agent).filter(|_| !person.is_specialist())
-    };
-    let reviews = Vec::from_iter(people.iter().map(|person| (person.key.clone(), review_of(person))));
+    let reviews =
+        Vec::from_iter(people.iter().map(|person| (person.key.clone(), review_of(person, snapshot))));
     for (person, (_, review)) in people.iter_mut().zip(&reviews) {
         let Some(review) = review else { continue };
         let rivals =
@@ -241,6 +254,11 @@ fn with_reviews(mut people: Vec<Person>, snapshot: &Snapshot) -> Vec<Person> {
         person.rivals = rivals.map(|(key, _)| key.clone()).collect();
     }
     people
+}
+
+fn review_of<'a>(person: &Person, snapshot: &'a Snapshot) -> Option<&'a Review> {
+    let agent = if let Subject::Agent(id) = &person.subject { id.as_str() } else { "" };
+    snapshot.review_of(&person.session, agent).filter(|_| !person.is_specialist())
 }
 
 fn conversation_of<'a>(person: &'a Person, agents: &'a [Agent]) -> Option<&'a String> {
@@ -259,7 +277,7 @@ pub fn key_on(host: &str, persona: &str) -> String {
 }
 
 pub fn now_usec() -> u64 {
-    gtk::glib::real_time().unsigned_abs()
+    jiff::Timestamp::now().as_microsecond().unsigned_abs()
 }
 
 /// Of a live session. Empty for any other.

@@ -1,12 +1,15 @@
-//! Which heading each row of the Team list stands under.
+//! Which heading each person stands under in a list, and in which order.
 
 use std::collections::{BTreeSet, HashMap};
 
 use bullpen_scene::Room;
 
 use crate::everyone::AllPeople;
-use crate::team::{Group, Person};
+use crate::team::{Group, Person, QueuePlace};
 use crate::words;
+
+/// Rows sort by this.
+pub type Order = (Section, Option<QueuePlace>, String, String);
 
 /// They sort in the list's order.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +40,22 @@ impl Section {
 
     pub fn is_folded(&self) -> bool {
         *self >= Self::Earlier
+    }
+
+    /// Within a section it is by name, so that a row stays where it is while its task changes.
+    pub fn order_of(self, person: &Person) -> Order {
+        let place = person.needs_user().then(|| person.place_in_queue());
+        (self, place, person.name.to_lowercase(), person.key.clone())
+    }
+
+    /// `Ada · basket-2 · 5m`. It names the repository where the heading does not.
+    pub fn byline_of(&self, person: &Person) -> String {
+        let name = if person.task.is_empty() { "" } else { &person.name };
+        let repository = words::file_name(&person.repository);
+        let is_told = matches!(self, Self::Repository(..)) || person.name.starts_with(repository);
+        let age = if person.waits() { String::new() } else { words::calm_age(person.since_usec) };
+        let line = words::joined([name, if is_told { "" } else { repository }, &person.branch, &age]);
+        if line.is_empty() { words::capitalised(person.spoken_state()) } else { line }
     }
 }
 

@@ -1,11 +1,17 @@
-//! One diff as the pane knows it: what the daemon has said, the patches that are loaded, and what is folded.
+//! One diff as a client knows it: what the daemon has said, the patches that are loaded, and what is folded.
+
+pub mod patch;
+pub mod rows;
+mod scope;
+pub mod work;
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use bullpen_dbus::{Changes, Comment, FileChange, Fold};
+use bullpen_dbus::{Changes, Comment, FileChange, Fold, Options};
 
-use super::patch::{Gap, Patch};
+use self::patch::{Gap, Patch};
+pub use self::scope::Scope;
 
 /// The most files whose patch one call asks for.
 const MOST_FILES_IN_BATCH: usize = 200;
@@ -79,6 +85,14 @@ impl Diff {
             batch.push(file.clone());
         }
         batch
+    }
+
+    /// `options`, with those that ask for the patch of `files` between this diff's two trees.
+    pub fn patch_options(&self, files: &[Rc<FileChange>], options: Options) -> Options {
+        let paths =
+            files.iter().flat_map(|file| [&file.path, &file.old_path]).filter(|path| !path.is_empty());
+        let options = options.with("from", self.head.from.clone()).with("to", self.head.to.clone());
+        options.with("paths", Vec::from_iter(paths.cloned()))
     }
 
     /// `text` is the patch of `files`. A file that it has no lines for was only renamed, or got another mode.

@@ -1,11 +1,11 @@
 //! The lines of one file's diff: its hunks, and the unchanged lines that the user has asked to see between them.
 
+use std::any::Any;
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::rc::Rc;
 
 use bullpen_dbus::diff::{Hunk, Line, LineKind};
-
-use super::colours::Colours;
 
 /// How many lines one request reveals at each end of a gap.
 const REVEALED_LINES: u32 = 20;
@@ -15,7 +15,8 @@ const CONTEXT_LINES: usize = 3;
 /// A hunk, or a stretch of revealed lines.
 pub struct Block {
     pub hunk: Hunk,
-    pub colours: Colours,
+    /// A client keeps here what it has worked out for drawing these lines, such as their colours.
+    pub memo: OnceCell<Box<dyn Any>>,
     /// For each changed line, the place of the line that it replaces or is replaced by.
     partners: Vec<Option<usize>>,
 }
@@ -30,7 +31,7 @@ impl Block {
                 (partners[old], partners[new]) = (Some(new), Some(old));
             }
         }
-        Rc::new(Self { hunk, colours: Colours::default(), partners })
+        Rc::new(Self { hunk, memo: OnceCell::new(), partners })
     }
 
     /// The place of its first added or removed line. Revealed lines have none.

@@ -1,4 +1,4 @@
-//! Times, paths and counts, as the window writes them.
+//! Times, paths and counts, as the clients write them.
 
 use std::path::{Path, PathBuf};
 
@@ -27,6 +27,15 @@ pub fn at(time_usec: u64) -> String {
     let then = local(time_usec);
     then.strftime(if then.date() == ZonedDateTime::now().date() { "at %H:%M" } else { "on %-d %b at %H:%M" })
         .to_string()
+}
+
+/// `now`, `3m` or `2h`, or nothing if the time is not known. Seconds would keep a client awake.
+pub fn calm_age(time_usec: u64) -> String {
+    match bullpen_dbus::time_since(time_usec) {
+        _ if time_usec == 0 => String::new(),
+        age if age.ends_with('s') => "now".to_owned(),
+        age => age,
+    }
 }
 
 pub fn date_and_time(time_usec: u64) -> String {

@@ -376,6 +376,13 @@ impl Person {
         (self.need, self.need_usec, self.key.clone())
     }
 
+    /// `typed` is in lower case.
+    pub fn has_words(&self, typed: &str) -> bool {
+        let Self { task, name, branch, repository, host, .. } = self;
+        let own = || [task, name, branch, words::file_name(repository), host].join(" ").to_lowercase();
+        typed.split_whitespace().all(|word| own().contains(word))
+    }
+
     pub fn is_idle(&self) -> bool {
         self.state == State::Idle && !self.needs_user()
     }

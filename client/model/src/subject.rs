@@ -1,16 +1,15 @@
-//! What the Conversation view can show, and what the daemon knows about it.
+//! What a view of a conversation can show, and what the daemon knows about it.
 
 use anyhow::Result;
 use bullpen_dbus::{
     Agent, Chat, ChatRoute, Client, Options, Report, Review, Run, Session, Snapshot, Specialist, State,
     Terminal, TerminalKind,
 };
-use gtk::glib::{self, variant::FromVariant, variant::StaticVariantType, variant::ToVariant};
 
 use crate::words::{self, Home};
 
 /// Each by its id, or a specialist by its name.
-#[derive(Debug, Clone, PartialEq, Eq, glib::Variant)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Subject {
     Session(String),
     Run(String),
@@ -20,7 +19,7 @@ pub enum Subject {
     Terminal(String),
 }
 
-/// The target of the action `win.open`.
+/// A subject on a host, and the page of it to show.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Place {
     /// `None`, for a link inside a conversation, is the host of that conversation.
@@ -28,29 +27,6 @@ pub struct Place {
     pub subject: Subject,
     /// It opens at the last message before this cursor. With zero it opens where the reader left it.
     pub before: u64,
-}
-
-/// GTK serves a window's actions on D-Bus, which has no type for an `Option`, and aborts when a desktop asks
-/// about one that takes such a type. So the host is a list of one or none.
-type PlaceParts = (Vec<String>, Subject, u64);
-
-impl StaticVariantType for Place {
-    fn static_variant_type() -> std::borrow::Cow<'static, glib::VariantTy> {
-        PlaceParts::static_variant_type()
-    }
-}
-
-impl ToVariant for Place {
-    fn to_variant(&self) -> glib::Variant {
-        (self.host.as_slice(), &self.subject, self.before).to_variant()
-    }
-}
-
-impl FromVariant for Place {
-    fn from_variant(variant: &glib::Variant) -> Option<Self> {
-        let (mut hosts, subject, before) = PlaceParts::from_variant(variant)?;
-        Some(Self { host: hosts.pop(), subject, before })
-    }
 }
 
 impl From<Subject> for Place {
