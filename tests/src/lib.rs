@@ -38,7 +38,7 @@ pub use tty::Tty;
 pub use world::{Recording, World};
 
 /// Generous, since the tests share a busy machine. It is reached only when a test fails.
-const DEADLINE: Duration = Duration::from_secs(20);
+const DEADLINE: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(25);
 const SLOWEST_POLL: Duration = Duration::from_millis(250);
 

@@ -120,7 +120,7 @@ impl World {
         self.set(name, value);
     }
 
-    pub(crate) fn environment(&self) -> &BTreeMap<String, OsString> {
+    pub fn environment(&self) -> &BTreeMap<String, OsString> {
         &self.environment
     }
 

@@ -56,6 +56,9 @@ fn with_offers(command: Command, top: &str) -> Command {
         Some(offer) => argument.add(ArgValueCandidates::new(move || candidates(offer))),
         None => argument,
     });
+    // What is hidden is offered only where nothing else fits, so options do not crowd the names out.
+    let command =
+        command.mut_args(|argument| if argument.is_positional() { argument } else { argument.hide(true) });
     command.mut_subcommands(|inner| {
         let top = if top.is_empty() { inner.get_name() } else { top }.to_owned();
         with_offers(inner, &top)

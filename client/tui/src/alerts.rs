@@ -2,16 +2,25 @@
 
 use std::collections::{HashMap, HashSet};
 use std::env;
+use std::time::{Duration, Instant};
 
-use bullpen_dbus::{Need, is_unprintable};
+use bullpen_dbus::{Attention, Need, is_unprintable};
+use bullpen_model::team::HostPeople;
 use bullpen_model::words;
 
 use crate::hosts::Hosts;
 
 const BELL: &str = "\x07";
 
-/// One need. A later request or reply of the same session has another time.
-type Known = (String, Need, u64);
+/// A session's wait and its request come a moment apart, and are one piece of news.
+const SAME_NEWS: Duration = Duration::from_secs(1);
+
+#[derive(PartialEq, Eq, Hash)]
+enum Known {
+    Request(String),
+    /// With its session. A later reply or error has another time, and a wait has none.
+    Need(String, Need, u64),
+}
 
 pub struct Alerts {
     is_quiet: bool,
@@ -19,6 +28,8 @@ pub struct Alerts {
     opening: Option<&'static str>,
     /// By host. A host's entry outlasts its connection, so nothing rings twice.
     known: HashMap<String, HashSet<Known>>,
+    /// When each need of a session last rang.
+    rung: HashMap<String, Instant>,
     title: String,
 }
 
@@ -37,27 +48,39 @@ fn opening() -> Option<&'static str> {
 
 impl Alerts {
     pub fn new(is_quiet: bool) -> Self {
-        Self { is_quiet, opening: opening(), known: HashMap::new(), title: String::new() }
+        Self {
+            is_quiet,
+            opening: opening(),
+            known: HashMap::new(),
+            rung: HashMap::new(),
+            title: String::new(),
+        }
     }
 
-    /// The sequences for whatever has changed since the last call. What was there at the start is no news.
-    pub fn after(&mut self, hosts: &Hosts) -> String {
-        let mut news = Vec::new();
-        for team in hosts.everyone.teams().filter(|team| team.is_connected) {
-            let (before, mut now) = (self.known.remove(&team.host), HashSet::new());
-            for one in team.snapshot.queue() {
-                let need = (
-                    one.session + &one.request,
-                    one.kind,
-                    if one.request.is_empty() { one.since_usec } else { 0 },
-                );
-                if before.as_ref().is_some_and(|before| !before.contains(&need)) {
-                    news.push(format!("{} {}", words::on_host(&one.name, &team.host), predicate(one.kind)));
-                }
-                now.insert(need);
+    /// A clause for each need that has come since the last call. What was there at the start is no news.
+    fn news_of(&mut self, team: &HostPeople) -> Vec<String> {
+        let (before, mut now, mut news) = (self.known.remove(&team.host), HashSet::new(), Vec::new());
+        for Attention { session, kind, since_usec, request, name, .. } in team.snapshot.queue() {
+            let need = Known::Need(session.clone(), kind, if kind == Need::Request { 0 } else { since_usec });
+            let marks = Vec::from_iter(
+                [need].into_iter().chain((!request.is_empty()).then_some(Known::Request(request))),
+            );
+            let is_new =
+                before.as_ref().is_some_and(|before| marks.iter().any(|mark| !before.contains(mark)));
+            if is_new && self.rung.insert(format!("{kind} {session}"), Instant::now()).is_none() {
+                news.push(format!("{} {}", words::on_host(&name, &team.host), predicate(kind)));
             }
-            self.known.insert(team.host.clone(), now);
+            now.extend(marks);
         }
+        self.known.insert(team.host.clone(), now);
+        news
+    }
+
+    /// The sequences for whatever has changed since the last call.
+    pub fn after(&mut self, hosts: &Hosts) -> String {
+        self.rung.retain(|_, then| then.elapsed() < SAME_NEWS);
+        let connected = hosts.everyone.teams().filter(|team| team.is_connected);
+        let news = Vec::from_iter(connected.flat_map(|team| self.news_of(team)));
         let mut sequences = String::new();
         let title = words::joined([&Need::tally(&hosts.everyone.needs()), "Bullpen"]);
         if title != self.title {

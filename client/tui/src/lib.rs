@@ -18,6 +18,7 @@ mod hosts;
 mod input;
 mod keys;
 mod list;
+mod modes;
 mod orders;
 mod review;
 mod screen;

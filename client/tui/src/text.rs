@@ -8,9 +8,14 @@ use unicode_segmentation::UnicodeSegmentation;
 pub type Lines = Vec<Line<'static>>;
 pub type Spans = Vec<Span<'static>>;
 
-/// A character that a terminal would obey becomes one that the reader can see.
+/// A character that a terminal would obey becomes its picture, such as `␛`, or else `␦`.
 pub fn clean(text: &str) -> String {
-    text.replace('\t', "    ").replace(is_unprintable, "\u{fffd}")
+    let picture = |character: char| match character {
+        ..' ' => char::from_u32('␀' as u32 + character as u32).unwrap_or('␦'),
+        _ if is_unprintable(character) => '␦',
+        _ => character,
+    };
+    text.replace('\t', "    ").chars().map(picture).collect()
 }
 
 pub fn span(text: &str, style: Style) -> Span<'static> {

@@ -259,7 +259,7 @@ pub async fn serve(
             installing
         }),
         queue: of_parts!(bus::QueueInterface { attending, restoring, recaps }),
-        reviews: of_parts!(bus::ReviewsInterface { client, reviews, reviewing }),
+        reviews: of_parts!(bus::ReviewsInterface { client, reviews, reviewing, attending }),
         team: of_parts!(bus::TeamInterface {
             client,
             staffing,

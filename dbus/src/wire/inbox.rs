@@ -176,7 +176,7 @@ record! {
         outcome: DecisionOutcome = "Outcome",
         /// What was granted, the reason, or the choices.
         detail: String = "Detail",
-        /// `window`, `command line`, `notification`, `terminal`, `chat`, or a program's name.
+        /// `window`, `top`, `command line`, `notification`, `terminal`, `chat`, or a program's name.
         source: String = "Source",
         pid: u32 = "Pid",
         /// When the request was made.

@@ -9,6 +9,7 @@ mod repository;
 
 use clap::Parser;
 use std::fs;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -29,7 +30,7 @@ const TEMPLATES: [(&str, &str); 5] = [
     ("skill", "release-notes"),
 ];
 
-/// Show a made-up team in the Bullpen window
+/// Show a made-up team in the Bullpen window, or with no display in `bullpen top`
 #[derive(Parser)]
 #[command(name = "bullpen-demo", version)]
 struct Arguments {
@@ -82,7 +83,12 @@ fn write(folder: &Path, name: &str, text: &str) -> Result<()> {
 
 async fn show(folder: &Path) -> Result<()> {
     let mut listing = offstage("bullpen", folder);
-    listing.arg("sessions").stdout(if has_display() { Stdio::null() } else { Stdio::inherit() });
+    let has_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
+    listing.arg("sessions").stdout(if has_display() || has_terminal {
+        Stdio::null()
+    } else {
+        Stdio::inherit()
+    });
     ensure!(listing.status().await?.success(), "the demo's daemon did not start");
     if has_display() {
         for (kind, name) in TEMPLATES {
@@ -99,6 +105,11 @@ async fn show(folder: &Path) -> Result<()> {
             status = window.status() => ensure!(status?.success(), "the window failed"),
             outcome = hive::play(&client) => outcome?,
         }
+    } else if has_terminal {
+        repository::comment(&connect(folder.join("bullpen")).await?).await?;
+        let mut top = offstage("bullpen", folder);
+        top.arg("top").stdin(Stdio::inherit()).stdout(Stdio::inherit());
+        ensure!(top.status().await?.success(), "`bullpen top` failed");
     }
     Ok(())
 }

@@ -16,13 +16,14 @@ mod service;
 mod status_line;
 mod table;
 mod terminals;
+mod top;
 
 fn main() {
     if std::env::var_os(chat::STAMPING).is_some() {
         return chat::run_stamped_claude();
     }
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
-    let parts: [(&str, fn()); 14] = [
+    let parts: [(&str, fn()); 15] = [
         ("history", history::beside_ccusage),
         ("scale", history::scale),
         ("programs", programs::all),
@@ -35,6 +36,7 @@ fn main() {
         ("library", library::all),
         ("service", service::all),
         ("statusline", status_line::all),
+        ("top", top::all),
         ("desk", desk::all),
         ("office", office::all),
     ];

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use bullpen_tests::{Other, Tty, World, checkout};
+use bullpen_tests::{Other, Tty, World, checkout, claude_code};
 use serde_json::json;
 
 use crate::own::{bash, request, say, send, with_ada};
@@ -106,13 +106,15 @@ fn the_worked_example_of_the_orchestrate_skill_runs_with_three_programs() {
     let skill = fs::read_to_string(checkout().join("data/plugin/skills/orchestrate/SKILL.md")).unwrap();
     let example = skill.split_once("## A worked example").unwrap().1;
     let mut blocks = example.split("```bash\n").skip(1).map(|block| block.split_once("```").unwrap().0);
-    sh(&world, "project", blocks.next().unwrap());
+    std::os::unix::fs::symlink(claude_code(), world.path("bin/claude")).unwrap();
+    let run = |block: &str| world.run(&["bash", "-lec", block]).trim_end().to_owned();
+    run(blocks.next().unwrap());
     // An orchestrator would read each screen until its program is ready.
     for program in ["claude", "pi"] {
         world.expect_session(json!({"program": program, "state": "idle"}));
     }
     world.run(&["bullpen", "obs", "screen", "wait", "--sess=reviewer", "--text=default ·"]);
-    let phases = Vec::from_iter(blocks.map(|phase| sh(&world, "project", phase)));
+    let phases = Vec::from_iter(blocks.map(run));
     assert_eq!(phases.len(), 4);
     assert!(
         phases.iter().all(|printed| printed.contains("\nidle\n") && !printed.ends_with("idle")),

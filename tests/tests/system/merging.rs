@@ -58,6 +58,7 @@ fn three_tasks_fan_out_meet_in_a_conflict_are_reviewed_and_land() {
     assert_eq!(sh(&world, "project", landed), "5:ada 15:bo 25:cy\na\nnotes\n* main");
     world.expect(&["agent", "list"], json!([]));
     world.expect(&["sessions"], json!([]));
+    world.expect(&["attention"], json!([]));
 
     world.run(&["bullpen", "undo"]);
     assert_eq!(sh(&world, "project", landed), "5:ada 15:bo\na\nb\nnotes\n* main\n+ worktree-cy\ncy");

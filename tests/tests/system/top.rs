@@ -100,7 +100,7 @@ fn the_whole_loop(size: (u16, u16)) {
     top.press("\r", "Run this command");
     top.expect(edit);
     top.keep("request");
-    assert!(top.tty.written().contains('\x07'));
+    until("the bell", || top.tty.written(), |written| written.contains('\x07'));
     top.decide("y", "Allowed");
     world.expect(&["inbox"], json!([{"summary": "Bash: mkfifo pipe", "from": "Ada"}]));
     top.expect("! Bash: mkfifo pipe");
@@ -115,7 +115,7 @@ fn the_whole_loop(size: (u16, u16)) {
     top.press("s", "Seen: Ada");
     world.expect(&["attention"], json!([]));
 
-    top.press("d", "five and a line that is too long for a phone");
+    top.press("d", "5 + five and a line that is too long for a phone");
     top.press("njc", "Comment on a:5");
     top.paste(&script(json!([bash("sed -i 5s/.*/five/ a"), {"text": "It is shorter."}])));
     top.press("\r", "Send 1 Comment");

@@ -3,7 +3,7 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use bullpen_tests::{Claude, Tty, World, claude_code, until};
+use bullpen_tests::{Claude, Tty, World, until};
 use rustix::process::{Signal, kill_process};
 use serde_json::json;
 
@@ -12,10 +12,10 @@ use crate::repos::session;
 use crate::top::Top;
 
 #[test]
-fn the_terminal_is_as_it_was_after_a_quit_a_signal_and_a_pause() {
+fn the_terminal_is_as_it_was_after_a_quit_a_signal_a_crash_and_a_pause() {
     let world = World::default();
     let shell = Tty::start(&world, &["bash", "--norc"], &[("PS1", "ready> ".to_owned())], (80, 24));
-    shell.press("before=$(stty -g)\r");
+    shell.press("ulimit -c 0; before=$(stty -g)\r");
     let expect_restored = |round: usize| {
         until("the first screen", || shell.emulated().alternate_screen(), |is_alternate| !is_alternate);
         shell.press(&format!("[ $(stty -g) = $before ] && echo same-$(({round}))\r"));
@@ -23,7 +23,10 @@ fn the_terminal_is_as_it_was_after_a_quit_a_signal_and_a_pause() {
         let screen = shell.emulated();
         assert!(!screen.hide_cursor() && format!("{:?}", screen.mouse_protocol_mode()) == "None");
     };
-    for (round, signal) in [Signal::TERM, Signal::INT, Signal::QUIT, Signal::HUP].into_iter().enumerate() {
+    for (round, signal) in [Signal::TERM, Signal::INT, Signal::QUIT, Signal::HUP, Signal::ABORT, Signal::SEGV]
+        .into_iter()
+        .enumerate()
+    {
         shell.press("bullpen\r");
         shell.expect("Nobody is in");
         kill_process(world.named("bullpen-top")[0], signal).unwrap();
@@ -48,10 +51,10 @@ fn it_outlives_its_daemon_with_what_was_typed_and_leaves_a_stopped_one_alone() {
     top.expect("Run this command");
     top.decide("n", "why not");
     top.press("Half a", "› Half a");
-    world.run(&["bullpen", "restart"]);
     world.kill_daemon();
-    top.expect("Reconnecting");
-    top.expect_no("Reconnecting");
+    world.run(&["bullpen", "restart"]);
+    world.run(&["bullpen", "agent", "add", "Bo", "~"]);
+    top.expect("○ Bo");
     top.press(" reason\r", "1 done");
     world.expect(&["decisions"], json!([{"detail": "Half a reason"}]));
 
@@ -75,7 +78,7 @@ fn it_shows_text_as_text_in_any_size_with_no_colour_and_sleeps_while_nothing_cha
     actor.say(&format!("{hostile}\n\n```\n{hostile}\n```\nThe end")).unwrap();
     actor.finish_turn().unwrap();
     tty.expect("1 done");
-    tty.expect("a\u{fffd}]52;c;b3duZWQ=\u{fffd}b\u{fffd}[2Jc");
+    tty.expect("a␛]52;c;b3duZWQ=␇b␛[2Jc␦31m␦d 春夏");
     let written =
         until("the notification", || tty.written(), |all| all.contains("\x1b]777;notify;Bullpen;pro"));
     assert!(
@@ -123,8 +126,10 @@ fn enter_goes_to_a_terminal_of_ours_or_a_tmux_pane_and_comes_back() {
     top.press("\x1c", "? Keys");
     assert!(world.run(&["bullpen", "obs", "screen", "now", "--sess=ada"]).contains("typed there"));
 
-    let prompt = Claude::script(&json!([{"text": "From the pane"}]));
-    world.run(&["tmux", "new", "-d", claude_code().to_str().unwrap(), "-n", "Tam", &prompt]);
+    let socket = world.path("tmp/tmux").display().to_string();
+    let claude = Claude::within(&world, &["tmux", "-u", "-S", &socket, "new"], &["-n", "Tam"]);
+    claude.expect("❯");
+    claude.play(json!([{"text": "From the pane"}]));
     top.expect("1 done");
     top.click("Tam");
     top.expect("s Seen");

@@ -1,6 +1,6 @@
 //! The keys that answer a request.
 
-use bullpen_dbus::Request;
+use bullpen_dbus::{Request, RequestKind};
 use bullpen_model::request::{Verdicts, takes_reason};
 use crossterm::event::KeyCode;
 
@@ -22,6 +22,8 @@ pub fn hints(chosen: &Chosen) -> Vec<Hint> {
     let Verdicts { deny, always, allow } = Verdicts::of(request);
     let mut hints =
         vec![letter(if request.parsed_questions().is_empty() { 'y' } else { 'a' }, allow), letter('n', deny)];
+    // The request itself says what "always" grants, which may be far too long for a hint.
+    let always = if request.kind == RequestKind::Plan { always } else { "Always" };
     hints.extend((!request.always.is_empty()).then(|| letter('A', always)));
     hints
 }

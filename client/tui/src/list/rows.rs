@@ -57,8 +57,11 @@ impl Row {
         if !person.conflict.is_empty() {
             detail.push(brief(&format!("{} · ", person.conflict), BAD));
         }
-        let doing =
-            if person.is_idle() && person.detail.is_empty() { person.branch.clone() } else { person.doing() };
+        let doing = if person.is_idle() && person.detail.is_empty() {
+            words::or(&person.branch, words::file_name(&person.repository)).to_owned()
+        } else {
+            person.doing()
+        };
         let style = if person.needs_user() { PLAIN } else { QUIET };
         detail.push(brief(&words::joined([&person.landing, &doing]), style));
         let state = if person.needs_user() { person.need.word() } else { person.spoken_state() };

@@ -1,19 +1,23 @@
 //! `org.bullpen.Office1.Reviews`. Its members are described in the interface XML.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use bullpen_base::clock::now;
 use bullpen_dbus::{Act, Dict, Error, Record, Since};
-use bullpen_review::{Diff, MergeOptions, NewComment, PatchOptions, RevertOptions, Reviews, Sides, Span};
+use bullpen_review::{
+    Diff, MergeOptions, NewComment, PatchOptions, RevertOptions, Reviews, Sides, Span, Subject,
+};
 
 use super::client::Client;
 use super::dicts;
 use super::options::Options;
-use crate::use_cases::Reviewing;
+use crate::use_cases::{Attending, Reviewing};
 
 #[derive(Clone)]
 pub struct ReviewsInterface {
     pub client: Client,
     pub reviews: Reviews,
     pub reviewing: Reviewing,
+    pub attending: Attending,
 }
 
 #[zbus::interface(name = "org.bullpen.Office1.Reviews", introspection_docs = false)]
@@ -136,7 +140,7 @@ impl ReviewsInterface {
         options.finish()?;
         let act = match self.finished(wanted.id.as_deref()).await? {
             Some(act) => act,
-            None => self.reviewing.subject(&who).await?.merge(wanted).await?,
+            None => self.settle(&who, async |work| work.merge(wanted).await).await?,
         };
         Ok((act.to_dict(),))
     }
@@ -173,7 +177,7 @@ impl ReviewsInterface {
         options.finish()?;
         let act = match self.finished(id.as_deref()).await? {
             Some(act) => act,
-            None => self.reviewing.subject(&who).await?.discard(id).await?,
+            None => self.settle(&who, async |work| work.discard(id).await).await?,
         };
         Ok((act.to_dict(),))
     }
@@ -190,6 +194,22 @@ impl ReviewsInterface {
 }
 
 impl ReviewsInterface {
+    /// Whoever merges or discards work has dealt with its last reply, whose agent may be gone afterwards.
+    async fn settle(
+        &self,
+        who: &str,
+        act: impl AsyncFnOnce(Subject) -> Result<Act, Error>,
+    ) -> Result<Act, Error> {
+        let (work, began) = (self.reviewing.subject(who).await?, now());
+        let session = work.review().await.map(|review| review.session);
+        let act = act(work).await?;
+        if let Some(session) = session.filter(|session| !session.is_empty()) {
+            // The act has happened, and must not be reported as failed for the sake of a mark.
+            let _ = self.attending.look(&session, Some(began)).await;
+        }
+        Ok(act)
+    }
+
     /// What a call with this id has done already.
     async fn finished(&self, id: Option<&str>) -> Result<Option<Act>, Error> {
         Ok(self.reviews.acts().await?.into_iter().find(|act| Some(&*act.id) == id))
