@@ -71,6 +71,11 @@ fn offer_for(top: &str, argument: &Arg) -> Option<Offer> {
         ("attach" | "sess" | "act" | "obs", "name") => terminals,
         ("diff" | "review" | "merge" | "discard", "name") | ("conflicts", "tell") => work,
         ("library", _) => return None,
+        (_, "mode") => |_| fixed(&["ask-first", "auto-edit", "plan", "auto", "allow-all"]),
+        ("usage", "since" | "until") | ("recap", "since") => |_| fixed(&["today", "yesterday", "2h", "7d"]),
+        ("merge", "into") => {
+            |live| live.reviews.iter().map(|one| (one.base.clone(), String::new())).collect()
+        }
         (_, "who" | "session" | "sessions" | "agent") => people,
         _ => return None,
     })
@@ -107,6 +112,10 @@ fn candidates(offer: Offer) -> Vec<CompletionCandidate> {
         CompletionCandidate::new(word).help(Some(fit(&about, HELP_COLUMNS).trim_end().to_owned().into()))
     };
     all.into_iter().map(candidate).collect()
+}
+
+fn fixed(words: &[&str]) -> Vec<(String, String)> {
+    words.iter().map(|word| ((*word).to_owned(), String::new())).collect()
 }
 
 /// Names are matched in any case, and lower case is the quicker to type.

@@ -88,6 +88,12 @@ impl Follower<'_> {
     async fn follow(&mut self, client: &Client) -> Result<Option<()>> {
         let mut mirror = client.mirror().await?;
         loop {
+            // A session that was found in the history does not have its process.
+            if let Subject::Session(own) = &mut self.printer.subject
+                && let Some(now) = live(&mirror, &own.id)
+            {
+                own.clone_from(now);
+            }
             mirror.during(self.print_news(client)).await?;
             loop {
                 let session = match mirror.next().await {
@@ -108,14 +114,8 @@ impl Follower<'_> {
     /// After `/clear` the same person goes on as another session. `id` may be that one.
     fn successor(&self, mirror: &Mirror, id: &str) -> Option<Session> {
         let Subject::Session(own) = &self.printer.subject else { return None };
-        let live = |id: &str| {
-            mirror.objects().find_map(|object| match object {
-                Object::Session(session) if session.id == id => Some(session),
-                _ => None,
-            })
-        };
         let goes_on = |next: &&Session| own.pid > 0 && next.pid == own.pid || next.continues == own.id;
-        live(id).filter(goes_on).filter(|_| live(&own.id).is_none()).cloned()
+        live(mirror, id).filter(goes_on).filter(|_| live(mirror, &own.id).is_none()).cloned()
     }
 
     async fn print_news(&mut self, client: &Client) -> Result<()> {
@@ -148,6 +148,13 @@ impl Follower<'_> {
         }
         Ok(())
     }
+}
+
+fn live<'a>(mirror: &'a Mirror, id: &str) -> Option<&'a Session> {
+    mirror.objects().find_map(|object| match object {
+        Object::Session(session) if session.id == id => Some(session),
+        _ => None,
+    })
 }
 
 fn print_message(message: &Message, verbose: bool) -> io::Result<()> {

@@ -96,7 +96,7 @@ impl Errands {
             Ok(outcome) => return Some(outcome),
             Err(error) => error,
         };
-        self.refuse(&words::error(&error));
+        self.refuse(&with_keys(&words::error(&error)));
         let is_moot =
             matches!(error.downcast_ref(), Some(Error::AlreadyAnswered(_) | Error::NoSuchRequest(_)));
         match from.filter(|dialog| !is_moot && dialog.draft_key().is_some()) {
@@ -110,4 +110,17 @@ impl Errands {
     pub async fn finish(&mut self) {
         let _ = tokio::time::timeout(PARTING_PATIENCE, self.running.by_ref().count()).await;
     }
+}
+
+/// The daemon's advice names commands, for some of which there is a key here.
+fn with_keys(message: &str) -> String {
+    let mut parts = Vec::from_iter(message.split('`').map(str::to_owned));
+    for quoted in parts.iter_mut().skip(1).step_by(2) {
+        *quoted = match Vec::from_iter(quoted.split(' '))[..] {
+            ["bullpen", "review", _, "hand-back"] => "H".to_owned(),
+            ["bullpen", "send"] => "r".to_owned(),
+            _ => format!("`{quoted}`"),
+        };
+    }
+    parts.concat()
 }

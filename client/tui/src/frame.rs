@@ -144,7 +144,13 @@ fn hints(app: &App, chosen: Option<&Chosen>, sheet: Option<&mut Sheet>) -> Vec<H
             (vec![named(KeyCode::Enter, "Choose")], named(KeyCode::Esc, "Cancel"))
         }
         _ if app.help.is_some() => (vec![letter(' ', "More")], named(KeyCode::Esc, "Back")),
-        (None, Some(changes)) => (changes.hints(&app.hosts), letter('?', "Keys")),
+        (None, Some(changes)) => {
+            let mut hints = changes.hints(&app.hosts);
+            if app.list.entries.iter().any(|entry| entry.need() == Need::Request) {
+                hints.insert(1, named(KeyCode::Tab, "Answer"));
+            }
+            (hints, letter('?', "Keys"))
+        }
         (None, None) => {
             let mut hints = chosen.map(commands::hints).unwrap_or_default();
             let is_another = |key: &String| chosen.is_none_or(|chosen| chosen.entry.key != *key);
@@ -240,7 +246,7 @@ fn draw_conversation(
         return None;
     };
     let mut heading = heading::lines(chosen, width);
-    heading.truncate((usize::from(area.height) / 3).max(1));
+    heading.truncate((usize::from(area.height) / if chosen.requests().is_empty() { 2 } else { 4 }).max(1));
     put_on_top(frame, &mut area, heading);
     app.conversation.follow(chosen, &app.changed);
     let view = app.conversation.view(chosen, width, area.height.into());

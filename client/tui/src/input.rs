@@ -77,7 +77,8 @@ impl App {
             KeyCode::Esc | KeyCode::Char('q') if self.changes.is_some() => self.changes = None,
             KeyCode::Tab if self.changes.is_some() => {
                 self.changes = None;
-                self.go_to_needy(true);
+                self.end_search();
+                self.list.go_to_most_urgent();
             }
             _ if let Some(changes) = &mut self.changes => {
                 if let Some(command) = changes.take_key(key, &self.hosts) {
@@ -115,7 +116,12 @@ impl App {
         let (Some(chosen), now) = (self.chosen(), Instant::now()) else { return };
         let command = match chosen.requests().first() {
             Some(request) if answering::is_answer(key) && self.guard.admits(&request.id, now) => {
-                answering::for_key(key, request, &chosen)
+                answering::for_key(
+                    key,
+                    request,
+                    &chosen,
+                    self.conversation.unseen_lines(&chosen.team.snapshot),
+                )
             }
             Some(_) if answering::is_answer(key) => {
                 self.conversation.scroll_back();
@@ -154,7 +160,12 @@ impl App {
         let chosen = self.chosen();
         let person = chosen.as_ref().and_then(|chosen| chosen.person());
         let (host, repository) = person.map_or(("", ""), |person| (&person.host, &person.repository));
-        self.errands.follow(Command::Open(Box::new(NewWork::new(&self.hosts, host, repository))));
+        self.errands.follow(Command::Open(Box::new(NewWork::new(
+            &self.hosts,
+            host,
+            repository,
+            &self.changed,
+        ))));
     }
 
     fn start_daemons(&mut self) {

@@ -46,7 +46,12 @@ pub fn named(key: KeyCode, label: &str) -> Hint {
 
 impl Hint {
     fn line(&self, width: usize) -> Line<'static> {
-        let key = if self.key == KeyCode::Enter { "Enter".to_owned() } else { self.key.to_string() };
+        let key = match self.key {
+            KeyCode::Enter => "Enter".to_owned(),
+            KeyCode::BackTab => "Shift+Tab".to_owned(),
+            KeyCode::Right => "→".to_owned(),
+            other => other.to_string(),
+        };
         fit(vec![Span::styled(key, STRONG), Span::raw(" "), brief(&self.label, PLAIN)], width)
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use bullpen_dbus::accounts::Account;
 use bullpen_dbus::{
-    Abode, Act, Client, Decision, DecisionOutcome, Error, Options, Request, Review, Ssh, Stage,
+    Abode, Act, Client, Decision, DecisionOutcome, Error, Options, Request, RequestKind, Review, Ssh, Stage,
 };
 use bullpen_dbus::{Whereabouts, login, sibling_program};
 use bullpen_model::diff::work::{discard_question, merge_question, repeatable};
@@ -65,6 +65,9 @@ pub fn decide(link: &Link, call: impl AsyncFnOnce(Client) -> Result<Decision, Er
 pub fn report_of(decision: &Decision) -> String {
     let Decision { name, summary, detail, .. } = decision;
     let (verb, what) = match decision.outcome {
+        DecisionOutcome::Always if decision.kind == RequestKind::Plan => {
+            ("Approved, with Auto-edit", summary)
+        }
         DecisionOutcome::Always => ("Always allowed", summary),
         DecisionOutcome::Answered => ("Answered", detail),
         DecisionOutcome::Denied => ("Denied", summary),
@@ -150,7 +153,8 @@ pub fn offer_merge(link: &Link, review: &Review) -> Question {
     });
     choices.push(('p', "Pull Request".to_owned(), pull_request));
     let (title, text) = merge_question(review);
-    Question { title, text, choices }
+    let conflict = if review.conflicts.is_empty() { String::new() } else { review.conflict_line() + ".\n" };
+    Question { title, text: conflict + &text, choices }
 }
 
 pub fn offer_discard(link: &Link, review: &Review) -> Question {
@@ -167,6 +171,25 @@ pub fn hand_back(link: &Link, review: &Review) -> Order {
     slow_order(link, async move |client| {
         client.hand_back(&id, options).await?;
         Ok(Outcome::Said(format!("Handed back to {name}")))
+    })
+}
+
+/// The end of what its setup or check has printed. One that still runs gets the whole terminal.
+pub fn show_output(link: &Link, review: &Review) -> Order {
+    const MOST_LINES: usize = 300;
+    let (host, id) = (link.host().to_owned(), review.terminal.clone());
+    order(link, async move |client| {
+        let (screen, terminal) = client.screen(&id, Options::default().with("scrollback", true)).await?;
+        if terminal.is_running() {
+            return Ok(run_bullpen(&host, &["attach", "--", &id]));
+        }
+        let lines = Vec::from_iter(screen.text.trim_end().lines());
+        let text = format!(
+            "{}\n[{}]",
+            lines[lines.len().saturating_sub(MOST_LINES)..].join("\n"),
+            words::ending(&terminal)
+        );
+        Ok(Outcome::Ask(Question { title: terminal.name, text, choices: Vec::new() }))
     })
 }
 

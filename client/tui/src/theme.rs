@@ -20,7 +20,7 @@ pub fn of_need(need: Need) -> Style {
     match need {
         Need::Request => URGENT,
         Need::Error | Need::Interrupted => BAD.bold(),
-        Need::Done => GOOD.bold(),
+        Need::Done => STRONG,
         Need::Unknown => QUIET,
     }
 }
@@ -33,6 +33,7 @@ pub fn sign_of(person: &Person) -> Span<'static> {
         (_, State::Working | State::Thinking) => ("●", ACCENT),
         (_, State::Waiting) => ("!", STRONG),
         (Need::Error | Need::Interrupted, _) | (_, State::Error) => ("✗", BAD.bold()),
+        _ if person.is_stuck => ("✗", BAD.bold()),
         (Need::Done, _) => ("✓", GOOD.bold()),
         _ => ("○", QUIET),
     };

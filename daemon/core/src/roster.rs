@@ -10,7 +10,7 @@ use crate::{SessionId, State, View};
 /// Which sessions are an agent's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
-    /// Only those that are run for it.
+    /// Only its conversation, and those that are run for it.
     OwnSessions,
     /// Those that begin in exactly its folder too.
     Folder,
@@ -57,13 +57,15 @@ impl Roster {
         self.0.iter().rev().filter(owns).max_by_key(rank)
     }
 
-    /// The agent whom a session is `run_for` comes before the owner of its folder.
-    pub fn owner_of(&self, folder: &str, run_for: Option<&str>) -> Option<&Owner> {
-        self.0.iter().find(|owner| Some(&*owner.id) == run_for).or_else(|| self.owner(folder))
+    /// The agent whom a session is `run_for` comes first. Then comes the agent whose conversation it is, wherever
+    /// that is open, and then the owner of its folder.
+    pub fn owner_of(&self, session: &str, folder: &str, run_for: Option<&str>) -> Option<&Owner> {
+        let keeper = || self.0.iter().find(|owner| owner.conversation.as_deref() == Some(session));
+        self.0.iter().find(|owner| Some(&*owner.id) == run_for).or_else(keeper).or_else(|| self.owner(folder))
     }
 
     fn behind(&self, view: &View) -> Option<&Owner> {
-        self.owner_of(&view.folder, view.agent.as_deref()).filter(|_| !view.is_alone)
+        self.owner_of(view.id.as_str(), &view.folder, view.agent.as_deref()).filter(|_| !view.is_alone)
     }
 }
 

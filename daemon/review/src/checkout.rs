@@ -47,11 +47,14 @@ pub struct Checkout {
     pub now: Present,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Failure {
     pub reason: String,
     /// For the agent, if it can mend this.
     pub message: Option<String>,
+    /// A trial merge with the base has found it, so it holds only while such a merge has a conflict.
+    #[serde(default)]
+    pub is_from_trial: bool,
 }
 
 /// What a new daemon finds out anew.

@@ -101,7 +101,7 @@ impl Subject {
     pub async fn set_up(&self) -> Result<(), Error> {
         let outcome = self.try_setup().await;
         let failure =
-            outcome.unwrap_or_else(|error| Some(Failure { reason: error.message(), message: None }));
+            outcome.unwrap_or_else(|error| Some(Failure { reason: error.message(), ..Failure::default() }));
         let reason = failure.as_ref().map(|failure| failure.reason.clone());
         self.change(|checkout| (checkout.now.stage, checkout.failure) = (Stage::Unknown, failure)).await?;
         reason.map_or(Ok(()), |reason| Err(failed(reason)))
@@ -142,6 +142,6 @@ impl Failure {
             "In your worktree, {reason}. Please fix the cause. Its output ends with:\n\n{}",
             String::from_iter(end)
         );
-        Self { reason, message: Some(message) }
+        Self { reason, message: Some(message), is_from_trial: false }
     }
 }

@@ -50,7 +50,11 @@ impl Held<'_> {
         };
         for (place, checkout) in checkouts.iter_mut().enumerate().filter(|(_, checkout)| is_open(checkout)) {
             // Git refuses histories that have nothing in common, and then no merge is in sight either.
-            let mut paths = try_base(&store, trials, checkout).await.unwrap_or_default();
+            let trial = try_base(&store, trials, checkout).await;
+            if trial.as_ref().is_ok_and(|paths| paths.is_empty()) {
+                checkout.failure.take_if(|failure| failure.is_from_trial);
+            }
+            let mut paths = trial.unwrap_or_default();
             // In the middle of a rebase, a worktree has its base already, and the conflict is in its files.
             if paths.is_empty() && !checkout.base.is_empty() {
                 paths.clone_from(&checkout.now.snapshot.unmerged);

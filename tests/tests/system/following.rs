@@ -3,11 +3,12 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use bullpen_tests::{Tty, World, column, until};
+use bullpen_tests::{Claude, Tty, World, column, until};
 use serde_json::json;
 
 use crate::own::{bash, request, say, send, with_ada};
 use crate::repos::session;
+use crate::sess::Sess;
 
 #[test]
 fn a_followed_transcript_has_each_message_once_through_a_restart() {
@@ -74,4 +75,30 @@ fn the_bars_follow_the_counts_in_a_real_tmux_and_outlast_a_stop() {
     world.run(&["bullpen", "start"]);
     tmux.expect("1 done");
     assert!(waybar.json_lines().windows(2).all(|pair| pair[0] != pair[1]));
+}
+
+#[test]
+fn an_agent_for_a_task_keeps_its_name_and_its_followed_transcript_in_a_terminal_and_through_a_clear() {
+    let (world, _model) = with_ada();
+    world.run(&["bullpen", "new", "--name=Fay", &Claude::script(&json!([{"text": "First"}]))]);
+    world.expect(&["sessions"], json!([{"name": "Fay", "last_reply": "First", "state": "idle"}]));
+    world.run(&["bullpen", "agent", "terminal", "fay", "--detach"]);
+    let own = json!([{"name": "Fay", "agent": "fay", "host": "terminal", "state": "idle"}]);
+    let before = world.expect(&["sessions"], own.clone());
+    let text = world.record(world.command("bullpen").args(["transcript", "-f", "fay"]));
+    text.expect("First");
+
+    let terminal = Sess::named(&world, "fay");
+    terminal.wait("❯");
+    terminal.enter("/clear");
+    until(
+        "a new session",
+        || world.json(&["sessions"]),
+        |now| now[0]["id"].is_string() && now[0]["id"] != before[0]["id"],
+    );
+    world.expect(&["sessions"], own);
+    terminal.enter(&Claude::script(&json!([{"text": "Second"}])));
+    text.expect("\n  Second");
+    world.run(&["bullpen", "agent", "chat", "fay", "--force"]);
+    assert!(world.run(&["bullpen", "transcript", "fay"]).contains("Second"));
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::own::{bash, plan, question, results, said, send, with_ada};
 use crate::remote::Vm;
-use crate::repos::{make_repository, sh};
+use crate::repos::{make_repository, sh, with_repository, worktree};
 
 /// Longer than the pause that an answer needs.
 const READING: Duration = Duration::from_millis(900);
@@ -279,4 +279,52 @@ fn two_hosts_share_the_list_through_a_cut_link_and_top_itself_runs_over_ssh() {
 
     top.press("t", "Claude Code");
     top.press("\x1c", "Vera on vm");
+}
+
+#[test]
+fn a_command_whose_end_is_out_of_sight_takes_a_second_key() {
+    let (world, _model) = with_ada();
+    let top = Top::open(&world, &["bullpen"], (40, 24));
+    let long = |name: &str| bash(&format!("mkfifo {name}{}mkfifo {name}-hidden", "\n".repeat(22)));
+    send(&world, "ada", json!([long("one"), long("two"), {"text": "Made"}]), &[]);
+    top.expect("more lines");
+    top.decide("y", "Allow It Unread?");
+    top.tty.press("yyy");
+    sleep(READING);
+    assert_eq!(world.json(&["decisions"]), json!([]));
+    top.press("Y", "Run this command mkfifo two");
+    top.press("   ", "mkfifo two-hidden");
+    top.decide("y", "1 done");
+}
+
+#[test]
+fn a_failed_check_is_read_and_a_conflict_that_is_undone_is_not_handed_back() {
+    let world = with_repository();
+    for name in ["ada", "bo"] {
+        worktree(&world, name);
+        sh(&world, name, &format!("sed -i 5s/.*/{name}/ a"));
+    }
+    let set_check = |line: &str| {
+        world.write(".config/bullpen/config.yaml", format!("project:\n  check: {line}\n"));
+        world.run(&["bullpen", "status"]);
+    };
+    set_check("echo $((1 + 1)) tests are red; false");
+    let top = Top::open(&world, &["bullpen"], (40, 24));
+    top.expect("Conflicts with bo");
+    top.press("m", "Conflicts with bo.");
+    top.press("y", "H tells it so");
+    top.expect("✗ ada Failed");
+    top.press("o", "2 tests are red");
+    top.press("\x1b", "o Output");
+
+    set_check("exit 0");
+    world.run(&["bullpen", "merge", "ada"]);
+    world.output(&["bullpen", "merge", "bo"], b"");
+    top.expect("✗ bo Failed");
+    world.run(&["bullpen", "undo"]);
+    top.expect_no("Failed");
+    assert!(world.refused(&["bullpen", "review", "bo", "hand-back"]).contains("no conflict"));
+
+    top.press("c\t\x15~/b", "→ Complete");
+    top.press("\x1b[C", "Folder ~/bo/");
 }

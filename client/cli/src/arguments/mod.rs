@@ -56,9 +56,9 @@ pub enum Command {
     Status(Status),
     /// List everybody who needs you: requests, errors, cut-off turns and unread replies
     Attention(Attention),
-    /// Take a reply or an error out of that list, or put it back
+    /// Mark a reply or an error as seen, or as unseen
     Seen(Seen),
-    /// Take somebody out of that list for a while
+    /// Put off somebody who needs you for a while
     Snooze(Snooze),
     /// Say what each session has done since you last looked
     Recap(Recap),

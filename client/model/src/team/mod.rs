@@ -248,6 +248,7 @@ fn with_reviews(mut people: Vec<Person>, snapshot: &Snapshot) -> Vec<Person> {
         let rivals =
             reviews.iter().filter(|(_, other)| other.is_some_and(|other| review.rivals.contains(&other.id)));
         person.conflict = review.conflict_line();
+        person.is_stuck = !review.failure.is_empty();
         let lines =
             [review.progress_line(), words::capitalised(&review.failure), words::pull_request(review)];
         person.landing = lines.into_iter().find(|line| !line.is_empty()).unwrap_or_default();

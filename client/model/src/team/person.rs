@@ -101,6 +101,8 @@ pub struct Person {
     pub rivals: Vec<String>,
     /// How their worktree stands: `Running the check`, `Merged into main`, a failure, or its pull request.
     pub landing: String,
+    /// Their last setup or merge has failed.
+    pub is_stuck: bool,
     /// In the fixed vocabulary.
     pub step: String,
     pub cue: String,
@@ -168,6 +170,7 @@ impl Person {
             conflict: String::new(),
             rivals: Vec::new(),
             landing: String::new(),
+            is_stuck: false,
             step: session.discreet_detail(),
             cue: session.cue.clone(),
             mode: mode_name.clone(),
@@ -327,6 +330,7 @@ impl Person {
             conflict: String::new(),
             rivals: Vec::new(),
             landing: String::new(),
+            is_stuck: false,
             ..self.clone()
         }
     }

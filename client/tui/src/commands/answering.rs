@@ -1,6 +1,6 @@
 //! The keys that answer a request.
 
-use bullpen_dbus::{Request, RequestKind};
+use bullpen_dbus::{Request, RequestKind, counted};
 use bullpen_model::request::{Verdicts, takes_reason};
 use crossterm::event::KeyCode;
 
@@ -9,9 +9,9 @@ use crate::chosen::Chosen;
 use crate::conversation::request::option_key;
 use crate::dialogs::field::Field;
 use crate::dialogs::questions::Questions;
-use crate::dialogs::{Dialog, Reaction, Writing};
+use crate::dialogs::{Dialog, Menu, Reaction, Writing};
 use crate::keys::{Hint, letter};
-use crate::orders::decide;
+use crate::orders::{Question, decide};
 
 pub fn is_answer(key: KeyCode) -> bool {
     matches!(key, KeyCode::Char('y' | 'A' | 'n' | 'a' | '1'..='9'))
@@ -28,8 +28,25 @@ pub fn hints(chosen: &Chosen) -> Vec<Hint> {
     hints
 }
 
-/// `key` is one for which [`is_answer`] holds.
-pub fn for_key(key: KeyCode, request: &Request, chosen: &Chosen) -> Command {
+/// `key` is one for which [`is_answer`] holds. To allow a command whose end has not been in sight takes a second key,
+/// and another one, since the first may be held down.
+pub fn for_key(key: KeyCode, request: &Request, chosen: &Chosen, unseen_lines: usize) -> Command {
+    match answer(key, request, chosen) {
+        Command::Start(allow) if unseen_lines > 0 && key != KeyCode::Char('n') => {
+            Command::Open(Box::new(Menu::at_key(Question {
+                title: "Allow It Unread?".to_owned(),
+                text: format!(
+                    "You have not seen its last {}. Esc and then Space show more.",
+                    counted(unseen_lines as u64, "line")
+                ),
+                choices: vec![('Y', "Allow Anyway".to_owned(), allow)],
+            })))
+        }
+        command => command,
+    }
+}
+
+fn answer(key: KeyCode, request: &Request, chosen: &Chosen) -> Command {
     let (link, id, questions) = (&chosen.link, request.id.clone(), request.parsed_questions());
     let form = || Questions::new(link, request, chosen.name());
     match (key, questions.first()) {

@@ -2,7 +2,7 @@
 
 pub mod answering;
 
-use bullpen_dbus::{DeliveryState, Need, Options, Review};
+use bullpen_dbus::{DeliveryState, Need, Options, Review, SessionHost, Stage};
 use bullpen_model::link::Link;
 use bullpen_model::remedy::Action;
 use bullpen_model::subject::Subject;
@@ -31,35 +31,46 @@ pub fn for_key(key: KeyCode, chosen: &Chosen) -> Option<Command> {
         KeyCode::Char('R') => retry(chosen),
         KeyCode::Char('s') => mark_seen(chosen),
         KeyCode::Char('z') => snooze(chosen),
-        KeyCode::Char(key @ ('m' | 'X' | 'H')) => {
+        KeyCode::Char(key @ ('m' | 'X' | 'H' | 'o')) => {
             for_work(key, &chosen.link, chosen.review(), &chosen.name())
         }
         _ => return None,
     })
 }
 
-/// `key` is `m`, `X` or `H`, in the list or in a diff.
+/// `key` is `m`, `X`, `H` or `o`, in the list or in a diff.
 pub fn for_work(key: char, link: &Link, review: Option<&Review>, name: &str) -> Command {
     let ask = |question| Command::Open(Box::new(Menu::at_key(question)));
     match (key, review) {
         (_, None) => Command::Refuse(format!("{name} has no work in a git repository")),
         ('X', Some(review)) => ask(orders::offer_discard(link, review)),
+        ('o', Some(review)) if review.terminal.is_empty() => {
+            Command::Refuse(format!("No setup or check has run for {name}"))
+        }
+        ('o', Some(review)) => Command::Start(orders::show_output(link, review)),
         ('H', Some(review)) => Command::Start(orders::hand_back(link, review)),
         (_, Some(review)) if review.is_worktree => ask(orders::offer_merge(link, review)),
         _ => Command::Refuse(format!("{name} works in no worktree, so there is nothing to merge")),
     }
 }
 
+/// A setup or a check runs, or has failed.
+pub fn has_output(review: &Review) -> bool {
+    !review.terminal.is_empty()
+        && (!review.failure.is_empty() || matches!(review.stage, Stage::Setup | Stage::Check))
+}
+
 pub fn hints(chosen: &Chosen) -> Vec<Hint> {
     let mut hints = answering::hints(chosen);
     let need = chosen.attention().map(|attention| attention.need()).unwrap_or_default();
     let review = chosen.review().cloned().unwrap_or_default();
-    let has_terminal =
-        chosen.session().is_some_and(|session| session.host != bullpen_dbus::SessionHost::Bullpen)
-            || chosen.person().is_some_and(|person| matches!(person.subject, Subject::Terminal(_)));
+    let has_terminal = chosen.session().is_some_and(|session| session.host != SessionHost::Bullpen)
+        || chosen.person().is_some_and(|person| matches!(person.subject, Subject::Terminal(_)));
     let offers = [
         (matches!(need, Need::Error | Need::Interrupted), letter('R', "Retry")),
         (review.can_hand_back, letter('H', "Hand Back")),
+        (has_output(&review), letter('o', "Output")),
+        (chosen.attention().is_some_and(|one| one.snoozed_until_usec > 0), letter('s', "End Snooze")),
         (!matches!(need, Need::Request | Need::Unknown), letter('s', "Seen")),
         (chosen.addressee().is_some() && hints.is_empty(), letter('r', "Reply")),
         (review.files > 0, letter('d', "Diff")),

@@ -51,7 +51,8 @@ pub fn lines(chosen: &Chosen, width: usize) -> Lines {
             let state = if review.new_files == 0 { "reviewed" } else { "to review" };
             lines.push(fit(vec![brief(&words::joined([&all, state]), PLAIN)], width));
         }
-        lines.extend(of_landing(review, width));
+        // Where the heading is cut short, this is what has to stay.
+        lines.splice(1..1, of_landing(review, width));
     }
     lines
 }
@@ -65,5 +66,5 @@ pub fn of_landing(review: &Review, width: usize) -> Lines {
     let mut failure = paragraphs(&words::capitalised(&review.failure), BAD, width);
     failure.truncate(MOST_FAILURE_LINES);
     let progress = words::joined([&review.progress_line(), &words::pull_request(review)]);
-    [paragraphs(&conflict, BAD, width), paragraphs(&progress, PLAIN, width), failure].concat()
+    [failure, paragraphs(&progress, PLAIN, width), paragraphs(&conflict, BAD, width)].concat()
 }

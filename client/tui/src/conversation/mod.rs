@@ -10,7 +10,7 @@ pub mod request;
 
 use std::rc::Rc;
 
-use bullpen_dbus::{DeltaKind, MessageKind, Request, State};
+use bullpen_dbus::{DeltaKind, DetailFormat, MessageKind, Request, Snapshot, State};
 use bullpen_model::replies;
 use ratatui::text::{Line, Span};
 use tokio::sync::Notify;
@@ -36,10 +36,13 @@ pub struct Conversation {
     /// Of the entry that is shown, and of its host.
     key: String,
     host: String,
+    state: Option<State>,
     pages: Option<Pages>,
     layout: Layout,
     /// A request, the number of its asker's requests and the width, with the lines for those.
     request: Option<((Request, usize, usize), Lines)>,
+    /// How many of those lines have been in sight, from the first on.
+    seen_lines: usize,
     /// The first line that is shown, once the user has scrolled.
     scrolled: Option<usize>,
     /// Of the last frame: its first line, the last line that could be the first, and its height.
@@ -56,14 +59,23 @@ pub struct View {
 
 impl Conversation {
     pub fn follow(&mut self, chosen: &Chosen, changed: &Rc<Notify>) {
-        let thread = chosen.thread();
+        let (thread, state) = (chosen.thread(), chosen.person().map(|person| person.state));
         if self.key == chosen.entry.key && self.pages.as_ref().map(Pages::thread) == thread.as_ref() {
+            // A call goes from waiting to running with no new line in the transcript.
+            if std::mem::replace(&mut self.state, state) != state {
+                self.hear(&self.host, "");
+            }
             return;
         }
         let before = if let About::Hit(hit) = &chosen.entry.about { Some(hit.before) } else { None };
         let pages = thread.map(|thread| Pages::follow(chosen.link.clone(), thread, before, changed.clone()));
-        *self =
-            Self { key: chosen.entry.key.clone(), host: chosen.entry.host.clone(), pages, ..Self::default() };
+        *self = Self {
+            key: chosen.entry.key.clone(),
+            host: chosen.entry.host.clone(),
+            state,
+            pages,
+            ..Self::default()
+        };
     }
 
     /// `session` is empty where any conversation of that host may have changed.
@@ -83,6 +95,18 @@ impl Conversation {
         self.scrolled = (self.top < self.end || self.request.is_some()).then_some(self.top);
         if let Some(pages) = self.pages.as_ref().filter(|_| self.top == 0) {
             pages.load_earlier();
+        }
+    }
+
+    /// How many lines of the command or the arguments in the request have never been in sight.
+    pub fn unseen_lines(&self, snapshot: &Snapshot) -> usize {
+        let Some(((request, count, width), _)) = &self.request else { return 0 };
+        let is_run = matches!(request.format, DetailFormat::Command | DetailFormat::Text)
+            && request.parsed_questions().is_empty();
+        if is_run {
+            request::essence(request, *count, snapshot, *width).len().saturating_sub(self.seen_lines)
+        } else {
+            0
         }
     }
 
@@ -108,6 +132,7 @@ impl Conversation {
             let more = format!("↓ {} more lines (Space)", total - bottom);
             *last = spread(vec![Span::styled(more, STRONG.reversed())], Vec::new(), width);
         }
+        self.seen_lines = self.seen_lines.max(bottom.saturating_sub(start));
         let request =
             self.request.as_ref().filter(|_| bottom > start).map(|((request, ..), _)| request.id.clone());
         View { lines, request }
@@ -149,6 +174,7 @@ impl Conversation {
         if known.is_none_or(|(own, ..)| own.id != first.id) {
             self.scrolled = None;
         }
+        self.seen_lines = 0;
         let lines = request::lines(first, requests.len(), &chosen.team.snapshot, width);
         self.request = Some(((first.clone(), requests.len(), width), lines));
     }

@@ -10,8 +10,8 @@ use super::markdown;
 use crate::text::{self, Lines, hanging, paragraphs, span};
 use crate::theme::{BAD, GOOD, PLAIN, QUIET, STRONG, URGENT};
 
-/// `count` is how many requests its asker has.
-pub fn lines(request: &Request, count: usize, snapshot: &Snapshot, width: usize) -> Lines {
+/// The first of its [`lines`], which end with what is asked.
+pub fn essence(request: &Request, count: usize, snapshot: &Snapshot, width: usize) -> Lines {
     let place = if count > 1 { format!(" (1 of {count})") } else { String::new() };
     let heading = format!(" {}{place}", title(request, snapshot));
     let mut lines = hanging(Span::styled(" ! ", URGENT), &heading, STRONG, width);
@@ -26,6 +26,12 @@ pub fn lines(request: &Request, count: usize, snapshot: &Snapshot, width: usize)
     for question in &questions {
         lines.extend(of_question(question, width));
     }
+    lines
+}
+
+/// `count` is how many requests its asker has.
+pub fn lines(request: &Request, count: usize, snapshot: &Snapshot, width: usize) -> Lines {
+    let mut lines = essence(request, count, snapshot, width);
     for note in request.notes.lines().chain(caveat(request)) {
         lines.extend(paragraphs(note.strip_prefix("description: ").unwrap_or(note), QUIET, width));
     }
@@ -35,7 +41,7 @@ pub fn lines(request: &Request, count: usize, snapshot: &Snapshot, width: usize)
     lines
 }
 
-pub fn detail(request: &Request, width: usize) -> Lines {
+fn detail(request: &Request, width: usize) -> Lines {
     match request.format {
         DetailFormat::Markdown => markdown::lines(&request.detail, width),
         DetailFormat::Diff => diff(&request.detail, width),

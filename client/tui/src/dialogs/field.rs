@@ -34,6 +34,10 @@ impl Field {
         }
     }
 
+    pub fn is_at_end(&self) -> bool {
+        self.cursor_byte() == self.text().len()
+    }
+
     fn cursor_byte(&self) -> usize {
         self.text().char_indices().nth(self.0.cursor()).map_or(self.text().len(), |(byte, _)| byte)
     }

@@ -6,10 +6,11 @@ pub mod field;
 pub mod new_work;
 pub mod questions;
 
+use std::cell::Cell;
 use std::time::Instant;
 
 use bullpen_model::request::ARMING;
-use crossterm::event::{KeyCode, KeyEvent};
+use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use ratatui::text::Span;
 
 use self::field::{Field, is_line_break};
@@ -17,6 +18,9 @@ use crate::keys::{Hint, letter, named};
 use crate::orders::{Order, Question};
 use crate::text::{Lines, brief, fit, paragraphs};
 use crate::theme::{ACCENT, PLAIN, QUIET};
+
+/// How far a key scrolls a long text.
+const STEP_LINES: usize = 5;
 
 pub enum Reaction {
     Stay,
@@ -126,12 +130,15 @@ pub struct Menu {
     question: Question,
     /// When it appeared, if that was at a daemon's word and not at a key.
     appeared: Option<Instant>,
-    scrolled: usize,
+    /// The line to keep in sight. Each frame holds it within the text.
+    scrolled: Cell<usize>,
 }
 
 impl Menu {
     pub fn at_key(question: Question) -> Self {
-        Self { question, appeared: None, scrolled: 0 }
+        // One with nothing to choose shows a command's output, whose end matters most.
+        let scrolled = Cell::new(if question.choices.is_empty() { usize::MAX } else { 0 });
+        Self { question, appeared: None, scrolled }
     }
 
     pub fn unasked(question: Question) -> Self {
@@ -148,20 +155,26 @@ impl Dialog for Menu {
         let Question { title, text, choices } = &self.question;
         let hints = choices.iter().map(|(key, label, _)| letter(*key, label)).collect();
         let lines = paragraphs(text, PLAIN, width);
-        Sheet { title: title.clone(), lines, focus: self.scrolled, hints, ..Sheet::default() }
+        self.scrolled.set(self.scrolled.get().min(lines.len().saturating_sub(1)));
+        Sheet { title: title.clone(), lines, focus: self.scrolled.get(), hints, ..Sheet::default() }
     }
 
     fn take_key(&mut self, key: KeyEvent) -> Reaction {
         let choices = &mut self.question.choices;
-        match choices.iter().position(|(own, ..)| key.code == KeyCode::Char(*own) && key.modifiers.is_empty())
-        {
+        match choices.iter().position(|(own, ..)| {
+            key.code == KeyCode::Char(*own) && (key.modifiers - KeyModifiers::SHIFT).is_empty()
+        }) {
             // The key was meant for whatever was there before, and one that is held down goes on being so.
             Some(_) if self.appeared.is_some_and(|then| then.elapsed() < ARMING) => {
                 self.appeared = Some(Instant::now())
             }
             Some(place) => return Reaction::Submit(choices.remove(place).2),
-            None if matches!(key.code, KeyCode::Down | KeyCode::Char(' ')) => self.scrolled += 3,
-            None if key.code == KeyCode::Up => self.scrolled = self.scrolled.saturating_sub(3),
+            None if matches!(key.code, KeyCode::Down | KeyCode::Char(' ')) => {
+                self.scrolled.set(self.scrolled.get().saturating_add(STEP_LINES))
+            }
+            None if matches!(key.code, KeyCode::Up | KeyCode::Char('b')) => {
+                self.scrolled.set(self.scrolled.get().saturating_sub(STEP_LINES))
+            }
             None => {}
         }
         Reaction::Stay

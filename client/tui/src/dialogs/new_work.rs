@@ -1,14 +1,18 @@
 //! The form that starts a new agent on a task: a prompt, a folder, and a few choices that have defaults.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
 use bullpen_dbus::{ALLOW_ALL, Ability, Mode, Program};
 use bullpen_model::link::Link;
 use bullpen_model::words;
 use crossterm::event::{KeyCode, KeyEvent};
 use ratatui::text::Span;
+use tokio::sync::Notify;
 
 use super::field::{Field, is_line_break};
 use super::{Dialog, Reaction, Sheet};
-use crate::hosts::Hosts;
+use crate::hosts::{Hosts, Task};
 use crate::keys::named;
 use crate::orders;
 use crate::text::{brief, fit};
@@ -45,6 +49,10 @@ pub struct NewWork {
     site: usize,
     program: usize,
     mode: usize,
+    /// The folders on disk that complete what is typed, and the task that finds them.
+    completions: Rc<RefCell<Vec<String>>>,
+    completing: Option<Task>,
+    changed: Rc<Notify>,
 }
 
 impl Site {
@@ -71,11 +79,24 @@ impl Site {
 
 impl NewWork {
     /// It starts on the host of whoever is selected, whose repository this is.
-    pub fn new(hosts: &Hosts, host: &str, repository: &str) -> Self {
+    pub fn new(hosts: &Hosts, host: &str, repository: &str, changed: &Rc<Notify>) -> Self {
         let sites = Vec::from_iter(hosts.links.iter().map(|link| Site::of(link, hosts, repository)));
         let site = sites.iter().position(|site| site.link.host() == host).unwrap_or(0);
         let (folder, task, model) = (sites[site].first_folder(), Field::default(), Field::default());
-        Self { sites, focus: Row::Task, task, folder, model, has_worktree: false, site, program: 0, mode: 0 }
+        Self {
+            sites,
+            focus: Row::Task,
+            task,
+            folder,
+            model,
+            has_worktree: false,
+            site,
+            program: 0,
+            mode: 0,
+            completions: Rc::default(),
+            completing: None,
+            changed: changed.clone(),
+        }
     }
 
     fn link(&self) -> &Link {
@@ -109,6 +130,8 @@ impl NewWork {
     }
 
     fn change(&mut self, steps: isize) {
+        self.completing = None;
+        self.completions.take();
         let next = |place: usize, count: usize| turned(place, steps, count);
         match self.focus {
             Row::Worktree => self.has_worktree ^= true,
@@ -131,6 +154,41 @@ impl NewWork {
         }
     }
 
+    /// On this machine a relative folder starts where the shell is, and on another at home.
+    fn whole_folder(&self) -> String {
+        let typed = self.folder.text().trim();
+        match std::path::absolute(typed) {
+            Ok(whole) if self.link().host().is_empty() && !typed.starts_with('~') => {
+                whole.display().to_string()
+            }
+            _ => words::typed_folder(typed),
+        }
+    }
+
+    fn find_completions(&mut self) {
+        let slash = if self.folder.text().ends_with('/') { "/" } else { "" };
+        let typed = format!("{}{slash}", self.whole_folder().trim_end_matches('/'));
+        let (link, found, changed) = (self.link().clone(), self.completions.clone(), self.changed.clone());
+        found.take();
+        self.completing = Some(Task::spawn(async move {
+            // The form works without these, and tells of a lost daemon when it is sent.
+            let Ok(client) = link.client() else { return };
+            let folders = client.suggest_folders(&typed).await.unwrap_or_default();
+            found.replace(folders.iter().map(|folder| link.home().shorten(folder)).collect());
+            changed.notify_one();
+        }));
+    }
+
+    /// At the end of the field, the right arrow takes the first completion.
+    fn edit_folder(&mut self, key: KeyEvent) {
+        let first = self.completions.borrow().first().cloned();
+        match first.filter(|_| key.code == KeyCode::Right && self.folder.is_at_end()) {
+            Some(folder) => self.folder = Field::with(&format!("{folder}/")),
+            None => self.folder.take_key(key),
+        }
+        self.find_completions();
+    }
+
     fn submit(&mut self) -> Reaction {
         let (task, typed, model) =
             (self.task.text().trim(), self.folder.text().trim(), self.model.text().trim());
@@ -142,11 +200,7 @@ impl NewWork {
             self.focus = Row::Folder;
             return Reaction::Refuse("Choose the folder that it works in");
         }
-        let is_from_here = self.link().host().is_empty() && !typed.starts_with('~');
-        let folder = match std::path::absolute(typed) {
-            Ok(whole) if is_from_here => whole.display().to_string(),
-            _ => words::typed_folder(typed),
-        };
+        let folder = self.whole_folder();
         let program = self.program();
         let options = orders::with_login(self.link())
             .with("prompt", task.to_owned())
@@ -180,7 +234,14 @@ impl Dialog for NewWork {
             };
             match row {
                 Row::Task => sheet.add_field(place, margin("Task"), &self.task, has_focus, width),
-                Row::Folder => sheet.add_field(place, margin("Folder"), &self.folder, has_focus, width),
+                Row::Folder => {
+                    sheet.add_field(place, margin("Folder"), &self.folder, has_focus, width);
+                    let completions = self.completions.borrow();
+                    let names = Vec::from_iter(completions.iter().map(|folder| words::file_name(folder)));
+                    if has_focus && !names.is_empty() {
+                        sheet.lines.push(fit(vec![margin(""), brief(&names.join("  "), QUIET)], width));
+                    }
+                }
                 Row::Model => sheet.add_field(place, margin("Model"), &self.model, has_focus, width),
                 Row::Worktree => {
                     add_choice(&mut sheet, "Worktree", if self.has_worktree { "Yes" } else { "No" })
@@ -195,6 +256,7 @@ impl Dialog for NewWork {
         sheet.hints = vec![named(KeyCode::Enter, "Start"), named(KeyCode::Tab, "Next")];
         sheet.hints.extend(match self.focus {
             Row::Task | Row::Model => None,
+            Row::Folder if !self.completions.borrow().is_empty() => Some(named(KeyCode::Right, "Complete")),
             Row::Folder => Some(named(KeyCode::PageDown, "Another Folder")),
             _ => Some(named(KeyCode::Char(' '), "Change")),
         });
@@ -210,6 +272,7 @@ impl Dialog for NewWork {
             KeyCode::BackTab | KeyCode::Up => self.focus = rows[turned(place, -1, rows.len())],
             KeyCode::PageDown => self.change(1),
             KeyCode::PageUp => self.change(-1),
+            _ if self.focus == Row::Folder => self.edit_folder(key),
             _ if let Some(field) = self.field() => field.take_key(key),
             KeyCode::Right | KeyCode::Char(' ') => self.change(1),
             KeyCode::Left => self.change(-1),

@@ -121,7 +121,7 @@ impl Dialog for Questions {
             let margin = Span::styled(if question.options.is_empty() { "› " } else { "Other: " }, STRONG);
             sheet.add_field(page.ticked.len(), margin, own, page.is_typing(), width);
         }
-        sheet.hints.push(named(KeyCode::Enter, if count == 1 { "Answer" } else { "Next" }));
+        sheet.hints.push(named(KeyCode::Enter, if count == 1 { "Answer" } else { "Go On" }));
         sheet.hints.extend((question.multiple && !page.is_typing()).then(|| letter(' ', "Tick")));
         sheet.hints.extend(question.optional.then(|| named(KeyCode::Tab, "Skip")));
         sheet

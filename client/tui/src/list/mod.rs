@@ -141,6 +141,12 @@ impl List {
         count > 0
     }
 
+    pub fn go_to_most_urgent(&mut self) {
+        if self.entries.first().is_some_and(|entry| entry.need() != Need::Unknown) {
+            self.select(0);
+        }
+    }
+
     /// The user has dealt with the entry `key`. If that is still selected, the first other that fits takes its turn.
     pub fn move_on_from(&mut self, key: &str, fits: impl Fn(Need) -> bool) {
         let next = self.entries.iter().position(|entry| entry.key != key && fits(entry.need()));

@@ -1,6 +1,6 @@
 //! Draws the list.
 
-use bullpen_dbus::Need;
+use bullpen_dbus::{Need, Role};
 use bullpen_model::team::Person;
 use bullpen_model::words;
 use ratatui::layout::Rect;
@@ -47,23 +47,30 @@ impl Row {
                 task: hit.title.clone(),
                 state: Span::raw(""),
                 since_usec: hit.time_usec,
-                detail: vec![brief(&hit.snippet, PLAIN)],
+                detail: vec![
+                    brief(if hit.role == Role::User { "You: " } else { "" }, QUIET),
+                    brief(&hit.snippet, PLAIN),
+                ],
             },
         }
     }
 
     fn of_person(person: &Person) -> Self {
-        let mut detail = Spans::new();
-        if !person.conflict.is_empty() {
-            detail.push(brief(&format!("{} · ", person.conflict), BAD));
-        }
         let doing = if person.is_idle() && person.detail.is_empty() {
             words::or(&person.branch, words::file_name(&person.repository)).to_owned()
         } else {
             person.doing()
         };
         let style = if person.needs_user() { PLAIN } else { QUIET };
-        detail.push(brief(&words::joined([&person.landing, &doing]), style));
+        // A narrow row has room for the first of these only.
+        let mut detail = match person.waits() {
+            true => vec![brief(&doing, style)],
+            false if person.is_stuck => vec![brief(&format!("Failed: {}", person.landing), BAD)],
+            false => vec![brief(&words::joined([&person.landing, &doing]), style)],
+        };
+        if !person.conflict.is_empty() {
+            detail.push(brief(&format!(" · {}", person.conflict), BAD));
+        }
         let state = if person.needs_user() { person.need.word() } else { person.spoken_state() };
         Self {
             sign: theme::sign_of(person),

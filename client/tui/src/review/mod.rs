@@ -135,7 +135,7 @@ impl Changes {
                     Source { scope: later.unwrap_or_default(), loaded: Rc::default(), ..self.source.clone() };
                 *self = Self::following(self.name.clone(), self.review.clone(), source);
             }
-            KeyCode::Char(key @ ('m' | 'X' | 'H')) => {
+            KeyCode::Char(key @ ('m' | 'X' | 'H' | 'o')) => {
                 return Some(commands::for_work(key, self.link(), self.review(hosts).as_ref(), &self.name));
             }
             _ => return self.act(key),
@@ -165,6 +165,7 @@ impl Changes {
         let offers = [
             (true, letter('q', "Back")),
             (review.can_hand_back, letter('H', "Hand Back")),
+            (commands::has_output(&review), letter('o', "Output")),
             (has_rows, letter('c', "Comment")),
             (comments > 0, letter('S', &format!("Send {}", counted(comments, "Comment")))),
             (review.is_worktree, letter('m', "Merge")),

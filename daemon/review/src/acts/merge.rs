@@ -132,7 +132,10 @@ impl Subject {
         drop(seat);
         let trial = store.merge_commits(&tip.commit, &commit).await?;
         if !trial.conflicts.is_empty() {
-            return Err(conflict(&base, &names(&trial.conflicts)));
+            return Err(Stop::Failed(Failure {
+                is_from_trial: true,
+                ..conflict(&base, &names(&trial.conflicts))
+            }));
         }
         let mut doing = Doing::new(self.repository.clone(), record).await;
         doing.check_way_clear(&base, &store.entries(&tip.tree, &trial.tree).await?).await?;
@@ -306,8 +309,10 @@ impl Doing {
         }
         if let Ok(terminal) = self.subject().seat().await.map(|seat| seat.checkout().terminal.clone()) {
             self.repository.shared.crew.close_terminal(&terminal).await;
-            let failure =
-                Failure { reason: "the daemon stopped in the middle of the merge".to_owned(), message: None };
+            let failure = Failure {
+                reason: "the daemon stopped in the middle of the merge".to_owned(),
+                ..Failure::default()
+            };
             self.subject().change(|checkout| checkout.failure = Some(failure)).await?;
         }
         self.forget().await

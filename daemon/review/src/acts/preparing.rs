@@ -89,7 +89,7 @@ impl Bench {
         self.abort().await?;
         match names(&Vec::from_iter(fields(&unmerged).map(path_of))) {
             paths if paths.is_empty() => Err(error.into()),
-            paths => Err(conflict(base, &paths)),
+            paths => Err(Stop::Failed(conflict(base, &paths))),
         }
     }
 
@@ -137,17 +137,18 @@ impl Bench {
     }
 }
 
-pub fn conflict(base: &str, paths: &[String]) -> Stop {
+pub fn conflict(base: &str, paths: &[String]) -> Failure {
     let list = String::from_iter(paths.iter().map(|path| format!("- {path}\n")));
     let message = format!(
         "Your work cannot be merged, since it conflicts with the local branch {base} in these files:\n\n{list}\n\
          Please commit your work, rebase it onto {base}, and resolve the conflicts so that both changes keep their \
          intent. Do not change {base} itself."
     );
-    Stop::Failed(Failure {
+    Failure {
         reason: format!("it conflicts with {base} in {}", listed(paths)),
         message: Some(message),
-    })
+        is_from_trial: false,
+    }
 }
 
 pub fn unresolved(paths: &[String]) -> Stop {
@@ -159,5 +160,6 @@ pub fn unresolved(paths: &[String]) -> Stop {
     Stop::Failed(Failure {
         reason: format!("it has unresolved conflicts in {}", listed(paths)),
         message: Some(message),
+        is_from_trial: false,
     })
 }

@@ -219,7 +219,7 @@ impl Sessions {
         let mut sessions: Vec<Session> = all.into_values().collect();
         for session in &mut sessions {
             let run_for = (session.host == SessionHost::Bullpen).then_some(&*session.agent);
-            let owner = roster.owner_of(&session.folder, run_for);
+            let owner = roster.owner_of(&session.id, &session.folder, run_for);
             if let Some(owner) = owner.filter(|_| !session.named) {
                 session.name.clone_from(&owner.name);
             } else if session.name.is_empty() || !(session.agent.is_empty() || session.named) {

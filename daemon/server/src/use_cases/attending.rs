@@ -143,7 +143,7 @@ impl Attending {
         let found = Whereabouts { session: id, name: session.name.clone(), ..Whereabouts::default() };
         if session.host == SessionHost::Bullpen {
             let text = format!(
-                "{} is in Bullpen's chat; `bullpen open` shows it, and `bullpen agent terminal {who}` moves it to a terminal.",
+                "{} is in Bullpen's chat; `bullpen top` shows it, and `bullpen agent terminal {who}` moves it to a terminal.",
                 session.name
             );
             return Ok(Whereabouts { kind: Abode::Chat, text, ..found });
