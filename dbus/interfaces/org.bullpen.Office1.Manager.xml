@@ -54,11 +54,13 @@
     <!--
       Every object at one moment, as a JSON object of lists: sessions, agents, runs, problems, requests, deliveries,
       terminals, tasks, projects, attention, limits and reviews, and is_private. Each property's name is in snake
-      case. It is many times quicker than GetManagedObjects, and no signals follow it.
+      case. It is many times quicker than GetManagedObjects, and no signals follow it. Option: brief (b), which
+      leaves the last replies empty, since they are most of its size.
     -->
     <method name="GetSnapshot">
       <annotation name="org.bullpen.Proxy" value="get_snapshot"/>
       <annotation name="org.bullpen.ForAgents" value="true"/>
+      <arg name="options" type="a{sv}" direction="in"/>
       <arg name="json" type="s" direction="out"/>
     </method>
 

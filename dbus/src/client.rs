@@ -54,9 +54,9 @@ pub struct Client(pub Connection);
 include!(concat!(env!("OUT_DIR"), "/proxies.rs"));
 
 impl Client {
-    /// For a client that does not follow the changes. Any other needs a [`Mirror`].
-    pub async fn snapshot(&self) -> Result<Snapshot> {
-        parsed(&self.get_snapshot().await?, "the snapshot")
+    /// Every object, without the last replies. A client that follows the changes needs a [`Mirror`].
+    pub async fn brief_snapshot(&self) -> Result<Snapshot> {
+        parsed(&self.get_snapshot(Options::default().with("brief", true)).await?, "the snapshot")
     }
 
     pub async fn runs(&self, options: Options) -> Result<Vec<(Run, Report)>> {

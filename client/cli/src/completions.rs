@@ -92,7 +92,7 @@ async fn snapshot() -> Option<Snapshot> {
         Some(target) => Host::Ssh(Ssh::new(&target).ok()?.unattended()),
         None => Host::Here(Paths::from_env().ok()?),
     };
-    Client(host.connect(Start::Never).await.ok()?).snapshot().await.ok()
+    Client(host.connect(Start::Never).await.ok()?).brief_snapshot().await.ok()
 }
 
 /// Bash puts a candidate on the command line as it is, so one that would need quotes is not offered.

@@ -55,7 +55,7 @@ fn saved_hosts(paths: &Paths) -> Result<Vec<String>, String> {
 
 /// One call gives the first frame, well before a link has mirrored every object.
 async fn glance(paths: Paths) -> Option<Snapshot> {
-    Client(Host::Here(paths).connect(Start::Never).await.ok()?).snapshot().await.ok()
+    Client(Host::Here(paths).connect(Start::Never).await.ok()?).brief_snapshot().await.ok()
 }
 
 impl Hosts {

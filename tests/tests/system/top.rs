@@ -3,7 +3,7 @@
 use std::thread::sleep;
 use std::time::Duration;
 
-use bullpen_tests::{Claude, Model, Tty, World, checkout, until};
+use bullpen_tests::{Claude, Model, Other, Tty, World, checkout, until};
 use serde_json::{Value, json};
 
 use crate::own::{bash, plan, question, results, said, send, with_ada};
@@ -327,4 +327,24 @@ fn a_failed_check_is_read_and_a_conflict_that_is_undone_is_not_handed_back() {
 
     top.press("c\t\x15~/b", "→ Complete");
     top.press("\x1b[C", "Folder ~/bo/");
+}
+
+#[test]
+fn another_program_is_chosen_in_the_form_and_the_footer_has_the_limits() {
+    let (mut world, model) = with_ada();
+    Other::Pi.install(&mut world, &model);
+    world.run(&["bullpen", "restart"]);
+    let top = Top::open(&world, &["bullpen"], (100, 30));
+    top.press("c", "‹ Claude Code ›");
+    top.paste(&script(json!([{"text": "From Pi"}])));
+    top.press("\t\t\t ", "‹ Pi ›");
+    top.press("\r", "1 done");
+    world.expect(&["sessions"], json!([{"program": "pi", "last_reply": "From Pi"}]));
+
+    let (_actor, id) = crate::repos::session(&world, "elsewhere");
+    let resets = jiff::Timestamp::now().as_second() + 3600;
+    let input =
+        json!({"session_id": id, "rate_limits": {"five_hour": {"used_percentage": 62, "resets_at": resets}}});
+    world.output(&["bullpen", "statusline"], input.to_string().as_bytes());
+    top.expect("5h 62% ↻");
 }

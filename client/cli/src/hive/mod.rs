@@ -79,8 +79,11 @@ pub async fn run(action: Hive) -> Result<()> {
             print::task(&write::<TaskView>("hive_task_cancel", json!({"task_id": id})).await?)
         }
         Hive::Resume { room } => {
-            start().await?.resume_room(&room).await?;
-            Ok(print("Resumed.")?)
+            let client = start().await?;
+            let paused = client.hive_status().await?.paused;
+            client.resume_room(&room).await?;
+            let was_paused = client.hive_status().await?.paused != paused;
+            Ok(print(if was_paused { "Resumed." } else { "It was not paused." })?)
         }
         Hive::Call { tool, arguments } => {
             let arguments = serde_json::from_str(&arguments).context("the arguments are not JSON")?;

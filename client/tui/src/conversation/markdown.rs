@@ -9,7 +9,10 @@ use crate::theme::{ACCENT, PLAIN, QUIET, STRONG};
 
 pub fn lines(source: &str, width: usize) -> Lines {
     let mut writer = Writer { width, ..Writer::default() };
-    for event in Parser::new_ext(source, Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH) {
+    for event in Parser::new_ext(
+        source,
+        Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS | Options::ENABLE_STRIKETHROUGH,
+    ) {
         writer.read(event);
     }
     writer.end_line();
@@ -30,6 +33,8 @@ struct Writer {
     quotes: usize,
     addresses: Vec<String>,
     is_in_code: bool,
+    /// The rows of the table that is open, each with its cells.
+    table: Vec<Vec<Spans>>,
 }
 
 impl Writer {
@@ -41,7 +46,7 @@ impl Writer {
             Event::Html(html) => self.lines.extend(text::paragraphs(&html, PLAIN, self.width)),
             Event::Text(words) | Event::InlineHtml(words) => self.add(&words, PLAIN),
             Event::Code(code) => self.add(&code, ACCENT),
-            // Agents mean the line ends that they write, as in a table.
+            // Agents mean the line ends that they write.
             Event::SoftBreak | Event::HardBreak => self.end_line(),
             Event::TaskListMarker(is_done) => self.add(if is_done { "[x] " } else { "[ ] " }, PLAIN),
             Event::Rule => self.lines.push(Span::styled("─".repeat(self.width.min(20)), QUIET).into()),
@@ -50,7 +55,10 @@ impl Writer {
     }
 
     fn start(&mut self, tag: Tag<'_>) {
-        if matches!(tag, Tag::Paragraph | Tag::Heading { .. } | Tag::CodeBlock(_) | Tag::List(_)) {
+        if matches!(
+            tag,
+            Tag::Paragraph | Tag::Heading { .. } | Tag::CodeBlock(_) | Tag::List(_) | Tag::Table(_)
+        ) {
             self.end_line();
             if self.lists.is_empty() && !self.lines.is_empty() {
                 self.lines.push(Line::default());
@@ -63,6 +71,7 @@ impl Writer {
             Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. } => {
                 self.addresses.push(dest_url.into_string())
             }
+            Tag::TableHead | Tag::TableRow => self.table.push(Vec::new()),
             Tag::CodeBlock(_) => self.is_in_code = true,
             Tag::BlockQuote(_) => self.quotes += 1,
             Tag::List(first) => self.lists.push(first),
@@ -90,6 +99,10 @@ impl Writer {
                     self.add(&format!(" ({address})"), QUIET);
                 }
             }
+            TagEnd::TableCell if let Some(row) = self.table.last_mut() => {
+                row.push(std::mem::take(&mut self.line))
+            }
+            TagEnd::Table => self.end_table(),
             TagEnd::CodeBlock => self.is_in_code = false,
             TagEnd::BlockQuote(_) => self.quotes -= 1,
             TagEnd::List(_) => _ = self.lists.pop(),
@@ -99,6 +112,27 @@ impl Writer {
 
     fn add(&mut self, words: &str, style: Style) {
         self.line.push(span(words, self.styles.iter().fold(style, |all, one| all.patch(*one))));
+    }
+
+    /// Its columns are lined up where the whole table fits. Otherwise each row wraps by itself.
+    fn end_table(&mut self) {
+        let rows = std::mem::take(&mut self.table);
+        let width_of = |cell: &Spans| cell.iter().map(Span::width).sum::<usize>();
+        let widest =
+            |column: usize| rows.iter().filter_map(|row| row.get(column)).map(width_of).max().unwrap_or(0);
+        let widths = Vec::from_iter((0..rows.first().map_or(0, Vec::len)).map(widest));
+        let fits = widths.iter().map(|width| width + 3).sum::<usize>() <= self.width;
+        for (place, row) in rows.iter().enumerate() {
+            let mut gap = None;
+            for (cell, width) in row.iter().zip(&widths) {
+                self.line.extend(gap);
+                let style = if place == 0 { STRONG } else { PLAIN };
+                self.line.extend(cell.iter().map(|span| span.clone().patch_style(style)));
+                let padding = " ".repeat(if fits { width - width_of(cell) } else { 0 });
+                gap = Some(Span::styled(padding + " │ ", QUIET));
+            }
+            self.end_line();
+        }
     }
 
     fn end_line(&mut self) {
@@ -119,6 +153,13 @@ impl Writer {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_table_is_lined_up_where_it_fits() {
+        let shown =
+            |width| Vec::from_iter(lines("|a|b|\n|-|-|\n|long|2|", width).iter().map(Line::to_string));
+        assert_eq!([shown(20), shown(9)], [["a    │ b", "long │ 2"], ["a │ b", "long │ 2"]]);
+    }
 
     #[test]
     fn markup_goes_and_nothing_that_it_could_hide_does() {

@@ -44,8 +44,15 @@ pub struct ManagerInterface {
 #[zbus::interface(name = "org.bullpen.Office1.Manager", introspection_docs = false)]
 impl ManagerInterface {
     #[zbus(out_args("json"))]
-    fn get_snapshot(&self) -> Result<(String,), Error> {
-        let snapshot = self.live_state.snapshot();
+    fn get_snapshot(&self, options: Dict) -> Result<(String,), Error> {
+        let mut options = Options(options);
+        let is_brief = options.take("brief")?.unwrap_or(false);
+        options.finish()?;
+        let mut snapshot = self.live_state.snapshot();
+        if is_brief {
+            snapshot.sessions.iter_mut().for_each(|session| session.last_reply.clear());
+            snapshot.attention.iter_mut().for_each(|attention| attention.reply.clear());
+        }
         Ok((serde_json::to_string(&snapshot).map_err(|error| Error::Failed(error.to_string()))?,))
     }
 
