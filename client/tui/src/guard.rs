@@ -25,7 +25,7 @@ impl Guard {
         }
     }
 
-    /// For a key that answers something else, or means nothing. The user may believe that they type into a field.
+    /// For a key that does anything else than to move about. The user may believe that they type into a field.
     pub fn note_key(&mut self, now: Instant) {
         self.pressed = Some(now);
     }

@@ -135,13 +135,17 @@ impl App {
                 self.changes = Changes::of(&chosen, &self.changed);
                 return;
             }
-            _ => match commands::for_key(key, &chosen) {
-                Some(Command::Start(_)) if self.list.has_just_slipped() => {
-                    Command::Refuse(format!("Not done: the selection has just moved to {}", chosen.name()))
+            _ => {
+                self.guard.note_key(now);
+                match commands::for_key(key, &chosen) {
+                    Some(Command::Start(_)) if self.list.has_just_slipped() => Command::Refuse(format!(
+                        "Not done: the selection has just moved to {}",
+                        chosen.name()
+                    )),
+                    Some(command) => command,
+                    None => return,
                 }
-                Some(command) => command,
-                None => return self.guard.note_key(now),
-            },
+            }
         };
         self.errands.follow(command);
     }

@@ -19,7 +19,7 @@ const OPEN: &str = "
     Library.List Library.ListProjects Library.GetGraph Library.AwaitChange Library.Read Library.ReadSettings
     Library.Compose Library.ListRemovals Library.ListTemplates Library.ListMarketplaces Library.ListPlugins
     Library.DescribePlugin Library.ListWorkflowRuns Library.AwaitWorkflowRun
-    Manager.GetStatus Manager.ListSessions Manager.FindSession Manager.Explain Manager.ListEvents
+    Manager.GetStatus Manager.GetSnapshot Manager.ListSessions Manager.FindSession Manager.Explain Manager.ListEvents
     Manager.Diagnose Manager.GetNotifications Manager.ListPrograms
     Projects.Get Projects.AwaitChange Projects.Work Projects.Focus
     Queue.ListAttention Queue.ListRecaps Queue.ListTurns

@@ -51,7 +51,11 @@ fn folders_may_come_late_go_and_come_back_as_a_link() {
             }
             _ => fs::remove_dir_all(config.join("sessions")).unwrap(),
         }
-        world.expect_session(json!({"id": actor.id, "state": "ended"}));
+        world.expect(&["sessions"], json!([]));
+        // A transcript that is seen to go before its folder does has been deleted, and its conversation is erased.
+        if matches!(round, 1 | 3) {
+            world.expect_session(json!({"id": actor.id, "state": "ended"}));
+        }
     }
 }
 

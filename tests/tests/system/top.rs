@@ -158,6 +158,8 @@ fn a_key_that_is_held_down_or_typed_as_prose_never_answers_the_next_request() {
     top.expect("Run this command");
 
     top.decide("hey", "Not answered");
+    top.decide("o", "has no work");
+    top.decide("oy", "Not answered");
     top.paste("y");
     sleep(READING);
     world.expect(&["inbox"], json!([{}, {}]));
