@@ -4,6 +4,8 @@
 use std::env;
 use std::ffi::OsStr;
 
+use crate::Options;
+
 pub const KEYS: [&str; 3] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
 const PROVIDERS: [&str; 3] = ["CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"];
 
@@ -18,4 +20,10 @@ pub fn includes(name: &OsStr) -> bool {
 pub fn from_env() -> Vec<String> {
     let own = env::vars_os().filter(|(name, _)| includes(name));
     own.map(|(name, value)| format!("{}={}", name.display(), value.display())).collect()
+}
+
+/// The option `login` of a call that may start an agent. A key is for this machine, and does not go to another.
+pub fn option(is_for_this_machine: bool) -> Options {
+    Options::default()
+        .with_some("login", Some(from_env()).filter(|login| is_for_this_machine && !login.is_empty()))
 }

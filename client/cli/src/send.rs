@@ -102,10 +102,8 @@ async fn submit(options: &Send, text: &str) -> Result<(Client, Delivery)> {
     bail!("the daemon keeps going away, and may have taken the message; see `bullpen outbox`")
 }
 
-/// A key is for this machine, and does not go to another.
 pub fn with_login() -> Options {
-    let login = Some(login::from_env()).filter(|login| !login.is_empty() && host::remote().is_none());
-    Options::default().with_some("login", login)
+    login::option(host::remote().is_none())
 }
 
 /// Not one that has been read only in part.

@@ -1,7 +1,7 @@
 //! `bullpen status --waybar` and `--tmux`. Both bars show the last line of a program that keeps running.
 
 use anyhow::Result;
-use bullpen_dbus::{Host, Need, Snapshot, Start, State};
+use bullpen_dbus::{Need, Snapshot, Start, State, xml_text};
 use bullpen_model::link::{Link, Status};
 use bullpen_model::words;
 use serde_json::json;
@@ -13,11 +13,7 @@ const MOST_TOOLTIP_LINES: usize = 12;
 
 /// A bar must not undo `bullpen stop`, and it outlasts any absence of the daemon.
 pub async fn follow(is_for_waybar: bool) -> Result<()> {
-    let host = match host::host()? {
-        Host::Ssh(ssh) => Host::Ssh(ssh.unattended()),
-        here => here,
-    };
-    let (link, _) = Link::first(host, Start::UnlessStopped);
+    let (link, _) = Link::first(host::host()?, Start::UnlessStopped);
     let (mut status, mut printed) = (link.status.clone(), None);
     loop {
         status.changed().await?;
@@ -58,7 +54,7 @@ fn for_tmux(live: &Snapshot) -> String {
 
 /// Waybar reads a tooltip as Pango's markup.
 fn markup(text: &str) -> String {
-    printable(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    xml_text(&printable(text))
 }
 
 fn for_waybar(live: &Snapshot) -> String {

@@ -153,10 +153,15 @@ impl Link {
     }
 
     pub fn another(&self, ssh: Ssh, first: Start) -> (Self, broadcast::Receiver<LinkEvent>) {
-        Self::open(Host::Ssh(ssh.unattended()), first, self.reached.clone())
+        Self::open(Host::Ssh(ssh), first, self.reached.clone())
     }
 
     fn open(host: Host, first: Start, reached: Reached) -> (Self, broadcast::Receiver<LinkEvent>) {
+        // A link reconnects behind the user's back, so nobody is there to type a password.
+        let host = match host {
+            Host::Ssh(ssh) => Host::Ssh(ssh.unattended()),
+            here => here,
+        };
         let (status, latest) = watch::channel(Status::Connecting);
         let (start, start_requests) = mpsc::channel(1);
         let ((event, heard), closing) = (broadcast::channel(EVENT_BACKLOG), Arc::new(Notify::new()));

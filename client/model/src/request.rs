@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use bullpen_dbus::{DetailFormat, Request, RequestKind, RequestRoute, Snapshot};
+use bullpen_dbus::{Client, DetailFormat, Error, Request, RequestKind, RequestRoute, Snapshot};
 
 use crate::words;
 
@@ -76,4 +76,15 @@ impl<'a> Verdicts<'a> {
         };
         Self { deny, always, allow: if request.parsed_questions().is_empty() { allow } else { "Answer" } }
     }
+}
+
+/// Allows the open requests that a grant of "always" covers. One that has had its answer meanwhile is no failure.
+pub async fn allow_covered(client: &Client, ids: &[String]) -> Result<(), Error> {
+    for id in ids {
+        match client.allow(id, false).await {
+            Ok(_) | Err(Error::AlreadyAnswered(_)) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
 }

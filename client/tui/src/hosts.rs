@@ -75,7 +75,7 @@ impl Hosts {
             }
             first
         } else {
-            Link::first(Host::Ssh(Ssh::new(only)?.unattended()), Start::Always)
+            Link::first(Host::Ssh(Ssh::new(only)?), Start::Always)
         };
         let (tell, heard) = mpsc::unbounded_channel();
         let mut hosts = Self { links: Vec::new(), everyone, faults, heard, tell, asked: Vec::new() };

@@ -8,6 +8,7 @@ use bullpen_dbus::{
 use bullpen_dbus::{Whereabouts, login, sibling_program};
 use bullpen_model::diff::work::{discard_question, merge_question, repeatable};
 use bullpen_model::link::Link;
+use bullpen_model::request::allow_covered;
 use bullpen_model::team::key_on;
 use bullpen_model::words;
 use futures_util::FutureExt;
@@ -51,10 +52,8 @@ pub fn slow_order(link: &Link, call: impl AsyncFnOnce(Client) -> Result<Outcome>
     order(link, async move |_| call(own.client_for_waiting().await?).await)
 }
 
-/// A key in this shell is for this machine, and does not go to another.
 pub fn with_login(link: &Link) -> Options {
-    let login = Some(login::from_env()).filter(|login| !login.is_empty() && link.host().is_empty());
-    Options::default().with_some("login", login)
+    login::option(link.host().is_empty())
 }
 
 pub fn decide(link: &Link, call: impl AsyncFnOnce(Client) -> Result<Decision, Error> + 'static) -> Order {
@@ -81,12 +80,7 @@ pub fn offer_covered(link: &Link, covered: &[&Request]) -> Question {
     let ids = Vec::from_iter(covered.iter().map(|request| request.id.clone()));
     let each = Vec::from_iter(covered.iter().map(|request| format!("{}: {}", request.tool, request.detail)));
     let allow = order(link, async move |client| {
-        for id in &ids {
-            match client.allow(id, false).await {
-                Ok(_) | Err(Error::AlreadyAnswered(_)) => {}
-                Err(error) => return Err(error.into()),
-            }
-        }
+        allow_covered(&client, &ids).await?;
         Ok(Outcome::Said(format!("Allowed {} more", ids.len())))
     });
     Question {

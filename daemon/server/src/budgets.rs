@@ -147,9 +147,9 @@ impl Budgets {
             self.indexes.ledger.ask(scope, move |ledger| ledger.outlays(since, &models)).await?;
         if let Some(agent) = agent {
             outlays.retain(|outlay| {
-                let keeper =
-                    roster.0.iter().find(|owner| owner.conversation.as_ref() == Some(&outlay.session));
-                keeper.or_else(|| roster.owner(&outlay.folder)).is_some_and(|owner| owner.id == agent.id)
+                roster
+                    .owner_of(&outlay.session, &outlay.folder, None)
+                    .is_some_and(|owner| owner.id == agent.id)
             });
         }
         let costs = || outlays.iter().map(|outlay| outlay.cost);

@@ -77,11 +77,7 @@ impl NotificationsProxy<'_> {
 /// A server that reads no markup may still strip whatever looks like a tag, which would show
 /// `sort <in >out` as `sort out`. It gets a look-alike for the bracket.
 fn as_text(body: &str, reads_markup: bool) -> String {
-    if reads_markup {
-        body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
-    } else {
-        body.replace('<', "\u{2c2}")
-    }
+    if reads_markup { bullpen_dbus::xml_text(body) } else { body.replace('<', "\u{2c2}") }
 }
 
 pub async fn server_name(connection: &zbus::Connection) -> zbus::Result<String> {

@@ -128,6 +128,14 @@ impl Review {
         format!("Conflicts with {}", listed(&self.conflicts))
     }
 
+    /// `Conflicts with Bo in a.txt`, or nothing.
+    pub fn conflict_line_with_paths(&self) -> String {
+        match &self.conflict_paths[..] {
+            [] => self.conflict_line(),
+            paths => format!("{} in {}", self.conflict_line(), listed(paths)),
+        }
+    }
+
     /// `#12 open, checks failed`, or nothing.
     pub fn pull_request_line(&self) -> String {
         match (self.pull_request, self.pull_request_state, self.checks) {

@@ -23,7 +23,7 @@ pub fn place() -> Result<PathBuf> {
 }
 
 pub fn plist(paths: &Paths, program: &str, variables: &Variables) -> Result<String> {
-    let text = |text: &str| text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    let text = bullpen_dbus::xml_text;
     let path = |path: &Path| files::one_line(path).map(text);
     let mut keys = String::new();
     writeln!(keys, "  <key>ProgramArguments</key>")?;

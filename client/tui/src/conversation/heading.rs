@@ -1,6 +1,6 @@
 //! What stands above a conversation: who it is, where they work, and how their work stands.
 
-use bullpen_dbus::{Review, listed, totals};
+use bullpen_dbus::{Review, totals};
 use bullpen_model::words;
 use ratatui::text::Span;
 
@@ -59,10 +59,7 @@ pub fn lines(chosen: &Chosen, width: usize) -> Lines {
 
 /// A conflict, a merge under way, a failure and a pull request, as far as the work has them.
 pub fn of_landing(review: &Review, width: usize) -> Lines {
-    let conflict = match &review.conflict_paths[..] {
-        [] => review.conflict_line(),
-        paths => format!("{} in {}", review.conflict_line(), listed(paths)),
-    };
+    let conflict = review.conflict_line_with_paths();
     let mut failure = paragraphs(&words::capitalised(&review.failure), BAD, width);
     failure.truncate(MOST_FAILURE_LINES);
     let progress = words::joined([&review.progress_line(), &words::pull_request(review)]);

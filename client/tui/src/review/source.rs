@@ -66,7 +66,7 @@ impl Source {
 
     async fn try_to_follow(&self) -> Result<()> {
         client_of(&self.link).await?;
-        let (daemon, patches, mut known) = (self.link.waiting(), self.link.waiting(), None);
+        let (daemon, mut known) = (self.link.waiting(), None);
         loop {
             let options = self.scope.added_to(self.options()).with_some("known", known);
             let (head, files, comments) =
@@ -75,7 +75,7 @@ impl Source {
                 return Ok(());
             }
             self.loaded.borrow_mut().diff.update(head, files, comments);
-            self.load_patches(&patches).await?;
+            self.load_patches(&daemon).await?;
             tokio::time::sleep(BREATH).await;
         }
     }

@@ -2,7 +2,8 @@
 
 use adw::prelude::*;
 use anyhow::Result;
-use bullpen_dbus::{Decision, Error};
+use bullpen_dbus::Decision;
+use bullpen_model::request::allow_covered;
 
 use super::detail;
 use crate::link::{Link, Status};
@@ -32,11 +33,6 @@ pub async fn offer(window: Option<gtk::Window>, link: &Link, decision: &Decision
     if !agent_dialogs::is_confirmed(&dialog).await {
         return Ok(());
     }
-    for request in covered {
-        match client.allow(&request.id, false).await {
-            Ok(_) | Err(Error::AlreadyAnswered(_)) => {}
-            Err(error) => return Err(error.into()),
-        }
-    }
-    Ok(())
+    let ids = Vec::from_iter(covered.iter().map(|request| request.id.clone()));
+    Ok(allow_covered(&client, &ids).await?)
 }

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use adw::prelude::*;
-use bullpen_dbus::{Checks, Review, Stage, listed};
+use bullpen_dbus::{Checks, Review, Stage};
 
 use super::row_widgets::shown_path;
 use crate::widgets::errands::{Item, offered};
@@ -59,10 +59,7 @@ impl Banners {
 }
 
 fn of_review(review: &Review) -> Vec<Banner> {
-    let conflict = match &review.conflict_paths[..] {
-        [] => review.conflict_line(),
-        paths => format!("{} in {}", review.conflict_line(), shown_path(&listed(paths))),
-    };
+    let conflict = shown_path(&review.conflict_line_with_paths());
     let tell = if review.rivals.is_empty() { "Tell It" } else { "Tell Both" };
     let has_terminal = !review.terminal.is_empty();
     let runs_command = matches!(review.stage, Stage::Setup | Stage::Check | Stage::Teardown);
