@@ -37,7 +37,7 @@ pub fn print_script(shell: Shell) -> Result<()> {
     Ok(())
 }
 
-/// It exits if it was.
+/// Exits after the answer, if a shell has asked for completions.
 pub fn answer_if_asked() {
     let command = || {
         // This fills in the commands whose arguments are made only on demand.
@@ -118,9 +118,8 @@ fn fixed(words: &[&str]) -> Vec<(String, String)> {
     words.iter().map(|word| ((*word).to_owned(), String::new())).collect()
 }
 
-/// Names are matched in any case, and lower case is the quicker to type.
 fn name_or(name: &str, id: String) -> String {
-    if is_plain(name) { name.to_lowercase() } else { id }
+    if is_plain(name) { name.to_owned() } else { id }
 }
 
 fn people(live: &Snapshot) -> Vec<(String, String)> {
@@ -148,15 +147,16 @@ fn requests(live: &Snapshot) -> Vec<(String, String)> {
     let offer = |request: &Request| {
         let name = name_of(request, live);
         let is_theirs_alone = live.request_id(&name).is_ok_and(|id| id == request.id);
-        let word = name_or(if is_theirs_alone { &name } else { "" }, short_id(&request.id));
+        // A request is found by its asker's name in any case, and lower case is the quicker to type.
+        let lower = name.to_lowercase();
+        let word = name_or(if is_theirs_alone { &lower } else { "" }, short_id(&request.id));
         (word, format!("{name}: {}", request.summary))
     };
     live.requests.iter().map(offer).collect()
 }
 
 fn terminals(live: &Snapshot) -> Vec<(String, String)> {
-    let word = |name: &String, id: &str| if is_plain(name) { name.clone() } else { short_id(id) };
-    live.terminals.iter().map(|one| (word(&one.name, &one.id), one.command.clone())).collect()
+    live.terminals.iter().map(|one| (name_or(&one.name, short_id(&one.id)), one.command.clone())).collect()
 }
 
 fn work(live: &Snapshot) -> Vec<(String, String)> {

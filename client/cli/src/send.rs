@@ -3,14 +3,15 @@
 
 use std::fs;
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use bullpen_dbus::{
     Change, Client, Delivery, DeliveryRoute, DeliveryState, Error, MAX_MESSAGE_BYTES, Mirror, Object,
-    Options, Paths, RequestKind, Session, State, login, time_since,
+    Options, RequestKind, Session, State, login, time_since,
 };
+use bullpen_model::unsent;
 
 use crate::arguments::{Outbox, OutboxAction, Send};
 use crate::host::{self, program, start, through_restarts};
@@ -23,7 +24,6 @@ const STATE_LAG: Duration = Duration::from_millis(500);
 /// Far enough past the limit to keep most of what is refused.
 const MOST_READ_BYTES: usize = 2 * MAX_MESSAGE_BYTES;
 const MOST_TRIES: usize = 10;
-const KEPT_UNSENT: usize = 20;
 
 pub async fn send(options: Send) -> Result<()> {
     let text = text_of(&options.words)?;
@@ -66,7 +66,8 @@ pub fn text_of(words: &[String]) -> Result<String> {
 
 /// Keeps a message that was refused, and adds to the error where it is.
 pub fn keeping(text: &str, error: anyhow::Error) -> anyhow::Error {
-    match keep(text) {
+    // One that has been read only in part is not kept.
+    match (text.len() < MOST_READ_BYTES).then(|| unsent::keep(text)).flatten() {
         Some(file) => {
             anyhow!("{} (the message is kept in {})", crate::output::describe(&error), file.display())
         }
@@ -104,23 +105,6 @@ async fn submit(options: &Send, text: &str) -> Result<(Client, Delivery)> {
 
 pub fn with_login() -> Options {
     login::option(host::remote().is_none())
-}
-
-/// Not one that has been read only in part.
-fn keep(text: &str) -> Option<PathBuf> {
-    let folder =
-        Paths::from_env().ok().filter(|_| !text.trim().is_empty() && text.len() < MOST_READ_BYTES)?.unsent();
-    let file = folder.join(format!("{}.txt", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f")));
-    fs::create_dir_all(&folder).and_then(|()| fs::write(&file, text)).ok()?;
-    forget_oldest(&folder);
-    Some(file)
-}
-
-fn forget_oldest(folder: &Path) {
-    let mut files: Vec<PathBuf> =
-        fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-    files.sort();
-    files.iter().rev().skip(KEPT_UNSENT).for_each(|file| drop(fs::remove_file(file)));
 }
 
 async fn wait(client: Client, id: &str) -> Result<Delivery> {

@@ -10,4 +10,5 @@ pub mod request;
 pub mod section;
 pub mod subject;
 pub mod team;
+pub mod unsent;
 pub mod words;

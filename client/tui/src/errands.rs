@@ -99,16 +99,27 @@ impl Errands {
         self.refuse(&with_keys(&words::error(&error)));
         let is_moot =
             matches!(error.downcast_ref(), Some(Error::AlreadyAnswered(_) | Error::NoSuchRequest(_)));
-        match from.filter(|dialog| !is_moot && dialog.draft_key().is_some()) {
-            Some(dialog) if self.dialog.is_none() => self.dialog = Some(dialog),
+        match from.filter(|dialog| dialog.draft_key().is_some()) {
+            Some(dialog) if self.dialog.is_none() && !is_moot => self.dialog = Some(dialog),
             Some(dialog) => self.keep(dialog),
             None => {}
         }
         None
     }
 
+    /// All that has been typed and not sent.
+    pub fn unsent(&self) -> String {
+        let typed = self.dialog.iter().chain(self.drafts.values()).map(|dialog| dialog.typed());
+        Vec::from_iter(typed.filter(|text| !text.trim().is_empty())).join("\n\n")
+    }
+
     pub async fn finish(&mut self) {
-        let _ = tokio::time::timeout(PARTING_PATIENCE, self.running.by_ref().count()).await;
+        let ending = async {
+            while self.is_busy() {
+                self.next().await;
+            }
+        };
+        let _ = tokio::time::timeout(PARTING_PATIENCE, ending).await;
     }
 }
 

@@ -25,9 +25,11 @@ mod screen;
 mod text;
 mod theme;
 
+use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::Result;
+use bullpen_model::unsent;
 use crossterm::event::EventStream;
 use futures_util::{FutureExt, StreamExt};
 use tokio::signal::unix::{SignalKind, signal};
@@ -52,23 +54,30 @@ pub struct Options {
 
 pub fn run(options: Options) -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    tokio::task::LocalSet::new().block_on(&runtime, show(options))
+    tokio::task::LocalSet::new().block_on(&runtime, async {
+        let mut app = App::new(Hosts::open(&options.host, &options.with).await?);
+        let outcome = show(&mut app, Alerts::new(options.quiet)).await;
+        if let Some(file) = unsent::keep(&app.errands.unsent()) {
+            // The terminal may have hung up, as when ssh is cut.
+            let _ = writeln!(io::stderr(), "What you had not sent is kept in {}.", file.display());
+        }
+        outcome
+    })
 }
 
-async fn show(options: Options) -> Result<()> {
+async fn show(app: &mut App, mut alerts: Alerts) -> Result<()> {
     let mut endings = Vec::new();
     for kind in [SignalKind::terminate(), SignalKind::hangup(), SignalKind::quit()] {
         endings.push(signal(kind)?);
     }
     let mut ending = futures_util::future::select_all(endings.iter_mut().map(|one| Box::pin(one.recv())));
     let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut app = App::new(Hosts::open(&options.host, &options.with).await?);
-    let (mut screen, mut alerts) = (Screen::take()?, Alerts::new(options.quiet));
+    let mut screen = Screen::take()?;
     let mut input = None;
     let (mut is_stale, mut next_frame) = (true, Instant::now());
     loop {
         if is_stale && next_frame <= Instant::now() {
-            screen.draw(|frame| frame::draw(frame, &mut app))?;
+            screen.draw(|frame| frame::draw(frame, app))?;
             screen.write(&alerts.after(&app.hosts))?;
             (is_stale, next_frame) = (false, Instant::now() + FRAME);
         }

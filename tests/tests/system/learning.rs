@@ -33,7 +33,7 @@ fn each_shell_completes_live_agents_sessions_requests_and_terminals() {
     send(&world, "ada", json!([bash("mkfifo one")]), &[]);
     request(&world, json!({}));
     world.run(&["bullpen", "sess", "start", "--sess=builder", "--cmd=cat"]);
-    let _sessions = ["website", "$(touch owned)"].map(|folder| session(&world, folder));
+    let _sessions = ["website", "Shop", "$(touch owned)"].map(|folder| session(&world, folder));
     world.write("functions/_bullpen", world.run(&["bullpen", "completions", "zsh"]));
     for (shell, set_up) in [
         (&["bash", "--norc"][..], "source <(bullpen completions bash)"),
@@ -56,6 +56,8 @@ fn each_shell_completes_live_agents_sessions_requests_and_terminals() {
     }
     let offered = || sh(&world, "project", "BULLPEN_COMPLETE=fish bullpen -- bullpen show ''");
     assert!(offered().lines().all(|line| !line.starts_with('$')));
+    assert!(offered().lines().any(|line| line.starts_with("Shop\t")), "{}", offered());
+    world.run(&["bullpen", "show", "Shop"]);
     world.run(&["bullpen", "stop", "--force"]);
     assert!(!offered().contains("ada"));
     assert_eq!(world.named("bullpend"), []);

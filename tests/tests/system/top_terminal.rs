@@ -139,3 +139,17 @@ fn enter_goes_to_a_terminal_of_ours_or_a_tmux_pane_and_comes_back() {
     top.press("\x02d", "? Keys");
     top.expect_no("1 done");
 }
+
+#[test]
+fn what_was_typed_and_not_sent_is_kept_when_the_terminal_hangs_up() {
+    let (world, _model) = with_ada();
+    let top = Top::open(&world, &["bullpen"], (80, 24));
+    top.expect("r Reply");
+    top.press("rA closed draft\x03cAn open one", "An open one");
+    kill_process(world.named("bullpen-top")[0], Signal::HUP).unwrap();
+    top.expect("What you had not sent is kept in");
+    assert_eq!(
+        crate::repos::sh(&world, "", "cat .local/state/bullpen/unsent/*"),
+        "An open one\n\nA closed draft"
+    );
+}

@@ -74,6 +74,11 @@ pub trait Dialog {
     fn sheet(&self, width: usize) -> Sheet;
     fn take_key(&mut self, key: KeyEvent) -> Reaction;
 
+    /// The user's own words in it.
+    fn typed(&self) -> String {
+        String::new()
+    }
+
     fn paste(&mut self, _text: &str) {}
 
     fn click(&mut self, _choice: usize) -> Reaction {
@@ -119,6 +124,10 @@ impl Dialog for Writing {
             return Reaction::Submit((self.submit)(text.to_owned()));
         }
         Reaction::Stay
+    }
+
+    fn typed(&self) -> String {
+        self.field.text().to_owned()
     }
 
     fn paste(&mut self, text: &str) {

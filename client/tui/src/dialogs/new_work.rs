@@ -281,6 +281,10 @@ impl Dialog for NewWork {
         Reaction::Stay
     }
 
+    fn typed(&self) -> String {
+        self.task.text().to_owned()
+    }
+
     fn paste(&mut self, text: &str) {
         if let Some(field) = self.field() {
             field.paste(text);

@@ -159,6 +159,10 @@ impl Dialog for Questions {
         Reaction::Stay
     }
 
+    fn typed(&self) -> String {
+        Vec::from_iter(self.pages.iter().flat_map(|page| &page.own).map(Field::text)).join("\n")
+    }
+
     fn paste(&mut self, text: &str) {
         if let Some(Page { own: Some(own), cursor, ticked, .. }) = self.pages.get_mut(self.current) {
             own.paste(text);
